@@ -1,0 +1,105 @@
+import type {
+  AgentDescription,
+  AgentQuestion,
+  AgentSummary,
+  OverrideReport,
+  PlanEntry,
+  ToolResultSource,
+} from '../../src/lib/protocol/agents.js';
+import type { Config } from '../../src/lib/protocol/config.js';
+import type {
+  ImagePart,
+  Message,
+  ModelParameters,
+  Session,
+  Usage,
+} from '../../src/lib/protocol/conversation.js';
+import type { Json } from '../../src/lib/protocol/json.js';
+import type { ProviderRequest } from '../../src/lib/protocol/run.js';
+
+/** Only what differs from the agent as it is. */
+export interface Overrides {
+  model?: string;
+  systemPrompt?: string;
+  tools?: string[];
+  parameters?: ModelParameters;
+  toolDescriptions?: Record<string, string>;
+}
+
+/** Creates a tool call or updates the fields given. Ids are unique within a turn. */
+export interface ToolUpdate {
+  id: string;
+  name?: string;
+  input?: Json;
+  output?: Json;
+  status?: 'running' | 'completed' | 'failed';
+  error?: string;
+  source?: ToolResultSource;
+}
+
+export type AgentEvent =
+  | { type: 'text' | 'reasoning'; text: string }
+  | { type: 'plan'; entries: PlanEntry[] }
+  | { type: 'tool'; update: ToolUpdate }
+  /** The turn's usage so far; the latest replaces earlier ones. */
+  | { type: 'usage'; usage: Usage }
+  | { type: 'request'; request: ProviderRequest }
+  /** Why nothing is arriving, such as a rate limit being waited out; null clears it. */
+  | { type: 'notice'; text: string | null };
+
+export interface TurnRequest {
+  /** Its index in the recording's turns; at or past their end for a typed turn. */
+  turn: number;
+  text: string;
+  images: ImagePart[];
+  /** The arm's earlier completed turns: each user message, then the `messages` of its result. */
+  history: Message[];
+  /** Aborted to cancel: tell the agent to stop, then settle promptly, either way. */
+  signal: AbortSignal;
+  emit(event: AgentEvent): void;
+  /** Waits for a person. Rejects if the turn is cancelled first. */
+  ask(question: AgentQuestion): Promise<string>;
+}
+
+export interface TurnResult {
+  /** What followed the user's message, for agents that are given `history` rather than keeping it. */
+  messages: Message[];
+}
+
+export interface AgentSession {
+  /** The id under which this conversation's telemetry arrives. */
+  readonly id: string;
+  readonly overrides: OverrideReport[];
+  /** Plays one turn. Rejects with a message that names the agent and the cause. Never sends twice. */
+  send(request: TurnRequest): Promise<TurnResult>;
+  close(): Promise<void>;
+}
+
+export interface OpenRequest {
+  runId: string;
+  arm: string;
+  overrides: Overrides;
+  /** Frozen by the run, and holding only the turns that it plays. */
+  recording: Session;
+  config: Config;
+  /** Continues this session after a restart or an idle spell. Reject if the conversation cannot go on. */
+  resumeSessionId: string | null;
+  signal: AbortSignal;
+}
+
+export interface Agent {
+  readonly summary: Omit<AgentSummary, 'isDefault'>;
+  /** Rejects with an `unavailable` fault if the agent cannot be reached. */
+  describe(recording: Session | null): Promise<AgentDescription>;
+  /** Rejects with an `invalid` fault if these overrides could not be delivered, such as an unknown model. */
+  check(overrides: Overrides, description: AgentDescription): void;
+  open(request: OpenRequest): Promise<AgentSession>;
+}
+
+export interface Agents {
+  list(): AgentSummary[];
+  /** The default agent if no id is given. Throws a `not_found` fault. */
+  get(agentId?: string | null): Agent;
+  /** Ends every child process. */
+  close(): Promise<void>;
+}

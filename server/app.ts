@@ -1,0 +1,119 @@
+import type { Server } from 'node:http';
+import type { Router } from 'express';
+import type { Notice } from '../src/lib/protocol/notices.js';
+import type { AgentSetting } from '../src/lib/protocol/settings.js';
+import { createAgents, createModels } from './agents/index.js';
+import type { Agents } from './agents/agent.js';
+import { Channel } from './common/channel.js';
+import { Entrance, type Address } from './http/entrance.js';
+import type { Route } from './http/route.js';
+import { createRouter } from './http/router.js';
+import { agentRoutes } from './http/routes/agents.js';
+import { intakeRoutes } from './http/routes/intake.js';
+import { reviewRoutes } from './http/routes/review.js';
+import { serverRoutes } from './http/routes/server.js';
+import { telemetryRoutes } from './http/routes/telemetry.js';
+import { createLive } from './live/index.js';
+import { createIntake, type Intake } from './otlp/index.js';
+import type { RunReader } from './replay/runs.js';
+import { createReview } from './review/index.js';
+import type { DataFolder } from './store/data-folder.js';
+import { openSettings } from './store/settings-file.js';
+import { sqliteNoteStore } from './store/sqlite/notes/index.js';
+import { openReviewDatabase } from './store/sqlite/review-database.js';
+import { sqliteReviewStore } from './store/sqlite/review/index.js';
+import { openTelemetryStore } from './store/sqlite/telemetry/index.js';
+import type { TelemetryStore } from './store/telemetry-store.js';
+
+export interface AppOptions {
+  folder: DataFolder;
+  token: string;
+  address: Address;
+  agentName: string;
+  /** Agents named on the command line, which come before those in the settings. */
+  agents: () => AgentSetting[];
+}
+
+export interface App {
+  routes: Route[];
+  router: Router;
+  entrance: Entrance;
+  intake: Intake;
+  telemetry: TelemetryStore;
+  agents: Agents;
+  attach(server: Server): void;
+  close(): Promise<void>;
+}
+
+/** Wires the parts together. The caller has claimed the data folder. */
+export async function createApp(options: AppOptions): Promise<App> {
+  const { folder, token, address, agentName } = options;
+  const closers: (() => unknown)[] = [];
+  const owned = <Part extends { close(): unknown }>(part: Part): Part => {
+    closers.push(() => part.close());
+    return part;
+  };
+  const close = async () => {
+    for (let closer; (closer = closers.pop());) await closer();
+  };
+
+  try {
+    const notices = new Channel<Notice>();
+    const settings = owned(await openSettings(folder.settings));
+    const db = owned(openReviewDatabase(folder.reviewDb));
+    const telemetry = owned(await openTelemetryStore({ path: folder.telemetryDb, settings }));
+    settings.changes.subscribe(() => notices.publish({ topic: 'settings' }));
+    telemetry.changes.subscribe((change) => notices.publish({ topic: 'sessions', ...change }));
+
+    const intake = owned(createIntake({ telemetry, notices }));
+    const models = createModels(settings);
+    const agents = owned(
+      createAgents({
+        settings,
+        models,
+        telemetry,
+        given: options.agents,
+        defaultName: agentName,
+        workRoot: folder.root,
+        otlpUrl: () => intake.otlpUrl,
+      }),
+    );
+    const runs: RunReader = {
+      changes: new Channel(),
+      get: async () => null,
+      list: async () => [],
+      sessionIds: async () => null,
+      watch: async () => null,
+    };
+    const notes = sqliteNoteStore(db);
+    const review = owned(
+      await createReview({ store: sqliteReviewStore(db), notes, runs, notices, ownerToken: token }),
+    );
+    const { gatekeeper } = review;
+    const entrance = new Entrance(gatekeeper, address);
+    const live = owned(createLive({ entrance, gatekeeper, runs, comments: review.comments, notes, notices }));
+
+    const routes = [
+      ...telemetryRoutes({ telemetry, settings }),
+      ...intakeRoutes({ intake, telemetry, address }),
+      ...agentRoutes({ agents, models, settings, telemetry }),
+      ...reviewRoutes({ review, entrance, address }),
+    ];
+    routes.push(...serverRoutes({ agentName, routes }));
+
+    const router = createRouter(routes, entrance, gatekeeper);
+    return {
+      routes,
+      router,
+      entrance,
+      intake,
+      telemetry,
+      agents,
+      attach: (server) => live.attach(server),
+      close,
+    };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}

@@ -1,0 +1,27 @@
+import { log } from './log.js';
+
+export type Unsubscribe = () => void;
+
+/** A typed event source in which one listener's failure harms neither the sender nor the others. */
+export class Channel<Event> {
+  readonly #listeners = new Set<(event: Event) => void>();
+
+  get size(): number {
+    return this.#listeners.size;
+  }
+
+  subscribe(listener: (event: Event) => void): Unsubscribe {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  publish(event: Event): void {
+    for (const listener of [...this.#listeners]) {
+      try {
+        listener(event);
+      } catch (err) {
+        log.error({ err }, 'a listener failed');
+      }
+    }
+  }
+}

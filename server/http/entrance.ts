@@ -1,0 +1,89 @@
+import type { IncomingMessage } from 'node:http';
+import { hostname, networkInterfaces } from 'node:os';
+import { parse, serialize } from 'cookie';
+import type { Actor } from '../../src/lib/protocol/access.js';
+import { Fault } from '../common/errors.js';
+import { isLoopback } from '../common/listen.js';
+import type { Gatekeeper } from '../review/gatekeeper.js';
+
+export interface Address {
+  /** The interface that the server is bound to. */
+  host: string;
+  publicUrl?: string;
+}
+
+const COOKIE_SECONDS = 365 * 24 * 3600;
+
+function toUrl(text: string): URL | null {
+  return URL.canParse(text) ? new URL(text) : null;
+}
+
+function ownNames(host: string): string[] {
+  if (isLoopback(host)) return [];
+  const everywhere = host === '0.0.0.0' || host === '::';
+  const interfaces = Object.values(networkInterfaces()).flatMap((list) => list ?? []);
+  const names = [hostname(), host, ...(everywhere ? interfaces.map(({ address }) => address) : [])];
+  return names.map((name) => (name.includes(':') ? `[${name}]` : name.toLowerCase()));
+}
+
+/** The checks that every HTTP request and socket handshake passes: Host, Origin, then the token. */
+export class Entrance {
+  readonly #gatekeeper: Gatekeeper;
+  readonly #publicUrl: URL | null;
+  readonly #names: Set<string>;
+
+  constructor(gatekeeper: Gatekeeper, { host, publicUrl }: Address) {
+    this.#gatekeeper = gatekeeper;
+    this.#publicUrl = publicUrl ? new URL(publicUrl) : null;
+    this.#names = new Set([...ownNames(host), ...(this.#publicUrl ? [this.#publicUrl.hostname] : [])]);
+  }
+
+  /** Host is held to a list: under DNS rebinding, Host and Origin agree with each other. */
+  checkAddress(request: IncomingMessage): void {
+    const { host = '', origin } = request.headers;
+    const name = toUrl(`http://${host}`)?.hostname ?? '';
+    if (!isLoopback(name) && !this.#names.has(name)) {
+      throw new Fault('forbidden', `This server does not answer to "${host}". Name it with --public-url.`);
+    }
+    // The port counts too: pages on other ports of this host would carry the cookie.
+    if (origin !== undefined && origin !== this.#publicUrl?.origin && toUrl(origin)?.host !== host) {
+      throw new Fault('forbidden', `Requests from ${origin} are not allowed. See --public-url.`);
+    }
+  }
+
+  /** Who is asking, or null for nobody known. Throws if the address is not allowed. */
+  async identify(request: IncomingMessage): Promise<Actor | null> {
+    this.checkAddress(request);
+    const token = this.tokenOf(request);
+    return token ? this.#gatekeeper.identify(token) : null;
+  }
+
+  tokenOf(request: IncomingMessage): string | undefined {
+    const { authorization = '', cookie = '', origin, upgrade } = request.headers;
+    const bearer = /^Bearer +(.+)$/i.exec(authorization)?.[1];
+    if (bearer) return bearer;
+    const token = parse(cookie)[this.#cookieName(request)];
+    const onlyReads = (request.method === 'GET' || request.method === 'HEAD') && !upgrade;
+    if (token && !onlyReads && origin === undefined) {
+      throw new Fault('forbidden', 'A request with a cookie needs an Origin. Programs send a Bearer token.');
+    }
+    return token;
+  }
+
+  /** The `Set-Cookie` value that logs a browser in, or out if there is no token. */
+  cookieFor(request: IncomingMessage, token: string | null): string {
+    return serialize(this.#cookieName(request), token ?? '', {
+      httpOnly: true,
+      sameSite: 'lax',
+      path: '/',
+      secure: request.headers.origin?.startsWith('https:') ?? false,
+      maxAge: token ? COOKIE_SECONDS : 0,
+    });
+  }
+
+  // Cookies ignore ports, so two servers on one machine would otherwise log each other's users out.
+  #cookieName(request: IncomingMessage): string {
+    const port = /:(\d+)$/.exec(request.headers.host ?? '')?.[1];
+    return port ? `lockstep_${port}` : 'lockstep';
+  }
+}

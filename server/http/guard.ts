@@ -1,0 +1,40 @@
+import { permission, type Actor } from '../../src/lib/protocol/access.js';
+import { Fault } from '../common/errors.js';
+import type { Gatekeeper } from '../review/gatekeeper.js';
+import type { Access, Route } from './route.js';
+
+export interface Target {
+  runId?: unknown;
+  sessionId?: unknown;
+}
+
+/** Stops the server from starting with a route whose access is missing or cannot be checked. */
+export function assertGuarded({ method, path, access }: Route): void {
+  const declared =
+    typeof access === 'object'
+      ? permission.safeParse(access?.may).success && (access.on !== 'run' || path.includes(':runId'))
+      : ['public', 'signedIn', 'owner'].includes(access);
+  if (!declared) throw new Error(`${method.toUpperCase()} ${path} does not declare who may call it`);
+}
+
+/** Throws unless `actor` may go on. For a guest reading a trace, gives the sessions that they may see. */
+export async function guard(
+  gatekeeper: Gatekeeper,
+  access: Access,
+  actor: Actor | null,
+  { runId, sessionId }: Target,
+): Promise<string[] | null> {
+  if (access === 'public') return null;
+  if (!actor) throw new Fault('unauthenticated', 'Log in first: open your link, or send a Bearer token.');
+  if (access === 'signedIn' || actor.kind === 'owner') return null;
+  if (access === 'owner') throw new Fault('forbidden', 'Only the owner may do this.');
+
+  if (access.on === 'run') {
+    if (typeof runId === 'string' && (await gatekeeper.may(actor, access.may, runId))) return null;
+  } else {
+    const sessions = await gatekeeper.sessionsOf(actor, access.may);
+    if (access.on === 'trace' ? sessions.length > 0 : sessions.some((id) => id === sessionId))
+      return sessions;
+  }
+  throw new Fault('forbidden', `Your link does not let you ${access.may} this ${access.on}.`);
+}

@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { createDocument, type ZodOpenApiOperationObject, type ZodOpenApiPathsObject } from 'zod-openapi';
+import { VERSION } from '../common/package.js';
+import type { Access, Route } from './route.js';
+
+const PATH_PARAMETER = /:(\w+)/g;
+const failure = z.object({ error: z.string() }).meta({ id: 'Error' });
+
+const jsonOf = (schema: z.ZodType) => ({ 'application/json': { schema } });
+
+function describeAccess(access: Access): string {
+  if (typeof access === 'object') return `The owner, or a guest who may ${access.may} this ${access.on}.`;
+  return { public: 'Anyone.', signedIn: 'The owner or any guest.', owner: 'The owner.' }[access];
+}
+
+function describeOperation(route: Route): ZodOpenApiOperationObject {
+  const { summary, access, path, query, body, upload, answer, status = 200 } = route;
+  const parameters = [...path.matchAll(PATH_PARAMETER)].map(([, name]) => [name, z.string()]);
+  const content =
+    'contentTypes' in answer
+      ? Object.fromEntries(answer.contentTypes.map((type) => [type, {}]))
+      : jsonOf(answer);
+  return {
+    summary,
+    description: describeAccess(access),
+    ...(access === 'public' && { security: [] }),
+    requestParams: {
+      path: z.object(Object.fromEntries(parameters)),
+      ...(query && { query: query as z.ZodObject }),
+    },
+    ...(body && { requestBody: { content: jsonOf(body) } }),
+    ...(upload && { requestBody: { content: { 'application/octet-stream': {} } } }),
+    responses: {
+      [status]: { description: 'Success', content },
+      default: { description: 'What is wrong', content: jsonOf(failure) },
+    },
+  };
+}
+
+export function describeRoutes(routes: Route[]): object {
+  const paths: ZodOpenApiPathsObject = {};
+  for (const route of routes) {
+    (paths[route.path.replace(PATH_PARAMETER, '{$1}')] ??= {})[route.method] = describeOperation(route);
+  }
+  return createDocument({
+    openapi: '3.1.0',
+    info: { title: 'Lockstep', version: VERSION },
+    components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
+    security: [{ token: [] }],
+    paths,
+  });
+}

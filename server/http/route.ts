@@ -1,0 +1,55 @@
+import type { Request, Response } from 'express';
+import type { z } from 'zod';
+import type { Actor, Permission } from '../../src/lib/protocol/access.js';
+
+/**
+ * Who may call a route. With `on`, a guest needs the permission on what the request names: its `runId` or
+ * `sessionId`. For a `trace` the handler must keep to `visibleSessions`, since one trace can hold several.
+ */
+export type Access = 'public' | 'signedIn' | 'owner' | { may: Permission; on: 'run' | 'session' | 'trace' };
+
+type PathParams<Path extends string> = Path extends `${string}:${infer Name}/${infer Rest}`
+  ? Record<Name, string> & PathParams<Rest>
+  : Path extends `${string}:${infer Name}`
+    ? Record<Name, string>
+    : unknown;
+
+export interface RouteContext<Params = unknown, Query = unknown, Body = unknown, Who = Actor> {
+  params: Params;
+  query: Query;
+  body: Body;
+  actor: Who;
+  /** For routes `on` a trace: the sessions that this guest may see. Null for the owner. */
+  visibleSessions: string[] | null;
+  request: Request;
+  response: Response;
+}
+
+interface Definition<Path extends string, Who extends Access, Query, Body, Answer> {
+  method: 'get' | 'post' | 'put' | 'patch' | 'delete';
+  path: Path;
+  summary: string;
+  access: Who;
+  query?: z.ZodType<Query>;
+  /** A JSON body. A route that takes a file names no `body`, sets `upload` and reads `request` itself. */
+  body?: z.ZodType<Body>;
+  upload?: true;
+  /** The JSON answer; or the content types of one that the handler writes to `response` itself. */
+  answer: z.ZodType<Answer> | { contentTypes: string[] };
+  /** 200 unless given. */
+  status?: number;
+  handle(
+    context: RouteContext<PathParams<Path>, Query, Body, Who extends 'public' ? Actor | null : Actor>,
+  ): NoInfer<Answer> | Promise<NoInfer<Answer>>;
+}
+
+export type Route = Omit<Definition<string, Access, unknown, unknown, unknown>, 'handle'> & {
+  handle(context: RouteContext<Record<string, string>, unknown, unknown, Actor | null>): unknown;
+};
+
+/** One row of the route table, which drives routing, guarding, validation and the OpenAPI document. */
+export function route<Path extends string, Who extends Access, Query, Body, Answer = void>(
+  definition: Definition<Path, Who, Query, Body, Answer>,
+): Route {
+  return definition as unknown as Route;
+}

@@ -1,0 +1,52 @@
+import { promisify } from 'node:util';
+import express, { type Request, type Response, type Router } from 'express';
+import { parseJson, stringifyJson } from '../../src/lib/protocol/json.js';
+import { Fault, messageOf } from '../common/errors.js';
+import { validate } from '../common/validate.js';
+import type { Gatekeeper } from '../review/gatekeeper.js';
+import type { Entrance } from './entrance.js';
+import { errorHandler } from './error-handler.js';
+import { assertGuarded, guard } from './guard.js';
+import type { Route } from './route.js';
+
+export const MAX_JSON_BODY_BYTES = 4 * 1024 * 1024;
+
+const readText = promisify(express.text({ type: () => true, limit: MAX_JSON_BODY_BYTES }));
+
+async function readBody(request: Request, response: Response): Promise<unknown> {
+  await readText(request, response);
+  // A host application's own parser may have read the body already.
+  const body: unknown = request.body;
+  if (body === undefined || body === '') return {};
+  if (typeof body !== 'string') return body;
+  try {
+    return parseJson(body);
+  } catch (error) {
+    throw new Fault('invalid', `The body is not JSON: ${messageOf(error)}`);
+  }
+}
+
+export function createRouter(routes: Route[], entrance: Entrance, gatekeeper: Gatekeeper): Router {
+  const router = express.Router();
+  for (const route of routes) {
+    assertGuarded(route);
+    router[route.method](route.path, async (request, response) => {
+      response.set({ 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff' });
+      const params = request.params as Record<string, string>;
+      const actor = await entrance.identify(request);
+      const visibleSessions = await guard(gatekeeper, route.access, actor, {
+        runId: params.runId,
+        sessionId: params.sessionId ?? request.query.sessionId,
+      });
+      const query = route.query && validate(route.query, request.query, 'Query');
+      const body = route.body && validate(route.body, await readBody(request, response), 'Body');
+      const answer = await route.handle({ params, query, body, actor, visibleSessions, request, response });
+      if ('contentTypes' in route.answer) return;
+      response
+        .status(route.status ?? 200)
+        .type('json')
+        .send(stringifyJson(answer));
+    });
+  }
+  return router.use(errorHandler);
+}

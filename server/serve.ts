@@ -1,0 +1,58 @@
+import { createServer, type Server } from 'node:http';
+import type { AgentSetting } from '../src/lib/protocol/settings.js';
+import { createApp, type App } from './app.js';
+import { closeServer, listen, localUrl } from './common/listen.js';
+import { createSite } from './http/site.js';
+import type { DataFolder } from './store/data-folder.js';
+
+export interface ServeOptions {
+  folder: DataFolder;
+  host: string;
+  port: number;
+  otlpPort: number;
+  /** No gRPC unless given. */
+  grpcPort?: number;
+  publicUrl?: string;
+  token?: string;
+  agentName: string;
+  agents: () => AgentSetting[];
+}
+
+export interface Serving {
+  app: App;
+  server: Server;
+  otlpServer: Server;
+  url: string;
+  otlpUrl: string;
+  grpcPort: number | null;
+  token: string;
+  stop(): Promise<void>;
+}
+
+/** Runs Lockstep on its own ports. If any step fails, the earlier ones are undone. */
+export async function serve(options: ServeOptions): Promise<Serving> {
+  const { folder, host, publicUrl, agentName, agents } = options;
+  const release = folder.claim();
+  const server = createServer();
+  let app: App | undefined;
+  let stopping: Promise<void> | undefined;
+  const stop = () => (stopping ??= Promise.all([closeServer(server), app?.close()]).then(release));
+
+  try {
+    const token = options.token ?? folder.ownerToken();
+    app = await createApp({ folder, token, address: { host, publicUrl }, agentName, agents });
+    app.attach(server.on('request', createSite(app.router, app.entrance)));
+    const url = localUrl(host, await listen(server, host, options.port, '--port'));
+    const receivers = await app.intake.listen({
+      host,
+      otlpPort: options.otlpPort,
+      grpcPort: options.grpcPort,
+      ingestToken: process.env.LOCKSTEP_INGEST_TOKEN || undefined,
+    });
+    folder.announce(url);
+    return { app, server, url, token, stop, ...receivers };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

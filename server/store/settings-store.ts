@@ -1,0 +1,12 @@
+import type { Settings } from '../../src/lib/protocol/settings.js';
+import type { Channel } from '../common/channel.js';
+
+export interface SettingsStore {
+  /** The last valid contents of the file. */
+  readonly current: Settings;
+  /** What is wrong with the file now, after an edit by hand. While it is set, `update` refuses. */
+  readonly problem: string | null;
+  readonly changes: Channel<Settings>;
+  update(change: (current: Settings) => Settings): Promise<Settings>;
+  close(): void;
+}

@@ -1,0 +1,82 @@
+import { createRequire } from 'node:module';
+import type BetterSqlite3 from 'better-sqlite3';
+import { codeOf, Fault, messageOf } from '../../common/errors.js';
+
+export type Database = BetterSqlite3.Database;
+
+/** SQL, or code for what SQL cannot say. A list of these is numbered by position, and only ever appended to. */
+export type Migration = string | ((db: Database) => void);
+
+/** One file holds several groups of tables, each with its own numbered migrations. */
+export type Schema = Record<string, Migration[]>;
+
+function loadDriver(): typeof BetterSqlite3 {
+  const require = createRequire(import.meta.url);
+  // Version 13 ships its binaries, so it works where install scripts are blocked; but it crashes Node 20.
+  if (Number.parseInt(process.versions.node) >= 22) {
+    try {
+      return require('better-sqlite3-13') as typeof BetterSqlite3;
+    } catch (error) {
+      if (codeOf(error) !== 'MODULE_NOT_FOUND') throw error;
+    }
+  }
+  return require('better-sqlite3') as typeof BetterSqlite3;
+}
+
+export const Sqlite: typeof BetterSqlite3 = loadDriver();
+
+function appliedVersions(db: Database): Map<string, number> {
+  if (!db.prepare("SELECT 1 FROM sqlite_master WHERE name = 'migrations'").get()) return new Map();
+  const rows = db.prepare<[], [string, number]>('SELECT part, max(version) FROM migrations GROUP BY part');
+  return new Map(rows.raw().all());
+}
+
+function refuseNewer(path: string, applied: Map<string, number>, schema: Schema): void {
+  if ([...applied].some(([part, version]) => version > (schema[part]?.length ?? 0))) {
+    throw new Fault('conflict', `${path} was written by a newer Lockstep. Upgrade Lockstep to open it.`);
+  }
+}
+
+function migrate(db: Database, applied: Map<string, number>, schema: Schema): void {
+  db.exec('CREATE TABLE IF NOT EXISTS migrations (part TEXT, version INTEGER, PRIMARY KEY (part, version))');
+  const record = db.prepare('INSERT INTO migrations VALUES (?, ?)');
+  for (const [part, migrations] of Object.entries(schema)) {
+    migrations.forEach((migration, index) => {
+      if (index < (applied.get(part) ?? 0)) return;
+      if (typeof migration === 'string') db.exec(migration);
+      else migration(db);
+      record.run(part, index + 1);
+    });
+  }
+}
+
+function explain(path: string, cause: unknown): unknown {
+  const code = codeOf(cause) ?? '';
+  if (/^SQLITE_(NOTADB|CORRUPT)/.test(code)) {
+    return new Fault('conflict', `${path} is damaged. Restore it from a backup, or move it away.`, { cause });
+  }
+  if (/^SQLITE_(CANTOPEN|READONLY|PERM|FULL|IOERR)/.test(code)) {
+    const advice = 'Check its permissions and the free space, or choose another folder with --data-dir.';
+    return new Fault('unavailable', `Cannot write ${path} (${messageOf(cause)}). ${advice}`, { cause });
+  }
+  return cause;
+}
+
+/** Opens a file for writing and brings it up to date. A damaged or newer file is refused before any write. */
+export function openDatabase(path: string, schema: Schema, pragmas: string[] = []): Database {
+  let db: Database | undefined;
+  try {
+    db = new Sqlite(path);
+    const applied = appliedVersions(db);
+    refuseNewer(path, applied, schema);
+    // The default for WAL, NORMAL, can lose commits when the power goes.
+    for (const pragma of [...pragmas, 'journal_mode = WAL', 'synchronous = FULL', 'foreign_keys = ON']) {
+      db.pragma(pragma);
+    }
+    db.transaction(migrate)(db, applied, schema);
+    return db;
+  } catch (error) {
+    db?.close();
+    throw explain(path, error);
+  }
+}

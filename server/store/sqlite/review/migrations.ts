@@ -1,0 +1,3 @@
+import type { Migration } from '../database.js';
+
+export const reviewMigrations: Migration[] = [];

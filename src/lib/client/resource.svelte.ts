@@ -1,0 +1,75 @@
+import type { Notice, Topic } from '../protocol/notices.js';
+import { ApiError, messageOf } from './api.js';
+import { onNotice } from './socket.js';
+
+const PAUSE_BETWEEN_REFRESHES_MS = 250;
+
+/**
+ * Something read from the server. Create it while a component initialises: it loads at once, and again
+ * whenever state that `load` reads before its first `await` changes.
+ */
+export class Resource<T> {
+  /** Stays at the last answer while a newer one loads. */
+  value = $state.raw<T>();
+  error = $state.raw<ApiError | null>(null);
+  loading = $state(true);
+
+  readonly #load: (signal: AbortSignal) => Promise<T>;
+  #controller = new AbortController();
+  #refreshing = false;
+  #stale = false;
+
+  constructor(load: (signal: AbortSignal) => Promise<T>) {
+    this.#load = load;
+    $effect(() => {
+      this.#controller = new AbortController();
+      this.loading = true;
+      void this.#fetch();
+      return () => this.#controller.abort();
+    });
+  }
+
+  /** Reloads on each notice that `matches`, and after a reconnection. */
+  refreshOn<K extends Topic>(
+    topic: K,
+    matches: (notice: Notice & { topic: K }) => boolean = () => true,
+  ): this {
+    $effect(() =>
+      onNotice(topic, (notice) => {
+        if (!notice || matches(notice)) void this.refresh();
+      }),
+    );
+    return this;
+  }
+
+  /** Reloads quietly. A burst of calls becomes one request at a time. */
+  async refresh(): Promise<void> {
+    this.#stale = true;
+    if (this.#refreshing) return;
+    this.#refreshing = true;
+    while (this.#stale && !this.#controller.signal.aborted) {
+      this.#stale = false;
+      await this.#fetch();
+      if (this.#stale) await new Promise((resolve) => setTimeout(resolve, PAUSE_BETWEEN_REFRESHES_MS));
+    }
+    this.#refreshing = false;
+  }
+
+  #latest = 0;
+
+  async #fetch(): Promise<void> {
+    const { signal } = this.#controller;
+    const request = ++this.#latest;
+    const superseded = () => signal.aborted || request !== this.#latest;
+    try {
+      const value = await this.#load(signal);
+      if (superseded()) return;
+      this.value = value;
+      this.error = null;
+    } catch (error) {
+      if (superseded()) return;
+      this.error = error instanceof ApiError ? error : new ApiError(0, messageOf(error));
+    }
+    this.loading = false;
+  }
+}

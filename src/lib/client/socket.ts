@@ -1,0 +1,25 @@
+import { io, type Socket } from 'socket.io-client';
+import type { Notice, Topic } from '../protocol/notices.js';
+
+let shared: Socket | undefined;
+
+/** The page's one Socket.IO connection, opened on first use. */
+export function socket(): Socket {
+  return (shared ??= io({ transports: ['websocket'], reconnectionDelay: 300, reconnectionDelayMax: 2500 }));
+}
+
+/**
+ * Calls `listener` for each notice on `topic`, and with null on every connection, since notices
+ * may have been missed before it. Gives the function that stops listening.
+ */
+export function onNotice<T extends Topic>(
+  topic: T,
+  listener: (notice: (Notice & { topic: T }) | null) => void,
+): () => void {
+  const notified = (notice: Notice) => {
+    if (notice.topic === topic) listener(notice as Notice & { topic: T });
+  };
+  const connected = () => listener(null);
+  const connection = socket().on('notice', notified).on('connect', connected);
+  return () => void connection.off('notice', notified).off('connect', connected);
+}

@@ -1,0 +1,169 @@
+import { z } from 'zod';
+import { json, unixNano } from './common.js';
+
+export const imagePart = z.object({
+  type: z.literal('image'),
+  /** A `data:` URL, a remote URL (never fetched), or in answers to a browser a path that serves the bytes. */
+  url: z.string(),
+  mediaType: z.string().nullable(),
+});
+export type ImagePart = z.infer<typeof imagePart>;
+
+export const part = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('text'), text: z.string() }),
+  z.object({ type: z.literal('reasoning'), text: z.string() }),
+  imagePart,
+  z.object({ type: z.literal('tool_call'), id: z.string().nullable(), name: z.string(), input: json }),
+  z.object({
+    type: z.literal('tool_result'),
+    id: z.string().nullable(),
+    name: z.string().nullable(),
+    output: json,
+    isError: z.boolean(),
+  }),
+  z.object({ type: z.literal('unknown'), raw: json }),
+]);
+export type Part = z.infer<typeof part>;
+
+/** One message, whichever dialect recorded it. Tool results always have the role `tool`. */
+export const message = z
+  .object({ role: z.enum(['system', 'user', 'assistant', 'tool']), parts: z.array(part) })
+  .meta({ id: 'Message' });
+export type Message = z.infer<typeof message>;
+
+export const toolDefinition = z.object({
+  name: z.string(),
+  description: z.string().optional(),
+  /** A JSON Schema; absent where the telemetry sent none. */
+  parameters: json.optional(),
+});
+export type ToolDefinition = z.infer<typeof toolDefinition>;
+
+export const modelParameters = z.object({
+  temperature: z.number().min(0).max(2).optional(),
+  topP: z.number().min(0).max(1).optional(),
+  maxOutputTokens: z.number().int().positive().optional(),
+  frequencyPenalty: z.number().optional(),
+  presencePenalty: z.number().optional(),
+  seed: z.number().int().optional(),
+  stopSequences: z.array(z.string()).optional(),
+  reasoningEffort: z.string().optional(),
+});
+export type ModelParameters = z.infer<typeof modelParameters>;
+
+export const toolCall = z
+  .object({
+    id: z.string().nullable(),
+    name: z.string(),
+    /** Parsed where the recorded text was a JSON object or array, otherwise as recorded. */
+    input: json,
+    output: json,
+    error: z.string().nullable(),
+    startTimeUnixNano: unixNano.nullable(),
+    endTimeUnixNano: unixNano.nullable(),
+    spanId: z.string().nullable(),
+  })
+  .meta({ id: 'ToolCall' });
+export type ToolCall = z.infer<typeof toolCall>;
+
+/** Unknown is null, never 0. Input includes cached tokens, and output includes reasoning. */
+export const measures = z
+  .object({
+    durationMs: z.number().nullable(),
+    timeToFirstTokenMs: z.number().nullable(),
+    inputTokens: z.number().nullable(),
+    cachedInputTokens: z.number().nullable(),
+    outputTokens: z.number().nullable(),
+    totalTokens: z.number().nullable(),
+    /** Dollars. */
+    estimatedCost: z.number().nullable(),
+    toolCallCount: z.number(),
+    /** Some calls sent no usage, so tokens and cost are lower bounds. */
+    partial: z.boolean(),
+    /** Some calls' models have no price, so the cost is a lower bound. */
+    partialCost: z.boolean(),
+  })
+  .meta({ id: 'Measures' });
+export type Measures = z.infer<typeof measures>;
+
+export const metrics = measures.extend({ toolCalls: z.array(toolCall) }).meta({ id: 'Metrics' });
+export type Metrics = z.infer<typeof metrics>;
+
+export const usage = z.object({
+  inputTokens: z.number().nullable(),
+  cachedInputTokens: z.number().nullable(),
+  cacheWriteTokens: z.number().nullable(),
+  outputTokens: z.number().nullable(),
+  reasoningTokens: z.number().nullable(),
+});
+export type Usage = z.infer<typeof usage>;
+
+export const modelCall = z.object({
+  spanId: z.string().nullable(),
+  /** The requested model, or the responding one where that is all that was sent. */
+  model: z.string().nullable(),
+  responseModel: z.string().nullable(),
+  provider: z.string().nullable(),
+  startTimeUnixNano: unixNano,
+  durationMs: z.number().nullable(),
+  usage: usage.nullable(),
+  estimatedCost: z.number().nullable(),
+  error: z.string().nullable(),
+});
+export type ModelCall = z.infer<typeof modelCall>;
+
+export const turn = z
+  .object({
+    trace_id: z.string(),
+    /** Every trace of the turn: without a root span, each model call is its own trace. */
+    traceIds: z.array(z.string()),
+    start_time_unix_nano: unixNano,
+    userInput: z.string().nullable(),
+    userImages: z.array(imagePart),
+    /** The turn's last assistant text. */
+    llmOutput: z.string().nullable(),
+    /** Everything that followed the user's message, in order. */
+    agentMessages: z.array(message),
+    /** Work that the agent handed to another agent during the turn. */
+    subAgents: z.array(
+      z.object({ name: z.string(), spanId: z.string().nullable(), messages: z.array(message) }),
+    ),
+    toolCalls: z.array(toolCall),
+    modelCalls: z.array(modelCall),
+    metrics: measures,
+    error: z.string().nullable(),
+  })
+  .meta({ id: 'Turn' });
+export type Turn = z.infer<typeof turn>;
+
+/** Something that the telemetry left out or cut, with the switch that would send it. */
+export const contentGap = z.object({
+  kind: z.enum(['no_content', 'dropped_attributes', 'no_usage', 'no_tool_schemas']),
+  message: z.string(),
+  fix: z.string().nullable(),
+});
+export type ContentGap = z.infer<typeof contentGap>;
+
+export const session = z
+  .object({
+    sessionId: z.string(),
+    /** No record named a session: calls were joined because their histories extend one another. */
+    inferred: z.boolean(),
+    service: z.string().nullable(),
+    userId: z.string().nullable(),
+    dialects: z.array(z.string()),
+    startTimeUnixNano: unixNano,
+    endTimeUnixNano: unixNano,
+    /** The main agent's settings, which a replay starts from. */
+    model: z.string().nullable(),
+    provider: z.string().nullable(),
+    systemPrompt: z.string().nullable(),
+    parameters: modelParameters,
+    tools: z.array(toolDefinition),
+    turns: z.array(turn),
+    /** The sum over the turns, so the user's thinking time is not in the duration. */
+    metrics: measures,
+    gaps: z.array(contentGap),
+  })
+  .meta({ id: 'Session' });
+export type Session = z.infer<typeof session>;

@@ -1,0 +1,183 @@
+import { z } from 'zod';
+import {
+  agentSummary,
+  overrideReport,
+  permissionQuestion,
+  planEntry,
+  toolResultQuestion,
+  toolResultSource,
+} from './agents.js';
+import { isoTime, json } from './common.js';
+import { config } from './config.js';
+import { imagePart, measures, metrics, modelParameters, toolCall, toolDefinition } from './conversation.js';
+
+export const armName = z.enum(['control', 'variant']);
+export type ArmName = z.infer<typeof armName>;
+
+export const armToolCall = toolCall
+  .extend({
+    id: z.string(),
+    status: z.enum(['running', 'completed', 'failed']),
+    source: toolResultSource,
+    /** Input or output was cut to a string of a few kilobytes; the tool-call route has the whole value. */
+    clipped: z.boolean(),
+    /** How much of the turn's `output` came before this call, so that a page can interleave them. */
+    outputOffset: z.number(),
+  })
+  .meta({ id: 'ArmToolCall' });
+export type ArmToolCall = z.infer<typeof armToolCall>;
+
+/** Why a recorded user message may not fit what this arm said before it. */
+export const drift = z.object({ reason: z.string(), method: z.enum(['rules', 'model']) });
+export type Drift = z.infer<typeof drift>;
+
+export const armTurn = z
+  .object({
+    /** What this arm was really sent. */
+    userInput: z.string(),
+    output: z.string(),
+    reasoning: z.string(),
+    plan: z.array(planEntry),
+    status: z.enum(['streaming', 'completed', 'failed', 'cancelled', 'interrupted', 'skipped']),
+    /** From 1. A stateful agent may still hold the prompt of an earlier attempt. */
+    attempt: z.number(),
+    error: z.string().nullable(),
+    /** What a streaming turn is waiting out, such as a rate limit. */
+    notice: z.string().nullable(),
+    /** Who sent or skipped it; null for auto-run. */
+    sentBy: z.string().nullable(),
+    startedAt: isoTime,
+    toolCalls: z.array(armToolCall),
+    metrics: measures,
+    traceId: z.string().nullable(),
+    /** Before a fork's branch point, so left out of verdicts. */
+    inherited: z.boolean(),
+    drift: drift.nullable(),
+    /** The recorded message, where a model adapted it into `userInput`. */
+    adaptedFrom: z.string().nullable(),
+    /** How many provider requests the requests route holds for this turn. */
+    requestCount: z.number(),
+    /** Permissions and tool results that people gave during the turn. */
+    answers: z.array(z.object({ question: z.string(), answer: z.string(), by: z.string() })),
+  })
+  .meta({ id: 'ArmTurn' });
+export type ArmTurn = z.infer<typeof armTurn>;
+
+/** What an arm runs on, frozen when the run is created. */
+export const armSetup = z.object({
+  agent: agentSummary.omit({ isDefault: true }),
+  model: z.string().nullable(),
+  systemPrompt: z.string().nullable(),
+  tools: z.array(toolDefinition),
+  parameters: modelParameters,
+  stateful: z.boolean(),
+  runsRealTools: z.boolean(),
+  notes: z.array(z.string()),
+  /** Dollars, if this arm uses as many tokens as the recording did. */
+  likelyCost: z.number().nullable(),
+});
+export type ArmSetup = z.infer<typeof armSetup>;
+
+const questionId = { id: z.string() };
+/** Questions with an id take `answer`; drift and the cost cap are passed by sending the staged turn by hand. */
+export const waiting = z.discriminatedUnion('kind', [
+  permissionQuestion.extend(questionId),
+  toolResultQuestion.extend(questionId),
+  z.object({ kind: z.literal('drift') }),
+  z.object({ kind: z.literal('cost_cap'), spent: z.number(), cap: z.number() }),
+]);
+export type Waiting = z.infer<typeof waiting>;
+
+export const armHead = z.object({
+  status: z.enum(['idle', 'streaming', 'waiting', 'failed']),
+  autoRun: z.boolean(),
+  turnIndex: z.number(),
+  error: z.string().nullable(),
+  sessionId: z.string().nullable(),
+  overrides: z.array(overrideReport),
+  waiting: waiting.nullable(),
+  /** Drift found in the staged message, before it is sent to this arm. */
+  stagedDrift: drift.nullable(),
+});
+export type ArmHead = z.infer<typeof armHead>;
+
+export const arm = armHead.extend({ turns: z.array(armTurn) }).meta({ id: 'Arm' });
+export type Arm = z.infer<typeof arm>;
+
+export const queue = z.object({
+  currentIndex: z.number(),
+  stagedIndex: z.number(),
+  status: z.enum(['idle', 'running', 'completed']),
+});
+export type Queue = z.infer<typeof queue>;
+
+export const runStatus = z.enum(['pending', 'running', 'completed', 'failed', 'cancelled']);
+export type RunStatus = z.infer<typeof runStatus>;
+
+/** One user message to play. Line `i` is turn `i`; lines past the end of `original` were typed. */
+export const scriptLine = z.object({
+  text: z.string(),
+  source: z.enum(['recorded', 'edited', 'typed']),
+  by: z.string().nullable(),
+});
+export type ScriptLine = z.infer<typeof scriptLine>;
+
+/** A recorded turn as the run froze it. `output` is all its assistant text, as an arm's is. */
+export const originalTurn = armTurn
+  .pick({ userInput: true, output: true, reasoning: true, toolCalls: true, metrics: true, traceId: true })
+  .extend({ userImages: z.array(imagePart), error: z.string().nullable() });
+export type OriginalTurn = z.infer<typeof originalTurn>;
+
+export const runSummary = z
+  .object({
+    id: z.string(),
+    /** A `review` is a recorded session opened as a room: it has no config and no arms. */
+    kind: z.enum(['comparison', 'review']),
+    configId: z.string().nullable(),
+    sourceSessionId: z.string(),
+    firstUserMessage: z.string(),
+    status: runStatus,
+    createdAt: isoTime,
+    updatedAt: isoTime,
+    turnCount: z.number(),
+    queue,
+    hypothesis: z.string().nullable(),
+    dimensions: config.shape.dimensions,
+    controlModel: z.string().nullable(),
+    variantModel: z.string().nullable(),
+    controlSessionId: z.string().nullable(),
+    variantSessionId: z.string().nullable(),
+    controlMetrics: metrics.nullable(),
+    variantMetrics: metrics.nullable(),
+    /** The arm's latest completed answer. */
+    controlResponse: z.string().nullable(),
+    variantResponse: z.string().nullable(),
+    /** The first turn at which any arm drifted; summaries flag it and all later turns. */
+    firstDriftTurn: z.number().nullable(),
+    parent: z.object({ runId: z.string(), turn: z.number() }).nullable(),
+    experimentId: z.string().nullable(),
+  })
+  .meta({ id: 'RunSummary' });
+export type RunSummary = z.infer<typeof runSummary>;
+
+export const runDetail = runSummary.extend({
+  userMessages: z.array(z.string()),
+  script: z.array(scriptLine),
+  config: config.nullable(),
+  originalModel: z.string().nullable(),
+  original: z.array(originalTurn),
+  setups: z.partialRecord(armName, armSetup),
+  arms: z.partialRecord(armName, arm),
+});
+export type RunDetail = z.infer<typeof runDetail>;
+
+/** The run as the API gives it, with the names of its live documents. */
+export const run = runDetail.extend({ room: z.string(), notesRoom: z.string() }).meta({ id: 'Run' });
+export type Run = z.infer<typeof run>;
+
+/** The part of a run that changes. The run document holds these keys, and `comments`. */
+export type LiveRun = Pick<RunDetail, 'status' | 'queue' | 'script' | 'arms'>;
+
+/** One call that direct replay made to a provider, without its headers. */
+export const providerRequest = z.object({ url: z.string(), body: json });
+export type ProviderRequest = z.infer<typeof providerRequest>;

@@ -1,0 +1,62 @@
+import { z } from 'zod';
+
+const name = z.string().min(1).max(200);
+const httpUrl = z.url({ protocol: /^https?$/ });
+
+export const townAgentSetting = z.strictObject({
+  id: name,
+  kind: z.literal('town'),
+  name: name.optional(),
+  url: httpUrl,
+  models: z.array(name).optional(),
+  /** The key under `_meta` of `session/new` that carries overrides. */
+  overridesField: name.optional(),
+});
+
+export const acpAgentSetting = z.strictObject({
+  id: name,
+  kind: z.literal('acp'),
+  name: name.optional(),
+  command: z.string().min(1).optional(),
+  args: z.array(z.string()).optional(),
+  env: z.record(z.string(), z.string()).optional(),
+  url: z.url().optional(),
+});
+
+export const agentSetting = z.discriminatedUnion('kind', [townAgentSetting, acpAgentSetting]);
+export type AgentSetting = z.infer<typeof agentSetting>;
+
+export const providerSetting = z.strictObject({
+  id: name,
+  kind: z.enum(['openai', 'anthropic', 'google', 'openai-compatible']),
+  baseUrl: httpUrl.optional(),
+  apiKeyEnv: name.optional(),
+  models: z.array(name).optional(),
+});
+export type ProviderSetting = z.infer<typeof providerSetting>;
+
+const dollarsPerMillion = z.number().min(0);
+export const price = z.strictObject({
+  input: dollarsPerMillion,
+  cachedInput: dollarsPerMillion.optional(),
+  cacheWrite: dollarsPerMillion.optional(),
+  output: dollarsPerMillion,
+});
+export type Price = z.infer<typeof price>;
+
+export const settings = z.strictObject({
+  agents: z.array(agentSetting).optional(),
+  providers: z.array(providerSetting).optional(),
+  analysis: z.strictObject({ model: name.optional(), embeddingModel: name.optional() }).optional(),
+  prices: z.record(z.string(), price).optional(),
+  /** Attributes that name a session, tried before the built-in ones. */
+  sessionKeys: z.array(name).optional(),
+  retention: z
+    .strictObject({
+      maxAgeDays: z.number().positive().optional(),
+      maxSizeMb: z.number().positive().optional(),
+    })
+    .optional(),
+  redact: z.strictObject({ keys: z.array(name).optional(), patterns: z.array(name).optional() }).optional(),
+});
+export type Settings = z.infer<typeof settings>;

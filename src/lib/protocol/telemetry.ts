@@ -1,0 +1,154 @@
+import { z } from 'zod';
+import { paging, unixNano } from './common.js';
+import { message } from './conversation.js';
+import { logRecord, span } from './records.js';
+
+export const sessionRow = z
+  .object({
+    session_id: z.string(),
+    service_name: z.string().nullable(),
+    user_id: z.string().nullable(),
+    first_message: z.string().nullable(),
+    start_time_unix_nano: unixNano,
+    end_time_unix_nano: unixNano,
+    turn_count: z.number(),
+    tool_call_count: z.number(),
+    error_count: z.number(),
+    models: z.array(z.string()),
+    duration_ms: z.number().nullable(),
+    input_tokens: z.number().nullable(),
+    output_tokens: z.number().nullable(),
+    total_tokens: z.number().nullable(),
+    estimated_cost: z.number().nullable(),
+    partial: z.boolean(),
+    inferred: z.boolean(),
+    /** With `q`: a passage that matched, in pieces, so that highlighting needs no markup. */
+    snippet: z.array(z.object({ text: z.string(), match: z.boolean() })).optional(),
+  })
+  .meta({ id: 'SessionRow' });
+export type SessionRow = z.infer<typeof sessionRow>;
+
+const text = z.string().max(1000);
+const repeatable = z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(text));
+
+export const sessionFilter = z.object({
+  q: text.optional(),
+  from: z.coerce.number().optional().meta({ description: 'Started at or after, in ms since 1970' }),
+  to: z.coerce.number().optional().meta({ description: 'Started before, in ms since 1970' }),
+  service: text.optional(),
+  user: text.optional(),
+  model: text.optional(),
+  tool: text.optional(),
+  errors: z.stringbool().optional(),
+  minCost: z.coerce.number().optional(),
+  maxCost: z.coerce.number().optional(),
+  attr: repeatable.optional().meta({ description: '`key=value` on any span, log or resource; repeatable' }),
+  set: text.optional().meta({ description: 'The id of a saved set' }),
+  replays: z.stringbool().optional().meta({ description: 'Include sessions that replays created' }),
+});
+export type SessionFilter = z.infer<typeof sessionFilter>;
+
+export const sessionQuery = sessionFilter.extend({
+  sort: z.enum(['start', 'duration', 'turns', 'tools', 'errors', 'tokens', 'cost']).default('start'),
+  order: z.enum(['asc', 'desc']).default('desc'),
+  ...paging(1000),
+});
+export type SessionQuery = z.infer<typeof sessionQuery>;
+
+const facet = z.array(z.object({ value: z.string(), count: z.number() }));
+/** How many sessions match a filter, and the values that each filter can take. */
+export const sessionFacets = z.object({
+  total: z.number(),
+  services: facet,
+  users: facet,
+  models: facet,
+  tools: facet,
+});
+export type SessionFacets = z.infer<typeof sessionFacets>;
+
+const overviewTotals = z.object({
+  sessions: z.number(),
+  calls: z.number(),
+  errors: z.number(),
+  inputTokens: z.number().nullable(),
+  outputTokens: z.number().nullable(),
+  cost: z.number().nullable(),
+  latencyP50: z.number().nullable(),
+  latencyP95: z.number().nullable(),
+  latencyP99: z.number().nullable(),
+});
+export type OverviewTotals = z.infer<typeof overviewTotals>;
+const overviewSeries = z.object({ totals: overviewTotals, buckets: z.array(overviewTotals) });
+
+/** Model calls over time. Each `buckets` lines up with `bucketStarts` (ms); latency is a call's, in ms. */
+export const overview = z.object({
+  bucketMs: z.number(),
+  bucketStarts: z.array(z.number()),
+  all: overviewSeries,
+  models: z.array(overviewSeries.extend({ model: z.string().nullable() })),
+});
+export type Overview = z.infer<typeof overview>;
+
+export const traceRow = z
+  .object({
+    trace_id: z.string(),
+    name: z.string(),
+    service_name: z.string().nullable(),
+    session_ids: z.array(z.string()),
+    start_time_unix_nano: unixNano,
+    end_time_unix_nano: unixNano,
+    span_count: z.number(),
+    error_count: z.number(),
+  })
+  .meta({ id: 'TraceRow' });
+export type TraceRow = z.infer<typeof traceRow>;
+
+/** What a span is to a reader. `other` is framework and infrastructure noise. */
+export const spanRole = z.enum(['agent', 'model', 'tool', 'other']);
+export type SpanRole = z.infer<typeof spanRole>;
+
+export const traceSpan = span.extend({ role: spanRole, session_id: z.string().nullable() });
+export type TraceSpan = z.infer<typeof traceSpan>;
+
+export const traceDetail = z.object({
+  trace: traceRow,
+  spans: z.array(traceSpan),
+  logs: z.array(logRecord),
+  messages: z.object({
+    userInput: z.string().nullable(),
+    llmOutput: z.string().nullable(),
+    agentMessages: z.array(message),
+  }),
+});
+export type TraceDetail = z.infer<typeof traceDetail>;
+
+/** A trace without attributes: enough for a waterfall, and small even with 10,000 spans. */
+export const traceOutline = z.object({
+  trace: traceRow,
+  spans: z.array(
+    traceSpan
+      .pick({
+        span_id: true,
+        parent_span_id: true,
+        name: true,
+        start_time_unix_nano: true,
+        end_time_unix_nano: true,
+        status_code: true,
+        role: true,
+        session_id: true,
+      })
+      .extend({ service_name: z.string().nullable() }),
+  ),
+});
+export type TraceOutline = z.infer<typeof traceOutline>;
+
+export const spanDetail = z.object({
+  span: traceSpan,
+  logs: z.array(logRecord),
+  input: z.array(message),
+  output: z.array(message),
+});
+export type SpanDetail = z.infer<typeof spanDetail>;
+
+export const sessionSet = z.object({ id: z.string(), name: z.string(), sessionIds: z.array(z.string()) });
+export type SessionSet = z.infer<typeof sessionSet>;

@@ -1,0 +1,1 @@
+<h1>Lockstep</h1>
