@@ -1,0 +1,75 @@
+import { Doc } from 'yjs';
+import type { Run } from '../protocol/run.js';
+import { api, path } from './api.js';
+import { endingOf, RoomConnection, type ConnectionState } from './room-connection.js';
+
+export type { ConnectionState };
+
+const RETRY_MS = 1000;
+
+export interface LiveDocumentOptions {
+  runId: string;
+  /** The run's `room`, as last read. */
+  room: string;
+  /** Called with each new document once it is filled. The one before it is then destroyed. */
+  onDocument(doc: Doc): void;
+  onState(state: ConnectionState): void;
+}
+
+/** A run's document. When the server has rebuilt it, this starts a fresh copy: merging would double its text. */
+export class LiveDocument {
+  readonly #options: LiveDocumentOptions;
+  #connection: RoomConnection;
+  #shown: Doc | undefined;
+  #retry: ReturnType<typeof setTimeout> | undefined;
+  #closed = false;
+
+  constructor(options: LiveDocumentOptions) {
+    this.#options = options;
+    this.#connection = this.#connect(options.room);
+  }
+
+  close(): void {
+    this.#closed = true;
+    clearTimeout(this.#retry);
+    this.#connection.close();
+    this.#shown?.destroy();
+  }
+
+  #connect(room: string): RoomConnection {
+    const doc = new Doc();
+    return new RoomConnection({
+      runId: this.#options.runId,
+      room,
+      doc,
+      onState: (state) => {
+        if (state === 'live') this.#show(doc);
+        this.#options.onState(state);
+      },
+      onRefused: () => {
+        this.#connection.close();
+        void this.#startOver();
+      },
+    });
+  }
+
+  #show(doc: Doc): void {
+    const previous = this.#shown;
+    if (previous === doc) return;
+    this.#shown = doc;
+    this.#options.onDocument(doc);
+    previous?.destroy();
+  }
+
+  async #startOver(): Promise<void> {
+    try {
+      const { room } = await api.get<Run>(path`/api/comparison-run/${this.#options.runId}`);
+      if (!this.#closed) this.#connection = this.#connect(room);
+    } catch (error) {
+      if (this.#closed) return;
+      const ending = endingOf(error);
+      this.#options.onState(ending ?? 'offline');
+      if (!ending) this.#retry = setTimeout(() => void this.#startOver(), RETRY_MS);
+    }
+  }
+}
