@@ -1,0 +1,47 @@
+import { gunzipSync } from 'node:zlib';
+import { parseJson, type Json } from '../../src/lib/protocol/json.js';
+import { codeOf, Fault, messageOf } from '../common/errors.js';
+import type { OtlpPayload } from '../store/telemetry-store.js';
+import { Collector, type Decoded } from './decode/collector.js';
+import { readJsonRequest } from './decode/json.js';
+import { readProtobufRequest } from './decode/protobuf.js';
+import { MAX_REQUEST_BYTES, MIB } from './limits.js';
+
+export type { Decoded };
+
+export function requestTooLarge(): Fault {
+  const limit = `${MAX_REQUEST_BYTES / MIB} MiB`;
+  return new Fault('too_large', `The request holds more than ${limit}. Send smaller batches.`);
+}
+
+function inflate(body: Buffer): Buffer {
+  try {
+    return gunzipSync(body, { maxOutputLength: MAX_REQUEST_BYTES, chunkSize: MIB / 4 });
+  } catch (error) {
+    if (codeOf(error) === 'ERR_BUFFER_TOO_LARGE') throw requestTooLarge();
+    throw new Fault('invalid', `The body is marked as gzip but cannot be inflated: ${messageOf(error)}`);
+  }
+}
+
+function parseBody(body: Buffer): Json {
+  try {
+    return parseJson(body.toString().replace(/^\uFEFF/, ''));
+  } catch (error) {
+    throw new Fault('invalid', `The body is not JSON: ${messageOf(error)}`);
+  }
+}
+
+/**
+ * Reads one OTLP request. A bad value or record is left out and reported; a `Fault` is thrown only when the
+ * request as a whole is unreadable or too large. Records of one resource share its attributes object.
+ */
+export function decodePayload({ signal, encoding, gzip, body }: OtlpPayload): Decoded {
+  const sent = Buffer.from(body.buffer, body.byteOffset, body.byteLength);
+  if (sent.length > MAX_REQUEST_BYTES) throw requestTooLarge();
+  const bytes = gzip && sent.length > 0 ? inflate(sent) : sent;
+  const collector = new Collector();
+  if (bytes.length === 0) return collector.result();
+  if (encoding === 'protobuf') readProtobufRequest(bytes, signal, collector);
+  else readJsonRequest(parseBody(bytes), signal, collector);
+  return collector.result();
+}

@@ -1,0 +1,8 @@
+export const MIB = 1024 * 1024;
+
+/** One request, both as sent and after decompression. */
+export const MAX_REQUEST_BYTES = 64 * MIB;
+/** Spans, log records, events and links in one request. An empty one takes two bytes to send. */
+export const MAX_RECORDS = 500_000;
+/** Arrays and maps inside one attribute or log body. */
+export const MAX_VALUE_DEPTH = 64;
