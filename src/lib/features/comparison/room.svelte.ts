@@ -1,16 +1,16 @@
 import { createContext } from 'svelte';
 import { SvelteSet } from 'svelte/reactivity';
 import type * as Y from 'yjs';
-import { api, path } from '$lib/client/api.js';
-import { openLiveDocument, type Connection } from '$lib/client/live-document.js';
+import { path } from '$lib/client/api.js';
+import { LiveDocument, type ConnectionState } from '$lib/client/live-document.js';
 import type { Actor, Permission, RunAccess } from '$lib/protocol/access.js';
-import type { ArmName, LiveRun, Run } from '$lib/protocol/run.js';
+import type { ArmName, ArmTurn, LiveRun, Run } from '$lib/protocol/run.js';
 import { anchors, type Column } from './anchors.js';
 import { mirrorMap } from './mirror.svelte.js';
 
 const LIVE_KEYS = ['status', 'queue', 'script', 'arms'] satisfies (keyof LiveRun)[];
 
-export type Panel = 'comments' | 'decision';
+export type Panel = 'summary' | 'comments' | 'decision';
 
 /** How this person looks at the run. A presenter's view is copied to those who follow. */
 export class RoomView {
@@ -20,6 +20,8 @@ export class RoomView {
   large = $state(false);
   /** The anchors of the tool calls that are unfolded. */
   readonly openTools = new SvelteSet<string>();
+  /** Turns that no arm has reached are folded to their message, unless they are listed here. */
+  readonly openTurns = new SvelteSet<number>();
   /** The side panel's tab; null when it is closed. */
   panel = $state<Panel | null>(null);
   /** Whether the page keeps the newest turn in sight. Scrolling up or going to a turn ends that. */
@@ -37,7 +39,7 @@ export class Room {
   access: RunAccess;
   /** Null until it has first synced, and replaced when the server rebuilds it. Read-only. */
   doc = $state.raw<Y.Doc | null>(null);
-  connection = $state<Connection>('connecting');
+  connection = $state<ConnectionState>('connecting');
   /** The element that scrolls the turns. */
   scroller = $state<HTMLElement | null>(null);
 
@@ -62,6 +64,16 @@ export class Room {
     return this.access.role === 'owner';
   }
 
+  /** An arm's attempt at a turn, if it has got that far. */
+  turnOf(arm: ArmName, turn: number): ArmTurn | undefined {
+    return this.run.arms[arm]?.turns[turn];
+  }
+
+  /** The last turn that any arm has begun; -1 before the first. */
+  get newestTurn(): number {
+    return Math.max(0, ...this.arms.map((arm) => this.run.arms[arm]?.turns.length ?? 0)) - 1;
+  }
+
   /** The element that carries `anchor`, if its row is drawn: rows far off screen are empty. */
   find(anchor: string): HTMLElement | null {
     return this.scroller?.querySelector(`[data-anchor="${CSS.escape(anchor)}"]`) ?? null;
@@ -70,20 +82,22 @@ export class Room {
   goToTurn(turn: number): void {
     this.view.turn = Math.max(0, Math.min(turn, this.run.script.length - 1));
     this.view.tailing = false;
+    this.view.openTurns.add(this.view.turn);
     this.find(anchors.row(this.view.turn))?.scrollIntoView({ block: 'start' });
   }
 
   /** Keeps `run` live. Gives the function that disconnects. */
   connect(): () => void {
-    return openLiveDocument({
+    const live = new LiveDocument({
+      runId: this.run.id,
       room: this.run.room,
-      currentRoom: async () => (await api.get<Run>(this.url())).room,
-      onConnection: (connection) => (this.connection = connection),
+      onState: (state) => (this.connection = state),
       onDocument: (doc) => {
         mirrorMap(doc.getMap('run'), this.run, LIVE_KEYS);
         this.doc = doc;
       },
     });
+    return () => live.close();
   }
 }
 
