@@ -89,6 +89,8 @@ export interface OpenRequest {
 
 export interface Agent {
   readonly summary: Omit<AgentSummary, 'isDefault'>;
+  /** Models to suggest without asking the agent. */
+  readonly suggestedModels: string[];
   /** Rejects with an `unavailable` fault if the agent cannot be reached. */
   describe(recording: Session | null): Promise<AgentDescription>;
   /** Rejects with an `invalid` fault if these overrides could not be delivered, such as an unknown model. */

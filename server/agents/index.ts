@@ -1,8 +1,12 @@
 import type { AgentSetting } from '../../src/lib/protocol/settings.js';
+import { found } from '../common/errors.js';
 import type { SettingsStore } from '../store/settings-store.js';
 import type { TelemetryStore } from '../store/telemetry-store.js';
-import type { Agents } from './agent.js';
+import type { Agent, Agents } from './agent.js';
 import type { Models } from './models.js';
+import { TownAgent } from './town/index.js';
+
+const ASSUMED_AGENT_URL = 'http://localhost:3100';
 
 export function createModels(_settings: SettingsStore): Models {
   return { list: () => [], analysis: () => null, embedder: () => null };
@@ -21,6 +25,25 @@ export interface AgentParts {
   otlpUrl: () => string | null;
 }
 
-export function createAgents(_parts: AgentParts): Agents {
-  return { list: () => [], close: async () => {} } as unknown as Agents;
+export function createAgents(parts: AgentParts): Agents {
+  /** Built afresh each time, so that edits to the settings apply to the next arm opened. The first is the default. */
+  function current(): Agent[] {
+    const given = parts.given();
+    const set = (parts.settings.current.agents ?? []).filter(({ id }) => !given.some((one) => one.id === id));
+    const settings = [...given, ...set];
+    if (settings.length === 0) {
+      settings.push({ id: 'agent', kind: 'town', name: parts.defaultName, url: ASSUMED_AGENT_URL });
+    }
+    return settings.flatMap((setting) => (setting.kind === 'town' ? [new TownAgent(setting)] : []));
+  }
+
+  return {
+    list: () => current().map(({ summary }, index) => ({ ...summary, isDefault: index === 0 })),
+    get: (agentId) =>
+      found(
+        current().find(({ summary }) => agentId == null || summary.id === agentId),
+        `agent "${agentId}"`,
+      ),
+    close: async () => {},
+  };
 }

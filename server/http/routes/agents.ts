@@ -1,14 +1,60 @@
+import { z } from 'zod';
+import { agentDescription, agentSummary } from '../../../src/lib/protocol/agents.js';
+import { id } from '../../../src/lib/protocol/common.js';
 import type { Agents } from '../../agents/agent.js';
 import type { Models } from '../../agents/models.js';
+import { Fault, found } from '../../common/errors.js';
 import type { SettingsStore } from '../../store/settings-store.js';
 import type { TelemetryStore } from '../../store/telemetry-store.js';
-import type { Route } from '../route.js';
+import { route, type Route } from '../route.js';
 
-export function agentRoutes(_parts: {
+export function agentRoutes(parts: {
   agents: Agents;
   models: Models;
   settings: SettingsStore;
   telemetry: TelemetryStore;
 }): Route[] {
-  return [];
+  const { agents, models, telemetry } = parts;
+  return [
+    route({
+      method: 'get',
+      path: '/api/agents',
+      summary: 'The agents that a session can be replayed against',
+      access: 'owner',
+      answer: z.array(agentSummary),
+      handle: () => agents.list(),
+    }),
+    route({
+      method: 'get',
+      path: '/api/agent-config',
+      summary: "An agent's model, prompt and tools, and what a variant can change",
+      access: 'owner',
+      query: z.object({ agentId: id.optional(), sessionId: id.optional() }),
+      answer: agentDescription,
+      handle: async ({ query: { agentId, sessionId } }) => {
+        const agent = agents.get(agentId);
+        if (sessionId === undefined) return agent.describe(null);
+        return agent.describe(found(await telemetry.session(sessionId), `session "${sessionId}"`));
+      },
+    }),
+    route({
+      method: 'get',
+      path: '/api/available-models',
+      summary: 'Models to suggest, from the agent and the providers',
+      access: 'owner',
+      query: z.object({ agentId: id.optional() }),
+      answer: z.object({ models: z.array(z.string()) }),
+      handle: async ({ query }) => {
+        const agent = agents.get(query.agentId);
+        const own = await agent.describe(null).then(
+          (description) => description.models,
+          (error: unknown) => {
+            if (error instanceof Fault) return agent.suggestedModels;
+            throw error;
+          },
+        );
+        return { models: [...new Set([...own, ...models.list()])] };
+      },
+    }),
+  ];
 }

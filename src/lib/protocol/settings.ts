@@ -1,7 +1,14 @@
 import { z } from 'zod';
 
 const name = z.string().min(1).max(200);
-const httpUrl = z.url({ protocol: /^https?$/ });
+// Addresses appear in pages and error messages, so they must hold no secret.
+const address = (protocol: RegExp) =>
+  z
+    .url({ protocol })
+    .refine((url) => !/^[^/]*\/\/[^/?#]*@/.test(url), 'Must not hold a user name or password');
+const httpUrl = address(/^https?$/);
+/** How long a turn may be silent before it fails. */
+const stallSeconds = z.number().positive().max(3600).optional();
 
 export const townAgentSetting = z.strictObject({
   id: name,
@@ -11,7 +18,9 @@ export const townAgentSetting = z.strictObject({
   models: z.array(name).optional(),
   /** The key under `_meta` of `session/new` that carries overrides. */
   overridesField: name.optional(),
+  stallSeconds,
 });
+export type TownAgentSetting = z.infer<typeof townAgentSetting>;
 
 export const acpAgentSetting = z.strictObject({
   id: name,

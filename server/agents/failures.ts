@@ -1,0 +1,29 @@
+import { codeOf, Fault, messageOf } from '../common/errors.js';
+
+const EXCERPT_LENGTH = 300;
+
+const NETWORK_CAUSES: Record<string, string> = {
+  ECONNREFUSED: 'nothing is listening there',
+  ENOTFOUND: 'the host is unknown',
+  EAI_AGAIN: 'the host could not be looked up',
+  ECONNRESET: 'the connection was dropped',
+  EPIPE: 'the connection was dropped',
+  UND_ERR_SOCKET: 'the connection was dropped',
+  HPE_INVALID_EOF_STATE: 'the connection was dropped',
+  UND_ERR_CONNECT_TIMEOUT: 'connecting took too long',
+};
+
+export const unavailable = (message: string): Fault => new Fault('unavailable', message);
+
+/** The start of someone else's text, on one line, for an error message. */
+export function excerpt(text: string): string {
+  const line = text.replace(/\s+/g, ' ').trim();
+  return line.length > EXCERPT_LENGTH ? `${line.slice(0, EXCERPT_LENGTH).toWellFormed()}…` : line;
+}
+
+/** Why a connection failed, in plain words. Clients wrap the real cause in several layers. */
+export function networkCause(error: unknown): string {
+  const known = NETWORK_CAUSES[codeOf(error) ?? ''];
+  if (known) return known;
+  return error instanceof Error && error.cause ? networkCause(error.cause) : excerpt(messageOf(error));
+}

@@ -1,0 +1,28 @@
+import { dimension, type AgentDescription, type Dimension } from '../../src/lib/protocol/agents.js';
+import { Fault } from '../common/errors.js';
+import type { Overrides } from './agent.js';
+
+export const OVERRIDE_KEY = {
+  model: 'model',
+  system_prompt: 'systemPrompt',
+  tools: 'tools',
+  parameters: 'parameters',
+  tool_descriptions: 'toolDescriptions',
+} as const satisfies Record<Dimension, keyof Overrides>;
+
+export const dimensionsOf = (overrides: Overrides): Dimension[] =>
+  dimension.options.filter((changed) => overrides[OVERRIDE_KEY[changed]] !== undefined);
+
+/** Refuses a change that the agent has no way to take, and tools that it does not have. */
+export function assertDeliverable(name: string, overrides: Overrides, description: AgentDescription): void {
+  const unsupported = dimensionsOf(overrides).find((changed) => !description.supports.includes(changed));
+  if (unsupported) {
+    throw new Fault('invalid', `${name} has no way to change its ${unsupported.replace('_', ' ')}.`);
+  }
+  const known = description.tools.map((tool) => tool.name);
+  const named = [...(overrides.tools ?? []), ...Object.keys(overrides.toolDescriptions ?? {})];
+  const unknown = named.find((tool) => !known.includes(tool));
+  if (unknown !== undefined && known.length > 0) {
+    throw new Fault('invalid', `${name} has no tool "${unknown}". It has ${known.join(', ')}.`);
+  }
+}

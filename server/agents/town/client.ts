@@ -1,0 +1,122 @@
+import { randomUUID } from 'node:crypto';
+import { createParser } from 'eventsource-parser';
+import { Agent as Pool, request, type Dispatcher } from 'undici';
+import type { z } from 'zod';
+import { isJsonObject, stringifyJson, tryParseJson, type Json } from '../../../src/lib/protocol/json.js';
+import { Fault } from '../../common/errors.js';
+import { excerpt, networkCause, unavailable } from '../failures.js';
+
+export const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
+
+// The callers own the time limits. No connection is reused: one that the agent closed while it was idle
+// would fail a prompt, which must never be sent again.
+const dispatcher = new Pool({ headersTimeout: 0, bodyTimeout: 0, pipelining: 0 });
+
+type Response = Dispatcher.ResponseData;
+
+/** The wire of one Town agent. Failures name the agent and the cause; an abort rejects with its reason. */
+export class TownClient {
+  readonly #base: string;
+
+  constructor(
+    readonly name: string,
+    url: string,
+  ) {
+    this.#base = url.replace(/\/+$/, '');
+  }
+
+  async call<Schema extends z.ZodType>(
+    method: string,
+    params: object,
+    schema: Schema,
+    signal: AbortSignal,
+  ): Promise<z.output<Schema>> {
+    const { status, text } = await this.#post({ id: randomUUID(), method, params }, signal);
+    const answer = tryParseJson(text);
+    if (isJsonObject(answer) && answer.error) {
+      const { error } = answer;
+      const reason = isJsonObject(error) && error.message ? error.message : error;
+      const words = typeof reason === 'string' ? reason : stringifyJson(reason);
+      throw unavailable(`${this.name} failed on ${method}: ${excerpt(words)}`);
+    }
+    if (status >= 300)
+      throw unavailable(`${this.name} answered ${method} with HTTP ${status}: ${excerpt(text)}`);
+    const result = schema.safeParse(isJsonObject(answer) ? answer.result : undefined);
+    if (result.success) return result.data;
+    throw unavailable(`${this.name} gave an answer to ${method} that makes no sense: ${excerpt(text)}`);
+  }
+
+  async notify(method: string, params: object, signal: AbortSignal): Promise<void> {
+    await this.#post({ method, params }, signal);
+  }
+
+  /** Hands over each message of a session's event stream, and resolves if the agent ends the stream cleanly. */
+  async listen(
+    sessionId: string,
+    signal: AbortSignal,
+    on: { open(): void; message(message: Json): void },
+  ): Promise<void> {
+    const headers = { accept: 'text/event-stream', 'x-session-id': sessionId };
+    const parser = createParser({
+      maxBufferSize: MAX_MESSAGE_BYTES,
+      onError: ({ type }) => {
+        if (type === 'max-buffer-size-exceeded') throw this.#tooLarge();
+      },
+      onEvent: ({ event = 'message', data }) => {
+        if (event !== 'message' || !data.trim()) return;
+        const message = tryParseJson(data);
+        if (message === undefined)
+          throw unavailable(`${this.name} sent an event that is not JSON: ${excerpt(data)}`);
+        on.message(message);
+      },
+    });
+    await this.#explaining('The event stream of', signal, async () => {
+      const response = await request(`${this.#base}/events`, { headers, signal, dispatcher });
+      if (response.statusCode !== 200) {
+        const reason = `HTTP ${response.statusCode}: ${excerpt(await this.#text(response))}`;
+        throw unavailable(`${this.name} refused its event stream with ${reason}`);
+      }
+      on.open();
+      const decoder = new TextDecoder();
+      for await (const bytes of response.body) parser.feed(decoder.decode(bytes, { stream: true }));
+    });
+  }
+
+  #post(message: object, signal: AbortSignal): Promise<{ status: number; text: string }> {
+    return this.#explaining('The call to', signal, async () => {
+      const response = await request(`${this.#base}/rpc`, {
+        method: 'POST',
+        headers: { 'content-type': 'application/json' },
+        body: stringifyJson({ jsonrpc: '2.0', ...message }),
+        signal,
+        dispatcher,
+      });
+      return { status: response.statusCode, text: await this.#text(response) };
+    });
+  }
+
+  async #text({ body }: Response): Promise<string> {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of body as AsyncIterable<Buffer>) {
+      size += chunk.length;
+      if (size > MAX_MESSAGE_BYTES) throw this.#tooLarge();
+      chunks.push(chunk);
+    }
+    return Buffer.concat(chunks).toString();
+  }
+
+  #tooLarge(): Fault {
+    return unavailable(`${this.name} sent a message of over ${MAX_MESSAGE_BYTES / 1024 / 1024} MB.`);
+  }
+
+  async #explaining<T>(subject: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      signal.throwIfAborted();
+      if (error instanceof Fault) throw error;
+      throw unavailable(`${subject} ${this.name} at ${this.#base} failed: ${networkCause(error)}.`);
+    }
+  }
+}

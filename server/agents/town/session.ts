@@ -1,0 +1,147 @@
+import { z } from 'zod';
+import type { OverrideReport } from '../../../src/lib/protocol/agents.js';
+import { isJsonObject, type Json } from '../../../src/lib/protocol/json.js';
+import type { AgentSession, TurnRequest, TurnResult } from '../agent.js';
+import { unavailable } from '../failures.js';
+import { CANCEL_GRACE_MS, settlesWithin, TurnWatch, unlessAborted } from '../limits.js';
+import { UpdateReader } from '../session-updates.js';
+import type { TownClient } from './client.js';
+
+/** Some servers send the stream's headers only with its first event. */
+const HEADERS_WAIT_MS = 1000;
+/** Text travels apart from the answer to the prompt, so after that answer the stream must fall quiet. */
+const QUIET_MS = 250;
+const QUIET_WHILE_OWED_MS = 2000;
+
+const promptResult = z
+  .object({
+    stopReason: z.string().optional(),
+    /** How many updates the turn had. An agent that says so is spared the wait for quiet. */
+    _meta: z.object({ updateCount: z.number().optional() }).nullish().catch(null),
+  })
+  .nullable();
+
+interface Stream {
+  ready: Promise<unknown>;
+  /** Resolves if the agent ends it cleanly. */
+  ended: Promise<void>;
+  close(): void;
+}
+
+export class TownSession implements AgentSession {
+  #stream: Stream | null = null;
+  /** Set during a turn; what arrives between turns belongs to none. */
+  #onUpdate: ((update: Json | undefined) => void) | null = null;
+  #watch: TurnWatch | null = null;
+
+  constructor(
+    private readonly client: TownClient,
+    readonly id: string,
+    readonly overrides: OverrideReport[],
+    private readonly stallSeconds: number,
+  ) {}
+
+  async send(turn: TurnRequest): Promise<TurnResult> {
+    const watch = (this.#watch = new TurnWatch(this.client.name, this.stallSeconds, turn));
+    try {
+      const stream = (this.#stream ??= this.#listen());
+      await unlessAborted(stream.ready, watch.signal);
+      await this.#play(turn, stream, watch);
+      return { messages: [] };
+    } catch (error) {
+      this.#stream?.close();
+      throw error;
+    } finally {
+      this.#onUpdate = this.#watch = null;
+      watch.stop();
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#watch?.fail(unavailable(`The session with ${this.client.name} was closed.`));
+    this.#stream?.close();
+  }
+
+  async #play(turn: TurnRequest, stream: Stream, watch: TurnWatch): Promise<void> {
+    const { name } = this.client;
+    const reader = new UpdateReader(name);
+    const heard = { updates: 0, text: false, wake: () => {} };
+    this.#onUpdate = (update) => {
+      watch.heard();
+      for (const event of reader.read(update)) {
+        heard.text ||= event.type === 'text';
+        turn.emit(event);
+      }
+      heard.updates++;
+      heard.wake();
+    };
+
+    const result = await this.#prompt(turn.text, stream, watch.signal);
+    if (result?.stopReason === 'cancelled') throw unavailable(`${name} cancelled the turn itself.`);
+
+    const promised = result?._meta?.updateCount;
+    while (promised === undefined || heard.updates < promised) {
+      const owed = promised !== undefined || !heard.text;
+      const next = new Promise<boolean>((resolve) => (heard.wake = () => resolve(true)));
+      const step = Promise.race([next, stream.ended.then(() => false)]);
+      const settled = await unlessAborted(
+        settlesWithin(step, owed ? QUIET_WHILE_OWED_MS : QUIET_MS),
+        watch.signal,
+      );
+      if (settled && (await step)) continue;
+      if (promised === undefined) return;
+      throw unavailable(`Only ${heard.updates} of the ${promised} updates that ${name} sent arrived.`);
+    }
+  }
+
+  async #prompt(text: string, stream: Stream, signal: AbortSignal): Promise<z.infer<typeof promptResult>> {
+    const post = new AbortController();
+    const params = { sessionId: this.id, prompt: [{ type: 'text', text }] };
+    let answered = false;
+    const answer = this.client
+      .call('session/prompt', params, promptResult, post.signal)
+      .finally(() => (answered = true));
+    // An agent may end the stream just ahead of its answer. Any sooner, and text would be missing.
+    const endedEarly = stream.ended.then(async () => {
+      if (await settlesWithin(answer, QUIET_MS)) return answer;
+      throw unavailable(`${this.client.name} closed its event stream in the middle of the turn.`);
+    });
+    try {
+      return await unlessAborted(Promise.race([answer, endedEarly]), signal);
+    } catch (error) {
+      this.#onUpdate = null;
+      if (!answered) {
+        const told = this.client.notify('session/cancel', { sessionId: this.id }, post.signal);
+        await settlesWithin(Promise.allSettled([told, answer]), CANCEL_GRACE_MS);
+      }
+      throw error;
+    } finally {
+      post.abort();
+    }
+  }
+
+  #listen(): Stream {
+    const closing = new AbortController();
+    let open = () => {};
+    const opened = new Promise<void>((resolve) => (open = resolve));
+    const ended = this.client.listen(this.id, closing.signal, {
+      open,
+      message: (message) => {
+        if (!isJsonObject(message) || message.method !== 'session/update') return;
+        const params = isJsonObject(message.params) ? message.params : {};
+        if ((params.sessionId ?? this.id) === this.id) this.#onUpdate?.(params.update);
+      },
+    });
+    const first = Promise.race([opened, ended]);
+    const stream: Stream = {
+      ready: settlesWithin(first, HEADERS_WAIT_MS).then((settled) => (settled ? first : undefined)),
+      ended,
+      close: () => {
+        if (this.#stream === stream) this.#stream = null;
+        closing.abort();
+      },
+    };
+    ended.then(stream.close, stream.close);
+    return stream;
+  }
+}
