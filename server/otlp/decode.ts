@@ -5,14 +5,9 @@ import type { OtlpPayload } from '../store/telemetry-store.js';
 import { Collector, type Decoded } from './decode/collector.js';
 import { readJsonRequest } from './decode/json.js';
 import { readProtobufRequest } from './decode/protobuf.js';
-import { MAX_REQUEST_BYTES, MIB } from './limits.js';
+import { MAX_REQUEST_BYTES, MIB, requestTooLarge } from './limits.js';
 
 export type { Decoded };
-
-export function requestTooLarge(): Fault {
-  const limit = `${MAX_REQUEST_BYTES / MIB} MiB`;
-  return new Fault('too_large', `The request holds more than ${limit}. Send smaller batches.`);
-}
 
 function inflate(body: Buffer): Buffer {
   try {

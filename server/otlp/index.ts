@@ -1,7 +1,13 @@
-import { createServer, type Server } from 'node:http';
+import type { Server } from 'node:http';
+import type { IntakeStatus } from '../../src/lib/protocol/intake.js';
 import type { Notice } from '../../src/lib/protocol/notices.js';
 import type { Channel } from '../common/channel.js';
+import { closeServer, listen, localUrl } from '../common/listen.js';
 import type { TelemetryStore } from '../store/telemetry-store.js';
+import { Activity } from './activity.js';
+import { tokenRule } from './receive/admission.js';
+import { createHttpReceiver } from './receive/http.js';
+import { Reception } from './receive/reception.js';
 
 export interface ReceiverOptions {
   host: string;
@@ -10,17 +16,49 @@ export interface ReceiverOptions {
   ingestToken?: string;
 }
 
+/** Every way in for telemetry. */
 export interface Intake {
   /** Null until `listen` has resolved. */
   readonly otlpUrl: string | null;
   listen(options: ReceiverOptions): Promise<{ otlpServer: Server; otlpUrl: string; grpcPort: number | null }>;
+  status(): IntakeStatus;
   close(): Promise<void>;
 }
 
-export function createIntake(_parts: { telemetry: TelemetryStore; notices: Channel<Notice> }): Intake {
+export function createIntake(parts: {
+  telemetry: Pick<TelemetryStore, 'ingest'>;
+  notices: Channel<Notice>;
+}): Intake {
+  const { telemetry, notices } = parts;
+  const activity = new Activity(() => notices.publish({ topic: 'ingest' }));
+  const closers: (() => Promise<void>)[] = [];
+  let receivers: IntakeStatus['receivers'] = null;
+
+  async function listenForGrpc(reception: Reception, host: string, port: number): Promise<number> {
+    const { createGrpcReceiver } = await import('./receive/grpc.js');
+    const { server, close } = createGrpcReceiver(reception);
+    closers.push(close);
+    return listen(server as unknown as Server, host, port, '--grpc-port');
+  }
+
   return {
-    otlpUrl: null,
-    listen: async () => ({ otlpServer: createServer(), otlpUrl: '', grpcPort: null }),
-    close: async () => {},
+    get otlpUrl() {
+      return receivers?.otlpUrl ?? null;
+    },
+    async listen(options) {
+      const { host } = options;
+      const reception = new Reception(options, telemetry, activity);
+      const otlpServer = createHttpReceiver(reception);
+      closers.push(() => closeServer(otlpServer));
+      const otlpUrl = localUrl(host, await listen(otlpServer, host, options.otlpPort, '--otlp-port'));
+      const grpcPort =
+        options.grpcPort === undefined ? null : await listenForGrpc(reception, host, options.grpcPort);
+      receivers = { otlpUrl, grpcPort, token: tokenRule(options) };
+      return { otlpServer, otlpUrl, grpcPort };
+    },
+    status: () => ({ receivers, ...activity.status() }),
+    async close() {
+      await Promise.all(closers.splice(0).map((close) => close()));
+    },
   };
 }
