@@ -1,0 +1,32 @@
+import { createContext } from 'svelte';
+import type { Actor } from '../protocol/access.js';
+import { api, ApiError } from './api.js';
+
+/** Who is using this browser. */
+export class Me {
+  /** Undefined until the server has answered, and null without a login. */
+  actor = $state.raw<Actor | null>();
+  error = $state.raw<Error | null>(null);
+
+  get isOwner(): boolean {
+    return this.actor?.kind === 'owner';
+  }
+
+  /** Call it after anything that sets the login cookie. */
+  async refresh(): Promise<void> {
+    try {
+      this.actor = await api.get<Actor>('/api/me');
+      this.error = null;
+    } catch (error) {
+      if (error instanceof ApiError && error.status === 401) this.actor = null;
+      else this.error = error as Error;
+    }
+  }
+
+  async logIn(token: string): Promise<void> {
+    await api.post('/api/login', { token });
+    await this.refresh();
+  }
+}
+
+export const [getMe, setMe] = createContext<Me>();

@@ -1,0 +1,58 @@
+<script lang="ts">
+  import type { Snippet } from 'svelte';
+
+  interface Props {
+    /** In pixels, while clipped. */
+    height?: number;
+    open?: boolean;
+    children: Snippet;
+  }
+
+  // Hiding less than the button takes up would help nobody.
+  const SLACK = 48;
+
+  let { height = 240, open = $bindable(), children }: Props = $props();
+  let tall = $state<boolean>();
+
+  function measure(content: HTMLElement) {
+    const observer = new ResizeObserver(([entry]) => (tall = entry!.contentRect.height > height + SLACK));
+    observer.observe(content);
+    return () => observer.disconnect();
+  }
+</script>
+
+<div class="clip">
+  <div
+    class="window"
+    class:faded={tall && !open}
+    style:max-height={open ? null : `${tall ? height : height + SLACK}px`}
+  >
+    <div class="content" {@attach measure}>{@render children()}</div>
+  </div>
+  {#if tall}
+    <button type="button" aria-expanded={open ?? false} onclick={() => (open = !open)}>
+      {open ? 'Show less' : 'Show all'}
+    </button>
+  {/if}
+</div>
+
+<style>
+  .clip {
+    min-width: 0;
+  }
+  .window {
+    overflow-y: clip;
+  }
+  .content {
+    display: flow-root;
+  }
+  .faded {
+    mask-image: linear-gradient(to top, transparent, black 40px);
+  }
+  button {
+    min-height: 24px;
+    color: var(--accent);
+    font: 500 var(--text-sm) var(--font);
+    user-select: none;
+  }
+</style>

@@ -1,0 +1,25 @@
+import MarkdownIt, { type Token } from 'markdown-it';
+
+// An image would make the reader's browser fetch an address that the text's author chose.
+const markdown = new MarkdownIt({ html: false, breaks: true, linkify: true }).disable('image');
+markdown.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+markdown.validateLink = (url) => /^(https?:\/\/|mailto:)/i.test(url);
+markdown.renderer.rules.link_open = (tokens, index, options, _env, renderer) => {
+  tokens[index]!.attrSet('target', '_blank');
+  tokens[index]!.attrSet('rel', 'noopener noreferrer nofollow');
+  return renderer.renderToken(tokens, index, options);
+};
+
+/** Safe HTML for each top-level block. As a text grows only its last block changes, so the rest keep their DOM. */
+export function renderBlocks(text: string): string[] {
+  const blocks: string[] = [];
+  const env = {};
+  let pending: Token[] = [];
+  for (const token of markdown.parse(text, env)) {
+    pending.push(token);
+    if (token.level > 0 || token.nesting > 0) continue;
+    blocks.push(markdown.renderer.render(pending, markdown.options, env).trimEnd());
+    pending = [];
+  }
+  return blocks;
+}

@@ -1,0 +1,33 @@
+import { MediaQuery } from 'svelte/reactivity';
+
+export type ThemeChoice = 'system' | 'light' | 'dark';
+
+const STORAGE_KEY = 'lockstep:theme';
+
+class Theme {
+  #choice = $state<ThemeChoice>('system');
+  readonly #systemIsDark = new MediaQuery('prefers-color-scheme: dark');
+
+  get choice(): ThemeChoice {
+    return this.#choice;
+  }
+
+  get dark(): boolean {
+    return this.#choice === 'system' ? this.#systemIsDark.current : this.#choice === 'dark';
+  }
+
+  choose(choice: ThemeChoice): void {
+    localStorage.setItem(STORAGE_KEY, choice);
+    this.restore();
+  }
+
+  restore(): void {
+    const stored = localStorage.getItem(STORAGE_KEY);
+    const choice = stored === 'light' || stored === 'dark' ? stored : 'system';
+    document.documentElement.dataset.theme = choice;
+    this.#choice = choice;
+  }
+}
+
+/** There is one document, so there is one theme. */
+export const theme = new Theme();

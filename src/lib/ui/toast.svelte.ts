@@ -1,0 +1,29 @@
+import type { Tone } from './types.js';
+
+interface Toast {
+  message: string;
+  tone: Tone;
+}
+
+const SHOWN_MS = 4000;
+const ERROR_SHOWN_MS = 10_000;
+const MOST_SHOWN = 4;
+
+// Not in context: a toast outlives the page that raised it, and is raised from event handlers.
+let shown = $state.raw<Toast[]>([]);
+
+export const shownToasts = (): Toast[] => shown;
+
+export function dismissToast(entry: Toast): void {
+  shown = shown.filter((other) => other !== entry);
+}
+
+export function toast(message: string, tone: Tone = 'success'): void {
+  const entry = { message, tone };
+  shown = [...shown.filter((other) => other.message !== message), entry].slice(-MOST_SHOWN);
+  setTimeout(() => dismissToast(entry), tone === 'danger' ? ERROR_SHOWN_MS : SHOWN_MS);
+}
+
+export function toastError(error: unknown): void {
+  toast(error instanceof Error ? error.message : String(error), 'danger');
+}

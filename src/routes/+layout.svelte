@@ -1,0 +1,63 @@
+<script lang="ts">
+  import '$lib/ui/styles/index.css';
+  import { afterNavigate } from '$app/navigation';
+  import { page } from '$app/state';
+  import { Me, setMe } from '$lib/client/me.svelte.js';
+  import LoginForm from '$lib/features/shell/LoginForm.svelte';
+  import TopBar from '$lib/features/shell/TopBar.svelte';
+  import ErrorNote from '$lib/ui/ErrorNote.svelte';
+  import { setShortcutRegistry, ShortcutRegistry } from '$lib/ui/shortcuts.svelte.js';
+  import { theme } from '$lib/ui/theme.svelte.js';
+  import Toasts from '$lib/ui/Toasts.svelte';
+  import type { Snippet } from 'svelte';
+
+  const OPEN_ROUTES = ['/login', '/join'];
+
+  let { children }: { children: Snippet } = $props();
+  let main = $state<HTMLElement>();
+
+  const me = setMe(new Me());
+  const shortcuts = setShortcutRegistry(new ShortcutRegistry());
+  const needsLogin = $derived(!OPEN_ROUTES.includes(page.route.id ?? ''));
+
+  theme.restore();
+
+  $effect(() => {
+    if (needsLogin && !me.actor) void me.refresh();
+  });
+
+  afterNavigate(({ from, to }) => {
+    if (from?.url?.pathname !== to?.url.pathname) main?.scrollTo(0, 0);
+  });
+</script>
+
+<svelte:head><title>Lockstep</title></svelte:head>
+<svelte:window onkeydown={(event) => shortcuts.handle(event)} onstorage={() => theme.restore()} />
+
+<div class="app">
+  <TopBar />
+  <main bind:this={main}>
+    {#if me.actor || !needsLogin}
+      {@render children()}
+    {:else if me.actor === null}
+      <LoginForm />
+    {:else}
+      <div class="page narrow"><ErrorNote error={me.error} onretry={() => me.refresh()} /></div>
+    {/if}
+  </main>
+</div>
+<Toasts />
+
+<style>
+  .app {
+    display: flex;
+    flex-direction: column;
+    height: 100dvh;
+  }
+  main {
+    position: relative;
+    flex: 1;
+    min-height: 0;
+    overflow: auto;
+  }
+</style>
