@@ -18,11 +18,12 @@ function toUrl(text: string): URL | null {
   return URL.canParse(text) ? new URL(text) : null;
 }
 
+const isWildcard = (host: string) => host === '0.0.0.0' || host === '::';
+const ownAddresses = () => Object.values(networkInterfaces()).flatMap((list) => list ?? []);
+
 function ownNames(host: string): string[] {
   if (isLoopback(host)) return [];
-  const everywhere = host === '0.0.0.0' || host === '::';
-  const interfaces = Object.values(networkInterfaces()).flatMap((list) => list ?? []);
-  const names = [hostname(), host, ...(everywhere ? interfaces.map(({ address }) => address) : [])];
+  const names = [hostname(), host, ...(isWildcard(host) ? ownAddresses().map(({ address }) => address) : [])];
   return names.map((name) => (name.includes(':') ? `[${name}]` : name.toLowerCase()));
 }
 
@@ -31,9 +32,11 @@ export class Entrance {
   readonly #gatekeeper: Gatekeeper;
   readonly #publicUrl: URL | null;
   readonly #names: Set<string>;
+  readonly #host: string;
 
   constructor(gatekeeper: Gatekeeper, { host, publicUrl }: Address) {
     this.#gatekeeper = gatekeeper;
+    this.#host = host;
     this.#publicUrl = publicUrl ? new URL(publicUrl) : null;
     this.#names = new Set([...ownNames(host), ...(this.#publicUrl ? [this.#publicUrl.hostname] : [])]);
   }
@@ -79,6 +82,33 @@ export class Entrance {
       secure: request.headers.origin?.startsWith('https:') ?? false,
       maxAge: token ? COOKIE_SECONDS : 0,
     });
+  }
+
+  /** Whether a link made by this request would work on this machine alone. */
+  isLoopbackOnly(request: IncomingMessage): boolean {
+    return isLoopback(new URL(this.originForGuests(request)).hostname);
+  }
+
+  /** Where guests should be sent. An owner on the server itself says "localhost", which is no use to them. */
+  originForGuests(request: IncomingMessage): string {
+    if (this.#publicUrl) return this.#publicUrl.origin;
+    const url = new URL(`http://${request.headers.host}`);
+    if (isLoopback(url.hostname) && isWildcard(this.#host)) {
+      url.hostname =
+        ownAddresses().find(({ internal, family }) => !internal && family === 'IPv4')?.address ??
+        url.hostname;
+    }
+    return url.origin;
+  }
+
+  /** The client's address. Only a proxy on this machine is believed about whom it forwards for. */
+  clientOf(request: IncomingMessage): string {
+    const peer = request.socket.remoteAddress?.replace(/^::ffff:/, '') ?? '';
+    const forwarded = this.#publicUrl && isLoopback(peer) ? request.headers['x-forwarded-for'] : undefined;
+    return String(forwarded ?? peer)
+      .split(',')
+      .at(-1)!
+      .trim();
   }
 
   // Cookies ignore ports, so two servers on one machine would otherwise log each other's users out.

@@ -1,4 +1,4 @@
-import { permission, type Actor } from '../../src/lib/protocol/access.js';
+import { permission, type Actor, type Permission } from '../../src/lib/protocol/access.js';
 import { Fault } from '../common/errors.js';
 import type { Gatekeeper } from '../review/gatekeeper.js';
 import type { Access, Route } from './route.js';
@@ -8,11 +8,20 @@ export interface Target {
   sessionId?: unknown;
 }
 
+const VERBS: Record<Permission, string> = {
+  open: 'open',
+  watch: 'see',
+  review: 'comment on',
+  drive: 'drive',
+  vote: 'vote on',
+};
+
 /** Stops the server from starting with a route whose access is missing or cannot be checked. */
 export function assertGuarded({ method, path, access }: Route): void {
   const declared =
     typeof access === 'object'
-      ? permission.safeParse(access?.may).success && (access.on !== 'run' || path.includes(':runId'))
+      ? permission.safeParse(access?.may).success &&
+        (access.on === 'run' ? path.includes(':runId') : ['session', 'trace'].includes(access.on))
       : ['public', 'signedIn', 'owner'].includes(access);
   if (!declared) throw new Error(`${method.toUpperCase()} ${path} does not declare who may call it`);
 }
@@ -25,7 +34,10 @@ export async function guard(
   { runId, sessionId }: Target,
 ): Promise<string[] | null> {
   if (access === 'public') return null;
-  if (!actor) throw new Fault('unauthenticated', 'Log in first: open your link, or send a Bearer token.');
+  if (!actor) {
+    const advice = 'open a link that has not expired or been revoked, or send a Bearer token';
+    throw new Fault('unauthenticated', `Log in first: ${advice}.`);
+  }
   if (access === 'signedIn' || actor.kind === 'owner') return null;
   if (access === 'owner') throw new Fault('forbidden', 'Only the owner may do this.');
 
@@ -36,5 +48,5 @@ export async function guard(
     if (access.on === 'trace' ? sessions.length > 0 : sessions.some((id) => id === sessionId))
       return sessions;
   }
-  throw new Fault('forbidden', `Your link does not let you ${access.may} this ${access.on}.`);
+  throw new Fault('forbidden', `Your link does not let you ${VERBS[access.may]} this ${access.on}.`);
 }

@@ -1,3 +1,4 @@
+import type { Comment } from '../../src/lib/protocol/review.js';
 import type { Channel } from '../common/channel.js';
 
 /** What the run document needs in order to show a run's comments. */
@@ -5,5 +6,5 @@ export interface CommentFeed {
   /** Fires after each commit. */
   readonly changes: Channel<{ runId: string }>;
   /** Oldest first, exactly as the comments route gives them. */
-  list(runId: string): Promise<{ id: string }[]>;
+  list(runId: string): Promise<Comment[]>;
 }

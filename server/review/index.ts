@@ -1,35 +1,51 @@
-import type { Notice } from '../../src/lib/protocol/notices.js';
-import { Channel } from '../common/channel.js';
-import { sameToken } from '../common/tokens.js';
-import type { RunReader } from '../replay/runs.js';
-import type { NoteStore } from '../store/note-store.js';
-import type { ReviewStore } from '../store/review-store.js';
-import type { CommentFeed } from './comment-feed.js';
-import type { Gatekeeper } from './gatekeeper.js';
-
-export interface ReviewParts {
-  store: ReviewStore;
-  notes: NoteStore;
-  runs: RunReader;
-  notices: Channel<Notice>;
-  ownerToken: string;
-}
+import { found } from '../common/errors.js';
+import { log } from '../common/log.js';
+import { Comments } from './comments.js';
+import { ExpiryWatch } from './expiry.js';
+import { Links } from './links.js';
+import type { ReviewParts } from './parts.js';
+import { People } from './people.js';
+import { Voting } from './voting.js';
 
 export interface Review {
-  gatekeeper: Gatekeeper;
-  comments: CommentFeed;
+  gatekeeper: People;
+  links: Links;
+  comments: Comments;
+  voting: Voting;
+  /** Throws not-found unless there is such a run. */
+  assertRun(runId: string): Promise<void>;
   close(): void;
 }
 
-export async function createReview({ ownerToken }: ReviewParts): Promise<Review> {
+const logFailure = (err: unknown) => log.error({ err }, 'could not pass on a change to a review');
+
+export async function createReview(parts: ReviewParts): Promise<Review> {
+  const { store, runs, notices } = parts;
+  const people = new People(store.access, runs, parts.ownerToken);
+  const expiry = new ExpiryWatch(store.access, (runId) => people.changes.publish({ runId }));
+  const comments = new Comments(store.comments, runs, people);
+  const voting = new Voting(parts, people, await store.votes.secret());
+
+  people.changes.subscribe(({ runId }) => {
+    notices.publish({ topic: 'access', runId });
+    notices.publish({ topic: 'links', runId });
+  });
+  people.renames.subscribe((person) => void comments.announceRename(person).catch(logFailure));
+  const stopFollowingRuns = runs.changes.subscribe(({ runId, deleted }) => {
+    if (deleted) people.changes.publish({ runId });
+    voting.runChanged(runId).catch(logFailure);
+  });
+  await expiry.check();
+
   return {
-    gatekeeper: {
-      identify: async (token) =>
-        sameToken(token, ownerToken) ? { kind: 'owner', id: 'owner', name: 'Owner' } : null,
-      may: async (actor) => actor.kind === 'owner',
-      sessionsOf: async () => [],
+    gatekeeper: people,
+    links: new Links(parts, people, expiry),
+    comments,
+    voting,
+    assertRun: async (runId) => void found(await runs.sessionIds(runId), `run ${runId}`),
+    close() {
+      stopFollowingRuns();
+      expiry.close();
     },
-    comments: { changes: new Channel(), list: async () => [] },
-    close() {},
   };
 }

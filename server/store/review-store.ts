@@ -1,1 +1,104 @@
-export type ReviewStore = object;
+import type { Actor, GuestRole, Link } from '../../src/lib/protocol/access.js';
+import type { Comment, CommentAnchor, Reaction, RevealedVote } from '../../src/lib/protocol/review.js';
+
+/** The owner is a row among the people, so that they can be named and can write like anyone else. */
+export const OWNER_ID = 'owner';
+
+export interface StoredLink {
+  id: string;
+  runId: string;
+  role: GuestRole;
+  createdAt: string;
+  expiresAt: string | null;
+  revokedAt: string | null;
+}
+
+export interface AccessStore {
+  owner(): Promise<Actor>;
+  guestByToken(tokenHash: string): Promise<Actor | null>;
+  rename(personId: string, name: string): Promise<void>;
+
+  addLink(link: StoredLink, tokenHash: string): Promise<void>;
+  linkByToken(tokenHash: string): Promise<StoredLink | null>;
+  /** Newest first, with who joined through each. */
+  links(runId: string): Promise<(StoredLink & Pick<Link, 'people'>)[]>;
+  hasLinks(runId: string): Promise<boolean>;
+  /** Null if there is no such link. */
+  revokeLink(linkId: string, at: string): Promise<StoredLink | null>;
+  /** The first link, not revoked, that expires later than `after`. */
+  nextExpiry(after: string): Promise<string | null>;
+  /** The runs with a link that expired later than `after`, and by `until`. */
+  runsExpiring(after: string, until: string): Promise<string[]>;
+
+  /** Grants a link, and creates the person if `tokenHash` is given. False if the link has `limit` people. */
+  join(entry: {
+    linkId: string;
+    person: Actor;
+    tokenHash?: string;
+    at: string;
+    limit: number;
+  }): Promise<boolean>;
+  /** Every link that a person ever joined through, and whether its run's votes are revealed. */
+  grants(personId: string): Promise<(StoredLink & { revealed: boolean })[]>;
+}
+
+export type CommentContent = Pick<Comment, 'body' | 'labels' | 'mentions'>;
+
+export interface NewComment extends CommentContent {
+  id: string;
+  runId: string;
+  parentId: string | null;
+  authorId: string;
+  anchor: CommentAnchor;
+  createdAt: string;
+}
+
+export interface CommentStore {
+  /** Oldest first. */
+  list(runId: string): Promise<Comment[]>;
+  get(runId: string, commentId: string): Promise<Comment | null>;
+  /** False if the run already has `limit` comments. */
+  add(comment: NewComment, limit: number): Promise<boolean>;
+  edit(commentId: string, content: CommentContent, at: string): Promise<void>;
+  /** A comment with replies is emptied instead, and goes with the last of them. */
+  remove(commentId: string): Promise<void>;
+  /** Null reopens. */
+  resolve(commentId: string, resolution: { by: string; at: string } | null): Promise<void>;
+  react(commentId: string, personId: string, emoji: Reaction, on: boolean): Promise<void>;
+  /** The runs in which a person's name is shown on a comment. */
+  runsNaming(personId: string): Promise<string[]>;
+  seenAt(runId: string, personId: string): Promise<string | null>;
+  markSeen(runId: string, personId: string, at: string): Promise<void>;
+}
+
+export interface StoredVote extends RevealedVote {
+  turn: number;
+  /** The pair of answers that was voted on. */
+  version: string;
+}
+
+export interface Reveal {
+  at: string;
+  by: Actor;
+}
+
+export interface VoteStore {
+  /** The key that shuffles every ballot, made when the store was. */
+  secret(): Promise<string>;
+  /** Remembers which pairs of answers a person was last shown. */
+  recordShown(runId: string, personId: string, turns: { turn: number; version: string }[]): Promise<void>;
+  shown(runId: string, personId: string, turn: number): Promise<string | null>;
+  /** Replaces the voter's earlier vote on that turn. False if the votes are already revealed. */
+  cast(runId: string, vote: StoredVote, at: string): Promise<boolean>;
+  /** By turn, then in the order first cast. */
+  list(runId: string): Promise<StoredVote[]>;
+  /** Only the first reveal counts. */
+  reveal(runId: string, reveal: Reveal): Promise<void>;
+  revealOf(runId: string): Promise<Reveal | null>;
+}
+
+export interface ReviewStore {
+  access: AccessStore;
+  comments: CommentStore;
+  votes: VoteStore;
+}

@@ -1,14 +1,29 @@
 import { z } from 'zod';
+import { isoTime } from './common.js';
+
+export const MAX_NAME_LENGTH = 60;
 
 export const guestRole = z.enum(['viewer', 'reviewer', 'driver', 'blind']);
 export type GuestRole = z.infer<typeof guestRole>;
 
-/** What can be done in one run and its sessions. The owner holds all of them everywhere. */
-export const permission = z.enum(['watch', 'review', 'drive', 'vote']);
+/**
+ * What can be done in one run and its sessions. The owner holds all of them everywhere.
+ * Every role has `open`, so it must guard nothing that a blind voter may not see.
+ */
+export const permission = z.enum(['open', 'watch', 'review', 'drive', 'vote']);
 export type Permission = z.infer<typeof permission>;
 
-export const actor = z.object({ kind: z.enum(['owner', 'guest']), id: z.string(), name: z.string() });
+export const actor = z
+  .object({ kind: z.enum(['owner', 'guest']), id: z.string(), name: z.string() })
+  .meta({ id: 'Person' });
 export type Actor = z.infer<typeof actor>;
+
+export const personName = z
+  .string()
+  .trim()
+  .min(1, 'Give a name')
+  .max(MAX_NAME_LENGTH)
+  .regex(/^[^\p{Cc}\u2028-\u202e\u2066-\u2069]*$/u, 'Must be one line, without control characters');
 
 /** `GET /api/comparison-run/:runId/access`: what the person asking may do there. */
 export const runAccess = z.object({
@@ -16,3 +31,48 @@ export const runAccess = z.object({
   permissions: z.array(permission),
 });
 export type RunAccess = z.infer<typeof runAccess>;
+
+export const linkInput = z.object({
+  role: guestRole,
+  expiresAt: z
+    .union([z.iso.datetime({ offset: true }), z.int().min(0).max(Date.UTC(9999, 0))], {
+      error: 'Must be a time such as 2031-05-01T12:00:00Z, or milliseconds since 1970',
+    })
+    .nullish(),
+});
+export type LinkInput = z.infer<typeof linkInput>;
+
+/** The only time that a link's token is given out: the server keeps just its hash. */
+export const newLink = z.object({ id: z.string(), url: z.string(), token: z.string() });
+export type NewLink = z.infer<typeof newLink>;
+
+export const link = z.object({
+  id: z.string(),
+  role: guestRole,
+  status: z.enum(['active', 'expired', 'revoked']),
+  createdAt: isoTime,
+  expiresAt: isoTime.nullable(),
+  people: z.array(actor.extend({ joinedAt: isoTime })),
+});
+export type Link = z.infer<typeof link>;
+
+export const sharing = z.object({
+  links: z.array(link),
+  /** The server listens on loopback and has no public URL, so links work on this machine alone. */
+  loopbackOnly: z.boolean(),
+});
+export type Sharing = z.infer<typeof sharing>;
+
+/** What the holder of a link is told before joining. It is safe for a blind voter. */
+export const invitation = z.object({
+  role: guestRole,
+  runId: z.string(),
+  invitedBy: z.string(),
+  expiresAt: isoTime.nullable(),
+  /** Who they already are on this server, if anyone. */
+  me: actor.nullable(),
+});
+export type Invitation = z.infer<typeof invitation>;
+
+export const admission = z.object({ token: z.string(), role: runAccess.shape.role, runId: z.string() });
+export type Admission = z.infer<typeof admission>;

@@ -1,0 +1,70 @@
+import { createHmac } from 'node:crypto';
+import type { BallotTurn, Preference, Side } from '../../src/lib/protocol/review.js';
+import type { ArmName, RunDetail } from '../../src/lib/protocol/run.js';
+
+/** A turn that both arms answered, before its sides are shuffled. */
+export interface Contest {
+  turn: number;
+  userInput: string;
+  answers: Record<ArmName, string>;
+  version: string;
+}
+
+/** What can be voted on in one run, and which arm each voter sees on which side. */
+export class BallotPaper {
+  readonly contests = new Map<number, Contest>();
+  readonly #runId: string;
+  readonly #secret: string;
+
+  constructor(run: RunDetail, secret: string) {
+    this.#runId = run.id;
+    this.#secret = secret;
+    for (const [turn, line] of run.script.entries()) {
+      const control = run.arms.control?.turns[turn];
+      const variant = run.arms.variant?.turns[turn];
+      if (control?.status !== 'completed' || variant?.status !== 'completed') continue;
+      if (control.inherited || variant.inherited) continue;
+      // Keyed, or a voter could hash the two answers in both orders and see which is the control.
+      const version = this.#sign(turn, control.attempt, control.output, variant.attempt, variant.output);
+      this.contests.set(turn, {
+        turn,
+        // The script's text: one arm may have been sent a reworded message, which would give it away.
+        userInput: line.text,
+        answers: { control: control.output, variant: variant.output },
+        version: version.toString('base64url', 0, 12),
+      });
+    }
+  }
+
+  /** Changes exactly when a ballot does. */
+  get fingerprint(): string {
+    return [...this.contests.values()].map(({ version }) => version).join();
+  }
+
+  turnsFor(voterId: string): BallotTurn[] {
+    return [...this.contests.values()].map(({ turn, userInput, answers, version }) => {
+      const { left, right } = this.#sides(voterId, turn);
+      return { turn, userInput, left: answers[left], right: answers[right], version };
+    });
+  }
+
+  preferenceOf(voterId: string, turn: number, side: Side): Preference {
+    return side === 'tie' ? side : this.#sides(voterId, turn)[side];
+  }
+
+  sideOf(voterId: string, turn: number, preference: Preference): Side {
+    if (preference === 'tie') return preference;
+    return this.#sides(voterId, turn).left === preference ? 'left' : 'right';
+  }
+
+  #sides(voterId: string, turn: number): Record<'left' | 'right', ArmName> {
+    const swapped = this.#sign('sides', voterId, turn).readUInt8() % 2 === 1;
+    return swapped ? { left: 'variant', right: 'control' } : { left: 'control', right: 'variant' };
+  }
+
+  #sign(...values: (string | number)[]): Buffer {
+    return createHmac('sha256', this.#secret)
+      .update(JSON.stringify([this.#runId, ...values]))
+      .digest();
+  }
+}

@@ -1,0 +1,101 @@
+import { randomUUID } from 'node:crypto';
+import type { Actor, Admission, Invitation, Link, LinkInput } from '../../src/lib/protocol/access.js';
+import { Fault, found } from '../common/errors.js';
+import { hashToken, newToken } from '../common/tokens.js';
+import type { AccessStore, StoredLink } from '../store/review-store.js';
+import type { ExpiryWatch } from './expiry.js';
+import type { ReviewParts } from './parts.js';
+import type { People } from './people.js';
+import { statusOf } from './roles.js';
+
+export const MAX_PEOPLE_PER_LINK = 1000;
+
+/** Makes and revokes links to a run, and lets people in through them. */
+export class Links {
+  readonly #store: AccessStore;
+
+  constructor(
+    private readonly parts: ReviewParts,
+    private readonly people: People,
+    private readonly expiry: ExpiryWatch,
+  ) {
+    this.#store = parts.store.access;
+  }
+
+  async create(runId: string, input: LinkInput): Promise<{ id: string; token: string }> {
+    const run = found(await this.parts.runs.get(runId), `run ${runId}`);
+    if (input.role === 'blind' && run.kind === 'review') {
+      throw new Fault('invalid', 'This room has no arms to vote on, so a blind link would show nothing.');
+    }
+    const link: StoredLink = {
+      id: randomUUID(),
+      runId,
+      role: input.role,
+      createdAt: new Date().toISOString(),
+      expiresAt: input.expiresAt == null ? null : new Date(input.expiresAt).toISOString(),
+      revokedAt: null,
+    };
+    if (statusOf(link) === 'expired') throw new Fault('invalid', `expiresAt: ${link.expiresAt} has passed.`);
+    const token = newToken();
+    await this.#store.addLink(link, hashToken(token));
+    await this.expiry.check();
+    this.parts.notices.publish({ topic: 'links', runId });
+    return { id: link.id, token };
+  }
+
+  async list(runId: string): Promise<Link[]> {
+    return (await this.#store.links(runId)).map((link) => {
+      const { id, role, createdAt, expiresAt, people } = link;
+      return { id, role, status: statusOf(link), createdAt, expiresAt, people };
+    });
+  }
+
+  async revoke(linkId: string): Promise<void> {
+    const { runId } = found(await this.#store.revokeLink(linkId, new Date().toISOString()), `link ${linkId}`);
+    this.people.changes.publish({ runId });
+  }
+
+  /** `ownToken` is what the visitor is already logged in with, if anything. */
+  async invitation(linkToken: string, ownToken: string | undefined): Promise<Invitation> {
+    const { role, runId, expiresAt } = await this.#working(linkToken);
+    const me = ownToken ? await this.people.recognise(ownToken) : null;
+    return { role, runId, expiresAt, me, invitedBy: (await this.#store.owner()).name };
+  }
+
+  async join(linkToken: string, name: string | undefined, ownToken: string | undefined): Promise<Admission> {
+    const { id: linkId, runId, role } = await this.#working(linkToken);
+    const known = ownToken ? await this.people.recognise(ownToken) : null;
+    const token = known && ownToken ? ownToken : newToken();
+    const person = known ?? newGuest(name);
+    if (person.kind === 'owner') return { token, role: 'owner', runId };
+
+    const admitted = await this.#store.join({
+      linkId,
+      person,
+      tokenHash: known ? undefined : hashToken(token),
+      at: new Date().toISOString(),
+      limit: MAX_PEOPLE_PER_LINK,
+    });
+    if (!admitted) {
+      throw new Fault('conflict', `${MAX_PEOPLE_PER_LINK} people have used this link. Ask for a new one.`);
+    }
+    this.people.changes.publish({ runId });
+    return { token, role: (await this.people.accessTo(person, runId))?.role ?? role, runId };
+  }
+
+  async #working(token: string): Promise<StoredLink> {
+    const link = await this.#store.linkByToken(hashToken(token));
+    if (!link) {
+      throw new Fault('unauthenticated', 'This link is not known here. Check that all of it was copied.');
+    }
+    const status = statusOf(link);
+    if (status === 'active') return link;
+    const what = status === 'expired' ? 'has expired' : 'was revoked';
+    throw new Fault('forbidden', `This link ${what}. Ask whoever sent it for a new one.`);
+  }
+}
+
+function newGuest(name: string | undefined): Actor {
+  if (!name) throw new Fault('invalid', 'name: Give a name, so that the others know who you are.');
+  return { kind: 'guest', id: randomUUID(), name };
+}

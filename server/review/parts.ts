@@ -1,0 +1,13 @@
+import type { Notice } from '../../src/lib/protocol/notices.js';
+import type { Channel } from '../common/channel.js';
+import type { RunReader } from '../replay/runs.js';
+import type { NoteStore } from '../store/note-store.js';
+import type { ReviewStore } from '../store/review-store.js';
+
+export interface ReviewParts {
+  store: ReviewStore;
+  notes: NoteStore;
+  runs: RunReader;
+  notices: Channel<Notice>;
+  ownerToken: string;
+}

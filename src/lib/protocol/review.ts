@@ -1,0 +1,177 @@
+import { z } from 'zod';
+import { actor } from './access.js';
+import {
+  MAX_COMMENT_LENGTH,
+  MAX_LABEL_LENGTH,
+  MAX_LABELS,
+  MAX_QUOTE_LENGTH,
+  MAX_REASON_LENGTH,
+  REACTIONS,
+} from './comment-rules.js';
+import { id, isoTime } from './common.js';
+import { armName } from './run.js';
+
+const index = z.int().min(0);
+
+export const column = z.enum(['original', ...armName.options]);
+export type Column = z.infer<typeof column>;
+
+/** Text in an answer or, for a comment without an arm, in the user's message. Offsets are UTF-16 units. */
+export const textRange = z.object({
+  start: index,
+  end: index,
+  quote: z.string().max(MAX_QUOTE_LENGTH),
+  /** The rendered block whose text the offsets count, such as `text:0`. Null: they count the raw text. */
+  block: z
+    .string()
+    .regex(/^(user|(text|tool):\d{1,6})$/)
+    .nullable(),
+});
+export type TextRange = z.infer<typeof textRange>;
+
+export const reaction = z.enum(REACTIONS);
+export type Reaction = z.infer<typeof reaction>;
+
+const body = z.string().trim().max(MAX_COMMENT_LENGTH);
+const labels = z.array(z.string().trim().min(1).max(MAX_LABEL_LENGTH)).max(MAX_LABELS);
+
+export const commentInput = z.object({
+  /** A reply needs no turn: it sits wherever its thread does. */
+  turn: index.optional(),
+  arm: column.nullish(),
+  /** The position of a tool call in that answer. */
+  toolCall: index.nullish(),
+  range: textRange.partial({ quote: true, block: true }).nullish(),
+  /** The attempt that the writer was looking at; the latest unless given. */
+  attempt: z.int().min(1).nullish(),
+  parentId: id.nullish(),
+  body,
+  labels: labels.optional(),
+});
+export type CommentInput = z.infer<typeof commentInput>;
+
+export const commentEdit = z.object({ body: body.optional(), labels: labels.optional() });
+export type CommentEdit = z.infer<typeof commentEdit>;
+
+export const commentAnchor = z.object({
+  turn: index,
+  arm: column.nullable(),
+  /** The arm's attempt that was commented on. After a retry the comment is about an earlier answer. */
+  attempt: z.number().nullable(),
+  toolCall: index.nullable(),
+  range: textRange.nullable(),
+});
+export type CommentAnchor = z.infer<typeof commentAnchor>;
+
+export const comment = commentAnchor
+  .extend({
+    id: z.string(),
+    parentId: z.string().nullable(),
+    author: actor,
+    body: z.string(),
+    labels: z.array(z.string()),
+    /** With the names that they had when the comment was written. */
+    mentions: z.array(actor),
+    reactions: z.array(z.object({ emoji: reaction, people: z.array(actor) })),
+    createdAt: isoTime,
+    editedAt: isoTime.nullable(),
+    resolvedAt: isoTime.nullable(),
+    resolvedBy: actor.nullable(),
+    /** Emptied by its author, and kept only to hold its replies. */
+    deleted: z.boolean(),
+  })
+  .meta({ id: 'Comment' });
+export type Comment = z.infer<typeof comment>;
+
+/** When this person last read the run's comments. */
+export const visit = z.object({ seenAt: isoTime.nullable() });
+export type Visit = z.infer<typeof visit>;
+
+export const ballotTurn = z.object({
+  turn: index,
+  userInput: z.string(),
+  left: z.string(),
+  right: z.string(),
+  /** Names this pair of answers, and says nothing of which is which. */
+  version: z.string(),
+});
+export type BallotTurn = z.infer<typeof ballotTurn>;
+
+export const ballot = z.object({ turns: z.array(ballotTurn) });
+export type Ballot = z.infer<typeof ballot>;
+
+export const side = z.enum(['left', 'right', 'tie']);
+export type Side = z.infer<typeof side>;
+
+export const voteInput = z.object({
+  turn: index,
+  choice: side,
+  reason: z.string().trim().max(MAX_REASON_LENGTH).nullish(),
+  /** From the ballot; unless given, that of the last ballot that this person fetched. */
+  version: id.optional(),
+});
+export type VoteInput = z.infer<typeof voteInput>;
+
+export const ownVote = z.object({ turn: index, choice: side, reason: z.string().nullable() });
+export type OwnVote = z.infer<typeof ownVote>;
+
+export const preference = z.enum([...armName.options, 'tie']);
+export type Preference = z.infer<typeof preference>;
+
+export const tally = z.record(preference, z.number()).meta({ id: 'Tally' });
+export type Tally = z.infer<typeof tally>;
+
+export const revealedVote = z.object({
+  voter: actor,
+  choice: preference,
+  reason: z.string().nullable(),
+  /** Cast by someone who had held no other role on the run. */
+  blind: z.boolean(),
+});
+export type RevealedVote = z.infer<typeof revealedVote>;
+
+const tallies = { tally, blind: tally, sighted: tally };
+
+export const turnVotes = z.object({ turn: index, ...tallies, votes: z.array(revealedVote) });
+export type TurnVotes = z.infer<typeof turnVotes>;
+
+export const pairAgreement = z.object({
+  voters: z.array(actor),
+  /** How many turns both voted on. */
+  turns: z.number(),
+  /** The share of those on which they chose alike. */
+  observed: z.number(),
+  /** Cohen's kappa. Null when both always made the same one choice, which chance explains as well. */
+  kappa: z.number().nullable(),
+});
+export type PairAgreement = z.infer<typeof pairAgreement>;
+
+export const agreement = z.object({
+  /** Over all pairs of votes on the same turn. */
+  observed: z.number(),
+  /** The mean of the pairs' kappas. */
+  kappa: z.number().nullable(),
+  pairs: z.array(pairAgreement),
+});
+export type Agreement = z.infer<typeof agreement>;
+
+export const voteResults = z.object({
+  revealedAt: isoTime,
+  revealedBy: actor,
+  ...tallies,
+  turns: z.array(turnVotes),
+  /** Null unless two people voted on the same turn. */
+  agreement: agreement.nullable(),
+});
+export type VoteResults = z.infer<typeof voteResults>;
+
+const turnout = { mine: z.array(ownVote), count: z.number(), voterCount: z.number() };
+
+export const votes = z.discriminatedUnion('revealed', [
+  z.object({ revealed: z.literal(false), ...turnout }),
+  voteResults.extend({ revealed: z.literal(true), ...turnout }),
+]);
+export type Votes = z.infer<typeof votes>;
+
+export const reportFormat = z.enum(['md', 'html', 'json']);
+export type ReportFormat = z.infer<typeof reportFormat>;
