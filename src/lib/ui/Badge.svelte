@@ -13,7 +13,7 @@
   let { tone = 'neutral', icon: Glyph, dot, title, children }: Props = $props();
 </script>
 
-<span class="badge" class:dot data-tone={tone} {title}>
+<span class={['badge', { dot }]} data-tone={tone} {title}>
   {#if Glyph}<Glyph />{/if}
   {@render children()}
 </span>

@@ -80,14 +80,13 @@
 
 <figure aria-label={label}>
   <div
-    class="plot"
-    class:selectable={onselect}
+    class={['plot', { selectable: onselect }]}
     bind:this={host}
     bind:clientWidth={width}
     style:height="{height}px"
   ></div>
   {#if hovered !== null && hovered < x.length}
-    <div class="tip small" class:left={hovered >= x.length / 2}>
+    <div class={['tip small', { left: hovered >= x.length / 2 }]}>
       <div class="muted">{nameX(x[hovered]!)}</div>
       {#each series as one, index (index)}
         <div class="row">

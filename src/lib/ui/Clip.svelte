@@ -23,8 +23,7 @@
 
 <div class="clip">
   <div
-    class="window"
-    class:faded={tall && !open}
+    class={['window', { faded: tall && !open }]}
     style:max-height={open ? null : `${tall ? height : height + SLACK}px`}
   >
     <div class="content" {@attach measure}>{@render children()}</div>

@@ -38,7 +38,7 @@
 {/snippet}
 
 {#if entries.length === 0}
-  <div class="plain-text" class:leaf={!root}>
+  <div class={['plain-text', { leaf: !root }]}>
     {#if !root}<span class="key">{name}:</span>{/if}
     <span class={root && !quote ? null : typeof value}>
       {quote}{whole ? text : text.slice(0, CHARACTERS_SHOWN)}{quote}

@@ -10,7 +10,7 @@
     <span class="truncate">{model.slice(SIMULATED_PREFIX.length)}</span>
     <Badge title="{model} is an offline, rule-driven stand-in, not a language model">simulated</Badge>
   {:else}
-    <span class="truncate" class:muted={!model}>{model ?? 'unknown model'}</span>
+    <span class={['truncate', { muted: !model }]}>{model ?? 'unknown model'}</span>
   {/if}
 </span>
 

@@ -14,7 +14,7 @@
 </script>
 
 <div role="progressbar" aria-label={label} aria-valuenow={value} aria-valuemax={max} data-tone={tone}>
-  <span class:unknown={value === null} style:width="{share * 100}%"></span>
+  <span class={{ unknown: value === null }} style:width="{share * 100}%"></span>
 </div>
 
 <style>

@@ -46,7 +46,7 @@
   </div>
 {/snippet}
 
-<div class="tool" class:failed {...rest}>
+<div class={['tool', { failed }]} {...rest}>
   <div class="heading">
     <button type="button" class="row grow" aria-expanded={open ?? false} onclick={() => (open = !open)}>
       <span class="glyph">
@@ -57,7 +57,7 @@
       {#if failed}<Badge tone="danger">failed</Badge>{/if}
       {#if status === 'running'}<span class="sr-only">running</span>{/if}
       {#if durationMs != null}<span class="small muted num">{formatDuration(durationMs)}</span>{/if}
-      <span class="glyph chevron" class:open><ChevronRight /></span>
+      <span class={['glyph chevron', { open }]}><ChevronRight /></span>
     </button>
     {#if labels}<div class="labels row">{@render labels()}</div>{/if}
   </div>
