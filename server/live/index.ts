@@ -6,6 +6,9 @@ import type { RunReader } from '../replay/runs.js';
 import type { CommentFeed } from '../review/comment-feed.js';
 import type { Gatekeeper } from '../review/gatekeeper.js';
 import type { NoteStore } from '../store/note-store.js';
+import { takeRequests, takeUpgrades } from './attach.js';
+import { DOCUMENTS_PATH, DocumentServer } from './documents/server.js';
+import { EVENTS_PATH, EventServer } from './events/server.js';
 
 export interface LiveParts {
   entrance: Entrance;
@@ -23,6 +26,39 @@ export interface Live {
   close(): Promise<void>;
 }
 
-export function createLive(_parts: LiveParts): Live {
-  return { rooms: (runId) => ({ room: runId, notesRoom: runId }), attach() {}, close: async () => {} };
+export function createLive(parts: LiveParts): Live {
+  const documents = new DocumentServer(parts);
+  const events = new EventServer(parts);
+  const subscriptions = [
+    parts.notices.subscribe((notice) => events.notify(notice)),
+    parts.gatekeeper.changes.subscribe(({ runId }) => {
+      documents.recheck(runId);
+      events.recheck(runId);
+    }),
+    parts.gatekeeper.renames.subscribe((actor) => {
+      documents.rename(actor);
+      events.rename(actor);
+    }),
+    parts.runs.changes.subscribe(({ runId, deleted }) => {
+      events.runChanged(runId, deleted);
+      if (deleted) void documents.rooms.forget(runId);
+    }),
+  ];
+
+  return {
+    rooms: (runId) => documents.rooms.names(runId),
+    attach(server) {
+      subscriptions.push(
+        takeRequests(server, EVENTS_PATH, (request, response) => events.request(request, response)),
+        takeUpgrades(server, {
+          [DOCUMENTS_PATH]: (request, socket, head) => documents.upgrade(request, socket, head),
+          [EVENTS_PATH]: (request, socket, head) => events.upgrade(request, socket, head),
+        }),
+      );
+    },
+    async close() {
+      for (const unsubscribe of subscriptions.splice(0)) unsubscribe();
+      await Promise.all([documents.close(), events.close()]);
+    },
+  };
 }

@@ -1,5 +1,6 @@
 /** Why the server closed a live document's socket. y-websocket retries on all but 4400 to 4499. */
 export const CLOSE = {
+  roleChanged: 4205,
   malformed: 4400,
   forbidden: 4403,
   notFound: 4404,

@@ -1,0 +1,128 @@
+import { isDeepStrictEqual } from 'node:util';
+import * as Y from 'yjs';
+import type { ArmName, ArmTurn, LiveRun } from '../../../src/lib/protocol/run.js';
+import type { RunEvent } from '../../replay/runs.js';
+
+type Fields = Y.Map<unknown>;
+export type RunChange = Exclude<RunEvent, { type: 'deleted' }>;
+
+/** A copy that Yjs can encode. It keeps only 64 bits of a bigint, so a larger one goes as its digits. */
+function plain(value: unknown): unknown {
+  if (typeof value === 'bigint') return BigInt.asIntN(64, value) === value ? value : String(value);
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(plain);
+  const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+  return Object.fromEntries(entries.map(([key, item]) => [key, plain(item)]));
+}
+
+function child<Type>(map: Fields, key: string, Kind: new () => Type): Type {
+  return (map.get(key) as Type | undefined) ?? map.set(key, new Kind());
+}
+
+function setFields(map: Fields, fields: object): void {
+  for (const [key, value] of Object.entries(plain(fields) as object)) {
+    if (!isDeepStrictEqual(map.get(key), value)) map.set(key, value);
+  }
+}
+
+function setItem(list: Y.Array<unknown>, index: number, item: unknown): void {
+  if (index < list.length) list.delete(index);
+  list.insert(index, [item]);
+}
+
+/** Replaces only what lies between the unchanged start and the unchanged end. */
+function setList(list: Y.Array<unknown>, items: unknown[]): void {
+  const had = list.toArray();
+  const wanted = items.map(plain);
+  const shorter = Math.min(had.length, wanted.length);
+  let start = 0;
+  while (start < shorter && isDeepStrictEqual(had[start], wanted[start])) start++;
+  let end = 0;
+  while (start + end < shorter && isDeepStrictEqual(had.at(-1 - end), wanted.at(-1 - end))) end++;
+  if (start + end < had.length) list.delete(start, had.length - start - end);
+  if (start + end < wanted.length) list.insert(start, wanted.slice(start, wanted.length - end));
+}
+
+function setText(turn: Fields, key: string, value: string, sameAttempt: boolean): void {
+  const text = turn.get(key);
+  const grows = sameAttempt && text instanceof Y.Text && value.startsWith(text.toString());
+  if (!grows) turn.set(key, new Y.Text(value));
+  else if (value.length > text.length) text.insert(text.length, value.slice(text.length));
+}
+
+/** Writes a run into a Y.Doc, touching only what changed. */
+export class RunProjection {
+  readonly #doc: Y.Doc;
+  readonly #run: Fields;
+  /** Tokens wait here, so that a tick's worth becomes one Yjs item. */
+  readonly #streamed = new Map<Y.Text, string>();
+
+  constructor(doc: Y.Doc, { status, queue, script, arms }: LiveRun) {
+    this.#doc = doc;
+    this.#run = doc.getMap('run');
+    doc.transact(() => {
+      setFields(this.#run, { status, queue });
+      setList(child(this.#run, 'script', Y.Array), script);
+      child(this.#run, 'comments', Y.Array);
+      child(this.#run, 'arms', Y.Map);
+      for (const [name, { turns, ...head }] of Object.entries(arms)) {
+        const arm = name as ArmName;
+        setFields(this.#arm(arm), head);
+        this.#turns(arm);
+        turns.forEach((turn, index) => this.#setTurn(arm, index, turn));
+      }
+    });
+  }
+
+  apply(change: RunChange): void {
+    if (change.type === 'text') {
+      const text = this.#turns(change.arm).get(change.index).get(change.field) as Y.Text;
+      this.#streamed.set(text, (this.#streamed.get(text) ?? '') + change.text);
+      return;
+    }
+    this.#doc.transact(() => {
+      this.flushText();
+      if (change.type === 'turn') this.#setTurn(change.arm, change.index, change.turn);
+      else if (change.type === 'line') {
+        setItem(child(this.#run, 'script', Y.Array), change.index, plain(change.line));
+      } else if (change.type === 'cleared') {
+        const turns = this.#turns(change.arm);
+        turns.delete(0, turns.length);
+      } else {
+        setFields(this.#run, { status: change.status, queue: change.queue });
+        for (const [arm, head] of Object.entries(change.arms)) setFields(this.#arm(arm as ArmName), head);
+      }
+    });
+  }
+
+  setComments(comments: object[]): void {
+    this.#doc.transact(() => setList(child(this.#run, 'comments', Y.Array), comments));
+  }
+
+  flushText(): void {
+    if (this.#streamed.size === 0) return;
+    this.#doc.transact(() => {
+      for (const [text, tokens] of this.#streamed) text.insert(text.length, tokens);
+    });
+    this.#streamed.clear();
+  }
+
+  #arm(name: ArmName): Fields {
+    return child<Fields>(child<Fields>(this.#run, 'arms', Y.Map), name, Y.Map);
+  }
+
+  #turns(arm: ArmName): Y.Array<Fields> {
+    return child<Y.Array<Fields>>(this.#arm(arm), 'turns', Y.Array);
+  }
+
+  #setTurn(arm: ArmName, index: number, { output, reasoning, toolCalls, ...rest }: ArmTurn): void {
+    const turns = this.#turns(arm);
+    if (index === turns.length) turns.push([new Y.Map()]);
+    const turn = turns.get(index);
+    const sameAttempt = turn.get('attempt') === rest.attempt;
+    setFields(turn, rest);
+    setText(turn, 'output', output, sameAttempt);
+    setText(turn, 'reasoning', reasoning, sameAttempt);
+    setList(child(turn, 'toolCalls', Y.Array), toolCalls);
+  }
+}

@@ -1,0 +1,117 @@
+import type { IncomingMessage } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { WebSocketServer } from 'ws';
+import type { Actor } from '../../../src/lib/protocol/access.js';
+import { CLOSE } from '../../../src/lib/protocol/documents.js';
+import { found } from '../../common/errors.js';
+import { log } from '../../common/log.js';
+import type { Entrance } from '../../http/entrance.js';
+import { guard } from '../../http/guard.js';
+import type { Gatekeeper } from '../../review/gatekeeper.js';
+import { refuseUpgrade, signedIn } from '../handshake.js';
+import { Headcount } from '../headcount.js';
+import { LIMITS } from '../limits.js';
+import { Peer } from './peer.js';
+import { parseRoomName } from './room-name.js';
+import { Rooms, type RoomSources } from './rooms.js';
+
+export const DOCUMENTS_PATH = '/yjs/';
+
+const GOING_AWAY = 1001;
+
+interface Parts extends RoomSources {
+  entrance: Entrance;
+  gatekeeper: Gatekeeper;
+}
+
+/** Serves live documents to y-websocket clients. */
+export class DocumentServer {
+  readonly rooms: Rooms;
+  readonly #parts: Parts;
+  readonly #peers = new Headcount<Peer>();
+  readonly #sockets = new WebSocketServer({
+    noServer: true,
+    clientTracking: false,
+    maxPayload: LIMITS.documentMessageBytes,
+  });
+  readonly #heartbeat = setInterval(() => {
+    for (const peer of this.#peers.all()) peer.ping();
+  }, LIMITS.heartbeatMs).unref();
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    this.rooms = new Rooms(parts);
+  }
+
+  upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
+    // Node leaves an upgraded socket without an error listener, and a reset would then end the process.
+    socket.on('error', () => socket.destroy());
+    this.#handshake(request, socket, head).catch((error) => refuseUpgrade(socket, error));
+  }
+
+  /** Closes the run's sockets on which someone's rights are no longer what they were. */
+  recheck(runId: string): void {
+    for (const peer of this.#peers.all()) if (peer.room.runId === runId) void this.#recheck(peer);
+  }
+
+  rename(actor: Actor): void {
+    for (const peer of this.#peers.of(actor.id)) peer.actor = actor;
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#heartbeat);
+    this.#sockets.close();
+    const peers = this.#peers.all();
+    for (const peer of peers) peer.close(GOING_AWAY, 'The server is stopping.');
+    await this.rooms.close(GOING_AWAY, 'The server is stopping.');
+    await Promise.all(peers.map((peer) => peer.gone));
+  }
+
+  async #handshake(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
+    const { entrance, gatekeeper } = this.#parts;
+    const actor = await signedIn(entrance, request);
+    const [path = ''] = (request.url ?? '').split('?');
+    const name = found(parseRoomName(path.slice(DOCUMENTS_PATH.length)), 'such live document');
+    await guard(gatekeeper, { may: 'watch', on: 'run' }, actor, name);
+    const mayWrite = name.kind === 'notes' && (await gatekeeper.may(actor, 'review', name.runId));
+
+    this.#peers.assertRoomFor(actor);
+    this.#sockets.handleUpgrade(request, socket, head, (connection) => {
+      // The client speaks first, and its room may still have to be built.
+      connection.pause();
+      const peer = new Peer(connection, actor, name, mayWrite);
+      void this.#admit(peer).then(() => connection.resume());
+    });
+  }
+
+  async #admit(peer: Peer): Promise<void> {
+    this.#peers.add(peer);
+    void peer.gone.then(() => this.#peers.delete(peer));
+    // A revocation during the handshake found no socket to close.
+    await this.#recheck(peer);
+    try {
+      if (peer.isOpen) await this.rooms.admit(peer);
+    } catch (err) {
+      log.error({ err }, 'a live document could not be opened');
+      peer.close(CLOSE.unavailable, 'The server could not open this document.');
+    }
+  }
+
+  async #recheck(peer: Peer): Promise<void> {
+    const { gatekeeper } = this.#parts;
+    const { actor, room } = peer;
+    try {
+      if (!(await gatekeeper.may(actor, 'watch', room.runId))) {
+        peer.close(CLOSE.forbidden, 'Your link no longer opens this run.');
+      } else if (
+        room.kind === 'notes' &&
+        peer.mayWrite !== (await gatekeeper.may(actor, 'review', room.runId))
+      ) {
+        peer.close(CLOSE.roleChanged, 'Your role changed.');
+      }
+    } catch (err) {
+      log.error({ err }, 'access to a live document could not be checked');
+      peer.close(CLOSE.unavailable, 'The server could not check your access.');
+    }
+  }
+}

@@ -1,0 +1,26 @@
+import { STATUS_CODES, type IncomingMessage } from 'node:http';
+import type { Duplex } from 'node:stream';
+import type { Actor } from '../../src/lib/protocol/access.js';
+import { Fault } from '../common/errors.js';
+import type { Entrance } from '../http/entrance.js';
+import { describeError } from '../http/error-handler.js';
+
+export async function signedIn(entrance: Entrance, request: IncomingMessage): Promise<Actor> {
+  const actor = await entrance.identify(request);
+  if (!actor) throw new Fault('unauthenticated', 'Log in first: open your link, or send a Bearer token.');
+  return actor;
+}
+
+/** Answers a WebSocket handshake as a route would answer the same error. */
+export function refuseUpgrade(socket: Duplex, error: unknown): void {
+  const { status, message } = describeError(error);
+  const body = JSON.stringify({ error: message });
+  const head = [
+    `HTTP/1.1 ${status} ${STATUS_CODES[status]}`,
+    'Connection: close',
+    'Content-Type: application/json',
+    `Content-Length: ${Buffer.byteLength(body)}`,
+  ];
+  socket.on('error', () => socket.destroy());
+  socket.end(`${head.join('\r\n')}\r\n\r\n${body}`, () => socket.destroy());
+}
