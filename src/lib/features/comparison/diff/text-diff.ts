@@ -2,7 +2,6 @@ import { diffLines, diffWordsWithSpace } from 'diff';
 
 // Comparing two long, unrelated texts takes quadratic time, and must not freeze the page.
 const TIME_LIMIT_MS = 250;
-const CONTEXT_LINES = 2;
 
 export interface Piece {
   text: string;
@@ -37,13 +36,13 @@ export function diffWords(before: string, after: string): { before: Piece[]; aft
 export type Hunk =
   { kind: 'same' | 'folded'; text: string; lines: number } | { kind: 'removed' | 'added'; pieces: Piece[] };
 
-function unchanged(text: string, isFirst: boolean, isLast: boolean): Hunk[] {
+function unchanged(text: string, context: number, isFirst: boolean, isLast: boolean): Hunk[] {
   const lines = text.split(/(?<=\n)/);
   const hunk = (kind: 'same' | 'folded', part: string[]): Hunk[] =>
     part.length ? [{ kind, text: part.join(''), lines: part.length }] : [];
-  const from = isFirst ? 0 : CONTEXT_LINES;
-  const to = lines.length - (isLast ? 0 : CONTEXT_LINES);
-  if (to - from <= CONTEXT_LINES) return hunk('same', lines);
+  const from = isFirst ? 0 : context;
+  const to = lines.length - (isLast ? 0 : context);
+  if (to - from <= 1) return hunk('same', lines);
   return [
     ...hunk('same', lines.slice(0, from)),
     ...hunk('folded', lines.slice(from, to)),
@@ -59,16 +58,17 @@ function replaced(before: string, after: string): Hunk[] {
   return hunks;
 }
 
-/** A unified diff by lines, with changed words marked and long unchanged stretches folded. */
-export function diffHunks(before: string, after: string): Hunk[] {
+/** A unified diff by lines, with changed words marked and unchanged lines folded, but for `context` around each change. */
+export function diffHunks(before: string, after: string, context: number): Hunk[] {
   // Without the line ends, text added after the last line would mark that line as changed too.
-  const changes = diffLines(`${before}\n`, `${after}\n`, { timeout: TIME_LIMIT_MS });
+  const ended = (text: string) => text && `${text}\n`;
+  const changes = diffLines(ended(before), ended(after), { timeout: TIME_LIMIT_MS });
   if (!changes) return replaced(before, after);
   return changes.flatMap((change, index) => {
     const [previous, next] = [changes[index - 1], changes[index + 1]];
     if (change.removed) return replaced(change.value, next?.added ? next.value : '');
     if (change.added) return previous?.removed ? [] : replaced('', change.value);
-    return unchanged(change.value, !previous, !next);
+    return unchanged(change.value, context, !previous, !next);
   });
 }
 

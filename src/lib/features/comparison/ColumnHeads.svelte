@@ -1,0 +1,83 @@
+<script lang="ts">
+  import ModelName from '$lib/ui/ModelName.svelte';
+  import Switch from '$lib/ui/Switch.svelte';
+  import ColumnLabel from './ColumnLabel.svelte';
+  import { getControls } from './controls.svelte.js';
+  import OverrideMark from './OverrideMark.svelte';
+  import { getRoom } from './room.svelte.js';
+
+  const room = getRoom();
+  const controls = getControls();
+  const { run } = room;
+</script>
+
+<div class="heads">
+  <div class={['head', { original: room.arms.length }]}>
+    <div class="row"><ColumnLabel column="original" /><span class="small muted">as recorded</span></div>
+    <div class="row small muted"><ModelName model={run.originalModel} /></div>
+  </div>
+  {#each room.arms as arm (arm)}
+    <div class="head" data-tone={arm}>
+      <div class="row">
+        <ColumnLabel column={arm} />
+        <OverrideMark reports={run.arms[arm]?.overrides ?? []} />
+        {#if controls.staged !== null}
+          <span class="auto small">
+            <Switch
+              label="Auto"
+              name="Auto-run {arm}"
+              tone={arm}
+              checked={run.arms[arm]?.autoRun}
+              disabled={!controls.allowed}
+              onchange={(enabled) => controls.setAuto(arm, enabled)}
+            />
+          </span>
+        {/if}
+      </div>
+      <div class="row small muted"><ModelName model={run.setups[arm]?.model ?? null} /></div>
+    </div>
+  {/each}
+</div>
+
+<style>
+  .heads {
+    position: sticky;
+    z-index: 2;
+    top: 0;
+    display: grid;
+    grid-template-columns: var(--columns);
+    height: var(--heads-height);
+    margin-inline: -2px;
+    padding-inline: 3px;
+    background: var(--bg);
+  }
+  .head {
+    display: flex;
+    flex-direction: column;
+    justify-content: center;
+    min-width: 0;
+    padding-inline: var(--space-3);
+
+    .row {
+      min-height: 1.6em;
+    }
+  }
+  .auto {
+    display: flex;
+    margin-left: auto;
+  }
+  @container turns (width < 680px) {
+    .heads {
+      grid-auto-columns: minmax(0, 1fr);
+      grid-auto-flow: column;
+      grid-template-columns: none;
+      gap: var(--space-4);
+    }
+    .head {
+      padding-inline: 0;
+    }
+    .original {
+      display: none;
+    }
+  }
+</style>

@@ -1,0 +1,37 @@
+<script lang="ts">
+  import { formatDelta } from '$lib/ui/format.js';
+  import type { Difference, MeasureKind } from './measure-kinds.js';
+
+  interface Props {
+    kind: MeasureKind;
+    difference: Difference;
+    as?: 'amount' | 'share';
+  }
+
+  /** Smaller changes are usually noise, so they get no colour. */
+  const NOTABLE_SHARE = 0.1;
+
+  let { kind, difference, as = 'amount' }: Props = $props();
+  const { amount, share } = $derived(difference);
+  // Fewer tool calls are neither good nor bad.
+  const isNotable = $derived(kind.key !== 'toolCallCount' && Math.abs(share ?? 0) >= NOTABLE_SHARE);
+  const text = $derived(
+    as === 'share' && share !== null
+      ? formatDelta(share, (size) => (size < 0.005 ? '<1%' : `${Math.round(size * 100)}%`))
+      : formatDelta(amount, kind.format),
+  );
+</script>
+
+<span
+  class="num"
+  data-tone={isNotable ? (amount < 0 ? 'success' : 'danger') : 'original'}
+  title="{kind.label}: variant minus control"
+>
+  {text}
+</span>
+
+<style>
+  span {
+    color: var(--tone);
+  }
+</style>

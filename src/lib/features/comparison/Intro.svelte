@@ -1,0 +1,78 @@
+<script lang="ts">
+  import GitFork from '@lucide/svelte/icons/git-fork';
+  import { links } from '$lib/client/links.js';
+  import Note from '$lib/ui/Note.svelte';
+  import Changes from './Changes.svelte';
+  import { DIMENSION_LABELS } from './form/draft.js';
+  import { getRoom } from './room.svelte.js';
+
+  const room = getRoom();
+  const { run } = room;
+  const { control, variant } = run.setups;
+</script>
+
+<section class="stack" aria-label="What is compared">
+  {#if run.parent}
+    <p class="row muted">
+      <GitFork />
+      <span>
+        Forked at turn {run.parent.turn + 1} from
+        {#if room.isOwner}
+          <a href={links.run(run.parent.runId, { turn: run.parent.turn })}>the parent run</a>.
+        {:else}
+          another run.
+        {/if}
+      </span>
+    </p>
+  {/if}
+  <dl>
+    {#if run.hypothesis}
+      <dt>Hypothesis</dt>
+      <dd class="plain-text" dir="auto">{run.hypothesis}</dd>
+    {/if}
+    {#if control && variant}<Changes {control} {variant} />{/if}
+  </dl>
+  {#each room.arms as arm (arm)}
+    {#each run.arms[arm]?.overrides ?? [] as { dimension, status, detail } (dimension)}
+      {#if status === 'contradicted'}
+        <Note
+          tone="danger"
+          role="alert"
+          title="The {arm} did not get its {DIMENSION_LABELS[dimension].toLowerCase()}"
+        >
+          {detail} This comparison may not show what it claims to.
+        </Note>
+      {/if}
+    {/each}
+  {/each}
+</section>
+
+<style>
+  section {
+    padding: var(--space-4) var(--space-3) var(--space-1);
+  }
+  dl {
+    display: grid;
+    grid-template-columns: max-content minmax(0, 1fr);
+    align-items: baseline;
+    gap: var(--space-2) var(--space-4);
+
+    :global(dt) {
+      color: var(--text-3);
+      font-weight: 500;
+    }
+  }
+  @container turns (width < 680px) {
+    section {
+      padding-inline: 0;
+    }
+    dl {
+      grid-template-columns: minmax(0, 1fr);
+      gap: 2px;
+
+      :global(dd) {
+        margin-bottom: 6px;
+      }
+    }
+  }
+</style>

@@ -1,0 +1,64 @@
+<script lang="ts">
+  import type { ArmSetup } from '$lib/protocol/run.js';
+  import Clip from '$lib/ui/Clip.svelte';
+  import { formatCost } from '$lib/ui/format.js';
+  import ModelName from '$lib/ui/ModelName.svelte';
+  import ColumnLabel from './ColumnLabel.svelte';
+  import { toolNames } from './form/draft.js';
+  import { POLICY_LABELS } from './form/policies.js';
+  import { getRoom } from './room.svelte.js';
+  import { describeParameters } from './setup-changes.js';
+
+  const room = getRoom();
+  const { config, setups } = room.run;
+</script>
+
+{#snippet fact(label: string, value: string)}
+  <dt class="muted">{label}</dt>
+  <dd>{value}</dd>
+{/snippet}
+
+{#snippet facts(setup: ArmSetup)}
+  <dl>
+    {@render fact('Agent', setup.agent.name)}
+    <dt class="muted">Model</dt>
+    <dd class="row"><ModelName model={setup.model} /></dd>
+    {@render fact('Tools', toolNames(setup).join(', ') || 'None listed')}
+    {#if setup.agent.kind === 'model'}
+      {@render fact('Parameters', describeParameters(setup.parameters))}
+      {@render fact('History', POLICY_LABELS.history[config?.history ?? 'own'])}
+      {@render fact('Tool misses', POLICY_LABELS.onToolMiss[config?.onToolMiss ?? 'error'])}
+    {/if}
+    {@render fact('On drift', POLICY_LABELS.onDrift[config?.onDrift ?? 'continue'])}
+    {@render fact('Likely cost', formatCost(setup.likelyCost))}
+    <dt class="muted">Prompt</dt>
+    <dd><Clip height={56}><p class="plain-text">{setup.systemPrompt ?? 'Not known'}</p></Clip></dd>
+  </dl>
+  {#each setup.notes as note, index (index)}<p class="muted">{note}</p>{/each}
+{/snippet}
+
+<div class="setups small">
+  {#each room.arms as arm (arm)}
+    <div class="stack" role="group" aria-label="What the {arm} uses">
+      <ColumnLabel column={arm} />
+      {#if setups[arm]}{@render facts(setups[arm])}{/if}
+    </div>
+  {/each}
+</div>
+
+<style>
+  .setups {
+    display: grid;
+    grid-template-columns: repeat(auto-fit, minmax(min(260px, 100%), 1fr));
+    gap: var(--space-4) var(--space-5);
+  }
+  .stack {
+    --gap: 6px;
+  }
+  dl {
+    display: grid;
+    grid-template-columns: max-content minmax(0, 1fr);
+    gap: 3px var(--space-3);
+    overflow-wrap: anywhere;
+  }
+</style>

@@ -1,0 +1,110 @@
+<script lang="ts">
+  import Pencil from '@lucide/svelte/icons/pencil';
+  import SkipForward from '@lucide/svelte/icons/skip-forward';
+  import Square from '@lucide/svelte/icons/square';
+  import Button from '$lib/ui/Button.svelte';
+  import { formatCost } from '$lib/ui/format.js';
+  import Note from '$lib/ui/Note.svelte';
+  import { getControls } from '../controls.svelte.js';
+  import { getRoom } from '../room.svelte.js';
+  import DriftNote from '../turns/DriftNote.svelte';
+  import Bar from './Bar.svelte';
+  import MessageEditor from './MessageEditor.svelte';
+
+  let { turn }: { turn: number } = $props();
+  const room = getRoom();
+  const controls = getControls();
+  const { run, arms } = room;
+
+  const message = $derived(run.script[turn]?.text ?? '');
+  const waits = $derived(arms.flatMap((arm) => run.arms[arm]?.waiting ?? []));
+  const capped = $derived(waits.find(({ kind }) => kind === 'cost_cap'));
+  const progress = $derived.by(() => {
+    if (waits.some((waiting) => 'id' in waiting)) return 'waiting for an answer to the question above';
+    if (controls.stopped.length) return `${controls.stopped.join(' and ')} stopped: retry or skip`;
+    if (controls.streaming.length) return `${controls.streaming.join(' and ')} answering`;
+    return controls.canEdit ? 'staged' : `still to send to the ${controls.ready.join(' and ')}`;
+  });
+
+  async function save(text: string) {
+    if (text === message || (await controls.edit(turn, text))) controls.editing = null;
+  }
+</script>
+
+{#each controls.ready as arm (arm)}
+  {const head = $derived(run.arms[arm])}
+  {#if head?.stagedDrift}
+    <DriftNote
+      drift={head.stagedDrift}
+      title="{head.waiting?.kind === 'drift'
+        ? 'Paused: this'
+        : 'This'} message may not fit what the {arm} said"
+    />
+  {/if}
+{/each}
+{#if capped?.kind === 'cost_cap'}
+  <Note tone="warning" role="alert" title="Paused at the cost cap">
+    This run has spent {formatCost(capped.spent)} of its {formatCost(capped.cap)}. Sending a turn by hand goes
+    past it.
+  </Note>
+{/if}
+
+{#if controls.editing === turn && controls.canEdit}
+  <MessageEditor
+    label="Message for turn {turn + 1}"
+    action="Save"
+    initial={message}
+    busy={controls.isBusy('edit')}
+    onsubmit={save}
+    oncancel={() => (controls.editing = null)}
+  />
+{:else}
+  <Bar>
+    <p class="eyebrow">Turn {turn + 1} · {progress}</p>
+    <p class="message" dir="auto">{message}</p>
+    {#snippet actions()}
+      {#if controls.allowed}
+        {#if controls.streaming.length}
+          <Button icon={Square} busy={controls.isBusy('cancel:all')} onclick={() => controls.cancel()}>
+            Cancel
+          </Button>
+        {:else}
+          <Button
+            variant="ghost"
+            icon={Pencil}
+            label="Edit the message"
+            disabled={!controls.canEdit}
+            onclick={() => (controls.editing = turn)}
+          />
+          <Button variant="ghost" icon={SkipForward} label="Skip this turn" onclick={() => controls.skip()} />
+        {/if}
+        {#each arms as arm (arm)}
+          <Button
+            tone={arm}
+            aria-label="Send to {arm}"
+            disabled={!controls.ready.includes(arm)}
+            onclick={() => controls.send([arm])}
+          >
+            <span><span class="wide-only">Send to&nbsp;</span>{arm}</span>
+          </Button>
+        {/each}
+        <Button variant="primary" disabled={!controls.canEdit} onclick={() => controls.send(arms)}>
+          Send to both
+        </Button>
+      {/if}
+    {/snippet}
+  </Bar>
+{/if}
+
+<style>
+  .message {
+    display: -webkit-box;
+    overflow: hidden;
+    font-size: var(--text-lg);
+    font-weight: 500;
+    overflow-wrap: anywhere;
+    -webkit-box-orient: vertical;
+    -webkit-line-clamp: 2;
+    line-clamp: 2;
+  }
+</style>

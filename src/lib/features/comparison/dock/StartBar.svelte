@@ -1,0 +1,59 @@
+<script lang="ts">
+  import Play from '@lucide/svelte/icons/play';
+  import { sumKnown } from '$lib/protocol/measures.js';
+  import Button from '$lib/ui/Button.svelte';
+  import { formatCost, plural } from '$lib/ui/format.js';
+  import { getControls } from '../controls.svelte.js';
+  import { getRoom } from '../room.svelte.js';
+  import Bar from './Bar.svelte';
+
+  const { run } = getRoom();
+  const controls = getControls();
+
+  const setups = Object.values(run.setups);
+  const costs = setups.map((setup) => setup.likelyCost);
+  const likelyCost = formatCost(sumKnown(costs), costs.includes(null));
+  const runsRealTools = setups.some((setup) => setup.runsRealTools);
+  const replayedFirst = setups.some((setup) => setup.stateful) ? (run.parent?.turn ?? 0) : 0;
+  const remaining = $derived(run.script.length - run.queue.stagedIndex);
+</script>
+
+<Bar>
+  <p>
+    <strong>{plural(remaining, 'turn')} to replay.</strong>
+    Likely cost: {likelyCost}{run.config?.costCap ? `, with a cap of ${formatCost(run.config.costCap)}` : ''}.
+    {#if replayedFirst}The agent must first play the {plural(replayedFirst, 'earlier turn')} again.{/if}
+  </p>
+  {#if runsRealTools}
+    <p class="real">Real tools will run: whatever the agent does, it really does, in each arm.</p>
+  {:else}
+    <p class="muted">No real tool will run: tool results come from the recording.</p>
+  {/if}
+  {#snippet actions()}
+    {#if controls.allowed}
+      <label class="row">
+        <input type="checkbox" bind:checked={controls.startsOnAuto} />Run all turns automatically
+      </label>
+      <Button
+        variant="primary"
+        size="lg"
+        icon={Play}
+        busy={controls.isBusy('start')}
+        onclick={() => controls.start()}
+      >
+        Start
+      </Button>
+    {:else}
+      <span class="muted">Waiting for a driver to start.</span>
+    {/if}
+  {/snippet}
+</Bar>
+
+<style>
+  .real {
+    color: var(--warning);
+  }
+  label {
+    margin-right: var(--space-2);
+  }
+</style>

@@ -1,0 +1,63 @@
+import type { Measures } from '../../../protocol/conversation.js';
+import { sumMeasures } from '../../../protocol/measures.js';
+import type { ArmName, ArmTurn, RunDetail } from '../../../protocol/run.js';
+import { plural } from '../../../ui/format.js';
+import type { Column } from '../anchors.js';
+
+type Replayed = Pick<RunDetail, 'arms' | 'original' | 'script'>;
+
+/** A turn's measures in one column; null unless it was answered there. */
+export function measuresAt(run: Replayed, column: Column, turn: number): Measures | null {
+  if (column === 'original') return run.original[turn]?.metrics ?? null;
+  const attempt = run.arms[column]?.turns[turn];
+  return attempt?.status === 'completed' ? attempt.metrics : null;
+}
+
+export interface Totals {
+  /** The turns that are summed. */
+  turns: number[];
+  columns: Partial<Record<Column, Measures>>;
+}
+
+const counts = (turn: ArmTurn | undefined) => turn?.status === 'completed' && !turn.inherited;
+
+/** Sums over the turns that every arm completed in this run, so that the columns can be compared. */
+export function totalsOf(run: Replayed): Totals {
+  const arms = Object.keys(run.arms) as ArmName[];
+  const turns = [...run.script.keys()].filter((turn) =>
+    arms.every((arm) => counts(run.arms[arm]?.turns[turn])),
+  );
+  const columns: Totals['columns'] = {};
+  for (const column of ['original', ...arms] as const) {
+    const answered = turns.flatMap((turn) => measuresAt(run, column, turn) ?? []);
+    if (answered.length) columns[column] = sumMeasures(answered);
+  }
+  return { turns, columns };
+}
+
+/** The first turn whose recorded message no longer fitted some arm's answers. */
+export function firstDrift(run: Pick<RunDetail, 'arms'>): number | null {
+  const found = Object.values(run.arms)
+    .map((arm) => arm.turns.findIndex((turn) => turn.drift))
+    .filter((turn) => turn !== -1);
+  return found.length ? Math.min(...found) : null;
+}
+
+const toolsCalled = (turn: ArmTurn | undefined) => turn?.toolCalls.map(({ name }) => name).join('\n');
+
+/** In how many turns the arms differed, in plain words. */
+export function describeOutcome(run: Replayed): string {
+  const { turns } = totalsOf(run);
+  if (turns.length === 0) return 'No turn was completed by both.';
+  const differing = (read: (turn: ArmTurn | undefined) => string | undefined) =>
+    turns.filter((turn) => read(run.arms.control?.turns[turn]) !== read(run.arms.variant?.turns[turn]))
+      .length;
+  const [answers, tools] = [differing((turn) => turn?.output), differing(toolsCalled)];
+  const total = plural(turns.length, 'turn');
+  const drift = firstDrift(run);
+  return [
+    answers ? `Their answers differ in ${answers} of ${total}` : `Their answers are the same in ${total}`,
+    tools ? `, and they called different tools in ${tools}.` : '.',
+    drift === null ? '' : ` The conversation drifted at turn ${drift + 1}.`,
+  ].join('');
+}

@@ -1,0 +1,71 @@
+<script lang="ts">
+  import type { ArmTurn } from '$lib/protocol/run.js';
+  import Clip from '$lib/ui/Clip.svelte';
+  import Markdown from '$lib/ui/Markdown.svelte';
+  import { anchors, type Column } from '../anchors.js';
+  import { loadDiff } from '../diff/load.svelte.js';
+  import Pieces from '../diff/Pieces.svelte';
+  import type { Piece } from '../diff/text-diff.js';
+  import AnswerToolCall from './AnswerToolCall.svelte';
+  import { interleave } from './blocks.js';
+
+  interface Props {
+    turn: number;
+    column: Column;
+    answer: Pick<ArmTurn, 'output' | 'reasoning' | 'toolCalls'> & Partial<Pick<ArmTurn, 'status'>>;
+    pieces?: Piece[];
+    whenEmpty: string | null;
+  }
+
+  const TALLEST_TEXT = 560;
+
+  let { turn, column, answer, pieces, whenEmpty }: Props = $props();
+  const blocks = $derived(interleave(answer.output, answer.toolCalls));
+  // Text that someone watched arrive is never clipped under them.
+  let showsAll = $state(false);
+  $effect.pre(() => {
+    if (answer.status === 'streaming') showsAll = true;
+  });
+</script>
+
+{#snippet text(index: number, start: number, end: number)}
+  {#if pieces}
+    <p class="plain-text" dir="auto" data-tone={column}>
+      <Pieces
+        pieces={loadDiff()?.slicePieces(pieces, start, end) ?? []}
+        mark={column === 'variant' ? 'ins' : 'del'}
+      />
+    </p>
+  {:else}
+    <div data-anchor={anchors.text(turn, column, index)}>
+      <Markdown text={answer.output.slice(start, end)} />
+    </div>
+  {/if}
+{/snippet}
+
+{#if answer.reasoning}
+  <details>
+    <summary class="eyebrow">Reasoning</summary>
+    <p class="reasoning plain-text muted" dir="auto">{answer.reasoning}</p>
+  </details>
+{/if}
+{#each blocks as block (block.key)}
+  {#if block.kind === 'tool'}
+    {const call = $derived(answer.toolCalls[block.index])}
+    {#if call}<AnswerToolCall {turn} {column} index={block.index} {call} />{/if}
+  {:else if showsAll}
+    {@render text(block.index, block.start, block.end)}
+  {:else}
+    <Clip height={TALLEST_TEXT}>{@render text(block.index, block.start, block.end)}</Clip>
+  {/if}
+{:else}
+  {#if whenEmpty}<p class="muted">{whenEmpty}</p>{/if}
+{/each}
+
+<style>
+  .reasoning {
+    margin-top: var(--space-1);
+    padding-left: 10px;
+    border-left: 2px solid var(--border);
+  }
+</style>

@@ -1,0 +1,104 @@
+<script lang="ts">
+  import Braces from '@lucide/svelte/icons/braces';
+  import Hourglass from '@lucide/svelte/icons/hourglass';
+  import RotateCw from '@lucide/svelte/icons/rotate-cw';
+  import type { ArmName } from '$lib/protocol/run.js';
+  import Badge from '$lib/ui/Badge.svelte';
+  import Button from '$lib/ui/Button.svelte';
+  import Note from '$lib/ui/Note.svelte';
+  import Spinner from '$lib/ui/Spinner.svelte';
+  import { getControls, hasStopped } from '../controls.svelte.js';
+  import type { Piece } from '../diff/text-diff.js';
+  import { getRoom } from '../room.svelte.js';
+  import Answer from './Answer.svelte';
+  import Cell from './Cell.svelte';
+  import DriftNote from './DriftNote.svelte';
+  import Plan from './Plan.svelte';
+  import Question from './Question.svelte';
+  import RestartButton from './RestartButton.svelte';
+  import SentInstead from './SentInstead.svelte';
+  import StoppedNote from './StoppedNote.svelte';
+
+  interface Props {
+    turn: number;
+    arm: ArmName;
+    /** The output as a word diff, while that is on. */
+    pieces?: Piece[];
+  }
+
+  let { turn, arm, pieces }: Props = $props();
+  const room = getRoom();
+  const controls = getControls();
+
+  const attempt = $derived(room.turnOf(arm, turn));
+  const isStreaming = $derived(attempt?.status === 'streaming');
+  const question = $derived.by(() => {
+    const waiting = isStreaming ? room.run.arms[arm]?.waiting : null;
+    return waiting && 'id' in waiting ? waiting : null;
+  });
+</script>
+
+<Cell {turn} column={arm} traceId={attempt?.traceId} hasAnswer={Boolean(attempt)} busy={isStreaming}>
+  {#if !attempt}
+    <p class="muted">Not sent yet.</p>
+  {:else}
+    {#if attempt.attempt > 1}
+      <div class="row wrap small muted">
+        <Badge tone="warning" icon={RotateCw}>Retried: attempt {attempt.attempt}</Badge>
+        {#if room.run.setups[arm]?.stateful}
+          <span>The agent may still hold the earlier prompt.</span>
+          {#if !hasStopped(attempt)}<RestartButton {arm} />{/if}
+        {/if}
+      </div>
+    {/if}
+    {#if attempt.drift}<DriftNote drift={attempt.drift} />{/if}
+    {#if attempt.adaptedFrom !== null}<SentInstead
+        label="Adapted by a model to"
+        text={attempt.userInput}
+      />{/if}
+    {#if attempt.plan.length}<Plan entries={attempt.plan} />{/if}
+    <Answer
+      {turn}
+      column={arm}
+      answer={attempt}
+      {pieces}
+      whenEmpty={attempt.status === 'completed' ? 'The agent said nothing.' : null}
+    />
+    {#each attempt.answers as { question, answer, by }, index (index)}
+      <p class="answered small muted plain-text">{by} answered “{question}”: {answer}</p>
+    {/each}
+    {#if question}
+      {#key question.id}<Question {arm} {question} />{/key}
+    {:else if isStreaming && attempt.notice}
+      <Note tone="warning" icon={Hourglass} role="status">{attempt.notice}</Note>
+    {:else if isStreaming}
+      <p class="row small muted"><Spinner />Answering…</p>
+    {:else if attempt.status === 'skipped'}
+      <p class="muted">Skipped.</p>
+    {:else if hasStopped(attempt)}
+      <StoppedNote {arm} {turn} {attempt} />
+    {/if}
+  {/if}
+
+  {#snippet actions()}
+    {#if attempt?.requestCount}
+      <Button
+        variant="ghost"
+        size="sm"
+        icon={Braces}
+        label="View the {arm} requests of turn {turn + 1}"
+        onclick={() => (controls.dialog = { kind: 'requests', turn, arm })}
+      />
+    {/if}
+  {/snippet}
+</Cell>
+
+<style>
+  .answered {
+    display: -webkit-box;
+    overflow: hidden;
+    -webkit-box-orient: vertical;
+    -webkit-line-clamp: 3;
+    line-clamp: 3;
+  }
+</style>

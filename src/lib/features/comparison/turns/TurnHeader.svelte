@@ -1,0 +1,96 @@
+<script lang="ts">
+  import ChevronUp from '@lucide/svelte/icons/chevron-up';
+  import GitFork from '@lucide/svelte/icons/git-fork';
+  import Badge from '$lib/ui/Badge.svelte';
+  import Button from '$lib/ui/Button.svelte';
+  import Clip from '$lib/ui/Clip.svelte';
+  import { anchors } from '../anchors.js';
+  import { getControls } from '../controls.svelte.js';
+  import { getRoom } from '../room.svelte.js';
+  import { describeSenders } from './senders.js';
+  import TurnNumber from './TurnNumber.svelte';
+  import UserImages from './UserImages.svelte';
+
+  let { turn, isUpcoming }: { turn: number; isUpcoming: boolean } = $props();
+  const room = getRoom();
+  const controls = getControls();
+
+  const line = $derived(room.run.script[turn]);
+  const original = $derived(room.run.original[turn]);
+  const isInherited = $derived(room.arms.some((arm) => room.turnOf(arm, turn)?.inherited));
+  const senders = $derived(describeSenders(room.arms.map((arm) => [arm, room.turnOf(arm, turn)])));
+</script>
+
+<header>
+  <TurnNumber {turn} />
+  <div class="message stack">
+    <Clip height={130}>
+      <p class="plain-text" dir="auto" data-anchor={anchors.user(turn)}>{line?.text}</p>
+    </Clip>
+    {#if original?.userImages.length}<UserImages images={original.userImages} />{/if}
+  </div>
+  <div class="facts row wrap small muted">
+    {#if isInherited}
+      <Badge icon={GitFork} title="From before the fork, so left out of totals and verdicts">Inherited</Badge>
+    {/if}
+    {#if line && line.source !== 'recorded'}
+      <Badge tone="accent">
+        {line.source === 'edited' ? 'Edited' : 'Typed'}{line.by && ` by ${line.by}`}
+      </Badge>
+    {/if}
+    {#if senders}<span>{senders}</span>{/if}
+    {#if room.isOwner && room.run.kind === 'comparison' && turn <= room.run.queue.stagedIndex}
+      <Button
+        variant="ghost"
+        size="sm"
+        icon={GitFork}
+        label="Fork at turn {turn + 1}"
+        onclick={() => (controls.dialog = { kind: 'fork', turn })}
+      />
+    {/if}
+    {#if isUpcoming}
+      <Button
+        variant="ghost"
+        size="sm"
+        icon={ChevronUp}
+        label="Fold turn {turn + 1}"
+        onclick={() => room.view.openTurns.delete(turn)}
+      />
+    {/if}
+  </div>
+</header>
+
+<style>
+  header {
+    display: flex;
+    align-items: flex-start;
+    gap: var(--space-1) 10px;
+    padding: 9px var(--space-3);
+    border-bottom: 1px solid var(--border);
+    border-radius: var(--radius-lg) var(--radius-lg) 0 0;
+    background: var(--surface-2);
+  }
+  .message {
+    --gap: var(--space-2);
+    flex: 1 1 50%;
+    padding-top: 1px;
+    font-size: var(--text-lg);
+    font-weight: 500;
+  }
+  .facts {
+    justify-content: flex-end;
+    gap: var(--space-1) 6px;
+    max-width: 50%;
+    min-height: 24px;
+    margin-block: -1px;
+  }
+  @container turns (width < 680px) {
+    header {
+      flex-wrap: wrap;
+    }
+    .facts {
+      width: 100%;
+      max-width: none;
+    }
+  }
+</style>

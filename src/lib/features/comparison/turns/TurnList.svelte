@@ -1,0 +1,26 @@
+<script lang="ts">
+  import { getRoom } from '../room.svelte.js';
+  import { followRows } from './scrolling.js';
+  import TurnSlot from './TurnSlot.svelte';
+
+  /** In a longer run only the rows near the screen are drawn. */
+  const MOST_ROWS_ALWAYS_DRAWN = 40;
+
+  const room = getRoom();
+  const count = $derived(room.run.script.length);
+  const newest = $derived(room.newestTurn);
+</script>
+
+<ol aria-label="Turns" {@attach followRows(room)}>
+  {#each { length: count }, turn (turn)}
+    <TurnSlot {turn} {newest} lazy={count > MOST_ROWS_ALWAYS_DRAWN} />
+  {/each}
+</ol>
+
+<style>
+  ol {
+    margin: 0;
+    padding: 0;
+    list-style: none;
+  }
+</style>

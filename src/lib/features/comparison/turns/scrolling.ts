@@ -1,0 +1,86 @@
+import type { Attachment } from 'svelte/attachments';
+import { anchors } from '../anchors.js';
+import type { Room } from '../room.svelte.js';
+
+/** How near the end of the newest turn counts as being there. */
+const NEAR_PX = 32;
+/** A scroll this soon after a key, wheel or touch is the person's own. */
+const INPUT_WINDOW_MS = 600;
+const INPUTS = ['wheel', 'touchmove', 'pointerdown', 'keydown'] as const;
+
+/** The turn at the top of the view, found by bisection since a run may have thousands. */
+function turnAtTop(scroller: HTMLElement, rows: HTMLCollection): number {
+  const line = scroller.getBoundingClientRect().top + scroller.clientHeight / 4;
+  let [low, high] = [0, rows.length - 1];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((rows[middle]?.getBoundingClientRect().bottom ?? 0) > line) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+/**
+ * For the element that holds the rows. Keeps the newest turn in sight while `view.tailing`, which ends
+ * when the person scrolls up and resumes when they scroll back down; and moves `view.turn` as they scroll.
+ */
+export function followRows(room: Room): Attachment<HTMLElement> {
+  return (list) => {
+    const { scroller, view } = room;
+    if (!scroller) return;
+    let lastTop = scroller.scrollTop;
+    let lastInput = -Infinity;
+    let isDragging = false;
+
+    const hiddenBelow = () => {
+      const newest = list.children[room.newestTurn];
+      return newest ? newest.getBoundingClientRect().bottom - scroller.getBoundingClientRect().bottom : 0;
+    };
+
+    const tail = () => {
+      if (!view.tailing || room.newestTurn < 0) return;
+      view.turn = room.newestTurn;
+      const hidden = hiddenBelow();
+      if (hidden > 0) scroller.scrollTop += hidden;
+      lastTop = scroller.scrollTop;
+    };
+
+    const scrolled = () => {
+      const moved = scroller.scrollTop - lastTop;
+      lastTop = scroller.scrollTop;
+      if (moved === 0) return;
+      const isOwn = isDragging || performance.now() - lastInput < INPUT_WINDOW_MS;
+      // Content that shrinks also pulls the page up, but leaves the newest turn's end in sight.
+      if (moved < 0 && (isOwn || hiddenBelow() > NEAR_PX)) view.tailing = false;
+      else if (isOwn && hiddenBelow() < NEAR_PX && room.run.status === 'running') view.tailing = true;
+      if (isOwn && !view.tailing) view.turn = turnAtTop(scroller, list.children);
+    };
+
+    const noteInput = (event: Event) => {
+      if (event instanceof KeyboardEvent && !/^(Arrow|Page|Home|End| )/.test(event.key)) return;
+      if (event.type === 'pointerdown') isDragging = event.target === scroller;
+      else lastInput = performance.now();
+      if (event instanceof WheelEvent && event.deltaY < 0 && scroller.scrollTop > 0) view.tailing = false;
+    };
+
+    const listening = new AbortController();
+    const options = { passive: true, signal: listening.signal };
+    scroller.addEventListener('scroll', scrolled, options);
+    for (const type of INPUTS) scroller.addEventListener(type, noteInput, options);
+    window.addEventListener('pointerup', () => (isDragging = false), options);
+    const resizes = new ResizeObserver(tail);
+    resizes.observe(list);
+    resizes.observe(scroller);
+    return () => {
+      listening.abort();
+      resizes.disconnect();
+    };
+  };
+}
+
+/** Scrolls to the end of the newest turn and stays with it. */
+export function jumpToNewest(room: Room): void {
+  room.view.turn = Math.max(0, room.newestTurn);
+  room.view.tailing = true;
+  room.find(anchors.row(room.view.turn))?.scrollIntoView({ block: 'end' });
+}
