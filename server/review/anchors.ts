@@ -1,4 +1,4 @@
-import { MAX_QUOTE_LENGTH } from '../../src/lib/protocol/comment-rules.js';
+import { MAX_QUOTE_LENGTH } from '../../src/lib/protocol/review-rules.js';
 import type { CommentAnchor, CommentInput, TextRange } from '../../src/lib/protocol/review.js';
 import type { RunDetail } from '../../src/lib/protocol/run.js';
 import { Fault } from '../common/errors.js';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Actor } from '../../src/lib/protocol/access.js';
-import { splitMentions } from '../../src/lib/protocol/comment-rules.js';
+import { splitMentions } from '../../src/lib/protocol/review-rules.js';
 import type { Comment, CommentEdit, CommentInput, Reaction, Visit } from '../../src/lib/protocol/review.js';
 import { Channel } from '../common/channel.js';
 import { Fault, found } from '../common/errors.js';

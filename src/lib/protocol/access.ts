@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { isoTime } from './common.js';
-
-export const MAX_NAME_LENGTH = 60;
+import { MAX_NAME_LENGTH } from './review-rules.js';
 
 export const guestRole = z.enum(['viewer', 'reviewer', 'driver', 'blind']);
 export type GuestRole = z.infer<typeof guestRole>;

@@ -7,7 +7,7 @@ import {
   MAX_QUOTE_LENGTH,
   MAX_REASON_LENGTH,
   REACTIONS,
-} from './comment-rules.js';
+} from './review-rules.js';
 import { id, isoTime } from './common.js';
 import { armName } from './run.js';
 

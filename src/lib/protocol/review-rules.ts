@@ -1,5 +1,6 @@
 // Kept apart from the schemas, so that pages can use these values without loading zod.
 
+export const MAX_NAME_LENGTH = 60;
 export const MAX_COMMENT_LENGTH = 10_000;
 export const MAX_QUOTE_LENGTH = 2000;
 export const MAX_LABELS = 8;

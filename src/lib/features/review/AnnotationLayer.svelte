@@ -1,0 +1,132 @@
+<script lang="ts">
+  import MessageSquarePlus from '@lucide/svelte/icons/message-square-plus';
+  import { getRoom } from '$lib/features/comparison/room.svelte.js';
+  import type { CommentAnchor } from '$lib/protocol/review.js';
+  import type { Thread } from '$lib/protocol/threads.js';
+  import Button from '$lib/ui/Button.svelte';
+  import { useShortcuts } from '$lib/ui/shortcuts.svelte.js';
+  import { anchorOfSelection, locateRange } from './comments/places.js';
+  import { getReview } from './review.svelte.js';
+
+  const OFFER_WIDTH = 104;
+
+  const room = getRoom();
+  const { discussion } = getReview();
+  let origin: HTMLElement;
+  let marks: { thread: Thread; range: Range }[] = [];
+  let selecting = $state(false);
+  let offer = $state.raw<{ on: Omit<CommentAnchor, 'attempt'>; left: number; top: number } | null>(null);
+
+  function paint(threads: Thread[], activeId: string | null, composing: CommentAnchor | null) {
+    marks = threads.flatMap((thread) => {
+      const range = locateRange(room, thread.root);
+      return range ? [{ thread, range }] : [];
+    });
+    const active = composing
+      ? locateRange(room, composing)
+      : marks.find(({ thread }) => thread.root.id === activeId)?.range;
+    CSS.highlights?.set('comment', new Highlight(...marks.map(({ range }) => range)));
+    CSS.highlights?.set('comment-active', new Highlight(...(active ? [active] : [])));
+  }
+
+  // Highlights are ranges of text, not boxes, so only a change to the text itself means painting again.
+  $effect(() => {
+    const { activeId, composing } = discussion;
+    const threads = discussion.threads.filter(
+      ({ root }) => root.range && (!root.resolvedAt || root.id === activeId),
+    );
+    if (!room.scroller || (threads.length === 0 && !composing?.range)) return;
+    let frame = 0;
+    const schedule = () => {
+      cancelAnimationFrame(frame);
+      frame = requestAnimationFrame(() => paint(threads, activeId, composing));
+    };
+    const changes = new MutationObserver(schedule);
+    changes.observe(room.scroller, { childList: true, characterData: true, subtree: true });
+    schedule();
+    return () => {
+      changes.disconnect();
+      cancelAnimationFrame(frame);
+      paint([], null, null);
+    };
+  });
+
+  function offerComment() {
+    const selection = getSelection();
+    const range = selection && !selection.isCollapsed ? selection.getRangeAt(0) : null;
+    const on = range && room.can('review') ? anchorOfSelection(room, range) : null;
+    const lastLine = on && [...(locateRange(room, { ...on, attempt: null })?.getClientRects() ?? [])].at(-1);
+    if (!on || !lastLine) return void (offer = null);
+    const box = origin.getBoundingClientRect();
+    const left = Math.min(lastLine.right - box.left - OFFER_WIDTH / 2, box.width - OFFER_WIDTH - 8);
+    offer = { on, left: Math.max(8, left), top: lastLine.bottom - box.top + 6 };
+  }
+
+  function comment() {
+    discussion.compose(offer?.on ?? { turn: room.view.turn });
+    getSelection()?.removeAllRanges();
+  }
+
+  function openMarkAt({ clientX: x, clientY: y, target }: MouseEvent) {
+    if (!room.scroller?.contains(target as Node) || getSelection()?.isCollapsed === false) return;
+    const isUnder = (box: DOMRect) => x >= box.left && x <= box.right && y >= box.top && y <= box.bottom;
+    const mark = marks.findLast(({ range }) => [...range.getClientRects()].some(isUnder));
+    if (mark) discussion.select(mark.thread);
+  }
+
+  useShortcuts('Review', [
+    {
+      keys: 'm',
+      label: 'Comment on the selection, or the turn',
+      run: comment,
+      when: () => room.can('review'),
+    },
+  ]);
+</script>
+
+<svelte:window onresize={offerComment} />
+<svelte:document
+  onselectionchange={offerComment}
+  onpointerdown={({ target }) => (selecting = !origin.contains(target as Node))}
+  onpointerup={() => (selecting = false)}
+  onpointercancel={() => (selecting = false)}
+  onclick={openMarkAt}
+/>
+
+<div class="origin" bind:this={origin}>
+  {#if offer && !selecting}
+    <div class="offer" style:left="{offer.left}px" style:top="{offer.top}px" style:width="{OFFER_WIDTH}px">
+      <Button
+        variant="primary"
+        icon={MessageSquarePlus}
+        aria-label="Comment on the selection"
+        onmousedown={(event) => event.preventDefault()}
+        onclick={comment}
+      >
+        Comment
+      </Button>
+    </div>
+  {/if}
+</div>
+
+<style>
+  .origin {
+    position: absolute;
+    inset: 0 0 auto;
+  }
+  .offer {
+    position: absolute;
+    z-index: 5;
+    display: grid;
+    border-radius: var(--radius);
+    box-shadow: var(--shadow);
+    user-select: none;
+  }
+  :global(::highlight(comment)) {
+    background-color: color-mix(in srgb, var(--highlight) 60%, transparent);
+  }
+  :global(::highlight(comment-active)) {
+    background-color: var(--highlight);
+    text-decoration: underline 2px var(--warning);
+  }
+</style>

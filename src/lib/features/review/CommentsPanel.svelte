@@ -1,0 +1,98 @@
+<script lang="ts">
+  import MessageSquare from '@lucide/svelte/icons/message-square';
+  import { getRoom } from '$lib/features/comparison/room.svelte.js';
+  import Button from '$lib/ui/Button.svelte';
+  import EmptyState from '$lib/ui/EmptyState.svelte';
+  import Segmented from '$lib/ui/Segmented.svelte';
+  import Spinner from '$lib/ui/Spinner.svelte';
+  import { toastError } from '$lib/ui/toast.svelte.js';
+  import Composer from './comments/Composer.svelte';
+  import type { Filter } from './comments/discussion.svelte.js';
+  import Subject from './comments/Subject.svelte';
+  import ThreadCard from './comments/ThreadCard.svelte';
+  import { getReview } from './review.svelte.js';
+
+  const FILTERS: Record<Filter, { label: string; empty: string }> = {
+    open: { label: 'Open', empty: 'No open comments' },
+    new: { label: 'New', empty: 'Nothing new since your last visit' },
+    mine: { label: 'Mine', empty: 'Nothing by you, or that mentions you' },
+    resolved: { label: 'Resolved', empty: 'Nothing is resolved yet' },
+  };
+
+  const room = getRoom();
+  const { discussion } = getReview();
+  const threads = $derived(discussion.matching(discussion.filter));
+  const options = $derived(
+    (Object.keys(FILTERS) as Filter[]).map((value) => ({
+      value,
+      label: `${FILTERS[value].label} ${discussion.matching(value).length || ''}`.trim(),
+    })),
+  );
+
+  let visibility = $state(document.visibilityState);
+  const unreadCount = $derived(discussion.unreadCount);
+  $effect(() => {
+    if (unreadCount > 0 && visibility === 'visible') discussion.markRead().catch(toastError);
+  });
+</script>
+
+<svelte:document bind:visibilityState={visibility} />
+
+<section class="stack" aria-label="Comments">
+  <div class="filters"><Segmented label="Show" {options} bind:value={discussion.filter} /></div>
+
+  {#if discussion.composing && room.can('review')}
+    {#key discussion.composing}
+      <div class="card stack composing">
+        <Subject anchor={discussion.composing} />
+        <Composer
+          draft={discussion.draft}
+          anchor={discussion.composing}
+          label="Comment"
+          action="Comment"
+          withLabels
+          autofocus
+          onsubmit={() => discussion.post()}
+          oncancel={() => discussion.discardDraft()}
+        />
+      </div>
+    {/key}
+  {/if}
+
+  {#each threads as thread (thread.root.id)}
+    <ThreadCard {thread} />
+  {:else}
+    {#if !discussion.loaded}
+      <Spinner label="Loading comments" />
+    {:else if !discussion.composing}
+      <EmptyState
+        icon={MessageSquare}
+        title={FILTERS[discussion.filter].empty}
+        description={room.can('review')
+          ? 'Select text in any answer, or use the comment button on a turn, an answer or a tool call.'
+          : 'Your link lets you read comments. Ask for a reviewer link to write them.'}
+      >
+        {#if room.can('review')}
+          <Button onclick={() => discussion.compose({ turn: room.view.turn })}>
+            Comment on turn {room.view.turn + 1}
+          </Button>
+        {/if}
+      </EmptyState>
+    {/if}
+  {/each}
+</section>
+
+<style>
+  section {
+    --gap: var(--space-2);
+    padding: var(--space-3);
+  }
+  .filters {
+    margin-bottom: var(--space-1);
+  }
+  .composing {
+    --gap: var(--space-2);
+    padding: var(--space-3);
+    border-color: var(--accent);
+  }
+</style>

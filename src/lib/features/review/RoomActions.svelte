@@ -1,0 +1,71 @@
+<script lang="ts">
+  import Braces from '@lucide/svelte/icons/braces';
+  import Copy from '@lucide/svelte/icons/copy';
+  import FileCode from '@lucide/svelte/icons/file-code';
+  import FileDown from '@lucide/svelte/icons/file-down';
+  import FileText from '@lucide/svelte/icons/file-text';
+  import Share from '@lucide/svelte/icons/share-2';
+  import Vote from '@lucide/svelte/icons/vote';
+  import { goto } from '$app/navigation';
+  import { links } from '$lib/client/links.js';
+  import { getRoom } from '$lib/features/comparison/room.svelte.js';
+  import type { ReportFormat } from '$lib/protocol/review.js';
+  import Button from '$lib/ui/Button.svelte';
+  import { copyText } from '$lib/ui/clipboard.js';
+  import Dialog from '$lib/ui/Dialog.svelte';
+  import Menu from '$lib/ui/Menu.svelte';
+  import { useShortcuts } from '$lib/ui/shortcuts.svelte.js';
+  import { toast, toastError } from '$lib/ui/toast.svelte.js';
+  import { getReview } from './review.svelte.js';
+  import SharePanel from './share/SharePanel.svelte';
+
+  const room = getRoom();
+  const { votes } = getReview();
+  let sharing = $state(false);
+
+  const revealed = $derived(votes.value?.revealed ?? false);
+  const hasBallot = $derived(room.arms.length > 0 && (revealed || room.can('vote')));
+  const report = (format: ReportFormat) => room.url(`/report?format=${format}`);
+
+  async function copyReport() {
+    const response = await fetch(report('md'));
+    if (!response.ok) throw new Error(`The report could not be made (${response.status}).`);
+    await copyText(await response.text());
+    toast('Report copied as Markdown');
+  }
+
+  useShortcuts('Review', [
+    {
+      keys: 'v',
+      label: 'Vote, or see the results',
+      run: () => goto(links.ballot(room.run.id)),
+      when: () => hasBallot,
+    },
+  ]);
+</script>
+
+{#if hasBallot}
+  <Button icon={Vote} href={links.ballot(room.run.id)}>{revealed ? 'Results' : 'Vote'}</Button>
+{/if}
+<Menu
+  label="Report"
+  showLabel
+  icon={FileDown}
+  items={[
+    { label: 'Copy for a pull request', icon: Copy, onselect: () => copyReport().catch(toastError) },
+    { label: 'Download Markdown', icon: FileText, href: report('md'), download: '' },
+    { label: 'Download HTML', icon: FileCode, href: report('html'), download: '' },
+    { label: 'Download JSON', icon: Braces, href: report('json'), download: '' },
+  ]}
+/>
+{#if room.isOwner}
+  <Button variant="primary" icon={Share} onclick={() => (sharing = true)}>Share</Button>
+  <Dialog
+    bind:open={sharing}
+    title="Share this run"
+    description="A link opens this run and nothing else. Guests need no account."
+    width={540}
+  >
+    <SharePanel />
+  </Dialog>
+{/if}

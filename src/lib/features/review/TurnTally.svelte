@@ -1,0 +1,41 @@
+<script lang="ts">
+  import { describeTally } from '$lib/protocol/vote-wording.js';
+  import Button from '$lib/ui/Button.svelte';
+  import Popover from '$lib/ui/Popover.svelte';
+  import { getReview } from './review.svelte.js';
+  import TallyBar from './votes/TallyBar.svelte';
+  import VoteList from './votes/VoteList.svelte';
+
+  let { turn }: { turn: number } = $props();
+
+  const { votes } = getReview();
+  const result = $derived(
+    votes.value?.revealed ? votes.value.turns.find((each) => each.turn === turn) : null,
+  );
+</script>
+
+{#if result}
+  <Popover align="end">
+    {#snippet trigger(props)}
+      <Button
+        variant="ghost"
+        size="sm"
+        label="Votes on turn {turn + 1}: {describeTally(result.tally)}"
+        {...props}
+      >
+        <span class="bar"><TallyBar tally={result.tally} /></span>
+        <span class="wide-only">{describeTally(result.tally)}</span>
+      </Button>
+    {/snippet}
+    <div class="votes"><VoteList votes={result.votes} /></div>
+  </Popover>
+{/if}
+
+<style>
+  .bar {
+    width: 36px;
+  }
+  .votes {
+    max-width: min(340px, 80vw);
+  }
+</style>

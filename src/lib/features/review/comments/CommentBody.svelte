@@ -1,0 +1,31 @@
+<script lang="ts">
+  import { splitMentions } from '$lib/protocol/review-rules.js';
+  import type { Comment } from '$lib/protocol/review.js';
+
+  // Captured, so that splitting leaves the addresses at the odd positions.
+  const ADDRESS = /(https?:\/\/[^\s<>"]*[^\s<>".,;:!?)])/;
+
+  let { comment }: { comment: Comment } = $props();
+</script>
+
+<p class="plain-text" dir="auto">
+  {#each comment.body.split(ADDRESS) as stretch, position (position)}
+    {#if position % 2 === 1}
+      <a class="link" href={stretch} target="_blank" rel="noopener noreferrer nofollow">{stretch}</a>
+    {:else}
+      {#each splitMentions(stretch, comment.mentions) as { text, person }, index (index)}
+        <span class={{ mention: person }}>{text}</span>
+      {/each}
+    {/if}
+  {/each}
+</p>
+
+<style>
+  .mention {
+    padding: 0 2px;
+    border-radius: var(--radius-sm);
+    background: var(--accent-soft);
+    color: var(--accent);
+    font-weight: 500;
+  }
+</style>

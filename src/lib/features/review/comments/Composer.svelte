@@ -1,0 +1,64 @@
+<script lang="ts">
+  import { messageOf } from '$lib/client/api.js';
+  import type { CommentAnchor } from '$lib/protocol/review.js';
+  import Button from '$lib/ui/Button.svelte';
+  import Kbd from '$lib/ui/Kbd.svelte';
+  import Note from '$lib/ui/Note.svelte';
+  import type { Draft } from './discussion.svelte.js';
+  import LabelPicker from './LabelPicker.svelte';
+  import MentionBox from './MentionBox.svelte';
+
+  interface Props {
+    draft: Draft;
+    /** Where the others are shown that this person is typing. */
+    anchor: CommentAnchor;
+    label: string;
+    action: string;
+    withLabels?: boolean;
+    autofocus?: boolean;
+    onsubmit: (draft: Draft) => Promise<void>;
+    oncancel: () => void;
+  }
+
+  let { draft, anchor, label, action, withLabels, autofocus, onsubmit, oncancel }: Props = $props();
+
+  let busy = $state(false);
+  let error = $state<string | null>(null);
+  const empty = $derived(draft.body.trim() === '' && draft.labels.length === 0);
+
+  async function submit(event: Event) {
+    event.preventDefault();
+    if (empty || busy) return;
+    busy = true;
+    error = null;
+    await onsubmit(draft).catch((failure) => (error = messageOf(failure)));
+    busy = false;
+  }
+
+  function pressed(event: KeyboardEvent) {
+    if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) void submit(event);
+    else if (event.key === 'Escape' && empty) oncancel();
+  }
+</script>
+
+<form class="stack" onsubmit={submit}>
+  <MentionBox
+    bind:value={() => draft.body, (body) => (draft.body = body)}
+    {label}
+    {autofocus}
+    onkeydown={pressed}
+  />
+  {#if withLabels}<LabelPicker labels={draft.labels} onchange={(labels) => (draft.labels = labels)} />{/if}
+  {#if error}<Note tone="danger" role="alert">{error}</Note>{/if}
+  <div class="row">
+    <span class="grow"><span class="wide-only"><Kbd keys="mod+Enter" /></span></span>
+    <Button variant="ghost" size="sm" onclick={oncancel}>Cancel</Button>
+    <Button type="submit" variant="primary" size="sm" disabled={empty} {busy}>{action}</Button>
+  </div>
+</form>
+
+<style>
+  form {
+    --gap: var(--space-2);
+  }
+</style>

@@ -1,0 +1,86 @@
+<script lang="ts">
+  import Check from '@lucide/svelte/icons/check';
+  import type { BallotTurn, Side } from '$lib/protocol/review.js';
+  import Badge from '$lib/ui/Badge.svelte';
+  import Clip from '$lib/ui/Clip.svelte';
+  import { plural } from '$lib/ui/format.js';
+  import Markdown from '$lib/ui/Markdown.svelte';
+
+  const SIDES = [
+    { side: 'left', label: 'Left' },
+    { side: 'right', label: 'Right' },
+  ] as const;
+
+  let { current, earlier, choice }: { current: BallotTurn; earlier: BallotTurn[]; choice?: Side } = $props();
+</script>
+
+{#key current.version}
+  <div class="question stack">
+    {#if earlier.length > 0}
+      <details class="small">
+        <summary class="muted">{plural(earlier.length, 'earlier message')} from the user</summary>
+        <ol>
+          {#each earlier as { turn, userInput } (turn)}
+            <li class="plain-text" value={turn + 1} dir="auto">{userInput}</li>
+          {/each}
+        </ol>
+      </details>
+    {/if}
+    <h2 class="eyebrow">Turn {current.turn + 1}: the user said</h2>
+    <Clip height={160}><p class="plain-text" dir="auto">{current.userInput}</p></Clip>
+  </div>
+
+  <div class="answers">
+    {#each SIDES as { side, label } (side)}
+      <section class={['card pad stack', { chosen: choice === side }]} aria-label="{label} answer">
+        <div class="heading row">
+          <h3 class="eyebrow grow">{label}</h3>
+          {#if choice === side}<Badge tone="accent" icon={Check}>Your vote</Badge>{/if}
+        </div>
+        {#if current[side].trim()}
+          <Markdown text={current[side]} />
+        {:else}
+          <p class="muted">It finished without writing an answer.</p>
+        {/if}
+      </section>
+    {/each}
+  </div>
+{/key}
+
+<style>
+  .question {
+    --gap: var(--space-1);
+    padding: var(--space-3) var(--space-4);
+    border-radius: var(--radius-lg);
+    background: var(--surface-3);
+    font-size: var(--text-lg);
+  }
+  summary {
+    padding-block: 3px;
+    cursor: pointer;
+  }
+  ol {
+    margin: var(--space-1) 0 var(--space-2);
+    color: var(--text-2);
+  }
+  .answers {
+    display: grid;
+    grid-template-columns: repeat(2, minmax(0, 1fr));
+    gap: var(--space-3);
+    font-size: var(--text-lg);
+  }
+  section {
+    --gap: var(--space-1);
+  }
+  .heading {
+    min-height: 22px;
+  }
+  .chosen {
+    border-color: var(--accent);
+  }
+  @media (max-width: 720px) {
+    .answers {
+      grid-template-columns: minmax(0, 1fr);
+    }
+  }
+</style>

@@ -1,0 +1,101 @@
+<script lang="ts">
+  import Eye from '@lucide/svelte/icons/eye';
+  import Hourglass from '@lucide/svelte/icons/hourglass';
+  import Lock from '@lucide/svelte/icons/lock';
+  import { untrack } from 'svelte';
+  import { links } from '$lib/client/links.js';
+  import Button from '$lib/ui/Button.svelte';
+  import Dialog from '$lib/ui/Dialog.svelte';
+  import EmptyState from '$lib/ui/EmptyState.svelte';
+  import ErrorNote from '$lib/ui/ErrorNote.svelte';
+  import { plural } from '$lib/ui/format.js';
+  import PageHeader from '$lib/ui/PageHeader.svelte';
+  import RelativeTime from '$lib/ui/RelativeTime.svelte';
+  import Spinner from '$lib/ui/Spinner.svelte';
+  import { toastError } from '$lib/ui/toast.svelte.js';
+  import BallotForm from './BallotForm.svelte';
+  import { Poll } from './poll.svelte.js';
+  import Results from './Results.svelte';
+
+  let { runId }: { runId: string } = $props();
+
+  const poll = new Poll(untrack(() => runId));
+  const resources = [poll.access, poll.votes, poll.ballot];
+  const votes = $derived(poll.votes.value);
+  const error = $derived(resources.find((resource) => resource.error)?.error ?? null);
+  const shutOut = $derived([401, 403, 404].includes(poll.access.error?.status ?? 0));
+  const turnout = $derived(
+    votes && `${plural(votes.count, 'vote')} from ${plural(votes.voterCount, 'person', 'people')}`,
+  );
+  let confirming = $state(false);
+
+  function reveal() {
+    confirming = false;
+    poll.reveal().catch(toastError);
+  }
+</script>
+
+<div class="page">
+  <PageHeader
+    title={votes?.revealed ? 'Results' : 'Which answer is better?'}
+    back={poll.can('watch') && !shutOut ? { href: links.run(runId), label: 'Open the run' } : undefined}
+  >
+    {#snippet meta()}
+      {#if votes?.revealed}
+        <span>{turnout}, revealed by {votes.revealedBy.name} <RelativeTime time={votes.revealedAt} /></span>
+      {:else}
+        <span>Sides are shuffled for every turn and person. Votes stay hidden until the reveal.</span>
+      {/if}
+    {/snippet}
+    {#if votes && !votes.revealed && poll.can('watch')}
+      <span class="muted">{turnout}</span>
+      {#if poll.can('drive')}<Button icon={Eye} onclick={() => (confirming = true)}>Reveal votes</Button>{/if}
+    {/if}
+  </PageHeader>
+
+  {#if shutOut}
+    <EmptyState
+      icon={Lock}
+      title="This ballot is not open to you"
+      description="Your link was revoked or has expired, or the run is gone. Ask for a new link."
+    />
+  {:else}
+    <ErrorNote {error} onretry={() => resources.forEach((resource) => resource.refresh())} />
+    {#if !votes || !poll.access.value || poll.ballot.loading}
+      {#if !error}<Spinner label="Loading the ballot" />{/if}
+    {:else if votes.revealed}
+      <Results {runId} results={votes} />
+    {:else if !poll.can('vote')}
+      <EmptyState
+        icon={Lock}
+        title="Voting is under way"
+        description="Your link lets you watch, but not vote. The results will appear here after the reveal."
+      />
+    {:else if poll.turns.length === 0}
+      <EmptyState
+        icon={Hourglass}
+        title="Nothing to vote on yet"
+        description="A turn appears here as soon as both of its answers are finished. You can leave this page open."
+      />
+    {:else}
+      <BallotForm {poll} />
+    {/if}
+  {/if}
+</div>
+
+<Dialog bind:open={confirming} title="Reveal the votes?">
+  <p>
+    This closes voting for good, with {turnout}. Everyone will see who voted for what, and blind voters will
+    be able to open the run.
+  </p>
+  {#snippet footer()}
+    <Button onclick={() => (confirming = false)}>Keep voting</Button>
+    <Button variant="primary" onclick={reveal}>Reveal</Button>
+  {/snippet}
+</Dialog>
+
+<style>
+  .page {
+    max-width: 1120px;
+  }
+</style>

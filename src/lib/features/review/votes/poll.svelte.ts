@@ -1,0 +1,77 @@
+import { SvelteMap } from 'svelte/reactivity';
+import { api, path } from '$lib/client/api.js';
+import { Resource } from '$lib/client/resource.svelte.js';
+import { socket } from '$lib/client/socket.js';
+import type { Permission, RunAccess } from '$lib/protocol/access.js';
+import type { Ballot, BallotTurn, OwnVote, Side, Votes } from '$lib/protocol/review.js';
+
+/** One person's ballot in one run. It asks for nothing that a blind voter may not have. */
+export class Poll {
+  readonly access: Resource<RunAccess>;
+  readonly ballot: Resource<Ballot>;
+  readonly votes: Resource<Votes>;
+  /** How many votes are on their way to the server. */
+  sending = $state(0);
+
+  readonly #url: string;
+  /** Votes cast on this page, by version. They show at once, so that the next key need not wait. */
+  readonly #cast = new SvelteMap<string, OwnVote>();
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(readonly runId: string) {
+    this.#url = path`/api/comparison-run/${runId}`;
+    const read = <T>(suffix: string) => api.get<T>(this.#url + suffix);
+    const isThisRun = (notice: { runId: string }) => notice.runId === runId;
+    const mayVote = $derived(this.can('vote'));
+
+    this.access = new Resource(() => read<RunAccess>('/access'));
+    this.access.refreshOn('ballot', isThisRun).refreshOn('access', isThisRun);
+    this.ballot = new Resource(async () => (mayVote ? read<Ballot>('/ballot') : { turns: [] }));
+    this.ballot.refreshOn('ballot', isThisRun);
+    this.votes = new Resource(() => read<Votes>('/votes'));
+    this.votes.refreshOn('ballot', isThisRun).refreshOn('votes', isThisRun);
+
+    // A revoked link is felt as a closed socket.
+    $effect(() => {
+      const recheck = () => void this.access.refresh();
+      const connection = socket().on('disconnect', recheck);
+      return () => void connection.off('disconnect', recheck);
+    });
+  }
+
+  get turns(): BallotTurn[] {
+    return this.ballot.value?.turns ?? [];
+  }
+
+  can(permission: Permission): boolean {
+    return this.access.value?.permissions.includes(permission) ?? false;
+  }
+
+  voteOn({ turn, version }: BallotTurn): OwnVote | undefined {
+    return this.#cast.get(version) ?? this.votes.value?.mine.find((vote) => vote.turn === turn);
+  }
+
+  /** Sends one vote at a time, so that a change of mind cannot overtake the vote that it changes. */
+  async cast({ turn, version }: BallotTurn, choice: Side, reason: string): Promise<void> {
+    const vote = { turn, choice, reason: reason.trim() || null };
+    this.#cast.set(version, vote);
+    this.sending++;
+    const sent = this.#queue.then(() => api.post(`${this.#url}/votes`, { ...vote, version }));
+    this.#queue = sent.catch(() => {});
+    try {
+      await sent;
+    } catch (error) {
+      if (this.#cast.get(version) === vote) this.#cast.delete(version);
+      void this.ballot.refresh();
+      throw error;
+    } finally {
+      this.sending--;
+      void this.votes.refresh();
+    }
+  }
+
+  async reveal(): Promise<void> {
+    await this.#queue;
+    this.votes.value = await api.post<Votes>(`${this.#url}/reveal`);
+  }
+}
