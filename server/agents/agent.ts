@@ -43,6 +43,8 @@ export type AgentEvent =
   | { type: 'tool'; update: ToolUpdate }
   /** The turn's usage so far; the latest replaces earlier ones. */
   | { type: 'usage'; usage: Usage }
+  /** The trace that holds this attempt, from an agent that writes its own telemetry. */
+  | { type: 'trace'; traceId: string }
   | { type: 'request'; request: ProviderRequest }
   /** Why nothing is arriving, such as a rate limit being waited out; null clears it. */
   | { type: 'notice'; text: string | null };

@@ -22,8 +22,11 @@ export function excerpt(text: string): string {
 }
 
 /** Why a connection failed, in plain words. Clients wrap the real cause in several layers. */
-export function networkCause(error: unknown): string {
-  const known = NETWORK_CAUSES[codeOf(error) ?? ''];
-  if (known) return known;
-  return error instanceof Error && error.cause ? networkCause(error.cause) : excerpt(messageOf(error));
+export function knownNetworkCause(error: unknown): string | undefined {
+  const code = codeOf(error) ?? '';
+  if (/CERT|^ERR_(TLS|SSL)|^UNABLE_TO_VERIFY/.test(code))
+    return `no secure connection could be made (${code})`;
+  return NETWORK_CAUSES[code] ?? (error instanceof Error ? knownNetworkCause(error.cause) : undefined);
 }
+
+export const networkCause = (error: unknown): string => knownNetworkCause(error) ?? excerpt(messageOf(error));

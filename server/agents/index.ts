@@ -3,18 +3,17 @@ import { found } from '../common/errors.js';
 import type { SettingsStore } from '../store/settings-store.js';
 import type { TelemetryStore } from '../store/telemetry-store.js';
 import type { Agent, Agents } from './agent.js';
-import type { Models } from './models.js';
+import { ModelAgent } from './model/index.js';
+import type { ProviderModels } from './providers/index.js';
 import { TownAgent } from './town/index.js';
 
 const ASSUMED_AGENT_URL = 'http://localhost:3100';
 
-export function createModels(_settings: SettingsStore): Models {
-  return { list: () => [], analysis: () => null, embedder: () => null };
-}
+export { createModels } from './providers/index.js';
 
 export interface AgentParts {
   settings: SettingsStore;
-  models: Models;
+  models: ProviderModels;
   telemetry: TelemetryStore;
   /** Agents named on the command line, which come before those in the settings. */
   given: () => AgentSetting[];
@@ -34,7 +33,10 @@ export function createAgents(parts: AgentParts): Agents {
     if (settings.length === 0) {
       settings.push({ id: 'agent', kind: 'town', name: parts.defaultName, url: ASSUMED_AGENT_URL });
     }
-    return settings.flatMap((setting) => (setting.kind === 'town' ? [new TownAgent(setting)] : []));
+    return [
+      ...settings.flatMap((setting) => (setting.kind === 'town' ? [new TownAgent(setting)] : [])),
+      new ModelAgent(parts.models, parts.telemetry),
+    ];
   }
 
   return {

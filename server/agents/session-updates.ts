@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { json } from '../../src/lib/protocol/common.js';
-import { isJsonObject, stringifyJson, tryParseJson, type Json } from '../../src/lib/protocol/json.js';
+import { isJsonObject, type Json } from '../../src/lib/protocol/json.js';
 import { validate } from '../common/validate.js';
 import type { AgentEvent, ToolUpdate } from './agent.js';
+import { asText, fromText } from './values.js';
 
 const tokens = z.number().min(0).nullish().catch(null);
 const tokenUsage = z.object({ inputTokens: tokens, cachedInputTokens: tokens, outputTokens: tokens });
@@ -27,8 +28,6 @@ const toolChange = z.object({
 
 const plan = z.object({ entries: z.array(z.object({ content: z.string(), status: z.string() })) });
 
-const asText = (value: Json) => (typeof value === 'string' ? value : stringifyJson(value));
-
 function textOfBlock(block: Json): string | null {
   if (!isJsonObject(block)) return null;
   if (block.type === 'content') return textOfBlock(block.content ?? null);
@@ -41,8 +40,7 @@ function outputOfContent(content: Json | undefined): Json | undefined {
   if (content.length === 0) return undefined;
   const texts = content.map(textOfBlock);
   if (texts.includes(null)) return content;
-  const text = texts.join('\n');
-  return (/^\s*[[{]/.test(text) && tryParseJson(text)) || text;
+  return fromText(texts.join('\n'));
 }
 
 function statusOf({ status, sessionUpdate }: z.infer<typeof toolChange>): ToolUpdate['status'] {

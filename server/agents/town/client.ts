@@ -1,16 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { createParser } from 'eventsource-parser';
-import { Agent as Pool, request, type Dispatcher } from 'undici';
+import { request, type Dispatcher } from 'undici';
 import type { z } from 'zod';
 import { isJsonObject, stringifyJson, tryParseJson, type Json } from '../../../src/lib/protocol/json.js';
 import { Fault } from '../../common/errors.js';
+import { dispatcher } from '../dispatcher.js';
 import { excerpt, networkCause, unavailable } from '../failures.js';
 
 export const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
-
-// The callers own the time limits. No connection is reused: one that the agent closed while it was idle
-// would fail a prompt, which must never be sent again.
-const dispatcher = new Pool({ headersTimeout: 0, bodyTimeout: 0, pipelining: 0 });
 
 type Response = Dispatcher.ResponseData;
 

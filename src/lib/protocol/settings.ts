@@ -35,13 +35,19 @@ export const acpAgentSetting = z.strictObject({
 export const agentSetting = z.discriminatedUnion('kind', [townAgentSetting, acpAgentSetting]);
 export type AgentSetting = z.infer<typeof agentSetting>;
 
-export const providerSetting = z.strictObject({
-  id: name,
-  kind: z.enum(['openai', 'anthropic', 'google', 'openai-compatible']),
-  baseUrl: httpUrl.optional(),
-  apiKeyEnv: name.optional(),
-  models: z.array(name).optional(),
-});
+export const providerSetting = z
+  .strictObject({
+    id: name.regex(/^[^/]+$/, 'Must not hold a slash'),
+    kind: z.enum(['openai', 'anthropic', 'google', 'openai-compatible']),
+    baseUrl: httpUrl.optional(),
+    apiKeyEnv: name.regex(/^[A-Za-z_]\w*$/, 'Must be the name of a variable, not the key itself').optional(),
+    models: z.array(name).optional(),
+    stallSeconds,
+  })
+  .refine(({ kind, baseUrl }) => kind !== 'openai-compatible' || baseUrl, {
+    path: ['baseUrl'],
+    message: 'Needed for an openai-compatible provider',
+  });
 export type ProviderSetting = z.infer<typeof providerSetting>;
 
 const dollarsPerMillion = z.number().min(0);
