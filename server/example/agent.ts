@@ -1,0 +1,106 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { isSimulatedModel } from '../../src/lib/protocol/simulated.js';
+import { Fault } from '../common/errors.js';
+import { validate } from '../common/validate.js';
+import { paperClock, realClock } from './clock.js';
+import { defaultModel, modelNames, openModel } from './models.js';
+import { SYSTEM_PROMPT } from './prompt.js';
+import { SupportSession } from './session.js';
+import { TOOL_NAMES, TOOLS } from './shop/tools.js';
+import type { Telemetry } from './telemetry.js';
+
+/** Sessions live in memory, and the one that was used longest ago makes room. */
+const MOST_SESSIONS = 5000;
+
+const overrides = z.object({
+  model: z.string().optional(),
+  systemPrompt: z.string().optional(),
+  tools: z.array(z.enum(TOOL_NAMES)).optional(),
+});
+/** Plays a conversation at once, with the times that it would have had from `startedAt`. */
+const recording = z.object({ sessionId: z.string(), userId: z.string(), startedAt: z.number() });
+export type Recording = z.infer<typeof recording>;
+
+const newSession = z.object({
+  _meta: z.object({ configOverrides: overrides.optional(), recording: recording.optional() }).nullish(),
+});
+const ofSession = z.object({ sessionId: z.string() });
+const prompt = ofSession.extend({ prompt: z.array(z.object({ text: z.string().optional() })) });
+
+/** The methods of the Town dialect. */
+export class ExampleAgent {
+  readonly #sessions = new Map<string, SupportSession>();
+
+  constructor(
+    private readonly telemetry: Telemetry,
+    private readonly paceMs: number,
+  ) {}
+
+  async call(method: string, params: unknown): Promise<unknown> {
+    switch (method) {
+      case 'initialize':
+        return this.#describe();
+      case 'session/new':
+        return this.#open(validate(newSession, params, method));
+      case 'session/prompt': {
+        const { sessionId, prompt: parts } = validate(prompt, params, method);
+        return this.session(sessionId).prompt(parts.flatMap(({ text }) => text ?? []).join('\n'));
+      }
+      case 'session/cancel':
+        return this.session(validate(ofSession, params, method).sessionId).cancel();
+      default:
+        throw new Fault('not_found', `There is no method ${method}.`);
+    }
+  }
+
+  session(sessionId: string): SupportSession {
+    const session = this.#sessions.get(sessionId);
+    if (!session) {
+      const advice =
+        'The example agent forgets its sessions when it stops: restart this arm, or start a new run.';
+      throw new Fault('invalid', `There is no session ${sessionId}. ${advice}`);
+    }
+    this.#remember(sessionId, session);
+    return session;
+  }
+
+  #remember(sessionId: string, session: SupportSession): void {
+    this.#sessions.delete(sessionId);
+    this.#sessions.set(sessionId, session);
+    const [oldest = sessionId] = this.#sessions.keys();
+    if (this.#sessions.size > MOST_SESSIONS) this.#sessions.delete(oldest);
+  }
+
+  #describe(): object {
+    const tools = Object.entries(TOOLS).map(([name, { description, input }]) => ({
+      name,
+      description,
+      parameters: z.toJSONSchema(input),
+    }));
+    return {
+      protocolVersion: 1,
+      _meta: { model: defaultModel(), models: modelNames(), systemPrompt: SYSTEM_PROMPT, tools },
+    };
+  }
+
+  async #open({ _meta }: z.infer<typeof newSession>): Promise<object> {
+    const { configOverrides = {}, recording } = _meta ?? {};
+    const { model = defaultModel(), systemPrompt = SYSTEM_PROMPT, tools = TOOL_NAMES } = configOverrides;
+    if (recording && !isSimulatedModel(model))
+      throw new Fault('invalid', 'A recording needs a simulated model.');
+
+    const sessionId = recording?.sessionId ?? randomUUID();
+    const clock = recording ? paperClock(recording.startedAt) : realClock(this.paceMs);
+    const setup = {
+      ...(await openModel(model, clock)),
+      systemPrompt,
+      tools,
+      clock,
+      attributes: { 'agent.session_id': sessionId, 'user.id': recording?.userId },
+      recording: recording !== undefined,
+    };
+    this.#remember(sessionId, new SupportSession(setup, this.telemetry));
+    return { sessionId, _meta: { configOverrides: { model, systemPrompt, tools } } };
+  }
+}

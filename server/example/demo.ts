@@ -1,0 +1,69 @@
+import type { ConfigInput } from '../../src/lib/protocol/config.js';
+import type { Price } from '../../src/lib/protocol/settings.js';
+import { Fault } from '../common/errors.js';
+import type { Recording } from './agent.js';
+import { BAD_REFUNDS, OTHER_CONVERSATIONS, type DemoConversation } from './conversations.js';
+import { STRICTER_PROMPT } from './prompt.js';
+
+const HOUR_MS = 3_600_000;
+const RECORDED_MODEL = 'simulated-large';
+
+/** Made up, in the range of real models' prices, so that the demo has costs to compare. */
+export const DEMO_PRICES: Record<string, Price> = {
+  'simulated-small': { input: 0.25, cachedInput: 0.025, output: 1.25 },
+  'simulated-large': { input: 3, cachedInput: 0.3, output: 15 },
+};
+
+export interface DemoSuggestion {
+  sessionId: string;
+  title: string;
+  description: string;
+  /** Names no agent: whoever starts the example agent gives it its id. */
+  config: ConfigInput;
+}
+
+export const demoSuggestion: DemoSuggestion = {
+  sessionId: 'demo-rain-jacket',
+  title: 'The agent gave a refund against policy',
+  description:
+    'It refunded a $189 jacket 47 days after delivery, and the limit is 30. See whether changing one line of its prompt stops that.',
+  config: {
+    dimensions: ['system_prompt'],
+    // Even with a provider key, the suggestion costs nothing and its control matches the recording.
+    controlModel: RECORDED_MODEL,
+    variantSystemPrompt: STRICTER_PROMPT,
+    hypothesis:
+      'Told to check the refund policy, the agent declines refunds that the policy excludes and offers store credit instead.',
+  },
+};
+
+async function call(agentUrl: string, method: string, params: object): Promise<void> {
+  const response = await fetch(`${agentUrl}/rpc`, {
+    method: 'POST',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ jsonrpc: '2.0', id: method, method, params }),
+  });
+  const { error } = (await response.json()) as { error?: { message: string } };
+  if (error) throw new Fault('unavailable', `The example agent failed on ${method}: ${error.message}`);
+}
+
+async function record(agentUrl: string, conversation: DemoConversation, userId: string): Promise<string> {
+  const { sessionId, hoursAgo, model = RECORDED_MODEL, messages } = conversation;
+  const recording: Recording = { sessionId, userId, startedAt: Date.now() - hoursAgo * HOUR_MS };
+  await call(agentUrl, 'session/new', {
+    cwd: '/',
+    mcpServers: [],
+    _meta: { configOverrides: { model }, recording },
+  });
+  for (const text of messages)
+    await call(agentUrl, 'session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
+  return sessionId;
+}
+
+/** Plays the demo's conversations on simulated models, and gives their ids once their telemetry is stored. */
+export function recordDemoSessions(agentUrl: string): Promise<string[]> {
+  const conversations = [...BAD_REFUNDS, ...OTHER_CONVERSATIONS];
+  return Promise.all(
+    conversations.map((conversation, index) => record(agentUrl, conversation, `customer-${101 + index}`)),
+  );
+}

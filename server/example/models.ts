@@ -1,0 +1,40 @@
+import type { LanguageModel } from 'ai';
+import { isSimulatedModel } from '../../src/lib/protocol/simulated.js';
+import { createModels } from '../agents/providers/index.js';
+import { Fault, messageOf } from '../common/errors.js';
+import type { Clock } from './clock.js';
+import { SIMULATED_MODELS, simulatedModel } from './simulated/model.js';
+
+export interface OpenModel {
+  model: LanguageModel;
+  /** Words a failure without the key, which providers sometimes quote. */
+  explain(error: unknown): string;
+}
+
+/** With no settings, these are the providers whose usual key is in the environment. */
+const real = createModels({ current: {} });
+
+/** Real models come first, under the bare names that their telemetry will carry. */
+export const modelNames = (): string[] => [
+  ...real.providers().flatMap(({ models }) => models),
+  ...SIMULATED_MODELS,
+];
+
+export const defaultModel = (): string => modelNames()[0]!;
+
+export async function openModel(name: string, clock: Clock): Promise<OpenModel> {
+  const simulated = SIMULATED_MODELS.find((known) => known === name);
+  if (simulated) return { model: simulatedModel(simulated, clock), explain: messageOf };
+  if (isSimulatedModel(name) || real.providers().length === 0) {
+    const advice = 'Real models need a provider key, such as OPENAI_API_KEY or ANTHROPIC_API_KEY.';
+    throw new Fault(
+      'invalid',
+      `There is no model "${name}". Choose ${SIMULATED_MODELS.join(' or ')}. ${advice}`,
+    );
+  }
+  const connection = await real.connect(name);
+  return {
+    model: (await connection.sdk()).language(),
+    explain: (error) => messageOf(connection.explain(error)),
+  };
+}

@@ -1,0 +1,94 @@
+import type { InputOf, OutputOf, ToolName } from '../shop/tools.js';
+import { readInstructions, type Instructions } from './instructions.js';
+import { languageOf, type Language } from './language.js';
+import { de } from './phrases/de.js';
+import { en, type Phrases } from './phrases/en.js';
+import { es } from './phrases/es.js';
+import { fr } from './phrases/fr.js';
+import { orderIdsIn } from './request.js';
+import type { Exchange, Transcript } from './transcript.js';
+
+export interface ToolCall {
+  name: ToolName;
+  input: unknown;
+  /** The reasoning that leads to it. */
+  thought?: string;
+}
+
+/** An answer before it is styled. A brief one keeps only `news` and `question`. */
+export interface Reply {
+  mood?: 'glad' | 'sorry';
+  news: string;
+  details?: string;
+  /** Only in a detailed answer. */
+  background?: string;
+  question?: string;
+  thought?: string;
+}
+
+/** A course of action: it yields tool calls, is resumed with their outputs, and returns what it found. */
+export type Plan<Result = Reply> = Generator<ToolCall, Result, unknown>;
+
+const PHRASES: Record<Language, Phrases> = { en, es, fr, de };
+/** The small model loses track of anything before the previous turn. */
+const SMALL_MEMORY = 2;
+
+/** All that a simulated model goes by in one turn. */
+export class Situation {
+  readonly instructions: Instructions;
+  readonly say: Phrases;
+  readonly said: string;
+  /** The turns before this one that the model remembers, oldest first. */
+  readonly earlier: Exchange[];
+
+  constructor(
+    { system, exchanges }: Transcript,
+    private readonly tools: string[],
+    readonly small: boolean,
+  ) {
+    this.instructions = readInstructions(system);
+    this.said = exchanges.at(-1)?.said ?? '';
+    this.earlier = exchanges.slice(small ? -SMALL_MEMORY : 0, -1);
+    const { language } = this.instructions;
+    // The small model keeps to English unless the prompt names another language.
+    const customers = small ? undefined : this.latest(languageOf);
+    this.say = PHRASES[language === 'other' ? 'en' : (language ?? customers ?? 'en')];
+  }
+
+  /** What `read` finds in the customer's most recent message that has it. */
+  latest<T>(read: (said: string) => T | undefined): T | undefined {
+    return (
+      read(this.said) ?? this.earlier.map(({ said }) => read(said)).findLast((found) => found !== undefined)
+    );
+  }
+
+  get orderId(): string | undefined {
+    return this.latest((said) => orderIdsIn(said).at(this.small ? 0 : -1));
+  }
+
+  has(name: ToolName): boolean {
+    return this.tools.includes(name);
+  }
+
+  /** What a tool gave in earlier turns, oldest first. */
+  recall<Name extends ToolName>(name: Name): OutputOf<Name>[] {
+    const outcomes = this.earlier.flatMap(({ outcomes }) => outcomes);
+    return outcomes.flatMap((outcome) =>
+      outcome.name === name && outcome.output ? [outcome.output as OutputOf<Name>] : [],
+    );
+  }
+
+  /** Whether the last answer asked `question`. */
+  asked(question: string): boolean {
+    return this.earlier.at(-1)?.answer.includes(question) ?? false;
+  }
+
+  /** Gives undefined if the call fails or the model does not have the tool. */
+  *use<Name extends ToolName>(
+    name: Name,
+    input: InputOf<Name>,
+    thought?: string,
+  ): Plan<OutputOf<Name> | undefined> {
+    return this.has(name) ? ((yield { name, input, thought }) as OutputOf<Name> | undefined) : undefined;
+  }
+}
