@@ -1,11 +1,21 @@
 import { z } from 'zod';
 import type { Actor } from './access.js';
+import { MOST_UNFOLDED } from './documents.js';
 
 const turn = z.number().int().min(0).max(1_000_000);
 const shortId = z.string().min(1).max(256);
 /** The `data-anchor` of a piece of content, such as `3:control:text:0`. */
 const anchor = z.string().min(1).max(256);
 const fraction = z.number().min(-10).max(10);
+
+const textPosition = z.object({
+  anchor,
+  /** Into the text of the anchored element. */
+  offset: z.number().int().min(0),
+  /** The characters around it, by which it is found where that text differs, as with the diff on. */
+  context: z.string().max(32),
+});
+export type TextPosition = z.infer<typeof textPosition>;
 
 /** A place in content that means the same at any window size. */
 export const point = z.object({
@@ -14,12 +24,9 @@ export const point = z.object({
   x: fraction,
   y: fraction,
   /** Over text, the character under the pointer, which holds however the lines wrap. */
-  offset: z.number().int().min(0).optional(),
+  character: textPosition.omit({ anchor: true }).optional(),
 });
 export type Point = z.infer<typeof point>;
-
-const textPosition = z.object({ anchor, offset: z.number().int().min(0) });
-export type TextPosition = z.infer<typeof textPosition>;
 
 export const textSelection = z.object({ start: textPosition, end: textPosition });
 export type TextSelection = z.infer<typeof textSelection>;
@@ -39,16 +46,23 @@ export const activity = z.object({
 });
 export type Activity = z.infer<typeof activity>;
 
-export const MAX_OPEN_TOOLS = 200;
+/** The place `y` of the way down the anchored row is `at` of the way down the window. */
+const scrollPosition = z.object({ anchor, y: fraction, at: fraction });
+export type ScrollPosition = z.infer<typeof scrollPosition>;
+
+const tracePlace = z.object({ traceId: shortId, spanId: shortId.nullable() });
+export type TracePlace = z.infer<typeof tracePlace>;
 
 /** What the presenter sees. */
 export const presenterView = z.object({
   turn,
-  /** The top edge of the window: the row that it cuts, and how far down that row. Null at the very top. */
-  scroll: z.object({ anchor, y: fraction }).nullable(),
+  /** Null at the very top. */
+  scroll: scrollPosition.nullable(),
   diff: z.boolean(),
-  openTools: z.array(anchor).max(MAX_OPEN_TOOLS),
-  trace: z.object({ traceId: shortId, spanId: shortId.nullable() }).nullable(),
+  openTools: z.array(anchor).max(MOST_UNFOLDED),
+  openTurns: z.array(turn).max(MOST_UNFOLDED),
+  /** Null on the run's own page. */
+  trace: tracePlace.nullable(),
 });
 export type PresenterView = z.infer<typeof presenterView>;
 

@@ -1,0 +1,39 @@
+<script lang="ts">
+  import Typists from '$lib/features/presence/Typists.svelte';
+  import { DECISION } from '$lib/protocol/documents.js';
+  import NoteEditor from './NoteEditor.svelte';
+  import { getNotes } from './notes.svelte.js';
+  import SaveStatus from './SaveStatus.svelte';
+
+  const notes = getNotes();
+</script>
+
+<section class="stack" aria-label="Decision">
+  <p class="muted">
+    {#if notes.writable}
+      Write it together. It goes into the report.
+    {:else if notes.texts.get(DECISION)}
+      What the reviewers decided.
+    {:else}
+      No decision has been written yet. It will appear here as reviewers type.
+    {/if}
+  </p>
+  <NoteEditor
+    name={DECISION}
+    label="Decision"
+    hint="Ship the variant, keep control, or try something else? Say why."
+    typing={{ kind: 'decision', turn: null }}
+    open
+  />
+  <div class="row wrap">
+    <span class="row grow"><Typists matches={({ kind }) => kind === 'decision'} /></span>
+    <SaveStatus />
+  </div>
+</section>
+
+<style>
+  section {
+    --gap: var(--space-2);
+    --note-height: 220px;
+  }
+</style>

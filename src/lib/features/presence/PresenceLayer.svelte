@@ -1,0 +1,106 @@
+<script lang="ts">
+  import { getRoom } from '$lib/features/comparison/room.svelte.js';
+  import { personColor } from '$lib/ui/person-color.js';
+  import { untrack } from 'svelte';
+  import { paintRanges } from './highlights.js';
+  import Pointer from './Pointer.svelte';
+  import { getPresence } from './presence.svelte.js';
+  import { followRun, presentRun } from './presenting.svelte.js';
+  import { watchLayout } from './scroll.js';
+  import { sharePointer } from './share-pointer.js';
+  import { placeOf, rangeOf } from './text-positions.js';
+  import { throttled } from './throttle.js';
+
+  const REDRAW_MS = 60;
+  const LABEL_PX = 120;
+
+  const room = getRoom();
+  const presence = getPresence();
+  const find = (anchor: string) => room.find(anchor);
+
+  let layer = $state<HTMLElement>();
+  /** Counts changes to the page, after which pointers and selections are placed again. */
+  let redraws = $state(0);
+
+  presentRun(presence, room);
+  followRun(presence, room);
+
+  const hasMarks = $derived(presence.others.some(({ pointer, selection }) => pointer || selection));
+
+  const pointers = $derived.by(() => {
+    void redraws;
+    if (!hasMarks || !layer) return [];
+    const origin = layer.getBoundingClientRect();
+    return presence.others.flatMap(({ id, person, pointer }) => {
+      const place = pointer && placeOf(pointer, find);
+      if (!place) return [];
+      const [x, y] = [place.x - origin.left, place.y - origin.top];
+      return [{ id, person, x, y, flipped: x > origin.width - LABEL_PX }];
+    });
+  });
+
+  $effect(() => {
+    const { scroller } = room;
+    if (scroller) return untrack(() => sharePointer(presence, scroller));
+  });
+
+  $effect(() => {
+    if (!room.scroller || !hasMarks) return;
+    const redraw = throttled(REDRAW_MS, () => redraws++);
+    const content = new MutationObserver(redraw);
+    content.observe(room.scroller, { childList: true, subtree: true, characterData: true });
+    const stopWatching = watchLayout(room.scroller, redraw);
+    return () => {
+      content.disconnect();
+      stopWatching();
+    };
+  });
+
+  $effect(() => {
+    void redraws;
+    return paintRanges(
+      presence.others.flatMap(({ person, selection }) => {
+        const range = selection && rangeOf(selection, find);
+        return range ? [{ color: personColor(person.id), range }] : [];
+      }),
+    );
+  });
+
+  $effect(() => {
+    const { scroller } = room;
+    if (!scroller || !presence.following || !presence.presenter) return;
+    const outline = `2px solid ${personColor(presence.presenter.person.id)}`;
+    Object.assign(scroller.style, { outline, outlineOffset: '-2px' });
+    return () => Object.assign(scroller.style, { outline: '', outlineOffset: '' });
+  });
+
+  /** Inside the scroller, pointers move with the content in the very same frame. */
+  function intoScroller(element: HTMLElement) {
+    const { scroller } = room;
+    if (!scroller) return;
+    if (getComputedStyle(scroller).position === 'static') scroller.style.position = 'relative';
+    scroller.append(element);
+    return () => element.remove();
+  }
+</script>
+
+<div hidden>
+  <div class="layer" aria-hidden="true" bind:this={layer} {@attach intoScroller}>
+    {#each pointers as { id, ...pointer } (id)}
+      <Pointer {...pointer} />
+    {/each}
+  </div>
+</div>
+
+<style>
+  .layer {
+    position: absolute;
+    inset: 0 0 auto;
+    z-index: 2;
+    height: 0;
+    overflow-x: clip;
+    overflow-anchor: none;
+    pointer-events: none;
+    user-select: none;
+  }
+</style>

@@ -1,0 +1,187 @@
+import { createContext } from 'svelte';
+import { socket } from '$lib/client/socket.js';
+import type {
+  Activity,
+  EventAnswer,
+  EventName,
+  Member,
+  PresenceChange,
+  PresenterView,
+  TracePlace,
+  Typing,
+} from '$lib/protocol/presence.js';
+import { toast } from '$lib/ui/toast.svelte.js';
+import { onePerPerson, Roster } from './roster.svelte.js';
+import { throttled } from './throttle.js';
+
+export const SEND_EVERY_MS = 50;
+const TYPING_LASTS_MS = 3000;
+
+const FIRST_VIEW: PresenterView = {
+  turn: 0,
+  scroll: null,
+  diff: false,
+  openTools: [],
+  openTurns: [],
+  trace: null,
+};
+
+export const placeKey = (place: TracePlace | null): string =>
+  place ? `${place.traceId} ${place.spanId}` : '';
+
+/** This tab's part in one run's room. It outlives the page, so that a walk into a trace is not leaving. */
+export class Presence {
+  readonly runId: string;
+  readonly #roster = new Roster();
+  readonly #socket = socket();
+  #selfId = $state<string>();
+  /** The presentation that this person chose not to follow. */
+  #leftId = $state<string>();
+  /** Null until the room has first been joined. */
+  connected = $state<boolean | null>(null);
+  large = $state(false);
+
+  readonly self = $derived(this.#roster.members.get(this.#selfId ?? ''));
+  /** Every other tab, this person's own included. */
+  readonly others = $derived([...this.#roster.members.values()].filter(({ id }) => id !== this.#selfId));
+  /** Everyone else, once each. */
+  readonly people = $derived(
+    onePerPerson(this.others).filter(({ person }) => person.id !== this.self?.person.id),
+  );
+  readonly presenter = $derived(this.#roster.members.get(this.#roster.presentation?.presenterId ?? ''));
+  readonly presenting = $derived(this.presenter !== undefined && this.presenter === this.self);
+  readonly following = $derived(
+    this.presenter !== undefined && !this.presenting && this.#roster.presentation?.id !== this.#leftId,
+  );
+  /** What to show while following. */
+  readonly followed = $derived(this.following ? this.#roster.view : null);
+  readonly asking = $derived(
+    (this.#roster.presentation?.askingIds ?? []).flatMap((id) => this.#roster.members.get(id) ?? []),
+  );
+
+  /** What this tab last showed as presenter. */
+  shown: PresenterView | null = null;
+  #place: TracePlace | null | undefined;
+  /** Places that following has asked the router for. Arriving anywhere else is this person's own doing. */
+  #headingTo: string[] = [];
+  #activity: Partial<Activity> = {};
+  #unsent: Partial<Activity> = {};
+  #typingEnds: ReturnType<typeof setTimeout> | undefined;
+  #wasPresenting = false;
+
+  constructor(runId: string) {
+    this.runId = runId;
+    this.#socket.on('connect', this.#join).on('disconnect', this.#lost).on('presence', this.#changed);
+    this.#join();
+  }
+
+  close(): void {
+    this.#send('room:leave');
+    this.connected = false;
+    this.#socket.off('connect', this.#join).off('disconnect', this.#lost).off('presence', this.#changed);
+  }
+
+  update(activity: Partial<Activity>): void {
+    Object.assign(this.#activity, activity);
+    Object.assign(this.#unsent, activity);
+    this.#sendActivity();
+  }
+
+  /** Call on each keystroke. */
+  typed(typing: Typing): void {
+    const known = this.#activity.typing;
+    if (known?.kind !== typing.kind || known.turn !== typing.turn) this.update({ typing });
+    clearTimeout(this.#typingEnds);
+    this.#typingEnds = setTimeout(() => this.update({ typing: null }), TYPING_LASTS_MS);
+  }
+
+  /** Other people who are typing where `matches` says. */
+  typists(matches: (typing: Typing) => boolean): Member[] {
+    return onePerPerson(this.others.filter(({ typing }) => typing && matches(typing)));
+  }
+
+  follow(): void {
+    this.#leftId = undefined;
+  }
+
+  stopFollowing(): void {
+    this.#leftId = this.#roster.presentation?.id;
+  }
+
+  headTo(place: TracePlace | null): void {
+    this.#headingTo.push(placeKey(place));
+  }
+
+  arriveAt(place: TracePlace | null): void {
+    const key = placeKey(place);
+    const moved = this.#place !== undefined && placeKey(this.#place) !== key;
+    const led = this.#headingTo.includes(key) || key === placeKey(this.#roster.view?.trace ?? null);
+    if (moved && !led && this.following) this.stopFollowing();
+    this.#headingTo = this.#headingTo.slice(this.#headingTo.lastIndexOf(key) + 1);
+    this.#place = place;
+    this.update({ inTrace: place !== null });
+  }
+
+  /** As presenter, tells the room what has changed on this screen. */
+  show(view: Partial<PresenterView>): void {
+    this.shown = { ...(this.shown ?? this.#roster.view ?? FIRST_VIEW), ...view };
+    this.#sendView();
+  }
+
+  /** Asks the server for a change of presenter, and says why if it will not. */
+  command(name: Exclude<EventName, `${'room' | 'presence'}:${string}`>, member?: Member): void {
+    this.#send(
+      name,
+      { memberId: member?.id },
+      (answer) => 'error' in answer && toast(answer.error, 'danger'),
+    );
+  }
+
+  // Socket.IO would keep events made while offline, and send them stale.
+  #send(name: EventName, payload: object = {}, answered?: (answer: EventAnswer) => void): void {
+    if (!this.#socket.connected) return;
+    this.#socket.emit(name, { runId: this.runId, ...payload }, ...(answered ? [answered] : []));
+  }
+
+  readonly #sendActivity = throttled(SEND_EVERY_MS, () => {
+    this.#send('presence:update', this.#unsent);
+    this.#unsent = {};
+  });
+
+  readonly #sendView = throttled(SEND_EVERY_MS, () => {
+    if (this.shown) this.#send('presenter:view', { view: this.shown });
+  });
+
+  readonly #join = () => {
+    this.#send('room:join');
+    this.#send('presence:update', this.#activity);
+    if (this.#wasPresenting) this.#send('presenter:start');
+  };
+
+  readonly #lost = () => {
+    this.connected = false;
+    this.#roster.clear();
+  };
+
+  readonly #changed = (change: PresenceChange) => {
+    if (change.runId !== this.runId) return;
+    const presenterBefore = this.presenter;
+    this.#selfId = this.#socket.id;
+    this.#roster.apply(change);
+    if (this.connected === null && this.#cameForSomethingElse()) this.stopFollowing();
+    this.connected = true;
+
+    if (this.#wasPresenting && !this.presenting && !change.reset) this.follow();
+    this.#wasPresenting = this.presenting;
+    if (!this.presenting && !change.reset) this.shown = null;
+    if (this.presenting && presenterBefore && presenterBefore !== this.self) toast('You are presenting now.');
+  };
+
+  /** A link to a comment or to another trace matters more than landing where the presenter is. */
+  #cameForSomethingElse(): boolean {
+    if (this.#place) return this.#place.traceId !== this.#roster.view?.trace?.traceId;
+    return /[?&]comment=/.test(location.search);
+  }
+}
+
+export const [getPresence, setPresence] = createContext<Presence>();

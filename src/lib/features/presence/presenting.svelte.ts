@@ -1,0 +1,107 @@
+import { untrack } from 'svelte';
+import type { SvelteSet } from 'svelte/reactivity';
+import type { Room } from '$lib/features/comparison/room.svelte.js';
+import { MOST_UNFOLDED } from '$lib/protocol/documents.js';
+import type { PresenterView } from '$lib/protocol/presence.js';
+import { SEND_EVERY_MS, type Presence } from './presence.svelte.js';
+import { ScrollFollower, scrollPositionOf, watchLayout } from './scroll.js';
+import { throttled } from './throttle.js';
+
+const RETURNING_MS = 500;
+
+function replaceItems<Item>(set: SvelteSet<Item>, items: Item[]): void {
+  for (const item of set) if (!items.includes(item)) set.delete(item);
+  for (const item of items) set.add(item);
+}
+
+/** While this person presents, sends their view of the run. Back from a trace, they first get the one they left. */
+export function presentRun(presence: Presence, room: Room): void {
+  const { view } = room;
+  let parked = presence.presenting ? presence.shown : null;
+  if (parked) {
+    Object.assign(view, { turn: parked.turn, diff: parked.diff, tailing: false });
+    replaceItems(view.openTools, parked.openTools);
+    replaceItems(view.openTurns, parked.openTurns);
+  }
+
+  $effect(() => {
+    if (!presence.presenting) return;
+    presence.show({
+      turn: view.turn,
+      diff: view.diff,
+      openTools: [...view.openTools].slice(-MOST_UNFOLDED),
+      openTurns: [...view.openTurns].slice(-MOST_UNFOLDED),
+    });
+  });
+
+  $effect(() => {
+    const { scroller } = room;
+    if (!parked || !scroller) return;
+    const { scroll } = parked;
+    parked = null;
+    const returning = new ScrollFollower(room, scroller, () => returning.stop());
+    untrack(() => returning.moveTo(scroll));
+    setTimeout(() => returning.stop(), RETURNING_MS);
+  });
+
+  $effect(() => {
+    const { scroller } = room;
+    if (!presence.presenting || !scroller) return;
+    const send = throttled(SEND_EVERY_MS, () => {
+      if (scroller.isConnected && presence.presenting)
+        presence.show({ scroll: scrollPositionOf(room, scroller) });
+    });
+    $effect(() => {
+      void view.turn;
+      untrack(send);
+    });
+    const stopWatching = watchLayout(scroller, send);
+    scroller.addEventListener('scroll', send, { passive: true });
+    return () => {
+      stopWatching();
+      scroller.removeEventListener('scroll', send);
+    };
+  });
+}
+
+/** While this person follows, gives them the presenter's view of the run. */
+export function followRun(presence: Presence, room: Room): void {
+  const { view } = room;
+  const isFollowing = $derived(presence.followed !== null);
+
+  /** Runs `copy` only when that part changes, so that a follower may unfold something of their own meanwhile. */
+  function track<Part extends keyof PresenterView>(part: Part, copy: (value: PresenterView[Part]) => void) {
+    const json = $derived(JSON.stringify(presence.followed?.[part]));
+    $effect(() => {
+      if (json !== undefined) untrack(() => copy(JSON.parse(json)));
+    });
+  }
+
+  $effect(() => {
+    const { scroller } = room;
+    if (!isFollowing || !scroller) return;
+    const follower = new ScrollFollower(room, scroller, () => presence.stopFollowing());
+    let ledTo = -1;
+
+    track('turn', (turn) => (view.turn = ledTo = turn));
+    track('diff', (diff) => (view.diff = diff));
+    track('openTools', (anchors) => replaceItems(view.openTools, anchors));
+    track('openTurns', (turns) => replaceItems(view.openTurns, turns));
+    track('scroll', (scroll) => follower.moveTo(scroll));
+
+    $effect(() => {
+      if (view.tailing) view.tailing = false;
+      if (view.turn === ledTo) return;
+      if (follower.isSettling) view.turn = ledTo;
+      else untrack(() => presence.stopFollowing());
+    });
+
+    // A note or comment inside the page would be carried off while it is being written.
+    const wrote = () => presence.stopFollowing();
+    scroller.addEventListener('input', wrote);
+    return () => {
+      follower.stop();
+      scroller.removeEventListener('input', wrote);
+    };
+  });
+}

@@ -1,0 +1,89 @@
+import { onDestroy, untrack } from 'svelte';
+import { goto } from '$app/navigation';
+import { page } from '$app/state';
+import { links } from '$lib/client/links.js';
+import { getRoom, type Room } from '$lib/features/comparison/room.svelte.js';
+import type { TracePlace } from '$lib/protocol/presence.js';
+import { placeKey, Presence, setPresence } from './presence.svelte.js';
+
+const BETWEEN_PAGES_CHECK_MS = 200;
+
+// Not in context: it must last from the run's page to a trace's. A tab has one socket, and is in one room.
+let current: { presence: Presence; pages: number; stop(): void } | undefined;
+
+function enter(runId: string) {
+  let presence!: Presence;
+  const stopEffects = $effect.root(() => {
+    presence = new Presence(runId);
+    $effect(() => presence.update({ following: presence.following }));
+  });
+  const entered = {
+    presence,
+    pages: 0,
+    stop() {
+      clearInterval(check);
+      presence.close();
+      stopEffects();
+      current = undefined;
+    },
+  };
+  // The next page of the same room may still be loading, so the address decides when the tab has left.
+  const check = setInterval(() => {
+    const inRoom = page.url.pathname === links.run(runId) || page.url.searchParams.get('run') === runId;
+    if (entered.pages === 0 && !inRoom) entered.stop();
+  }, BETWEEN_PAGES_CHECK_MS);
+  return entered;
+}
+
+function isWriting(): boolean {
+  const field = document.activeElement;
+  return field instanceof HTMLTextAreaElement && field.value !== '';
+}
+
+/** Keeps this page in a run's room, and takes it wherever the presenter goes. `place` is null on the run's page. */
+export function joinRoom(runId: string, place: () => TracePlace | null): Presence {
+  if (current && current.presence.runId !== runId) current.stop();
+  const entered = (current ??= enter(runId));
+  const { presence } = entered;
+  entered.pages++;
+  onDestroy(() => entered.pages--);
+
+  const here = $derived(placeKey(place()));
+  const there = $derived(presence.followed && placeKey(presence.followed.trace));
+
+  $effect(() => {
+    void here;
+    untrack(() => presence.arriveAt(place()));
+  });
+
+  $effect(() => {
+    if (presence.presenting) presence.show({ trace: place() });
+  });
+
+  $effect(() => {
+    if (there === null || there === here) return;
+    untrack(() => {
+      if (!presence.followed) return;
+      const { trace, turn } = presence.followed;
+      const samePage = trace?.traceId === place()?.traceId;
+      // Another page would take a half-written comment with it.
+      if (!samePage && isWriting()) return presence.stopFollowing();
+      presence.headTo(trace);
+      const address = trace
+        ? links.trace(trace.traceId, { span: trace.spanId, run: runId })
+        : links.run(runId, { turn });
+      void goto(address, { replaceState: samePage, keepFocus: samePage, noScroll: true });
+    });
+  });
+
+  return setPresence(presence);
+}
+
+/** For the run's page, once its room is provided. */
+export function providePresence(room: Room = getRoom()): Presence {
+  const presence = joinRoom(room.run.id, () => null);
+  room.view.large ||= presence.large;
+  $effect(() => void (presence.large = room.view.large));
+  $effect(() => presence.update({ turn: room.view.turn }));
+  return presence;
+}

@@ -1,0 +1,123 @@
+import { anchors } from '$lib/features/comparison/anchors.js';
+import type { Room } from '$lib/features/comparison/room.svelte.js';
+import type { ScrollPosition } from '$lib/protocol/presence.js';
+
+/** How much of the remaining way a follower's page moves in each frame. */
+const EASING = 0.3;
+/** A page that has just opened scrolls itself, which is not its reader leaving. */
+const SETTLING_MS = 800;
+const AWAY_PX = 24;
+
+const within = (most: number, value: number) => Math.max(-most, Math.min(most, value));
+
+/** Calls `changed` whenever the scroller or anything in it changes size. */
+export function watchLayout(scroller: HTMLElement, changed: () => void): () => void {
+  const sizes = new ResizeObserver(changed);
+  const observeAll = () => [scroller, ...scroller.children].forEach((element) => sizes.observe(element));
+  const children = new MutationObserver(observeAll);
+  children.observe(scroller, { childList: true });
+  observeAll();
+  return () => {
+    sizes.disconnect();
+    children.disconnect();
+  };
+}
+
+/** Measured from the turn in focus, so that a window of any size has that turn in sight. */
+export function scrollPositionOf(room: Room, scroller: HTMLElement): ScrollPosition | null {
+  if (scroller.scrollTop === 0 && room.view.turn === 0) return null;
+  const frame = scroller.getBoundingClientRect();
+  const boxOf = (turn: number) => room.find(anchors.row(turn))?.getBoundingClientRect();
+  let turn = room.view.turn;
+  while (turn > 0 && (boxOf(turn)?.top ?? 0) > frame.bottom) turn--;
+  while (turn < room.run.script.length - 1 && (boxOf(turn)?.bottom ?? Infinity) < frame.top) turn++;
+  const row = boxOf(turn);
+  if (!row?.height || !frame.height) return null;
+  const below = row.top - frame.top;
+  return {
+    anchor: anchors.row(turn),
+    y: within(10, Math.max(0, -below) / row.height),
+    at: within(10, Math.max(0, below) / frame.height),
+  };
+}
+
+/** Holds the page at someone else's scroll position, until its reader scrolls away. */
+export class ScrollFollower {
+  readonly #room: Room;
+  readonly #scroller: HTMLElement;
+  readonly #listening = new AbortController();
+  readonly #stopWatching: () => void;
+  readonly #startedAt = performance.now();
+  #position: ScrollPosition | null | undefined;
+  #frame = 0;
+  /** How the page was after the last move made here. */
+  #left = { top: 0, layout: '' };
+
+  constructor(room: Room, scroller: HTMLElement, onScrolledAway: () => void) {
+    this.#room = room;
+    this.#scroller = scroller;
+    this.#stopWatching = watchLayout(scroller, () => this.#step());
+
+    const options = { passive: true, signal: this.#listening.signal };
+    const wheeled = ({ deltaX, deltaY, ctrlKey }: WheelEvent) => {
+      const canMove = deltaY < 0 ? scroller.scrollTop > 0 : scroller.scrollTop < this.#end - 1;
+      if (canMove && !ctrlKey && Math.abs(deltaY) > Math.abs(deltaX)) onScrolledAway();
+    };
+    scroller.addEventListener('wheel', wheeled, options);
+    scroller.addEventListener('touchmove', onScrolledAway, options);
+    // Keys, the scrollbar and find-in-page. The browser also scrolls by itself, but only as the layout changes.
+    const scrolled = () => {
+      const moved = Math.abs(scroller.scrollTop - this.#left.top) > AWAY_PX;
+      if (this.isSettling || this.#layout !== this.#left.layout) this.#step();
+      else if (moved) onScrolledAway();
+    };
+    scroller.addEventListener('scroll', scrolled, options);
+  }
+
+  get isSettling(): boolean {
+    return performance.now() - this.#startedAt < SETTLING_MS;
+  }
+
+  moveTo(position: ScrollPosition | null): void {
+    this.#position = position;
+    this.#step();
+  }
+
+  stop(): void {
+    this.#listening.abort();
+    this.#stopWatching();
+    cancelAnimationFrame(this.#frame);
+  }
+
+  get #end(): number {
+    return this.#scroller.scrollHeight - this.#scroller.clientHeight;
+  }
+
+  get #layout(): string {
+    const { scrollHeight, clientHeight, clientWidth } = this.#scroller;
+    return `${scrollHeight} ${clientHeight} ${clientWidth}`;
+  }
+
+  #distance(): number {
+    const scroller = this.#scroller;
+    if (this.#position === null) return -scroller.scrollTop;
+    const row = this.#position && this.#room.find(this.#position.anchor)?.getBoundingClientRect();
+    if (!row || !this.#position) return 0;
+    const frame = scroller.getBoundingClientRect();
+    return row.top + this.#position.y * row.height - (frame.top + this.#position.at * frame.height);
+  }
+
+  #step(): void {
+    cancelAnimationFrame(this.#frame);
+    const scroller = this.#scroller;
+    const [from, distance] = [scroller.scrollTop, this.#distance()];
+    const glides =
+      !this.isSettling &&
+      Math.abs(distance) > 4 &&
+      Math.abs(distance) < 2 * scroller.clientHeight &&
+      !matchMedia('(prefers-reduced-motion: reduce)').matches;
+    scroller.scrollTo({ top: from + distance * (glides ? EASING : 1), behavior: 'instant' });
+    this.#left = { top: scroller.scrollTop, layout: this.#layout };
+    if (scroller.scrollTop !== from) this.#frame = requestAnimationFrame(() => this.#step());
+  }
+}

@@ -1,0 +1,14 @@
+import type { Member, Typing } from '$lib/protocol/presence.js';
+
+export const WRITING: Record<Typing['kind'], string> = {
+  comment: 'writing a comment',
+  note: 'writing a note',
+  decision: 'writing the decision',
+};
+
+/** Where someone is and what they are doing: "Turn 3 · following". */
+export function whereabouts(member: Member, presenter: Member | undefined): string {
+  const place = member.inTrace ? 'In a trace' : member.turn === null ? 'Arriving' : `Turn ${member.turn + 1}`;
+  const part = member === presenter ? 'presenting' : member.following && 'following';
+  return [place, part, member.typing && WRITING[member.typing.kind]].filter(Boolean).join(' · ');
+}
