@@ -1,0 +1,46 @@
+import type { ImagePart } from '../../../src/lib/protocol/conversation.js';
+import { isJsonObject, type JsonObject } from '../../../src/lib/protocol/json.js';
+import { asText, firstOf, type Sent } from './values.js';
+
+const HOLDERS = [
+  'image_url',
+  'source',
+  'inline_data',
+  'inlineData',
+  'file_data',
+  'fileData',
+  'image',
+  'data',
+];
+const SOURCES = ['url', 'uri', 'file_uri', 'fileUri', 'image_url', 'image', 'data', 'content'];
+const MEDIA_TYPES = ['mediaType', 'media_type', 'mimeType', 'mime_type'];
+const IMAGE_TYPES = ['image', 'image_url', 'input_image'];
+const BASE64_OPENINGS = Object.entries({
+  iVBOR: 'image/png',
+  '/9j/': 'image/jpeg',
+  R0lGOD: 'image/gif',
+  UklGR: 'image/webp',
+});
+
+const asSource = (value: Sent) => asText(isJsonObject(value) ? value.$bytes : value);
+
+/** The image in a content part of any provider's shape, or null if it holds none. */
+export function readImage(part: JsonObject): ImagePart | null {
+  const holder = firstOf(part, HOLDERS, (value) => (isJsonObject(value) ? value : undefined)) ?? part;
+  const source = firstOf(holder, SOURCES, asSource) ?? firstOf(part, SOURCES, asSource);
+  if (source === undefined) return null;
+
+  const declared = firstOf(holder, MEDIA_TYPES, asText) ?? firstOf(part, MEDIA_TYPES, asText);
+  const known = [
+    /^data:([\w/+.-]+)/.exec(source)?.[1],
+    declared,
+    BASE64_OPENINGS.find(([opening]) => source.startsWith(opening))?.[1],
+  ];
+  const mediaType = known.find((type) => type?.startsWith('image/') && type !== 'image/*') ?? null;
+  const isCalledImage =
+    IMAGE_TYPES.includes(asText(part.type) ?? '') || part.modality === 'image' || declared === 'image/*';
+  if (mediaType === null && !isCalledImage) return null;
+
+  if (/^[a-z][a-z\d+.-]{1,20}:/i.test(source)) return { type: 'image', url: source, mediaType };
+  return mediaType ? { type: 'image', url: `data:${mediaType};base64,${source}`, mediaType } : null;
+}

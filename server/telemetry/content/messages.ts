@@ -1,0 +1,101 @@
+import type { Message, Part } from '../../../src/lib/protocol/conversation.js';
+import { isJsonObject, type Json, type JsonObject } from '../../../src/lib/protocol/json.js';
+import { readParts, readToolCall, readToolResult } from './parts.js';
+import { asList, asObject, asText, structured, type Sent } from './values.js';
+
+type Role = Message['role'];
+
+const ROLES = new Map<string, Role>([
+  ['system', 'system'],
+  ['developer', 'system'],
+  ['user', 'user'],
+  ['human', 'user'],
+  ['assistant', 'assistant'],
+  ['ai', 'assistant'],
+  ['model', 'assistant'],
+  ['tool', 'tool'],
+  ['function', 'tool'],
+]);
+
+/** The Responses API lists these beside messages, with no role. */
+const BARE_ITEM = /^(?:reasoning|\w+_call|\w+_call_output)$/;
+
+/** LangChain serialises a message as the call to its constructor. */
+export function unwrapLangChain(item: JsonObject): JsonObject {
+  if (item.lc === undefined || !isJsonObject(item.kwargs)) {
+    return isJsonObject(item.data) && ROLES.has(asText(item.type) ?? '') ? { ...item, ...item.data } : item;
+  }
+  const className = asText(asList(item.id).at(-1)) ?? '';
+  return { role: className.replace(/Message(?:Chunk)?$/, ''), ...item.kwargs };
+}
+
+const roleOf = (item: JsonObject) => ROLES.get((asText(item.role) ?? asText(item.type) ?? '').toLowerCase());
+const isBareItem = (item: JsonObject) => item.role === undefined && BARE_ITEM.test(asText(item.type) ?? '');
+
+/** Whether a value is a message, as opposed to an application's own data. */
+export function isMessage(value: Sent): boolean {
+  if (!isJsonObject(value)) return false;
+  const item = unwrapLangChain(value);
+  if (isBareItem(item)) return true;
+  const hasBody = 'content' in item || 'parts' in item || 'tool_calls' in item || 'function_call' in item;
+  return hasBody && (roleOf(item) !== undefined || typeof item.role === 'string');
+}
+
+function partsOf(item: JsonObject, role: Role): Part[] {
+  const parts = readParts(item.parts ?? item.content);
+  if (role === 'tool' && !parts.some((part) => part.type === 'tool_result')) {
+    return [readToolResult({ ...item, content: item.parts ?? item.content ?? null })];
+  }
+  if (role !== 'assistant') return parts;
+
+  const reasoning = asText(item.reasoning_content) ?? asText(item.reasoning);
+  if (reasoning) parts.unshift({ type: 'reasoning', text: reasoning });
+  // LangChain lists a call both in the content and beside it.
+  const calls = parts.some((part) => part.type === 'tool_call')
+    ? []
+    : asList(structured(item.tool_calls ?? item.toolCalls ?? item.function_call));
+  return [...parts, ...readParts(asText(item.refusal)), ...calls.map((call) => readToolCall(asObject(call)))];
+}
+
+/** Some APIs file tool results under the user or the assistant. They get messages of their own. */
+function splitOffResults(role: Role, parts: Part[]): Message[] {
+  if (parts.length === 0) return [{ role, parts }];
+  const messages: Message[] = [];
+  for (const part of parts) {
+    const partRole = part.type === 'tool_result' ? 'tool' : role;
+    const last = messages.at(-1);
+    if (last?.role === partRole) last.parts.push(part);
+    else messages.push({ role: partRole, parts: [part] });
+  }
+  return messages;
+}
+
+function readItem(value: Json, fallbackRole: Role): Message[] {
+  if (!isJsonObject(value)) return splitOffResults(fallbackRole, readParts(value));
+  if (isBareItem(value)) return splitOffResults('assistant', readParts(value));
+  const item = unwrapLangChain(value);
+  const role = roleOf(item) ?? fallbackRole;
+  const isPart = item.role === undefined && item.parts === undefined && !isMessage(item);
+  const isRoleless = item.type === undefined && ('content' in item || 'tool_calls' in item);
+  return splitOffResults(role, isPart && !isRoleless ? readParts(item) : partsOf(item, role));
+}
+
+/**
+ * A list of messages in the shape of OpenAI (chat or Responses), Anthropic, Gemini, LangChain, the AI SDK,
+ * the GenAI conventions or Lockstep itself. Items without a role get `fallbackRole`.
+ */
+export function readMessages(value: Sent, fallbackRole: Role = 'user'): Message[] {
+  const messages: Message[] = [];
+  let followsBareItem = false;
+  for (const item of asList(structured(value)).flat()) {
+    const isBare = isJsonObject(item) && isBareItem(item);
+    for (const message of readItem(item, fallbackRole)) {
+      const last = messages.at(-1);
+      const isSameReply = (isBare || followsBareItem) && message.role === 'assistant';
+      if (isSameReply && last?.role === 'assistant') last.parts = last.parts.concat(message.parts);
+      else messages.push(message);
+    }
+    followsBareItem = isBare;
+  }
+  return messages;
+}

@@ -1,0 +1,101 @@
+import {
+  modelParameters,
+  type ModelParameters,
+  type ToolDefinition,
+} from '../../../src/lib/protocol/conversation.js';
+import { isJsonObject, type Json, type JsonObject } from '../../../src/lib/protocol/json.js';
+import { readParts, textOf } from './parts.js';
+import { asList, asNumber, asText, firstOf, structured, toText, type Sent } from './values.js';
+
+const SCHEMA_KEYS = [
+  'parameters',
+  'inputSchema',
+  'input_schema',
+  'parametersJsonSchema',
+  'parameters_json_schema',
+  'arguments',
+];
+
+/** Gemini spells schema types in capitals, which no other provider accepts. */
+function withJsonSchemaTypes(schema: Json): Json {
+  if (Array.isArray(schema)) return schema.map(withJsonSchemaTypes);
+  if (!isJsonObject(schema)) return schema;
+  return Object.fromEntries(
+    Object.entries(schema).map(([key, value]) => [
+      key,
+      key === 'type' && typeof value === 'string' ? value.toLowerCase() : withJsonSchemaTypes(value),
+    ]),
+  );
+}
+
+function readToolDefinition(value: Json): ToolDefinition[] {
+  const item = structured(value);
+  if (typeof item === 'string') return /^[^\s[{]+$/.test(item) ? [{ name: item }] : [];
+  if (!isJsonObject(item)) return [];
+  const declarations = item.functionDeclarations ?? item.function_declarations;
+  if (Array.isArray(declarations)) return declarations.flatMap(readToolDefinition);
+
+  const tool = isJsonObject(item.function) ? item.function : item;
+  const name = asText(tool.name);
+  if (name === undefined) return [];
+  const description = asText(tool.description);
+  const schema = firstOf(tool, SCHEMA_KEYS, (sent) => [structured(sent)].find(isJsonObject));
+  const parameters = schema?.type === 'OBJECT' ? withJsonSchemaTypes(schema) : schema;
+  return [{ name, ...(description && { description }), ...(parameters && { parameters }) }];
+}
+
+/** Tool definitions in any provider's shape, or bare names. */
+export const readToolDefinitions = (value: Sent): ToolDefinition[] =>
+  asList(structured(value)).flatMap(readToolDefinition);
+
+/** A system prompt sent as plain text, as parts, or as a message. */
+export function readSystemPrompt(value: Sent): string | null {
+  if (value == null) return null;
+  const content = asList(structured(value)).flatMap((item) =>
+    isJsonObject(item) && item.type === undefined ? asList(item.parts ?? item.content ?? item) : [item],
+  );
+  return textOf(readParts(content)) ?? (content.length > 0 ? toText(value) || null : null);
+}
+
+function asStrings(value: Sent) {
+  const strings = asList(structured(value)).filter((item) => typeof item === 'string');
+  return strings.length > 0 ? strings : undefined;
+}
+
+const asEffort = (value: Sent) => asText(isJsonObject(value) ? value.effort : value)?.match(/^\w+$/)?.[0];
+
+const SPELLINGS: [keyof ModelParameters, (value: Sent) => unknown, string[]][] = [
+  ['temperature', asNumber, ['temperature']],
+  ['topP', asNumber, ['top_p', 'topP']],
+  [
+    'maxOutputTokens',
+    asNumber,
+    ['max_tokens', 'max_completion_tokens', 'max_output_tokens', 'maxOutputTokens', 'maxTokens'],
+  ],
+  ['frequencyPenalty', asNumber, ['frequency_penalty', 'frequencyPenalty']],
+  ['presencePenalty', asNumber, ['presence_penalty', 'presencePenalty']],
+  ['seed', asNumber, ['seed']],
+  ['stopSequences', asStrings, ['stop_sequences', 'stopSequences', 'stop']],
+  ['reasoningEffort', asEffort, ['reasoning_effort', 'reasoningEffort', 'reasoning']],
+];
+
+/** Makes a reader of the sampling parameters under `prefix`. Values that no model accepts are left out. */
+export function parameterReader(prefix: string): (source: JsonObject) => ModelParameters | undefined {
+  const spellings = SPELLINGS.map(([name, read, keys]) => ({
+    name,
+    read,
+    keys: keys.map((key) => prefix + key),
+  }));
+  return (source) => {
+    let parameters: ModelParameters | undefined;
+    for (const { name, read, keys } of spellings) {
+      const value = firstOf(source, keys, read);
+      if (value !== undefined && modelParameters.shape[name].safeParse(value).success) {
+        parameters = { ...parameters, [name]: value };
+      }
+    }
+    return parameters;
+  };
+}
+
+export const readParameters = parameterReader('');

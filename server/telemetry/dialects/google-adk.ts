@@ -1,0 +1,36 @@
+import type { Message } from '../../../src/lib/protocol/conversation.js';
+import { readProviderUsage } from '../content/usage.js';
+import { asObject, type Sent } from '../content/values.js';
+import type { Dialect } from './dialect.js';
+
+/** ADK writes `{}` where content is switched off. */
+const content = (sent: Sent) => (sent === '{}' ? undefined : sent);
+
+/** After a transfer, ADK retells the other agent's work as if the user had said it. */
+const tidy = (messages: Message[]): Message[] =>
+  messages.map((message) => {
+    const [first] = message.parts;
+    const isRetold = message.role === 'user' && first?.type === 'text' && first.text === 'For context:';
+    return isRetold ? { role: 'tool', parts: [] } : message;
+  });
+
+export const googleAdk: Dialect = {
+  name: 'google-adk',
+  contentSwitch: 'Set ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS=true.',
+  sessionKeys: ['gcp.vertex.agent.session_id'],
+  userKeys: ['kagent.user_id'],
+
+  readSpan({ attributes }) {
+    const args = attributes['gcp.vertex.agent.tool_call_args'];
+    if (args !== undefined) {
+      // Parallel calls get one more span, which only repeats their results.
+      if (attributes['gen_ai.tool.name'] === '(merged tools)') return { kind: 'other' };
+      return { kind: 'tool', input: args, output: content(attributes['gcp.vertex.agent.tool_response']) };
+    }
+    const request = attributes['gcp.vertex.agent.llm_request'];
+    if (request === undefined) return null;
+    const output = content(attributes['gcp.vertex.agent.llm_response']);
+    const usage = readProviderUsage(asObject(output).usage_metadata);
+    return { kind: 'model', input: content(request), output, usage, tidy };
+  },
+};

@@ -1,0 +1,57 @@
+import type { Message, Part } from '../../../src/lib/protocol/conversation.js';
+import { textOf } from '../content/parts.js';
+import { asList, asObject, asText, type Sent } from '../content/values.js';
+import { msUntil, type Dialect } from './dialect.js';
+
+const PLACEHOLDER = /\[tool(?:-call|-result|-error)?: [^\]\n]*\]/g;
+
+function withoutPlaceholders(part: Part): Part[] {
+  if (part.type === 'tool_result') {
+    return typeof part.output === 'string' && !part.output.replace(PLACEHOLDER, '').trim() ? [] : [part];
+  }
+  if (part.type !== 'text') return [part];
+  const text = part.text.replace(PLACEHOLDER, '').trim();
+  return text ? [{ type: 'text', text }] : [];
+}
+
+/** Mastra writes `[tool: name]` in place of tool traffic. The messages stay, since they show that a turn goes on. */
+const tidy = (messages: Message[]): Message[] =>
+  messages.map(({ role, parts }) => ({
+    role,
+    parts: role === 'assistant' || role === 'tool' ? parts.flatMap(withoutPlaceholders) : parts,
+  }));
+
+function readOutput(sent: Sent): Sent {
+  const output = asObject(sent);
+  if (output.text === undefined) return sent;
+  const reasoning = textOf(
+    asList(output.reasoning).map((part) => ({ type: 'text', text: asText(asObject(part).text) ?? '' })),
+  );
+  return { role: 'assistant', content: output.text, tool_calls: output.toolCalls ?? null, reasoning };
+}
+
+export const mastra: Dialect = {
+  name: 'mastra',
+  contentSwitch: 'Turn off hideInput and hideOutput in the tracing options.',
+  userKeys: ['mastra.metadata.resourceId', 'mastra.metadata.userId'],
+
+  readSpan(span) {
+    const type = asText(span.attributes['mastra.span.type']);
+    if (type === undefined) return null;
+    const input = span.attributes[`mastra.${type}.input`];
+    const output = readOutput(span.attributes[`mastra.${type}.output`]);
+    switch (type) {
+      case 'agent_run':
+        return { kind: 'agent', input, output };
+      case 'model_generation':
+        // Older versions have no inference span, and this one is the model call.
+        return { kind: span.attributes['gen_ai.operation.name'] === 'chat' ? 'model' : 'step', input, tidy };
+      case 'model_step':
+        return { kind: 'step', output };
+      case 'model_inference':
+        return { tidy, firstTokenMs: msUntil(span, span.attributes['mastra.completion_start_time']) };
+      default:
+        return {};
+    }
+  },
+};

@@ -1,0 +1,119 @@
+import { isJsonObject, type Json } from '../../../src/lib/protocol/json.js';
+import type { Attributes, Span } from '../../../src/lib/protocol/records.js';
+import { historyIn, replyIn } from '../content/exchange.js';
+import { unflatten } from '../content/flattened.js';
+import { isMessage, unwrapLangChain } from '../content/messages.js';
+import { readParameters } from '../content/setup.js';
+import { readProviderUsage, toUsage } from '../content/usage.js';
+import { asCount, asId, asList, asNumber, asObject, asText, type Sent } from '../content/values.js';
+import type { Dialect, Kind, Reading } from './dialect.js';
+
+const KINDS = new Map<string, Kind>([
+  ['EMBEDDING', 'embedding'],
+  ['AGENT', 'agent'],
+  ['CHAIN', 'chain'],
+]);
+
+function readFlattenedPart(entry: Json): Json {
+  const part = asObject(asObject(entry).message_content);
+  return part.image ? { type: 'image', image: asObject(part.image).image ?? null } : part;
+}
+
+function readFlattened(attributes: Attributes, prefix: string): Json[] | undefined {
+  return unflatten(attributes, prefix)?.map((entry) => {
+    const message = asObject(asObject(entry).message);
+    const calls = asList(message.tool_calls).map((call) => asObject(call).tool_call ?? null);
+    if (message.function_call_name) {
+      calls.push({
+        name: message.function_call_name,
+        arguments: message.function_call_arguments_json ?? null,
+      });
+    }
+    const content = message.contents ? asList(message.contents).map(readFlattenedPart) : message.content;
+    return { ...message, content: content ?? null, tool_calls: calls };
+  });
+}
+
+function readUsage(attributes: Attributes) {
+  const count = (key: string) => asCount(attributes[`llm.token_count.${key}`]);
+  return toUsage({
+    input: count('prompt'),
+    output: count('completion'),
+    total: count('total'),
+    cached: count('prompt_details.cache_read'),
+    cacheWrite: count('prompt_details.cache_write'),
+    reasoning: count('completion_details.reasoning'),
+  });
+}
+
+/** The flattened keys are the first to go at the SDK's attribute limit, so whole bodies come first. */
+function readModelCall({ attributes, dropped_attributes_count }: Span): Reading {
+  const request = asObject(attributes['input.value']);
+  const response = asObject(attributes['output.value']);
+  const invocation = asObject(attributes['llm.invocation_parameters']);
+  const reply = replyIn(response);
+  const output = reply
+    ? response
+    : (readFlattened(attributes, 'llm.output_messages') ?? attributes['output.value']);
+  // A flattened history that was cut ends in an old message, which would pass for a new one.
+  const mayBeCut = dropped_attributes_count > 0 && output === undefined;
+  const otherInput = () =>
+    mayBeCut ? undefined : (readFlattened(attributes, 'llm.input_messages') ?? attributes['input.value']);
+  return {
+    kind: 'model',
+    input: historyIn(request) === undefined ? otherInput() : request,
+    output,
+    tools:
+      invocation.tools ??
+      unflatten(attributes, 'llm.tools')?.map((entry) => asObject(asObject(entry).tool).json_schema ?? null),
+    parameters: readParameters(invocation),
+    model: asText(invocation.model ?? invocation.model_name),
+    responseModel: respondingModel(reply) ?? asText(attributes['llm.model_name']),
+    provider: asText(attributes['llm.provider'] ?? attributes['llm.system']),
+    usage: readUsage(attributes) ?? readProviderUsage(langChainFields(reply).usage_metadata),
+    cost: asNumber(attributes['llm.cost.total']),
+    finishReason: attributes['llm.finish_reason'],
+  };
+}
+
+const langChainFields = (reply: Sent) => unwrapLangChain(asObject(reply));
+const respondingModel = (reply: Sent) =>
+  asText(asObject(langChainFields(reply).response_metadata).model_name);
+
+function readTool({ name, attributes }: Span): Reading {
+  const result = asObject(attributes['output.value']);
+  const wrapped = [result.output, result].find(isMessage);
+  const fields = isJsonObject(wrapped) ? unwrapLangChain(wrapped) : {};
+  const message = fields.tool_call_id === undefined ? {} : fields;
+  return {
+    kind: 'tool',
+    name: asText(attributes['tool.name']) ?? asText(attributes['gen_ai.tool.name']) ?? name,
+    toolCallId: asId(attributes['tool_call.id'] ?? attributes['tool.id'] ?? message.tool_call_id),
+    input: attributes['input.value'],
+    output: message.content ?? attributes['output.value'],
+    error: message.status === 'error' ? asText(message.content) : undefined,
+  };
+}
+
+export const openInference: Dialect = {
+  name: 'openinference',
+  contentSwitch: 'Unset OPENINFERENCE_HIDE_INPUTS and OPENINFERENCE_HIDE_OUTPUTS.',
+
+  readSpan(sent) {
+    const kind = asText(sent.attributes['openinference.span.kind'])?.toUpperCase();
+    if (kind === undefined) return null;
+    const shown = Object.entries(sent.attributes).filter(([, value]) => value !== '__REDACTED__');
+    const span = { ...sent, attributes: Object.fromEntries(shown) };
+    if (kind === 'LLM') return readModelCall(span);
+    if (kind === 'TOOL') return readTool(span);
+    const { attributes } = span;
+    return {
+      kind: KINDS.get(kind) ?? 'other',
+      name: asText(attributes['agent.name']),
+      input: attributes['input.value'],
+      output: attributes['output.value'],
+      model: asText(attributes['embedding.model_name']),
+      usage: readUsage(attributes),
+    };
+  },
+};

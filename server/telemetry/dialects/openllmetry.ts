@@ -1,0 +1,87 @@
+import { isJsonObject, type Json } from '../../../src/lib/protocol/json.js';
+import type { Attributes, Span } from '../../../src/lib/protocol/records.js';
+import { unflatten } from '../content/flattened.js';
+import { toUsage } from '../content/usage.js';
+import { asList, asObject, asText, structured, unquoted, type Sent } from '../content/values.js';
+import type { Dialect, Kind, Reading } from './dialect.js';
+import { readGenAiCounts } from './genai.js';
+
+const WRAPPERS = new Map<string, Kind>([
+  ['workflow', 'chain'],
+  ['task', 'chain'],
+  ['agent', 'agent'],
+  ['tool', 'tool'],
+]);
+const REQUEST_TYPES = new Map<string, Kind>([
+  ['chat', 'model'],
+  ['completion', 'model'],
+  ['embedding', 'embedding'],
+]);
+
+/** Content that was not a string arrives as JSON: a list of parts, or `null` beside tool calls. */
+function readContent(role: Sent, content: Sent): Json {
+  if (role === 'assistant' && content === 'null') return null;
+  const parts = structured(content);
+  const isParts = Array.isArray(parts) && parts.length > 0 && parts.every((part) => asObject(part).type);
+  return (isParts && role !== 'tool' ? parts : content) ?? null;
+}
+
+function readFlattened(attributes: Attributes, prefix: string): Json[] | undefined {
+  return unflatten(attributes, prefix)
+    ?.filter(isJsonObject)
+    .map((message) => ({
+      role: prefix.endsWith('completion') ? 'assistant' : 'user',
+      ...message,
+      content: readContent(message.role, message.content),
+    }));
+}
+
+/** A wrapper records its function's arguments as `{args, kwargs}`. */
+function readArguments(sent: Sent): Sent {
+  const call = asObject(sent);
+  if (!('args' in call || 'kwargs' in call)) return sent;
+  const args = asList(call.args);
+  const kwargs = asObject(call.kwargs);
+  if (args.length === 0) return kwargs;
+  return args.length === 1 && Object.keys(kwargs).length === 0 ? args[0] : call;
+}
+
+function readModelCall({ attributes, scope, dropped_attributes_count }: Span): Reading {
+  const output = readFlattened(attributes, 'gen_ai.completion')?.slice(0, 1);
+  // A flattened history that was cut ends in an old message, which would pass for a new one.
+  const mayBeCut = dropped_attributes_count > 0 && output === undefined;
+  const excludesCache = scope.name === '@traceloop/instrumentation-anthropic';
+  return {
+    kind: REQUEST_TYPES.get(asText(attributes['llm.request.type']) ?? ''),
+    input: mayBeCut ? undefined : readFlattened(attributes, 'gen_ai.prompt'),
+    output,
+    tools: unflatten(attributes, 'llm.request.functions'),
+    usage: toUsage(readGenAiCounts(attributes), { cache: excludesCache }),
+  };
+}
+
+export const openLlmetry: Dialect = {
+  name: 'openllmetry',
+  contentSwitch: 'Set TRACELOOP_TRACE_CONTENT=true, and leave traceContent on.',
+  sessionKeys: ['session_id', 'sessionId', 'conversation_id', 'thread_id', 'chat_id'].map(
+    (key) => `traceloop.association.properties.${key}`,
+  ),
+  userKeys: ['traceloop.association.properties.user_id', 'traceloop.association.properties.userId'],
+
+  readSpan(span) {
+    const { attributes } = span;
+    const wrapper = WRAPPERS.get(asText(attributes['traceloop.span.kind']) ?? '');
+    if (wrapper) {
+      return {
+        kind: wrapper,
+        name: asText(attributes['traceloop.entity.name']),
+        input: readArguments(attributes['traceloop.entity.input']),
+        output: unquoted(attributes['traceloop.entity.output']),
+      };
+    }
+    const isFlattened = 'gen_ai.prompt.0.content' in attributes || 'gen_ai.completion.0.role' in attributes;
+    const isOurs =
+      isFlattened || 'llm.request.type' in attributes || span.scope.name.startsWith('@traceloop/');
+    return isOurs ? readModelCall(span) : null;
+  },
+};

@@ -1,0 +1,11 @@
+/** Raise this whenever the same records would be read differently: stored sessions are then derived again. */
+export const DERIVATION_VERSION = 1;
+
+export { readMessages } from './content/messages.js';
+export { readToolDefinitions } from './content/setup.js';
+export type { Fragment, HistoryLink, Setup } from './fragment.js';
+export { inferSessions } from './inference.js';
+export { createPricer, type Pricer } from './prices.js';
+export { assembleSession } from './session/assemble.js';
+export { readTrace, spanMessages, type TraceReading } from './trace/read-trace.js';
+export { traceOfLog, type ReadOptions } from './trace/sessions.js';

@@ -1,0 +1,105 @@
+import type { ModelPrice } from '@pydantic/genai-prices';
+import type { Usage } from '../../src/lib/protocol/conversation.js';
+import type { Price } from '../../src/lib/protocol/settings.js';
+
+export interface CallDetails {
+  /** The model that answered, which is often a dated version of the one requested. */
+  responseModel?: string | null;
+  /** When the call was made, since prices change. Now by default. */
+  at?: Date;
+}
+
+/** The cost of one call in dollars, or null if its model has no known price. */
+export type Pricer = (
+  model: string | null,
+  provider: string | null,
+  usage: Usage,
+  details?: CallDetails,
+) => number | null;
+
+const MAX_REMEMBERED_RATES = 5000;
+const MAX_MODEL_NAME_LENGTH = 200;
+const HALF_HOUR_MS = 30 * 60_000;
+const BEDROCK_ID = /^(?:[a-z]{2,6}\.)?(?:anthropic|amazon|meta|mistral|cohere|ai21|deepseek)\./;
+const DATE_SUFFIX = /-(?:\d{4}-\d{2}-\d{2}|\d{8})$/;
+
+/** A name, then the same without each leading `provider/`. */
+function spellingsOf(model: string): string[] {
+  const segments = model.split('/');
+  return segments.map((_, index) => segments.slice(index).join('/'));
+}
+
+const toRates = (price: Price): ModelPrice => ({
+  input_mtok: price.input,
+  cache_read_mtok: price.cachedInput,
+  cache_write_mtok: price.cacheWrite,
+  output_mtok: price.output,
+});
+
+function costOf(rates: ModelPrice, usage: Usage): number {
+  const cached = usage.cachedInputTokens ?? 0;
+  const written = usage.cacheWriteTokens ?? 0;
+  const reasoning = usage.reasoningTokens ?? 0;
+  const input = Math.max(usage.inputTokens ?? 0, cached + written);
+  const output = Math.max(usage.outputTokens ?? 0, reasoning);
+  // A long prompt moves every token of the call to a dearer tier.
+  const rate = (key: string) => {
+    const price = rates[key];
+    if (typeof price !== 'object') return price;
+    return price.tiers.findLast((tier) => input > tier.start)?.price ?? price.base;
+  };
+  const inputRate = rate('input_mtok') ?? 0;
+  const outputRate = rate('output_mtok') ?? 0;
+  const perMillion =
+    (input - cached - written) * inputRate +
+    cached * (rate('cache_read_mtok') ?? inputRate) +
+    written * (rate('cache_write_mtok') ?? inputRate) +
+    (output - reasoning) * outputRate +
+    reasoning * (rate('output_reasoning_mtok') ?? outputRate);
+  return perMillion / 1e6 + (rate('requests_kcount') ?? 0) / 1000;
+}
+
+/** Prices from the settings come first, then the table that ships with `@pydantic/genai-prices`. */
+export async function createPricer(prices: Record<string, Price> = {}): Promise<Pricer> {
+  const { calcPrice } = await import('@pydantic/genai-prices');
+  const configured = new Map(Object.entries(prices));
+  const remembered = new Map<string, ModelPrice | null>();
+
+  function fromSettings(models: string[], provider: string | null): ModelPrice | undefined {
+    const names = models.flatMap((model) => [`${provider}/${model}`, ...spellingsOf(model)]);
+    const price = [...names, ...names.map((name) => name.replace(DATE_SUFFIX, ''))]
+      .map((name) => configured.get(name))
+      .find(Boolean);
+    return price && toRates(price);
+  }
+
+  function fromTable(models: string[], provider: string | null, timestamp: Date): ModelPrice | undefined {
+    for (const model of models) {
+      const [prefix] = model.includes('/') ? model.split('/') : [];
+      for (const name of spellingsOf(model)) {
+        // Frameworks often name themselves as the provider, so the model's name alone is tried too.
+        const providers = [BEDROCK_ID.test(name) ? 'aws' : provider, prefix].filter((id) => id != null);
+        for (const providerId of [...providers, undefined]) {
+          const found = calcPrice({}, name, { providerId, timestamp });
+          if (found) return found.model_price;
+        }
+      }
+    }
+    return undefined;
+  }
+
+  return (model, provider, usage, { responseModel, at = new Date() } = {}) => {
+    if (usage.inputTokens === null && usage.outputTokens === null) return null;
+    const key = JSON.stringify([model, responseModel, provider, Math.floor(at.getTime() / HALF_HOUR_MS)]);
+    let rates = remembered.get(key);
+    if (rates === undefined) {
+      const models = [responseModel, model].flatMap((name) =>
+        name && name.length <= MAX_MODEL_NAME_LENGTH ? [name] : [],
+      );
+      rates = fromSettings(models, provider) ?? fromTable(models, provider, at) ?? null;
+      if (remembered.size >= MAX_REMEMBERED_RATES) remembered.clear();
+      remembered.set(key, rates);
+    }
+    return rates && costOf(rates, usage);
+  };
+}

@@ -1,0 +1,44 @@
+import type { Session } from '../../../src/lib/protocol/conversation.js';
+import { sumMeasures } from '../../../src/lib/protocol/measures.js';
+import type { Fragment } from '../fragment.js';
+import type { Pricer } from '../prices.js';
+import { compareText, compareTimes, latest } from '../time.js';
+import { finishTurn } from './finish-turn.js';
+import { findGaps } from './gaps.js';
+import { modelOf, stepsOf } from './steps.js';
+import { draftTurns } from './turns.js';
+
+/** The session that `unordered` make up. The result does not depend on their order. */
+export function assembleSession(sessionId: string, unordered: Fragment[], pricer: Pricer): Session {
+  const fragments = unordered.toSorted(
+    (a, b) => compareTimes(a.startTimeUnixNano, b.startTimeUnixNano) || compareText(a.traceId, b.traceId),
+  );
+  const steps = stepsOf(fragments);
+  const drafts = draftTurns(steps);
+  const turns = drafts.map((draft, index) => finishTurn(draft, drafts[index + 1], pricer));
+
+  const conversation = drafts.flatMap((draft) => draft.calls);
+  const withTools = conversation.find((call) => call.setup.tools.length > 0);
+  const lead = withTools ?? conversation.find(modelOf) ?? conversation[0];
+  const withPrompt = lead?.setup.systemPrompt ? lead : conversation.find((call) => call.setup.systemPrompt);
+  const tools = withTools?.setup.tools ?? [];
+  const worker = fragments.find((fragment) => fragment.traceId === lead?.traceId) ?? fragments[0];
+
+  return {
+    sessionId,
+    inferred: fragments.length > 0 && fragments.every((fragment) => fragment.sessionId === null),
+    service: worker?.service ?? null,
+    userId: fragments.find((fragment) => fragment.userId !== null)?.userId ?? null,
+    dialects: [...new Set(fragments.flatMap((fragment) => fragment.dialects))].sort(),
+    startTimeUnixNano: fragments[0]?.startTimeUnixNano ?? '0',
+    endTimeUnixNano: latest(['0', ...fragments.map((fragment) => fragment.endTimeUnixNano)]),
+    model: lead ? modelOf(lead) : null,
+    provider: lead?.provider ?? null,
+    systemPrompt: withPrompt?.setup.systemPrompt ?? null,
+    parameters: lead?.setup.parameters ?? {},
+    tools,
+    turns,
+    metrics: sumMeasures(turns.map((turn) => turn.metrics)),
+    gaps: findGaps(turns, steps.calls, tools),
+  };
+}

@@ -1,0 +1,150 @@
+import type { Measures, ModelCall, Part, Turn, Usage } from '../../../src/lib/protocol/conversation.js';
+import { sumKnown } from '../../../src/lib/protocol/measures.js';
+import { textOf } from '../content/parts.js';
+import { toText } from '../content/values.js';
+import type { Step } from '../fragment.js';
+import type { Pricer } from '../prices.js';
+import { compareTimes, earliest, latest, msBetween } from '../time.js';
+import { lastAnswer, partsFrom } from '../trace/history.js';
+import { byTime, modelOf, timeOf, type Call, type Tool } from './steps.js';
+import { Transcript } from './transcript.js';
+import { follows, type TurnDraft } from './turns.js';
+
+/** Adds what the history of `call` says about the work before it. */
+function catchUp(transcript: Transcript, call: Call, previous: Call | undefined) {
+  const { prior, tail = [] } = call.history ?? {};
+  if (previous && prior && follows(call, previous)) transcript.completeReply(prior);
+  transcript.addResults(partsFrom(tail, 'tool'), timeOf(previous ?? call));
+}
+
+function transcribe(
+  calls: Call[],
+  tools: Tool[],
+  { nextCall, answer }: { nextCall?: Call; answer?: string },
+) {
+  const transcript = new Transcript();
+  calls.forEach((call, index) => {
+    const previous = calls[index - 1];
+    const { prior, tail = [] } = call.history ?? {};
+    const interjection = partsFrom(tail, 'user');
+    if (previous) catchUp(transcript, call, previous);
+    else if (prior && interjection.length === 0) {
+      // The call that began the turn was not recorded, but its reply is in this one's history.
+      transcript.addReply([{ role: 'assistant', parts: prior }], timeOf(call));
+      catchUp(transcript, call, undefined);
+    }
+    if (previous && interjection.length > 0 && follows(call, previous)) {
+      transcript.addUserMessage(interjection, timeOf(call));
+    }
+    transcript.addReply(call.output, timeOf(call));
+  });
+
+  const last = calls.at(-1);
+  if (last && nextCall && follows(nextCall, last)) catchUp(transcript, nextCall, last);
+  for (const tool of tools) transcript.addExecution(tool);
+  const { messages, toolCalls } = transcript.finish();
+  const isAnswered = last?.output.length || (answer !== undefined && lastAnswer(messages) === answer);
+  if (
+    answer &&
+    !isAnswered &&
+    (messages.at(-1)?.role !== 'assistant' || lastAnswer(messages.slice(-1)) === null)
+  ) {
+    messages.push({ role: 'assistant', parts: [{ type: 'text', text: answer }] });
+  }
+  return { messages, toolCalls };
+}
+
+function transcribeSubAgents({ otherCalls, tools }: TurnDraft) {
+  const agents = new Map(
+    [...otherCalls, ...tools].flatMap(({ subAgent }) => (subAgent ? [[subAgent.spanId, subAgent]] : [])),
+  );
+  return [...agents.values()].flatMap((agent) => {
+    const isTheirs = (step: Step) => step.subAgent?.spanId === agent.spanId;
+    const calls = otherCalls.filter((call) => isTheirs(call) && !call.isEmbedding);
+    const { messages, toolCalls } = transcribe(calls, tools.filter(isTheirs), {});
+    const task = partsFrom(calls[0]?.history?.tail ?? [], 'user');
+    if (task.length > 0) messages.unshift({ role: 'user', parts: task });
+    return calls.length + toolCalls.length > 0 ? [{ ...agent, messages, toolCalls }] : [];
+  });
+}
+
+function toModelCall(call: Call, pricer: Pricer): ModelCall {
+  const { spanId, start, end, usage = null, provider = null, responseModel = null } = call;
+  const model = modelOf(call);
+  const at = new Date(Number(start) / 1e6);
+  return {
+    spanId,
+    model,
+    responseModel,
+    provider,
+    startTimeUnixNano: start,
+    durationMs: spanId === null && start === end ? null : Math.max(0, msBetween(start, end)),
+    usage,
+    estimatedCost: (usage && pricer(model, provider, usage, { responseModel, at })) ?? call.cost ?? null,
+    error: call.error ?? null,
+  };
+}
+
+export const lacksUsage = ({ usage, isCountedElsewhere }: Call): boolean =>
+  !isCountedElsewhere && (usage?.inputTokens == null || usage.outputTokens === null);
+
+function measureTokens(calls: Call[], priced: ModelCall[]) {
+  const sum = (key: keyof Usage) => sumKnown(priced.map((call) => call.usage?.[key] ?? null));
+  const [inputTokens, outputTokens] = [sum('inputTokens'), sum('outputTokens')];
+  return {
+    inputTokens,
+    cachedInputTokens: sum('cachedInputTokens'),
+    outputTokens,
+    totalTokens: sumKnown([inputTokens, outputTokens]),
+    estimatedCost: sumKnown(priced.map((call) => call.estimatedCost)),
+    partial: calls.some(lacksUsage),
+    partialCost: priced.some((call) => call.usage !== null && call.estimatedCost === null),
+  } satisfies Partial<Measures>;
+}
+
+/** A part that is not understood is shown as its JSON, so that the message is never blank. */
+function questionText(question: Part[]): string | null {
+  const unknown = question.flatMap((part) => (part.type === 'unknown' ? [toText(part.raw)] : []));
+  return textOf(question) ?? (unknown.join('\n') || null);
+}
+
+export function finishTurn(draft: TurnDraft, next: TurnDraft | undefined, pricer: Pricer): Turn {
+  const { calls, prompt, question = [] } = draft;
+  // A span around the whole conversation says nothing about one turn of it.
+  const runs = draft.runs.filter((run) => !next?.calls.some((call) => call.run === run.spanId));
+  const answer = runs.at(-1)?.answer ?? prompt?.answer;
+  const mainTools = draft.tools.filter((tool) => !tool.subAgent);
+  const main = transcribe(calls, mainTools, { nextCall: draft.nextCall, answer });
+  const subAgents = transcribeSubAgents(draft);
+  const toolCalls = [...main.toolCalls, ...subAgents.flatMap((agent) => agent.toolCalls)];
+
+  const allCalls = [...calls, ...draft.otherCalls].sort(byTime);
+  const modelCalls = allCalls.map((call) => toModelCall(call, pricer));
+  const work = [...runs, ...calls, ...draft.tools, ...(prompt ? [prompt] : [])];
+  const timed = work.length > 0 ? work : draft.otherCalls;
+  const start = earliest(timed.map((step) => step.start));
+  const end = latest(timed.map((step) => step.end));
+  const traceIds = [...new Set([...timed, ...draft.otherCalls].map((step) => step.traceId))];
+  const [first] = calls;
+
+  return {
+    trace_id: traceIds[0] ?? '',
+    traceIds,
+    start_time_unix_nano: start,
+    userInput: questionText(question),
+    userImages: question.filter((part) => part.type === 'image'),
+    llmOutput: lastAnswer(main.messages),
+    agentMessages: main.messages,
+    subAgents: subAgents.map(({ name, spanId, messages }) => ({ name, spanId, messages })),
+    toolCalls,
+    modelCalls,
+    metrics: {
+      durationMs: compareTimes(start, end) < 0 ? msBetween(start, end) : null,
+      timeToFirstTokenMs:
+        first?.firstTokenMs === undefined ? null : msBetween(start, first.start) + first.firstTokenMs,
+      ...measureTokens(allCalls, modelCalls),
+      toolCallCount: toolCalls.length,
+    },
+    error: calls.at(-1)?.error ?? runs.at(-1)?.error ?? null,
+  };
+}

@@ -1,0 +1,72 @@
+import type { ContentGap, ToolDefinition, Turn } from '../../../src/lib/protocol/conversation.js';
+import { DIALECTS } from '../dialects/index.js';
+import { lacksUsage } from './finish-turn.js';
+import type { Call } from './steps.js';
+
+const share = (count: number, all: number, noun: string) =>
+  `${count} of ${all} ${noun}${all === 1 ? '' : 's'}`;
+
+function missingContent(turns: Turn[], calls: Call[]): ContentGap | null {
+  const silent = calls.filter(
+    (call) => !call.isEmbedding && !call.isCut && (!call.history || call.output.length === 0),
+  );
+  const isUnasked = (turn: Turn) => turn.userInput === null && turn.userImages.length === 0;
+  const unasked = turns.filter(isUnasked).length;
+  const hasReply = (turn: Turn) => turn.llmOutput !== null || turn.error !== null;
+  const unanswered = silent.every((call) => call.output.length > 0 || call.error)
+    ? 0
+    : turns.filter((turn) => !hasReply(turn)).length;
+  if (silent.length === 0 || unasked + unanswered === 0) return null;
+  const sentences = [
+    unasked > 0 &&
+      `The user's message was not recorded in ${share(unasked, turns.length, 'turn')}, which therefore cannot be replayed.`,
+    unanswered > 0 && `The answer was not recorded in ${share(unanswered, turns.length, 'turn')}.`,
+  ];
+  return {
+    kind: 'no_content',
+    message: sentences.filter(Boolean).join(' '),
+    fix: DIALECTS.find((dialect) => dialect.name === silent[0]?.dialect)?.contentSwitch ?? null,
+  };
+}
+
+function cutContent(calls: Call[]): ContentGap | null {
+  const count = calls.filter((call) => call.isCut).length;
+  if (count === 0) return null;
+  return {
+    kind: 'dropped_attributes',
+    message: `The OpenTelemetry SDK dropped or cut attributes of ${share(count, calls.length, 'model call')}.`,
+    fix: 'Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT (128 by default), and OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT if it is set.',
+  };
+}
+
+function missingUsage(calls: Call[]): ContentGap | null {
+  const uncounted = calls.filter(lacksUsage);
+  if (uncounted.length === 0) return null;
+  const isExplained = uncounted.every((call) => call.error !== undefined || call.isCut);
+  return {
+    kind: 'no_usage',
+    message: `No token counts were sent for ${share(uncounted.length, calls.length, 'model call')}, so tokens and cost are ${uncounted.length === calls.length ? 'unknown' : 'lower bounds'}.`,
+    fix: isExplained ? null : 'When streaming from OpenAI, set stream_options.include_usage to true.',
+  };
+}
+
+function missingSchemas(turns: Turn[], tools: ToolDefinition[]): ContentGap | null {
+  const usesTools = tools.length > 0 || turns.some((turn) => turn.toolCalls.length > 0);
+  if (!usesTools || tools.some((tool) => tool.parameters !== undefined)) return null;
+  return {
+    kind: 'no_tool_schemas',
+    message:
+      "The tools' parameter schemas were not recorded, so a direct replay cannot offer the model the same definitions.",
+    fix: 'Record gen_ai.tool.definitions, with parameters, on each model call.',
+  };
+}
+
+export function findGaps(turns: Turn[], calls: Call[], tools: ToolDefinition[]): ContentGap[] {
+  const gaps = [
+    missingContent(turns, calls),
+    cutContent(calls),
+    missingUsage(calls),
+    missingSchemas(turns, tools),
+  ];
+  return gaps.filter((gap) => gap !== null);
+}

@@ -1,0 +1,92 @@
+import type { Message } from '../../../src/lib/protocol/conversation.js';
+import type { Batch, LogRecord, Span } from '../../../src/lib/protocol/records.js';
+import type { SpanRole } from '../../../src/lib/protocol/telemetry.js';
+import { readResponse } from '../content/exchange.js';
+import { fillIn } from '../content/values.js';
+import { isContentEvent, readContentEvents } from '../dialects/genai-events.js';
+import type { Fragment } from '../fragment.js';
+import { buildFragment, type Members } from './build-fragment.js';
+import { findCalls } from './calls.js';
+import { contentEventOf, readLogs, type PlacedLog } from './logs.js';
+import { findScopes, type Scope } from './scopes.js';
+import { resolveSessions, sessionNamedBy, type ReadOptions } from './sessions.js';
+import { readTool, requestOf, setupOf } from './steps.js';
+import { arrange, byTime, nodeOf, type TraceNode } from './tree.js';
+
+/** `spans` and `logs` line up with the records that were read. */
+export interface TraceReading {
+  spans: { role: SpanRole; sessionId: string | null }[];
+  logs: { sessionId: string | null }[];
+  fragments: Fragment[];
+}
+
+function roleOf(node: TraceNode, scope: Scope): SpanRole {
+  const { kind } = node.reading;
+  if (kind === 'model' || kind === 'embedding') return 'model';
+  if (kind === 'tool') return 'tool';
+  return kind === 'agent' || scope.run === node ? 'agent' : 'other';
+}
+
+function groupBySession(nodes: TraceNode[], logs: PlacedLog[]): Members[] {
+  const groups = new Map<string | null, Members>();
+  const groupOf = (sessionId: string | null, resource: Members['resource']) => {
+    const group = groups.get(sessionId) ?? { sessionId, nodes: [], logTimes: [], resource };
+    groups.set(sessionId, group);
+    return group;
+  };
+  for (const { log, sessionId } of logs)
+    groupOf(sessionId, log.resource_attributes).logTimes.push(log.time_unix_nano);
+  for (const node of nodes.toSorted(byTime)) groupOf(node.sessionId, {}).nodes.push(node);
+  return [...groups.values()];
+}
+
+/** Reads all the records of one trace: its spans in any order, and its logs in the order they arrived. */
+export function readTrace(traceId: string, { spans, logs }: Batch, options: ReadOptions = {}): TraceReading {
+  const spanNodes = spans.map(nodeOf);
+  const bySpanId = new Map(spanNodes.map((node) => [node.span?.span_id ?? '', node]));
+  const tree = arrange(spanNodes, bySpanId);
+  const onlySession = resolveSessions(tree, logs, options);
+  const placed = logs.map((log): PlacedLog => {
+    const parent = bySpanId.get(log.span_id ?? '') ?? null;
+    return { log, parent, sessionId: sessionNamedBy(log, options) ?? parent?.sessionId ?? onlySession };
+  });
+
+  const nodes = [...tree, ...readLogs(placed)];
+  const calls = findCalls(nodes);
+  const scopes = findScopes(nodes, calls);
+  const scopeOf = (node: TraceNode) => scopes.get(node) ?? {};
+  return {
+    spans: spanNodes.map((node) => ({ role: roleOf(node, scopeOf(node)), sessionId: node.sessionId })),
+    logs: placed.map(({ sessionId }) => ({ sessionId })),
+    fragments: groupBySession(nodes, placed).flatMap(
+      (members) => buildFragment({ traceId, calls, scopeOf }, members) ?? [],
+    ),
+  };
+}
+
+/** Everything that went into one span and came out of it, as messages. */
+export function spanMessages(span: Span, logs: LogRecord[]): { input: Message[]; output: Message[] } {
+  const node = nodeOf(span);
+  const reading = fillIn(node.reading, readContentEvents(logs.map(contentEventOf).filter(isContentEvent)));
+  if (reading.kind === 'tool') {
+    const { id = null, name, input = null, output, error } = readTool(node, {});
+    const result = {
+      type: 'tool_result',
+      id,
+      name,
+      output: output ?? error ?? null,
+      isError: !!error,
+    } as const;
+    return {
+      input: [{ role: 'assistant', parts: [{ type: 'tool_call', id, name, input }] }],
+      output: result.output === null ? [] : [{ role: 'tool', parts: [result] }],
+    };
+  }
+  const request = requestOf(reading, true);
+  const { systemPrompt } = setupOf(reading, request);
+  const system: Message[] =
+    systemPrompt && request.messages[0]?.role !== 'system'
+      ? [{ role: 'system', parts: [{ type: 'text', text: systemPrompt }] }]
+      : [];
+  return { input: [...system, ...request.messages], output: readResponse(reading.output).messages };
+}

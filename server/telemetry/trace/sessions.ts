@@ -1,0 +1,79 @@
+import type { Attributes, LogRecord, Span } from '../../../src/lib/protocol/records.js';
+import { asId, asObject, firstOf } from '../content/values.js';
+import { SESSION_KEYS } from '../dialects/index.js';
+import { fingerprint } from '../fingerprint.js';
+import type { TraceNode } from './tree.js';
+
+export interface ReadOptions {
+  /** Attributes that name a session, tried before the built-in ones. */
+  sessionKeys?: readonly string[];
+}
+
+type TelemetryRecord = Span | LogRecord;
+
+const METADATA_KEYS = ['session_id', 'thread_id', 'conversation_id'];
+
+/** Only these are looked for on the resource, where a `session.id` often names the process. */
+const configuredSession = (record: TelemetryRecord, { sessionKeys = [] }: ReadOptions) =>
+  firstOf(record.attributes, sessionKeys, asId) ?? firstOf(record.resource_attributes, sessionKeys, asId);
+
+const builtInSession = (attributes: Attributes) =>
+  firstOf(attributes, SESSION_KEYS, asId) ?? firstOf(asObject(attributes.metadata), METADATA_KEYS, asId);
+
+export const sessionNamedBy = (record: TelemetryRecord, options: ReadOptions): string | undefined =>
+  configuredSession(record, options) ?? builtInSession(record.attributes);
+
+/** The trace that a log belongs to. One is made up for each prompt of an agent that sends only logs. */
+export function traceOfLog(log: LogRecord, options: ReadOptions = {}): string | null {
+  if (log.trace_id) return log.trace_id;
+  const sessionId = sessionNamedBy(log, options);
+  const promptId = firstOf(log.attributes, ['prompt_id', 'prompt.id'], asId);
+  return sessionId === undefined ? null : fingerprint(sessionId, promptId ?? '');
+}
+
+/**
+ * Gives each node the session that it names, or else the one that its logs or nearest ancestor name.
+ * Returns the session of everything else, which there is when the whole trace names just one.
+ */
+export function resolveSessions(nodes: TraceNode[], logs: LogRecord[], options: ReadOptions): string | null {
+  const named = new Set<string>();
+  const namedByLog = new Map<string | null, string>();
+  for (const log of logs) {
+    const sessionId = sessionNamedBy(log, options);
+    if (sessionId === undefined) continue;
+    named.add(sessionId);
+    if (!namedByLog.has(log.span_id)) namedByLog.set(log.span_id, sessionId);
+  }
+
+  const configured = new Map<TraceNode | null, string | undefined>();
+  for (const node of nodes) {
+    if (!node.span) continue;
+    configured.set(node, configuredSession(node.span, options) ?? configured.get(node.parent));
+    node.sessionId =
+      configured.get(node) ??
+      builtInSession(node.attributes) ??
+      namedByLog.get(node.span.span_id) ??
+      node.parent?.sessionId ??
+      null;
+    if (node.sessionId !== null) named.add(node.sessionId);
+  }
+
+  const [only = null] = named.size === 1 ? named : [];
+  if (only !== null) for (const node of nodes) node.sessionId = only;
+  else if (named.size > 1) adoptFromChildren(nodes);
+  return only;
+}
+
+/** Where sessions share a trace, a branch that names one of them, however deep down, belongs to it. */
+function adoptFromChildren(nodes: TraceNode[]) {
+  const SEVERAL = Symbol();
+  const below = new Map<TraceNode | null, string | typeof SEVERAL>();
+  for (const node of nodes.toReversed()) {
+    const own = node.sessionId ?? below.get(node);
+    if (own !== undefined) below.set(node.parent, (below.get(node.parent) ?? own) === own ? own : SEVERAL);
+  }
+  for (const node of nodes) {
+    const adopted = below.get(node);
+    node.sessionId ??= typeof adopted === 'string' ? adopted : (node.parent?.sessionId ?? null);
+  }
+}
