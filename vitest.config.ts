@@ -7,10 +7,13 @@ const project = (name: string) => ({
   test: {
     name,
     include: [`tests/${name}/**/*.test.ts`],
+    setupFiles: ['tests/support/clean-environment.ts'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 25 } },
   },
 });
 
-export default defineConfig({ test: { projects: ['unit', 'integration', 'public'].map(project) } });
+export default defineConfig({
+  test: { projects: ['unit', 'integration', 'public', 'proxy', 'agents'].map(project) },
+});

@@ -1,9 +1,9 @@
 import type { Server } from 'node:http';
 import type { Router } from 'express';
+import type { DemoSuggestion } from '../src/lib/protocol/demo.js';
 import type { Notice } from '../src/lib/protocol/notices.js';
 import type { AgentSetting } from '../src/lib/protocol/settings.js';
 import { createAgents, createModels } from './agents/index.js';
-import type { Agents } from './agents/agent.js';
 import { Channel } from './common/channel.js';
 import { Entrance, type Address } from './http/entrance.js';
 import type { Route } from './http/route.js';
@@ -11,17 +11,22 @@ import { createRouter } from './http/router.js';
 import { agentRoutes } from './http/routes/agents.js';
 import { intakeRoutes } from './http/routes/intake.js';
 import { reviewRoutes } from './http/routes/review.js';
+import { runCommandRoutes } from './http/routes/run-commands.js';
+import { runRoutes } from './http/routes/runs.js';
 import { serverRoutes } from './http/routes/server.js';
 import { telemetryRoutes } from './http/routes/telemetry.js';
 import { createLive } from './live/index.js';
 import { createIntake, type Intake } from './otlp/index.js';
-import type { RunReader } from './replay/runs.js';
+import { Replay } from './replay/index.js';
+import { currentPricer } from './replay/current-pricer.js';
 import { createReview } from './review/index.js';
 import type { DataFolder } from './store/data-folder.js';
 import { openSettings } from './store/settings-file.js';
+import type { SettingsStore } from './store/settings-store.js';
 import { sqliteNoteStore } from './store/sqlite/notes/index.js';
 import { openReviewDatabase } from './store/sqlite/review-database.js';
 import { sqliteReviewStore } from './store/sqlite/review/index.js';
+import { sqliteRunStore } from './store/sqlite/runs/index.js';
 import { openTelemetryStore } from './store/sqlite/telemetry/index.js';
 import type { TelemetryStore } from './store/telemetry-store.js';
 
@@ -32,6 +37,7 @@ export interface AppOptions {
   agentName: string;
   /** Agents named on the command line, which come before those in the settings. */
   agents: () => AgentSetting[];
+  suggestion?: () => Promise<DemoSuggestion | null>;
 }
 
 export interface App {
@@ -40,7 +46,10 @@ export interface App {
   entrance: Entrance;
   intake: Intake;
   telemetry: TelemetryStore;
-  agents: Agents;
+  settings: SettingsStore;
+  replay: Replay;
+  /** Takes up work that the last server left unfinished. Call it once agents can be reached. */
+  resume(): Promise<void>;
   attach(server: Server): void;
   close(): Promise<void>;
 }
@@ -63,7 +72,9 @@ export async function createApp(options: AppOptions): Promise<App> {
     const db = owned(openReviewDatabase(folder.reviewDb));
     const telemetry = owned(await openTelemetryStore({ path: folder.telemetryDb, settings }));
     settings.changes.subscribe(() => notices.publish({ topic: 'settings' }));
-    telemetry.changes.subscribe((change) => notices.publish({ topic: 'sessions', ...change }));
+    telemetry.changes.subscribe(({ sessionIds, traceIds }) =>
+      notices.publish({ topic: 'sessions', sessionIds, traceIds }),
+    );
 
     const intake = owned(createIntake({ telemetry, notices }));
     const models = createModels(settings);
@@ -78,13 +89,10 @@ export async function createApp(options: AppOptions): Promise<App> {
         otlpUrl: () => intake.otlpUrl,
       }),
     );
-    const runs: RunReader = {
-      changes: new Channel(),
-      get: async () => null,
-      list: async () => [],
-      sessionIds: async () => null,
-      watch: async () => null,
-    };
+    const runs = owned(
+      new Replay({ store: sqliteRunStore(db), telemetry, agents, models, pricer: currentPricer(settings) }),
+    );
+    runs.changes.subscribe(({ runId }) => notices.publish({ topic: 'runs', runId }));
     const notes = sqliteNoteStore(db);
     const review = owned(
       await createReview({ store: sqliteReviewStore(db), notes, runs, notices, ownerToken: token }),
@@ -93,13 +101,18 @@ export async function createApp(options: AppOptions): Promise<App> {
     const entrance = new Entrance(gatekeeper, address);
     const live = owned(createLive({ entrance, gatekeeper, runs, comments: review.comments, notes, notices }));
 
+    const backup = (path: string) =>
+      folder.copyTo(path, { telemetry: (to) => telemetry.backup(to), review: (to) => db.backup(to) });
+
     const routes = [
       ...telemetryRoutes({ telemetry, settings }),
       ...intakeRoutes({ intake, telemetry, address }),
       ...agentRoutes({ agents, models, settings, telemetry }),
+      ...runRoutes({ replay: runs, live }),
+      ...runCommandRoutes({ replay: runs }),
       ...reviewRoutes({ review, entrance, address }),
     ];
-    routes.push(...serverRoutes({ agentName, routes }));
+    routes.push(...serverRoutes({ agentName, routes, suggestion: options.suggestion, backup }));
 
     const router = createRouter(routes, entrance, gatekeeper);
     return {
@@ -108,7 +121,9 @@ export async function createApp(options: AppOptions): Promise<App> {
       entrance,
       intake,
       telemetry,
-      agents,
+      settings,
+      replay: runs,
+      resume: () => runs.resume(),
       attach: (server) => live.attach(server),
       close,
     };

@@ -1,6 +1,6 @@
 import { createServer, type Server } from 'node:http';
 import type { AgentSetting } from '../src/lib/protocol/settings.js';
-import { createApp, type App } from './app.js';
+import { createApp, type App, type AppOptions } from './app.js';
 import { closeServer, listen, localUrl } from './common/listen.js';
 import { createSite } from './http/site.js';
 import type { DataFolder } from './store/data-folder.js';
@@ -16,6 +16,9 @@ export interface ServeOptions {
   token?: string;
   agentName: string;
   agents: () => AgentSetting[];
+  suggestion?: AppOptions['suggestion'];
+  /** Runs once everything listens, before unfinished runs are taken up again. */
+  prepare?(serving: Serving): Promise<void>;
 }
 
 export interface Serving {
@@ -31,7 +34,7 @@ export interface Serving {
 
 /** Runs Lockstep on its own ports. If any step fails, the earlier ones are undone. */
 export async function serve(options: ServeOptions): Promise<Serving> {
-  const { folder, host, publicUrl, agentName, agents } = options;
+  const { folder, host, publicUrl, agentName, agents, suggestion } = options;
   const release = folder.claim();
   const server = createServer();
   let app: App | undefined;
@@ -40,7 +43,7 @@ export async function serve(options: ServeOptions): Promise<Serving> {
 
   try {
     const token = options.token ?? folder.ownerToken();
-    app = await createApp({ folder, token, address: { host, publicUrl }, agentName, agents });
+    app = await createApp({ folder, token, address: { host, publicUrl }, agentName, agents, suggestion });
     app.attach(server.on('request', createSite(app.router, app.entrance)));
     const url = localUrl(host, await listen(server, host, options.port, '--port'));
     const receivers = await app.intake.listen({
@@ -50,7 +53,10 @@ export async function serve(options: ServeOptions): Promise<Serving> {
       ingestToken: process.env.LOCKSTEP_INGEST_TOKEN || undefined,
     });
     folder.announce(url);
-    return { app, server, url, token, stop, ...receivers };
+    const serving = { app, server, url, token, stop, ...receivers };
+    await options.prepare?.(serving);
+    await app.resume();
+    return serving;
   } catch (error) {
     await stop();
     throw error;

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Server as NetServer } from 'node:net';
 import { codeOf, Fault } from './errors.js';
 
 export function isLoopback(host: string): boolean {
@@ -14,7 +14,7 @@ export function localUrl(host: string, port: number): string {
 }
 
 /** Listens and gives the port. `flag` is the option that a user would change if that fails. */
-export async function listen(server: Server, host: string, port: number, flag: string): Promise<number> {
+export async function listen(server: NetServer, host: string, port: number, flag: string): Promise<number> {
   try {
     await once(server.listen(port, host), 'listening');
   } catch (cause) {

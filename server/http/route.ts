@@ -38,9 +38,10 @@ interface Definition<Path extends string, Who extends Access, Query, Body, Answe
   answer: z.ZodType<Answer> | { contentTypes: string[] };
   /** 200 unless given. */
   status?: number;
+  /** May give bytes in place of the answer: JSON that another thread has already encoded. */
   handle(
     context: RouteContext<PathParams<Path>, Query, Body, Who extends 'public' ? Actor | null : Actor>,
-  ): NoInfer<Answer> | Promise<NoInfer<Answer>>;
+  ): NoInfer<Answer> | Uint8Array | Promise<NoInfer<Answer> | Uint8Array>;
 }
 
 export type Route = Omit<Definition<string, Access, unknown, unknown, unknown>, 'handle'> & {

@@ -45,7 +45,7 @@ export function createRouter(routes: Route[], entrance: Entrance, gatekeeper: Ga
       response
         .status(route.status ?? 200)
         .type('json')
-        .send(stringifyJson(answer));
+        .send(answer instanceof Uint8Array ? answer : stringifyJson(answer));
     });
   }
   return router.use(errorHandler);

@@ -1,4 +1,3 @@
-import type { Page } from '../../src/lib/protocol/common.js';
 import type {
   ArmHead,
   ArmName,
@@ -10,6 +9,7 @@ import type {
   ScriptLine,
 } from '../../src/lib/protocol/run.js';
 import type { Channel, Unsubscribe } from '../common/channel.js';
+import type { RunFilter } from '../store/run-store.js';
 
 /** One change to a run. Applied in order to the snapshot that `watch` gave, they keep it equal to `get`. */
 export type RunEvent =
@@ -23,12 +23,6 @@ export type RunEvent =
   /** The arm starts over: all its turns are gone. */
   | { type: 'cleared'; arm: ArmName }
   | { type: 'deleted' };
-
-export interface RunFilter extends Page {
-  sourceSessionId?: string;
-  experimentId?: string;
-  parentRunId?: string;
-}
 
 /** What other parts of the server may know of runs. */
 export interface RunReader {

@@ -1,7 +1,8 @@
-import { accessSync, constants, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cp, mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { z } from 'zod';
-import { codeOf, Fault } from '../common/errors.js';
+import { codeOf, Fault, messageOf } from '../common/errors.js';
 import { newToken } from '../common/tokens.js';
 import { holdLock } from './sqlite/lock.js';
 
@@ -78,6 +79,34 @@ export class DataFolder {
   serverUrl(): string | undefined {
     const text = readIfPresent(this.#address);
     return text && runningServer.parse(JSON.parse(text)).url;
+  }
+
+  /** Makes a data folder at `path` that a server can open. It appears whole or not at all, and overwrites nothing. */
+  async copyTo(
+    path: string,
+    databases: Record<'telemetry' | 'review', (to: string) => Promise<unknown>>,
+  ): Promise<string> {
+    if (!isAbsolute(path))
+      throw new Fault('invalid', `The backup's path must be absolute, and ${path} is not.`);
+    const target = resolve(path);
+    if (existsSync(target) && (await readdir(target).catch(() => [target])).length > 0) {
+      throw new Fault('conflict', `${target} exists and is not an empty folder. Choose another.`);
+    }
+    let partial: string | undefined;
+    try {
+      await mkdir(dirname(target), { recursive: true });
+      const copy = DataFolder.at((partial = await mkdtemp(`${target}.partial-`)));
+      // Reviews first: they point at telemetry, which must therefore be at least as new.
+      await databases.review(copy.reviewDb);
+      await databases.telemetry(copy.telemetryDb);
+      if (existsSync(this.settings)) await cp(this.settings, copy.settings);
+      if (existsSync(this.#token)) await cp(this.#token, copy.#token);
+      await rename(partial, target);
+      return target;
+    } catch (cause) {
+      if (partial) await rm(partial, { recursive: true, force: true });
+      throw new Fault('unavailable', `Cannot write a backup to ${target}: ${messageOf(cause)}`, { cause });
+    }
   }
 
   announce(url: string): void {

@@ -1,6 +1,8 @@
+import './clean-environment.js';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { serveDemo } from '../../server/demo.js';
 import { serve, type ServeOptions } from '../../server/serve.js';
 import { DataFolder } from '../../server/store/data-folder.js';
 
@@ -44,6 +46,9 @@ interface Options extends Partial<Omit<ServeOptions, 'folder' | 'agents'>> {
   settings?: object;
   /** A Town agent, as `--agent-url` would name it. */
   agentUrl?: string;
+  /** As `--demo`. `paceMs` is how long a simulated model takes over a word. */
+  demo?: boolean;
+  paceMs?: number;
 }
 
 /** A real server in this process, on free ports and a scratch folder. `dispose` stops it and deletes that. */
@@ -54,7 +59,7 @@ export async function startTestServer({
   ...options
 }: Options = {}) {
   if (settings) writeFileSync(join(dataDir, 'settings.json'), JSON.stringify(settings));
-  const serving = await serve({
+  const serving = await (options.demo ? serveDemo : serve)({
     folder: DataFolder.at(dataDir),
     host: '127.0.0.1',
     port: 0,

@@ -1,7 +1,15 @@
 import { z } from 'zod';
+import { demoSuggestion, type DemoSuggestion } from '../../../src/lib/protocol/demo.js';
 import { route, type Route } from '../route.js';
 
-export function serverRoutes({ agentName, routes }: { agentName: string; routes: Route[] }): Route[] {
+interface Parts {
+  agentName: string;
+  routes: Route[];
+  suggestion?: () => Promise<DemoSuggestion | null>;
+  backup(path: string): Promise<string>;
+}
+
+export function serverRoutes({ agentName, routes, suggestion, backup }: Parts): Route[] {
   return [
     route({
       method: 'get',
@@ -18,6 +26,23 @@ export function serverRoutes({ agentName, routes }: { agentName: string; routes:
       access: 'signedIn',
       answer: z.object({ agentName: z.string() }),
       handle: () => ({ agentName }),
+    }),
+    route({
+      method: 'get',
+      path: '/api/demo',
+      summary: 'The comparison that the demo suggests, if this is one',
+      access: 'owner',
+      answer: z.object({ suggestion: demoSuggestion.nullable() }),
+      handle: async () => ({ suggestion: (await suggestion?.()) ?? null }),
+    }),
+    route({
+      method: 'post',
+      path: '/api/backup',
+      summary: "Copy the data folder, consistently, to a new folder on the server's machine",
+      access: 'owner',
+      body: z.object({ path: z.string().min(1).max(4096) }),
+      answer: z.object({ path: z.string() }),
+      handle: async ({ body }) => ({ path: await backup(body.path) }),
     }),
     route({
       method: 'get',

@@ -7,7 +7,7 @@ import {
   toolResultQuestion,
   toolResultSource,
 } from './agents.js';
-import { isoTime, json } from './common.js';
+import { id, isoTime, json } from './common.js';
 import { config } from './config.js';
 import { imagePart, measures, metrics, modelParameters, toolCall, toolDefinition } from './conversation.js';
 
@@ -147,8 +147,9 @@ export const runSummary = z
     variantModel: z.string().nullable(),
     controlSessionId: z.string().nullable(),
     variantSessionId: z.string().nullable(),
-    controlMetrics: metrics.nullable(),
-    variantMetrics: metrics.nullable(),
+    /** Totals, without inherited or skipped turns. */
+    controlMetrics: measures.nullable(),
+    variantMetrics: measures.nullable(),
     /** The arm's latest completed answer. */
     controlResponse: z.string().nullable(),
     variantResponse: z.string().nullable(),
@@ -161,6 +162,8 @@ export const runSummary = z
 export type RunSummary = z.infer<typeof runSummary>;
 
 export const runDetail = runSummary.extend({
+  controlMetrics: metrics.nullable(),
+  variantMetrics: metrics.nullable(),
   userMessages: z.array(z.string()),
   script: z.array(scriptLine),
   config: config.nullable(),
@@ -181,3 +184,16 @@ export type LiveRun = Pick<RunDetail, 'status' | 'queue' | 'script' | 'arms'>;
 /** One call that direct replay made to a provider, without its headers. */
 export const providerRequest = z.object({ url: z.string(), body: json });
 export type ProviderRequest = z.infer<typeof providerRequest>;
+
+/** What a program that drives the agents itself says of a run. */
+const reportedMetrics = measures.extend({ toolCalls: z.array(toolCall.partial().required({ name: true })) });
+export const runReport = z.object({
+  status: runStatus,
+  controlSessionId: id.nullish(),
+  variantSessionId: id.nullish(),
+  controlMetrics: reportedMetrics.partial().nullish(),
+  variantMetrics: reportedMetrics.partial().nullish(),
+  controlResponse: z.string().nullish(),
+  variantResponse: z.string().nullish(),
+});
+export type RunReport = z.infer<typeof runReport>;

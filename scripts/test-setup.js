@@ -1,0 +1,14 @@
+import { existsSync } from 'node:fs';
+import { findChromium } from './chromium.js';
+import { build, install, tool } from './setup.js';
+
+/** Installs, builds and finds a browser, each only if it is missing. */
+export async function prepareForTests() {
+  install();
+  build();
+  if (findChromium()) return;
+  const { chromium } = await import('@playwright/test');
+  if (existsSync(chromium.executablePath())) return;
+  console.log('No Chromium was found, so Playwright will fetch one. Set CHROMIUM_PATH to use your own.');
+  tool(['playwright', 'install', 'chromium']);
+}

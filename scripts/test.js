@@ -1,0 +1,8 @@
+import { npm, tool } from './setup.js';
+import { prepareForTests } from './test-setup.js';
+
+await prepareForTests();
+npm(['run', 'lint']);
+npm(['run', 'check']);
+tool(['vitest', 'run', '--project', 'unit', '--project', 'integration']);
+tool(['playwright', 'test', '--project', 'e2e']);

@@ -1,0 +1,18 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import { Fault } from '../common/errors.js';
+import { VERSION } from '../common/package.js';
+import { serveCommand } from './serve.js';
+
+const program = new Command('lockstep')
+  .description('A self-hosted, real-time collaborative debugger for AI agents')
+  .version(VERSION)
+  .addCommand(serveCommand());
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof Fault)) throw error;
+  console.error(`lockstep: ${error.message}`);
+  process.exitCode = 1;
+}

@@ -1,0 +1,117 @@
+import { Command, InvalidArgumentError } from 'commander';
+import { isLoopback } from '../common/listen.js';
+import { log } from '../common/log.js';
+import {
+  agentAt,
+  DEFAULT_AGENT_NAME,
+  DEFAULT_DEBUGGER_PORT,
+  DEFAULT_GRPC_PORT,
+  DEFAULT_HOST,
+  DEFAULT_OTLP_PORT,
+} from '../defaults.js';
+import type { Serving } from '../serve.js';
+import { DataFolder, DEFAULT_DATA_DIR } from '../store/data-folder.js';
+
+interface Flags {
+  port: number;
+  otlpPort: number;
+  grpcPort: number;
+  host: string;
+  dataDir: string;
+  publicUrl?: string;
+  agentUrl?: string;
+  agentName: string;
+  demo?: boolean;
+  open: boolean;
+}
+
+function port(text: string): number {
+  if (!/^\d+$/.test(text) || Number(text) > 65535)
+    throw new InvalidArgumentError('Give a port from 0 to 65535.');
+  return Number(text);
+}
+
+function httpUrl(text: string): string {
+  if (!URL.canParse(text) || !/^https?:\/\//i.test(text)) {
+    throw new InvalidArgumentError('Give a URL that starts with http:// or https://.');
+  }
+  return text;
+}
+
+function origin(text: string): string {
+  const url = new URL(httpUrl(text));
+  if (url.pathname !== '/') throw new InvalidArgumentError('Lockstep needs a host of its own, with no path.');
+  return url.origin;
+}
+
+function banner(serving: Serving, flags: Flags, loginUrl: string, folder: DataFolder): string {
+  const onlyLocalSenders = !isLoopback(flags.host) && !process.env.LOCKSTEP_INGEST_TOKEN;
+  return [
+    '',
+    `Lockstep is running${flags.demo ? ', with the example agent' : ''}.`,
+    '',
+    `  Log in       ${loginUrl}`,
+    `  Send traces  OTEL_EXPORTER_OTLP_ENDPOINT=${serving.otlpUrl}`,
+    `               (gRPC is on port ${serving.grpcPort})`,
+    ...(onlyLocalSenders
+      ? ['               Other machines can send once LOCKSTEP_INGEST_TOKEN is set.']
+      : []),
+    `  Data         ${folder.root}`,
+    '',
+  ].join('\n');
+}
+
+function stopOnSignal(stop: () => Promise<void>): void {
+  let stopping = false;
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(signal, () => {
+      // A terminal and npm both pass Ctrl+C on, so a second signal is no sign of impatience.
+      if (stopping) return;
+      stopping = true;
+      stop().then(
+        () => process.exit(0),
+        (err: unknown) => {
+          log.error({ err }, 'Lockstep did not stop cleanly');
+          process.exit(1);
+        },
+      );
+    });
+  }
+}
+
+async function openBrowser(url: string): Promise<void> {
+  const { default: open } = await import('open');
+  // The link is printed anyway, and a machine may have no browser.
+  (await open(url).catch(() => null))?.on('error', () => {});
+}
+
+async function run(flags: Flags): Promise<void> {
+  const folder = DataFolder.at(flags.dataDir);
+  const start = flags.demo ? (await import('../demo.js')).serveDemo : (await import('../serve.js')).serve;
+  const serving = await start({ ...flags, folder, agents: () => agentAt(flags.agentUrl, flags.agentName) });
+  stopOnSignal(serving.stop);
+
+  const loginUrl = `${flags.publicUrl ?? serving.url}/login#token=${encodeURIComponent(serving.token)}`;
+  console.log(banner(serving, flags, loginUrl, folder));
+  if (flags.open && process.stdout.isTTY) await openBrowser(loginUrl);
+}
+
+export function serveCommand(): Command {
+  return new Command('serve')
+    .description('run the server')
+    .option('--port <port>', 'for the pages and the API; 0 picks a free one', port, DEFAULT_DEBUGGER_PORT)
+    .option('--otlp-port <port>', 'for OTLP over HTTP', port, DEFAULT_OTLP_PORT)
+    .option('--grpc-port <port>', 'for OTLP over gRPC', port, DEFAULT_GRPC_PORT)
+    .option(
+      '--host <address>',
+      'the interface to listen on (or BIND_HOST)',
+      process.env.BIND_HOST || DEFAULT_HOST,
+    )
+    .option('--data-dir <folder>', 'where everything is kept', DEFAULT_DATA_DIR)
+    .option('--public-url <url>', 'where colleagues reach this server, as behind a proxy', origin)
+    .option('--agent-url <url>', 'a Town agent to replay against', httpUrl)
+    .option('--agent-name <name>', 'what to call that agent', DEFAULT_AGENT_NAME)
+    .option('--demo', 'also run the example agent, and record some conversations with it')
+    .option('--no-open', 'do not open a browser')
+    .action(run);
+}

@@ -1,0 +1,57 @@
+import type { DemoSuggestion } from '../src/lib/protocol/demo.js';
+import type { AgentSetting } from '../src/lib/protocol/settings.js';
+import { sessionQuery } from '../src/lib/protocol/telemetry.js';
+import type { App } from './app.js';
+import {
+  DEMO_PRICES,
+  demoSuggestion,
+  recordDemoSessions,
+  startExampleAgent,
+  type RunningExampleAgent,
+} from './example/index.js';
+import { serve, type ServeOptions, type Serving } from './serve.js';
+
+const AGENT_ID = 'example';
+const CONFIG_ID = 'demo-refund-policy';
+
+async function furnish({ settings, telemetry, replay }: App, agentUrl: string): Promise<void> {
+  if (Object.keys(DEMO_PRICES).some((model) => !settings.current.prices?.[model])) {
+    await settings.update((current) => ({ ...current, prices: { ...DEMO_PRICES, ...current.prices } }));
+  }
+  const isNew = (await telemetry.sessions(sessionQuery.parse({ limit: 1 }))).length === 0;
+  if (!isNew) return;
+  await replay.saveConfig({ ...demoSuggestion.config, id: CONFIG_ID, agentId: AGENT_ID });
+  await recordDemoSessions(agentUrl);
+}
+
+async function suggest({ telemetry, replay }: App): Promise<DemoSuggestion | null> {
+  const { sessionId, title, description } = demoSuggestion;
+  const config = await replay.config(CONFIG_ID).catch(() => null);
+  return (
+    config && (await telemetry.session(sessionId)) && { sessionId, configId: config.id, title, description }
+  );
+}
+
+/** `serve`, with the example agent running beside it and, in an empty data folder, some conversations with it. */
+export async function serveDemo(options: ServeOptions & { paceMs?: number }): Promise<Serving> {
+  let example: RunningExampleAgent | undefined;
+  let app: App | undefined;
+  const exampleSetting = (): AgentSetting[] =>
+    example ? [{ id: AGENT_ID, kind: 'town', name: 'Example agent', url: example.url }] : [];
+  try {
+    const serving = await serve({
+      ...options,
+      agents: () => [...options.agents(), ...exampleSetting()],
+      suggestion: async () => (app ? suggest(app) : null),
+      async prepare(started) {
+        const ingestToken = process.env.LOCKSTEP_INGEST_TOKEN || undefined;
+        example = await startExampleAgent({ otlpUrl: started.otlpUrl, ingestToken, paceMs: options.paceMs });
+        await furnish((app = started.app), example.url);
+      },
+    });
+    return { ...serving, stop: () => serving.stop().finally(() => example?.stop()) };
+  } catch (error) {
+    await example?.stop();
+    throw error;
+  }
+}

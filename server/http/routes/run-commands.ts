@@ -1,0 +1,106 @@
+import { z } from 'zod';
+import { id, success, SUCCESS } from '../../../src/lib/protocol/common.js';
+import { armName, runReport } from '../../../src/lib/protocol/run.js';
+import type { Replay } from '../../replay/index.js';
+import type { RunControls } from '../../replay/run-controls.js';
+import { route, type Access, type Route } from '../route.js';
+
+export const MAX_MESSAGE_CHARS = 500_000;
+
+const turn = z.number().int().min(0);
+const message = z.string().max(MAX_MESSAGE_CHARS).regex(/\S/, 'must not be blank');
+
+interface CommandRoute<Body> {
+  summary: string;
+  body: z.ZodType<Body>;
+  access?: Access & ('owner' | object);
+  status?: number;
+  run(controls: RunControls, body: Body): Promise<void>;
+}
+
+export function runCommandRoutes({ replay }: { replay: Replay }): Route[] {
+  const command = <Body>(name: string, { run, access, ...definition }: CommandRoute<Body>) =>
+    route({
+      method: 'post',
+      path: `/api/comparison-run/:runId/${name}` as '/api/comparison-run/:runId/command',
+      access: access ?? { may: 'drive', on: 'run' },
+      answer: success,
+      ...definition,
+      async handle({ params, actor, body }) {
+        await run(await replay.controls(params.runId, actor.name), body);
+        return SUCCESS;
+      },
+    });
+
+  return [
+    command('start', {
+      summary: 'Open the arms and stage the first turn',
+      body: z.object({ autoRun: z.boolean().default(false) }),
+      run: (controls, { autoRun }) => controls.start(autoRun),
+    }),
+    command('send', {
+      summary: 'Send the staged turn to the named arms, or to all that still need it',
+      body: z.object({ turn, arms: z.array(armName).min(1).optional(), message: message.optional() }),
+      status: 202,
+      run: (controls, body) => controls.send(body.turn, body.arms, body.message),
+    }),
+    command('auto', {
+      summary: "Switch an arm's auto-run on or off",
+      body: z.object({ arm: armName, enabled: z.boolean() }),
+      run: (controls, body) => controls.command({ type: 'auto', ...body }),
+    }),
+    command('retry', {
+      summary: 'Make a new attempt at a failed, cancelled or interrupted turn',
+      body: z.object({ arm: armName, turn }),
+      run: (controls, body) => controls.command({ type: 'retry', ...body }),
+    }),
+    command('cancel', {
+      summary: 'Stop what is streaming, and auto-run with it',
+      body: z.object({ arm: armName.optional() }),
+      run: (controls, body) => controls.command({ type: 'cancel', ...body }),
+    }),
+    command('skip', {
+      summary: 'Pass over the staged turn, for every arm that has not completed it',
+      body: z.object({ turn }),
+      run: (controls, body) => controls.command({ type: 'skip', ...body }),
+    }),
+    command('edit', {
+      summary: 'Rewrite the staged message, while no arm has it',
+      body: z.object({ turn, message }),
+      run: (controls, body) => controls.edit(body.turn, body.message),
+    }),
+    command('add-turn', {
+      summary: 'Add a turn at the end; `turn` is its index',
+      body: z.object({ turn, message }),
+      run: (controls, body) => controls.addTurn(body.turn, body.message),
+    }),
+    command('restart', {
+      summary: 'Play an arm again from the top, in a new session, up to where it was',
+      body: z.object({ arm: armName }),
+      run: (controls, body) => controls.command({ type: 'restart', ...body }),
+    }),
+    command('answer', {
+      summary: "Answer an arm's question with a permission option's id, or with a tool's result",
+      body: z.object({ arm: armName, questionId: id, answer: z.string().max(MAX_MESSAGE_CHARS) }),
+      run: (controls, body) => controls.answer(body.arm, body.questionId, body.answer),
+    }),
+    command('update', {
+      summary: 'Report on a run whose agents another program drives',
+      access: 'owner',
+      body: runReport,
+      run: (controls, body) => controls.report(body),
+    }),
+    route({
+      method: 'post',
+      path: '/api/comparison-run/:runId/fork',
+      summary: 'Create a run that branches from this one at a turn',
+      access: 'owner',
+      body: z.object({ turn, message: message.optional(), configId: id.optional() }),
+      answer: z.object({ runId: z.string() }),
+      async handle({ params, actor, body: { configId, ...branch } }) {
+        const config = configId === undefined ? undefined : await replay.config(configId);
+        return { runId: (await replay.fork(params.runId, { ...branch, config, by: actor.name })).id };
+      },
+    }),
+  ];
+}

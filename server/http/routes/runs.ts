@@ -1,0 +1,137 @@
+import { z } from 'zod';
+import { id, json, paging, success, SUCCESS } from '../../../src/lib/protocol/common.js';
+import { config, configInput } from '../../../src/lib/protocol/config.js';
+import { armName, providerRequest, run, runSummary } from '../../../src/lib/protocol/run.js';
+import { found } from '../../common/errors.js';
+import type { Live } from '../../live/index.js';
+import type { Replay } from '../../replay/index.js';
+import { route, type Route } from '../route.js';
+import { IMAGE_TYPES, sendImage } from '../send-image.js';
+
+const WATCH = { may: 'watch', on: 'run' } as const;
+const position = z.coerce.number().int().min(0);
+
+export function runRoutes({ replay, live }: { replay: Replay; live: Live }): Route[] {
+  return [
+    route({
+      method: 'post',
+      path: '/api/comparison-config',
+      summary: 'Save a config; one with a known id is replaced',
+      access: 'owner',
+      body: configInput,
+      answer: z.object({ id: z.string() }),
+      handle: async ({ body }) => ({ id: (await replay.saveConfig(body)).id }),
+    }),
+    route({
+      method: 'get',
+      path: '/api/comparison-config',
+      summary: 'The config saved last, or null',
+      access: 'owner',
+      answer: config.nullable(),
+      handle: () => replay.latestConfig(),
+    }),
+    route({
+      method: 'get',
+      path: '/api/comparison-config/:configId',
+      summary: 'One config',
+      access: 'owner',
+      answer: config,
+      handle: ({ params }) => replay.config(params.configId),
+    }),
+    route({
+      method: 'post',
+      path: '/api/run-comparison',
+      summary: 'Create a run of a session, or of one of its turns; nothing is sent yet',
+      access: 'owner',
+      body: z.object({ sessionId: id, configId: id, turn: z.number().int().min(0).optional() }),
+      answer: z.object({ runId: z.string(), firstUserMessage: z.string(), config }),
+      async handle({ body }) {
+        const chosen = await replay.config(body.configId);
+        const created = await replay.create(body.sessionId, chosen, { turn: body.turn });
+        return { runId: created.id, firstUserMessage: created.firstUserMessage, config: chosen };
+      },
+    }),
+    route({
+      method: 'post',
+      path: '/api/review-room',
+      summary: 'Open a recorded session as a room, without replaying it',
+      access: 'owner',
+      body: z.object({ sessionId: id }),
+      answer: z.object({ runId: z.string() }),
+      handle: async ({ body }) => ({ runId: (await replay.reviewRoom(body.sessionId)).id }),
+    }),
+    route({
+      method: 'get',
+      path: '/api/comparison-runs',
+      summary: 'Runs, newest first',
+      access: 'owner',
+      query: z.object({
+        sourceSessionId: id.optional(),
+        parentRunId: id.optional(),
+        experimentId: id.optional(),
+        ...paging(50),
+      }),
+      answer: z.array(runSummary),
+      handle: ({ query }) => replay.list(query),
+    }),
+    route({
+      method: 'get',
+      path: '/api/comparison-run/:runId',
+      summary: 'One run, with its arms and the names of its live documents',
+      access: WATCH,
+      answer: run,
+      handle: async ({ params: { runId } }) => ({
+        ...found(await replay.get(runId), `run "${runId}"`),
+        ...live.rooms(runId),
+      }),
+    }),
+    route({
+      method: 'delete',
+      path: '/api/comparison-run/:runId',
+      summary: 'Stop a run and delete it, with its links, comments, votes and notes',
+      access: 'owner',
+      answer: success,
+      handle: ({ params }) => replay.delete(params.runId).then(() => SUCCESS),
+    }),
+    route({
+      method: 'get',
+      path: '/api/comparison-run/:runId/tool-call',
+      summary: "A tool call's whole input and output",
+      access: WATCH,
+      query: z.object({ column: z.enum(['original', ...armName.options]), turn: position, index: position }),
+      answer: z.object({ input: json, output: json }),
+      async handle({ params, query: { column, turn, index } }) {
+        const { input, output } = found(
+          (await replay.toolCalls(params.runId, column, turn))[index],
+          'such tool call',
+        );
+        return { input, output };
+      },
+    }),
+    route({
+      method: 'get',
+      path: '/api/comparison-run/:runId/requests',
+      summary: 'The exact requests that direct replay sent to the provider in one turn',
+      access: WATCH,
+      query: z.object({ arm: armName, turn: position }),
+      answer: z.object({ requests: z.array(providerRequest) }),
+      handle: async ({ params, query }) => ({
+        requests: await replay.requests(params.runId, query.arm, query.turn),
+      }),
+    }),
+    route({
+      method: 'get',
+      path: '/api/comparison-run/:runId/image',
+      summary: 'An image in a recorded user message',
+      access: WATCH,
+      query: z.object({ turn: position, index: position }),
+      answer: { contentTypes: IMAGE_TYPES },
+      async handle({ params, query, response }) {
+        sendImage(
+          response,
+          found((await replay.userImages(params.runId, query.turn))[query.index], 'such image').url,
+        );
+      },
+    }),
+  ];
+}

@@ -1,0 +1,155 @@
+import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
+import type { ProviderRequest, RunDetail, Waiting } from '../../src/lib/protocol/run.js';
+import { Channel } from '../common/channel.js';
+import { Fault } from '../common/errors.js';
+import { log } from '../common/log.js';
+import type { Attempt, ByArm, RunCommit, RunRecord, RunStore } from '../store/run-store.js';
+import { currentAttempts, withClippedTools } from './attempts.js';
+import { Draft } from './draft.js';
+import { detailOf, stateOf, summaryOf } from './run-view.js';
+import type { RunEvent } from './runs.js';
+
+const SAVE_STREAMED_MS = 500;
+
+/** A run held in memory: takes changes one at a time, commits each, and only then tells its watchers. */
+export class ActiveRun {
+  readonly events = new Channel<RunEvent>();
+  /** Fires with each committed draft, whose effects are then due. */
+  readonly commits = new Channel<Draft>();
+  readonly questions: ByArm<Waiting> = {};
+
+  readonly #store: RunStore;
+  readonly #inTurn = pLimit(1);
+  readonly #unsaved = new Set<Attempt>();
+  #requests: RunCommit['requests'] = [];
+  #saveTimer: NodeJS.Timeout | undefined;
+  #closed = false;
+
+  constructor(
+    readonly record: RunRecord,
+    store: RunStore,
+  ) {
+    this.#store = store;
+  }
+
+  get id(): string {
+    return this.record.inputs.id;
+  }
+
+  get closed(): boolean {
+    return this.#closed;
+  }
+
+  detail(): RunDetail {
+    return detailOf(this.record, this.questions);
+  }
+
+  /** Makes a change, all or nothing: if `edit` or the commit throws, the run is as it was. */
+  update(edit: (draft: Draft) => void): Promise<void> {
+    return this.#inTurn(async () => {
+      if (this.#closed) throw new Fault('unavailable', 'This run is closing. Try again.');
+      const draft = new Draft(this.record);
+      edit(draft);
+      if (this.#changesNothing(draft)) return;
+      await this.#commit(draft);
+      this.#adopt(draft);
+    });
+  }
+
+  /** Shows streamed text at once, and saves it shortly. */
+  appendText(attempt: Attempt, field: 'output' | 'reasoning', text: string): void {
+    attempt.turn[field] += text;
+    this.events.publish({ type: 'text', arm: attempt.arm, index: attempt.index, field, text });
+    this.#saveSoon(attempt);
+  }
+
+  /** Shows another change that streaming made to an attempt at once, and saves it shortly. */
+  streamed(attempt: Attempt): void {
+    this.#publishTurn(attempt);
+    this.#saveSoon(attempt);
+  }
+
+  addRequest(attempt: Attempt, request: ProviderRequest): void {
+    this.#requests.push({ arm: attempt.arm, index: attempt.index, attempt: attempt.turn.attempt, request });
+    attempt.turn.requestCount++;
+    this.streamed(attempt);
+  }
+
+  publishState(): void {
+    this.events.publish({ type: 'state', ...stateOf(this.record, this.questions) });
+  }
+
+  /** Commits whatever has streamed in since the last commit. */
+  save(): Promise<void> {
+    return this.update(() => {});
+  }
+
+  /** Waits for changes under way, and refuses later ones. */
+  close(): Promise<void> {
+    return this.#inTurn(() => {
+      this.#closed = true;
+      clearTimeout(this.#saveTimer);
+    });
+  }
+
+  #changesNothing({ head, lines, added, patches }: Draft): boolean {
+    const sameHead = isDeepStrictEqual(
+      { ...head, updatedAt: null },
+      { ...this.record.head, updatedAt: null },
+    );
+    return sameHead && lines.size + added.length + patches.size + this.#unsaved.size === 0;
+  }
+
+  async #commit(draft: Draft): Promise<void> {
+    const changed = [...new Set([...this.#unsaved, ...draft.patches.keys()])];
+    const requests = this.#requests;
+    this.#unsaved.clear();
+    this.#requests = [];
+    try {
+      await this.#store.commit(this.id, {
+        head: draft.head,
+        summary: summaryOf(draft.preview()),
+        lines: draft.lines,
+        added: draft.added,
+        changed: changed.map((attempt) => draft.patched(attempt)),
+        requests,
+      });
+    } catch (error) {
+      this.#requests.unshift(...requests);
+      for (const attempt of changed) this.#saveSoon(attempt);
+      throw error;
+    }
+  }
+
+  #adopt(draft: Draft): void {
+    const { record } = this;
+    record.head = draft.head;
+    record.attempts.push(...draft.added);
+    for (const attempt of draft.patches.keys()) Object.assign(attempt, draft.patched(attempt));
+    for (const [index, line] of draft.lines) {
+      record.script[index] = line;
+      this.events.publish({ type: 'line', index, line });
+    }
+    for (const { type, arm } of draft.effects)
+      if (type === 'clear') this.events.publish({ type: 'cleared', arm });
+    for (const attempt of [...draft.patches.keys(), ...draft.added]) this.#publishTurn(attempt);
+    this.publishState();
+    this.commits.publish(draft);
+  }
+
+  #publishTurn(attempt: Attempt): void {
+    const { arm, index, turn } = attempt;
+    if (this.events.size === 0 || currentAttempts(this.record, arm)[index] !== attempt) return;
+    this.events.publish({ type: 'turn', arm, index, turn: withClippedTools(turn) });
+  }
+
+  #saveSoon(attempt: Attempt): void {
+    this.#unsaved.add(attempt);
+    if (this.#closed) return;
+    this.#saveTimer ??= setTimeout(() => {
+      this.#saveTimer = undefined;
+      this.save().catch((err: unknown) => log.warn({ err }, 'streamed text could not be saved yet'));
+    }, SAVE_STREAMED_MS);
+  }
+}

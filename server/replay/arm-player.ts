@@ -1,0 +1,187 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Message } from '../../src/lib/protocol/conversation.js';
+import type { ArmName } from '../../src/lib/protocol/run.js';
+import type { AgentSession } from '../agents/agent.js';
+import { messageOf } from '../common/errors.js';
+import { log } from '../common/log.js';
+import type { Attempt } from '../store/run-store.js';
+import type { ActiveRun } from './active-run.js';
+import { currentAttempts } from './attempts.js';
+import { withoutRunningCalls, type Draft } from './draft.js';
+import { overridesOf } from './overrides.js';
+import type { ReplayParts } from './parts.js';
+import type { Questions } from './questions.js';
+import { recordedTurns } from './run-view.js';
+import { TurnRecorder } from './turn-recorder.js';
+
+const SAVE_AGAIN_MS = 1000;
+
+interface Outcome {
+  recorder?: TurnRecorder;
+  messages: Message[];
+  error: string | null;
+}
+
+/** Holds one arm's session with its agent, and plays committed attempts on it, strictly one after another. */
+export class ArmPlayer {
+  #session: AgentSession | null = null;
+  #work = Promise.resolve();
+  readonly #tasks = new Set<AbortController>();
+
+  constructor(
+    private readonly run: ActiveRun,
+    private readonly arm: ArmName,
+    private readonly questions: Questions,
+    private readonly parts: ReplayParts,
+    private readonly shutdown: AbortSignal,
+  ) {}
+
+  get busy(): boolean {
+    return this.#tasks.size > 0;
+  }
+
+  get connected(): boolean {
+    return this.#session !== null;
+  }
+
+  /** Opens the session ahead of the first turn. If that fails, the turn tries again and reports the cause. */
+  open(): Promise<void> {
+    return this.#enqueue((task) => this.#connect(task.signal).then(undefined, () => {}));
+  }
+
+  play(attempt: Attempt): void {
+    void this.#enqueue(async (task) => this.#settle(attempt, await this.#send(attempt, task)));
+  }
+
+  /** Aborts all that is under way or waiting. */
+  stop(): void {
+    for (const task of this.#tasks) task.abort();
+  }
+
+  /** Closes the session once earlier work is done. A later turn resumes it, or starts one if the arm was cleared. */
+  disconnect(): Promise<void> {
+    return this.#enqueue(async () => {
+      const session = this.#session;
+      this.#session = null;
+      await session?.close();
+    });
+  }
+
+  #enqueue(work: (task: AbortController) => Promise<unknown>): Promise<void> {
+    const task = new AbortController();
+    this.#tasks.add(task);
+    return (this.#work = this.#work.then(async () => {
+      try {
+        await work(task);
+      } catch (err) {
+        if (!this.run.closed) log.error({ err, runId: this.run.id }, `the ${this.arm} arm failed`);
+      } finally {
+        this.#tasks.delete(task);
+        // Withdraws any question that the agent left open.
+        task.abort();
+      }
+    }));
+  }
+
+  async #connect(signal: AbortSignal): Promise<AgentSession> {
+    if (this.#session) return this.#session;
+    const { run, arm, parts } = this;
+    const { config, recording, plans } = run.record.inputs;
+    const { sessionId } = run.record.head.arms[arm]!;
+    const used = run.record.attempts.some((attempt) => sessionId && attempt.sessionId === sessionId);
+    const resumeSessionId = used ? sessionId : null;
+    const overrides = overridesOf(config!, arm);
+    const session = await parts.agents
+      .get(plans[arm]!.setup.agent.id)
+      .open({ runId: run.id, arm, overrides, recording, config: config!, resumeSessionId, signal });
+    try {
+      await parts.telemetry.markAsReplay(session.id);
+      await run.update(({ head }) => {
+        if (session.id === resumeSessionId) return;
+        Object.assign(head.arms[arm]!, { sessionId: session.id, overrides: session.overrides });
+      });
+    } catch (error) {
+      await session.close();
+      throw error;
+    }
+    return (this.#session = session);
+  }
+
+  #imagesAt(index: number) {
+    return recordedTurns(this.run.record.inputs)[index]?.userImages ?? [];
+  }
+
+  #historyBefore(attempt: Attempt): Message[] {
+    const earlier = currentAttempts(this.run.record, this.arm).slice(0, attempt.index);
+    return earlier
+      .filter(({ turn }) => turn.status === 'completed')
+      .flatMap(({ index, turn: { userInput: text }, messages }): Message[] => [
+        {
+          role: 'user',
+          parts: [...(text ? [{ type: 'text', text } as const] : []), ...this.#imagesAt(index)],
+        },
+        ...messages,
+      ]);
+  }
+
+  async #send(attempt: Attempt, task: AbortController): Promise<Outcome> {
+    const { signal } = task;
+    let recorder: TurnRecorder | undefined;
+    let overLimit: unknown;
+    try {
+      signal.throwIfAborted();
+      const session = await this.#connect(signal);
+      signal.throwIfAborted();
+      const turn = { startedAt: new Date().toISOString() };
+      await this.run.update((draft) => draft.patch(attempt, { sessionId: session.id, turn }));
+      signal.throwIfAborted();
+
+      const live = (recorder = new TurnRecorder(this.run, attempt));
+      const { messages } = await session.send({
+        turn: this.run.record.inputs.firstTurn + attempt.index,
+        text: attempt.turn.userInput,
+        images: this.#imagesAt(attempt.index),
+        history: this.#historyBefore(attempt),
+        signal,
+        ask: (question) => live.untimed(this.questions.ask(attempt, question, signal)),
+        emit: (event) => {
+          try {
+            if (!overLimit) live.record(event);
+          } catch (error) {
+            task.abort((overLimit = error));
+          }
+        },
+      });
+      return { recorder, messages, error: overLimit ? messageOf(overLimit) : null };
+    } catch (error) {
+      return { recorder, messages: [], error: messageOf(overLimit ?? error) };
+    } finally {
+      recorder?.stop();
+    }
+  }
+
+  async #settle(attempt: Attempt, { recorder, messages, error }: Outcome): Promise<void> {
+    const { model } = this.run.record.inputs.plans[this.arm]!.setup;
+    const price = await this.parts.pricer();
+    const edit = (draft: Draft) => {
+      const metrics = recorder?.measures(attempt.turn.metrics, (usage) => price(model, null, usage));
+      if (metrics) draft.patch(attempt, { turn: { metrics } });
+      // Whoever cancelled, skipped or interrupted it has settled it already.
+      if (attempt.turn.status !== 'streaming') return;
+      const status = error === null ? 'completed' : 'failed';
+      const toolCalls = withoutRunningCalls(attempt.turn);
+      draft.patch(attempt, { messages, turn: { status, error, notice: null, toolCalls } });
+      draft.command({ type: 'settle', arm: this.arm, status });
+    };
+    // The agent has been paid for this turn, so a full disk must not lose it.
+    for (;;) {
+      try {
+        return await this.run.update(edit);
+      } catch (failure) {
+        if (this.run.closed || this.shutdown.aborted) throw failure;
+        log.warn(`A finished turn could not be saved yet: ${messageOf(failure)}`);
+        await delay(SAVE_AGAIN_MS);
+      }
+    }
+  }
+}

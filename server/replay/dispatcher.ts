@@ -1,0 +1,133 @@
+import type { ArmName } from '../../src/lib/protocol/run.js';
+import { log } from '../common/log.js';
+import type { ByArm } from '../store/run-store.js';
+import type { ActiveRun } from './active-run.js';
+import { ArmPlayer } from './arm-player.js';
+import { armEntries, mapArms } from './by-arm.js';
+import type { Draft } from './draft.js';
+import { inspect } from './drift.js';
+import type { ReplayParts } from './parts.js';
+import { Questions } from './questions.js';
+import { statusOf } from './queue-position.js';
+import { adoptTelemetry, joinTelemetry } from './telemetry-join.js';
+
+/** Carries out what a run's commits call for: it alone makes agents and models do anything. */
+export class Dispatcher {
+  readonly questions: Questions;
+  readonly #players: ByArm<ArmPlayer>;
+  readonly #shutdown = new AbortController();
+  readonly #inspections = new Map<ArmName, AbortController>();
+  #syncing: Promise<void> = Promise.resolve();
+  #syncIsQueued = false;
+
+  constructor(
+    readonly run: ActiveRun,
+    private readonly parts: ReplayParts,
+  ) {
+    this.questions = new Questions(run);
+    const { signal } = this.#shutdown;
+    this.#players = mapArms(
+      run.record.head.arms,
+      (_, arm) => new ArmPlayer(run, arm, this.questions, parts, signal),
+    );
+    run.commits.subscribe((draft) => this.#dispatch(draft));
+  }
+
+  get busy(): boolean {
+    return this.#inspections.size > 0 || Object.values(this.#players).some((player) => player.busy);
+  }
+
+  get connected(): boolean {
+    return Object.values(this.#players).some((player) => player.connected);
+  }
+
+  async openArms(): Promise<void> {
+    await Promise.all(Object.values(this.#players).map((player) => player.open()));
+  }
+
+  async disconnect(): Promise<void> {
+    await Promise.all(Object.values(this.#players).map((player) => player.disconnect()));
+  }
+
+  /** Brings the arms' telemetry into the run. Calls made while one is waiting share it. */
+  syncTelemetry(): Promise<void> {
+    if (this.#syncIsQueued) return this.#syncing;
+    this.#syncIsQueued = true;
+    return (this.#syncing = this.#syncing.then(() => {
+      this.#syncIsQueued = false;
+      return this.#readTelemetry().catch((error: unknown) =>
+        this.#report(error, 'telemetry could not be joined'),
+      );
+    }));
+  }
+
+  /** Marks what is streaming as interrupted, stops the agents, and lets go of the run. */
+  async close(): Promise<void> {
+    this.#shutdown.abort();
+    for (const inspection of this.#inspections.values()) inspection.abort();
+    await this.run
+      .update((draft) => draft.command({ type: 'interrupt' }))
+      .catch((err: unknown) => log.warn({ err }, 'a run will be marked as interrupted at the next start'));
+    for (const player of Object.values(this.#players)) player.stop();
+    await this.disconnect();
+    await this.run.close();
+  }
+
+  #dispatch({ effects, added, head }: Draft): void {
+    if (this.#shutdown.signal.aborted) return;
+    for (const effect of effects) {
+      const player = this.#players[effect.arm]!;
+      if (effect.type === 'play') {
+        player.play(added.findLast(({ arm, index }) => arm === effect.arm && index === effect.turn)!);
+      }
+      if (effect.type === 'stop') player.stop();
+      if (effect.type === 'clear') void player.disconnect();
+      if (effect.type === 'inspect') void this.#inspect(effect);
+    }
+    const over = ['completed', 'cancelled'].includes(statusOf(head.queue));
+    if (over && this.connected) void this.disconnect();
+  }
+
+  async #inspect({ arm, turn }: { arm: ArmName; turn: number }): Promise<void> {
+    const { run } = this;
+    // A newer inspection means that the message was edited or the turn has passed.
+    this.#inspections.get(arm)?.abort();
+    const task = new AbortController();
+    this.#inspections.set(arm, task);
+    try {
+      const { hold, ...inspection } = await inspect(
+        run.record,
+        { arm, turn },
+        this.parts.models.analysis(),
+        task.signal,
+      );
+      await run.update((draft) => {
+        if (task.signal.aborted) return;
+        draft.recordInspection(arm, inspection);
+        draft.command({ type: 'inspected', arm, turn, hold });
+      });
+    } catch (error) {
+      this.#report(error, 'a staged turn could not be inspected');
+    } finally {
+      if (this.#inspections.get(arm) === task) this.#inspections.delete(arm);
+    }
+  }
+
+  async #readTelemetry(): Promise<void> {
+    for (const [arm, { sessionId }] of armEntries(this.run.record.head.arms)) {
+      const telemetry = sessionId && (await this.parts.telemetry.session(sessionId));
+      if (!telemetry) continue;
+      await this.run.update((draft) => {
+        if (this.#shutdown.signal.aborted || draft.head.arms[arm]!.sessionId !== sessionId) return;
+        if (draft.head.report) return adoptTelemetry(draft, arm, telemetry);
+        joinTelemetry(draft, arm, telemetry);
+        // The cost may have crossed the cap.
+        draft.command({ type: 'resume' });
+      });
+    }
+  }
+
+  #report(err: unknown, what: string): void {
+    if (!this.#shutdown.signal.aborted) log.error({ err, runId: this.run.id }, what);
+  }
+}

@@ -1,0 +1,82 @@
+/** A recorded user message, and the reply that it would now follow. */
+export interface Exchange {
+  message: string;
+  /** What the arm said in the turn before. */
+  reply: string;
+  /** What the recorded agent said there, which the message really answered. */
+  originalReply: string;
+  /** Everything else that the arm's conversation holds so far, on both sides. */
+  earlier: string;
+}
+
+const PICKS_AN_OPTION =
+  /\b(?:(?:the|that) (?:first|second|third|fourth|last|cheaper|earlier|later) (?:one|option|choice|alternative)|option (?:\d|[a-d]|one|two|three)|the (?:former|latter)|either (?:one|option))\b/i;
+const OFFERS_OPTIONS = /^\s*(?:\d+[.)]|[-*•|]|#+)\s*\S|\boptions?\b|\bor\b|\balternative/im;
+const SAYS_YES_OR_NO =
+  /^\W*(?:yes|yeah|yep|no(?=[,.!])|nope|go ahead|please (?:go ahead|proceed|do\b)|i confirm|confirmed)\b/i;
+const INVITES_AN_ANSWER =
+  /[?？]|\b(?:confirm|let me know|please (?:provide|specify|tell)|(?:would|if) you(?:'d| would)? (?:like|wish|want|prefer))/i;
+const ASKS_FOR_IDENTIFIER =
+  /\b(?:provide|give|share|send|tell me|need|what(?:'s| is))\b[^.?!]{0,60}?\b((?:user|customer|account|order|booking|reservation|ticket|tracking|reference|confirmation) (?:id|number|code)|e-?mail address)\b/i;
+const CANNOT_PROVIDE =
+  /\b(?:don.t|do not|can.t|cannot) (?:have|remember|recall|know|find)|\bnot sure\b|\bforg[oe]t|\blost\b|\blook (?:it |that )?up\b/i;
+const AWAITS_APPROVAL =
+  /\b(?:please confirm|(?:would you like|do you want|shall i|should i)[^.?!]{0,40}\b(?:proceed|go ahead)|\(yes\b)/i;
+const SIGNS_OFF =
+  /\b(?:that(?:.s| is| will be|.ll be) (?:all|everything|it)|good ?bye|have a (?:good|great|nice)|thanks?(?: you)?(?: so much| very much)? for (?:all )?(?:your|the) (?:help|assistance))\b/i;
+// Codes such as A-1042 or HAT136, and sums of money.
+const SPECIFIC_VALUE = /[$€£]\s?\d[\d,]*(?:\.\d+)?|\b(?=[\w-]{0,40}\d)(?=[\w-]{0,40}[A-Z_])[\w-]{4,40}\b/g;
+const IDENTIFIER = /\b[\w-]{0,40}\d[\w-]{0,40}\b|\b[A-Z]{5,8}\b|@\w/;
+
+// The rules read only the start of a message and the end of a reply, which bounds their time.
+const MOST_CHARS = 20_000;
+
+const plain = (text: string) => text.replace(/[,\s]|\.00\b/g, '').toLowerCase();
+
+type Rule = (exchange: Exchange, reply: string) => string | false;
+
+/** Rules that judge one reply by itself. Drift is when the arm's reply breaks one that the original kept. */
+const FIT_RULES: Rule[] = [
+  ({ message }, reply) =>
+    PICKS_AN_OPTION.test(message) &&
+    !OFFERS_OPTIONS.test(reply) &&
+    'The message picks an option, but this arm offered none.',
+  ({ message }, reply) =>
+    SAYS_YES_OR_NO.test(message) &&
+    !INVITES_AN_ANSWER.test(reply) &&
+    'The message answers yes or no, but this arm asked nothing.',
+  ({ message }, reply) => {
+    const asked = ASKS_FOR_IDENTIFIER.exec(reply)?.[1];
+    if (!asked || IDENTIFIER.test(message) || CANNOT_PROVIDE.test(message)) return false;
+    return `This arm asked for the ${asked}, which the message does not give.`;
+  },
+  ({ message }, reply) =>
+    AWAITS_APPROVAL.test(reply) &&
+    SIGNS_OFF.test(message) &&
+    !SAYS_YES_OR_NO.test(message) &&
+    'The message signs off, but this arm is still waiting for a go-ahead.',
+];
+
+function borrowedValue({ message, reply, originalReply, earlier }: Exchange): string | null {
+  const [original, known] = [plain(originalReply), plain(`${earlier}|${reply}`)];
+  const values = message.match(SPECIFIC_VALUE) ?? [];
+  const value = values.find((value) => original.includes(plain(value)) && !known.includes(plain(value)));
+  return value
+    ? `The message repeats ${value.replace(/,$/, '')}, which only the original reply mentioned.`
+    : null;
+}
+
+/** Why the message no longer fits, or null. The wording rules know English only; the rule on values needs no language. */
+export function driftByRules(whole: Exchange): string | null {
+  const exchange = {
+    ...whole,
+    message: whole.message.slice(0, MOST_CHARS),
+    reply: whole.reply.slice(-MOST_CHARS),
+    originalReply: whole.originalReply.slice(-MOST_CHARS),
+  };
+  for (const rule of FIT_RULES) {
+    const reason = rule(exchange, exchange.reply);
+    if (reason && !rule(exchange, exchange.originalReply)) return reason;
+  }
+  return borrowedValue(exchange);
+}

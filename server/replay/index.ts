@@ -1,0 +1,173 @@
+import { randomUUID } from 'node:crypto';
+import type { Config, ConfigInput } from '../../src/lib/protocol/config.js';
+import type { ImagePart } from '../../src/lib/protocol/conversation.js';
+import type {
+  ArmName,
+  ArmToolCall,
+  ProviderRequest,
+  RunDetail,
+  RunSummary,
+} from '../../src/lib/protocol/run.js';
+import { Channel, type Unsubscribe } from '../common/channel.js';
+import { found } from '../common/errors.js';
+import { log } from '../common/log.js';
+import type { RunFilter, RunRecord } from '../store/run-store.js';
+import { ActiveRuns } from './active-runs.js';
+import { currentAttempts, transcriptOf } from './attempts.js';
+import type { Dispatcher } from './dispatcher.js';
+import { newComparison, newFork, newReview, type ComparisonOptions, type ForkOptions } from './new-runs.js';
+import type { ReplayParts } from './parts.js';
+import { RunControls } from './run-controls.js';
+import { recordedTurns, summaryOf } from './run-view.js';
+import type { RunEvent, RunReader } from './runs.js';
+
+const ROOMS_SEARCHED = 1000;
+
+/** Configs and runs: making, reading, steering and deleting them. */
+export class Replay implements RunReader {
+  readonly changes = new Channel<{ runId: string; deleted: boolean }>();
+  readonly #parts: ReplayParts;
+  readonly #active: ActiveRuns;
+  readonly #unsubscribe: Unsubscribe;
+
+  constructor(parts: ReplayParts) {
+    this.#parts = parts;
+    this.#active = new ActiveRuns(parts);
+    this.#active.commits.subscribe(({ id }) => this.changes.publish({ runId: id, deleted: false }));
+    this.#unsubscribe = parts.telemetry.changes.subscribe(({ sessionIds }) => {
+      this.#joinTelemetry(sessionIds ?? []).catch((err: unknown) =>
+        log.warn({ err }, 'telemetry was not joined'),
+      );
+    });
+  }
+
+  /** After a start: marks turns that were cut off, and lets auto-run go on with turns that were never sent. */
+  async resume(): Promise<void> {
+    for (const runId of await this.#parts.store.unsettled()) {
+      await (await this.#open(runId)).run.update((draft) => draft.command({ type: 'resume' }));
+    }
+  }
+
+  async saveConfig({ id = randomUUID(), ...input }: ConfigInput): Promise<Config> {
+    const { store, agents } = this.#parts;
+    for (const agentId of [input.agentId, input.variantAgentId]) if (agentId) agents.get(agentId);
+    const updatedAt = new Date().toISOString();
+    const createdAt = (await store.config(id))?.createdAt ?? updatedAt;
+    const config = { id, ...input, createdAt, updatedAt };
+    await store.saveConfig(config);
+    return config;
+  }
+
+  async config(configId: string): Promise<Config> {
+    return found(await this.#parts.store.config(configId), `config "${configId}"`);
+  }
+
+  latestConfig(): Promise<Config | null> {
+    return this.#parts.store.latestConfig();
+  }
+
+  /** Creates a pending run, and sends nothing. */
+  async create(sessionId: string, config: Config, options: ComparisonOptions = {}): Promise<RunSummary> {
+    return this.#add(await newComparison(this.#parts, await this.#recording(sessionId), config, options));
+  }
+
+  async fork(runId: string, options: ForkOptions): Promise<RunSummary> {
+    return this.#add(await newFork(this.#parts, await this.#record(runId), options));
+  }
+
+  /** The room in which a recorded session is reviewed: the same one each time, until the session grows. */
+  async reviewRoom(sessionId: string): Promise<RunSummary> {
+    const recording = await this.#recording(sessionId);
+    const runs = await this.list({ sourceSessionId: sessionId, limit: ROOMS_SEARCHED, offset: 0 });
+    const room = runs.find(
+      ({ kind, turnCount }) => kind === 'review' && turnCount === recording.turns.length,
+    );
+    return room ?? this.#add(newReview(recording));
+  }
+
+  /** `by` is the name under which the commands are recorded. */
+  async controls(runId: string, by: string): Promise<RunControls> {
+    return new RunControls(await this.#open(runId), this.#parts, by);
+  }
+
+  async delete(runId: string): Promise<void> {
+    await this.#active.delete(await this.#open(runId));
+    this.changes.publish({ runId, deleted: true });
+  }
+
+  async get(runId: string): Promise<RunDetail | null> {
+    return (await this.#active.get(runId))?.run.detail() ?? null;
+  }
+
+  summary(runId: string): Promise<RunSummary | null> {
+    return this.#parts.store.summary(runId);
+  }
+
+  list(filter: RunFilter): Promise<RunSummary[]> {
+    return this.#parts.store.list(filter);
+  }
+
+  async sessionIds(runId: string): Promise<string[] | null> {
+    const run = await this.summary(runId);
+    return (
+      run && [run.sourceSessionId, run.controlSessionId, run.variantSessionId].filter((id) => id !== null)
+    );
+  }
+
+  async watch(
+    runId: string,
+    open: (run: RunDetail) => (event: RunEvent) => void,
+  ): Promise<Unsubscribe | null> {
+    const run = (await this.#active.get(runId))?.run;
+    return run ? run.events.subscribe(open(run.detail())) : null;
+  }
+
+  /** A turn's tool calls with their inputs and outputs whole. */
+  async toolCalls(runId: string, column: ArmName | 'original', turn: number): Promise<ArmToolCall[]> {
+    const record = await this.#record(runId);
+    if (column !== 'original') return currentAttempts(record, column)[turn]?.turn.toolCalls ?? [];
+    const recorded = recordedTurns(record.inputs)[turn];
+    return recorded ? transcriptOf(recorded).toolCalls : [];
+  }
+
+  async requests(runId: string, arm: ArmName, index: number): Promise<ProviderRequest[]> {
+    const { run } = await this.#open(runId);
+    const { turn } = found(currentAttempts(run.record, arm)[index], `turn ${index + 1} in the ${arm} arm`);
+    await run.save();
+    return this.#parts.store.requests(runId, { arm, index, attempt: turn.attempt });
+  }
+
+  async userImages(runId: string, turn: number): Promise<ImagePart[]> {
+    return recordedTurns((await this.#record(runId)).inputs)[turn]?.userImages ?? [];
+  }
+
+  async close(): Promise<void> {
+    this.#unsubscribe();
+    await this.#active.close();
+  }
+
+  async #open(runId: string): Promise<Dispatcher> {
+    return found(await this.#active.get(runId), `run "${runId}"`);
+  }
+
+  async #record(runId: string): Promise<RunRecord> {
+    return (await this.#open(runId)).run.record;
+  }
+
+  async #recording(sessionId: string) {
+    return found(await this.#parts.telemetry.session(sessionId), `session "${sessionId}"`);
+  }
+
+  async #add(record: RunRecord): Promise<RunSummary> {
+    const summary = summaryOf(record);
+    await this.#parts.store.create(record, summary);
+    this.changes.publish({ runId: summary.id, deleted: false });
+    return summary;
+  }
+
+  async #joinTelemetry(sessionIds: string[]): Promise<void> {
+    for (const runId of await this.#parts.store.withArmSession(sessionIds)) {
+      void (await this.#active.get(runId))?.syncTelemetry();
+    }
+  }
+}

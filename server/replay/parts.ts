@@ -1,0 +1,15 @@
+import type { Agents } from '../agents/agent.js';
+import type { Models } from '../agents/models.js';
+import type { RunStore } from '../store/run-store.js';
+import type { TelemetryStore } from '../store/telemetry-store.js';
+import type { Pricer } from '../telemetry/prices.js';
+
+/** What replay needs from the rest of the server. */
+export interface ReplayParts {
+  store: RunStore;
+  telemetry: TelemetryStore;
+  agents: Agents;
+  models: Models;
+  /** With the prices that are set now. */
+  pricer(): Promise<Pricer>;
+}

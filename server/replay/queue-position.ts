@@ -1,0 +1,49 @@
+import type { ArmTurn, Queue, RunStatus } from '../../src/lib/protocol/run.js';
+import type { ArmState, QueueState } from '../store/run-store.js';
+
+export const isFinished = (status: ArmTurn['status'] | undefined): boolean =>
+  status === 'completed' || status === 'skipped';
+
+export const isStreaming = (arm: ArmState): boolean => arm.turns.at(-1) === 'streaming';
+
+export const hasFailed = (arm: ArmState): boolean =>
+  arm.turns.length > 0 && !isStreaming(arm) && !isFinished(arm.turns.at(-1));
+
+/** Only an arm's last turn can be unfinished. */
+export const finishedCount = (arm: ArmState): number =>
+  isStreaming(arm) || hasFailed(arm) ? arm.turns.length - 1 : arm.turns.length;
+
+export const stagedIndex = (state: QueueState): number =>
+  Math.min(state.turnCount, ...Object.values(state.arms).map(finishedCount));
+
+/** The run is going, and the arm has yet to be sent the staged turn. */
+export function awaitsStagedTurn(state: QueueState, arm: ArmState): boolean {
+  const staged = stagedIndex(state);
+  return state.phase === 'started' && staged < state.turnCount && arm.turns.length === staged;
+}
+
+export const playsByItself = (arm: ArmState): boolean => arm.autoRun || arm.turns.length < arm.catchUpTo;
+
+/** Why an arm that would go on by itself is waiting for a person. */
+export function holdOn(state: QueueState, arm: ArmState): 'cost_cap' | 'drift' | null {
+  if (!awaitsStagedTurn(state, arm) || !playsByItself(arm)) return null;
+  if (state.overBudget) return 'cost_cap';
+  return arm.gate?.turn === arm.turns.length && arm.gate.state === 'held' ? 'drift' : null;
+}
+
+export function queueOf(state: QueueState): Queue {
+  const staged = stagedIndex(state);
+  const progress = staged === state.turnCount ? 'completed' : 'running';
+  return {
+    currentIndex: staged - 1,
+    stagedIndex: staged,
+    status: state.phase === 'started' ? progress : 'idle',
+  };
+}
+
+export function statusOf(state: QueueState): RunStatus {
+  if (state.phase === 'pending') return 'pending';
+  if (state.phase === 'abandoned') return 'cancelled';
+  if (Object.values(state.arms).some(hasFailed)) return 'failed';
+  return stagedIndex(state) === state.turnCount ? 'completed' : 'running';
+}

@@ -1,0 +1,85 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { ArmName, RunReport } from '../../src/lib/protocol/run.js';
+import { Fault } from '../common/errors.js';
+import { armEntries } from './by-arm.js';
+import type { Dispatcher } from './dispatcher.js';
+import type { Draft } from './draft.js';
+import type { ReplayParts } from './parts.js';
+import type { Command } from './queue.js';
+
+// Past this, starting answers while the arms go on opening; a slow agent is then the first turn's problem.
+const WAIT_FOR_ARMS_MS = 5000;
+
+export type PlainCommand = Command & { type: 'auto' | 'retry' | 'cancel' | 'skip' | 'restart' | 'abandon' };
+
+/** What one person can do to one run. Each method resolves once its change is committed. */
+export class RunControls {
+  constructor(
+    private readonly dispatcher: Dispatcher,
+    private readonly parts: ReplayParts,
+    private readonly by: string,
+  ) {}
+
+  async start(autoRun: boolean): Promise<void> {
+    await this.#steer((draft) => draft.command({ type: 'start', autoRun }, this.by));
+    await Promise.race([this.dispatcher.openArms(), delay(WAIT_FOR_ARMS_MS, null, { ref: false })]);
+  }
+
+  command(command: PlainCommand): Promise<void> {
+    return this.#steer((draft) => draft.command(command, this.by));
+  }
+
+  send(turn: number, arms?: ArmName[], message?: string): Promise<void> {
+    return this.#steer((draft) => {
+      if (message !== undefined && message !== draft.base.script[turn]?.text)
+        draft.rewrite(turn, message, this.by);
+      draft.command({ type: 'send', turn, arms }, this.by);
+    });
+  }
+
+  edit(turn: number, message: string): Promise<void> {
+    return this.#steer((draft) => {
+      draft.rewrite(turn, message, this.by);
+      draft.command({ type: 'resume' });
+    });
+  }
+
+  addTurn(turn: number, text: string): Promise<void> {
+    return this.#steer((draft) => {
+      if (turn === draft.base.script.length) draft.lines.set(turn, { text, source: 'typed', by: this.by });
+      draft.command({ type: 'extend', turn }, this.by);
+    });
+  }
+
+  answer(arm: ArmName, questionId: string, answer: string): Promise<void> {
+    return this.dispatcher.questions.answer(arm, questionId, answer, this.by);
+  }
+
+  /** Takes the word of a program that drives the agents itself. */
+  async report(report: RunReport): Promise<void> {
+    const { run } = this.dispatcher;
+    await run.update(({ head }) => {
+      if (head.queue.phase !== 'pending') {
+        throw new Fault('conflict', 'Lockstep has started this run, so no other program may report on it.');
+      }
+      const given = Object.entries(report).filter(([, value]) => value != null);
+      head.report = { ...head.report, ...Object.fromEntries(given), status: report.status };
+      for (const [name, arm] of armEntries(head.arms))
+        arm.sessionId = head.report[`${name}SessionId`] ?? null;
+    });
+    for (const { sessionId } of Object.values(run.record.head.arms)) {
+      if (sessionId && sessionId !== run.record.inputs.recording.sessionId) {
+        await this.parts.telemetry.markAsReplay(sessionId);
+      }
+    }
+    await this.dispatcher.syncTelemetry();
+  }
+
+  #steer(edit: (draft: Draft) => void): Promise<void> {
+    return this.dispatcher.run.update((draft) => {
+      if (draft.base.inputs.kind === 'review') throw new Fault('conflict', 'This room has no arms to play.');
+      if (draft.head.report) throw new Fault('conflict', 'Another program is driving this run.');
+      edit(draft);
+    });
+  }
+}

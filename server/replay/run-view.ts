@@ -1,0 +1,161 @@
+import type { Measures, Metrics, ToolCall, Turn } from '../../src/lib/protocol/conversation.js';
+import { sumMeasures } from '../../src/lib/protocol/measures.js';
+import type {
+  ArmHead,
+  ArmName,
+  ArmTurn,
+  OriginalTurn,
+  Queue,
+  RunDetail,
+  RunStatus,
+  RunSummary,
+  Waiting,
+} from '../../src/lib/protocol/run.js';
+import type { ByArm, RunInputs, RunRecord } from '../store/run-store.js';
+import { currentAttempts, spent, transcriptOf, withClippedTools } from './attempts.js';
+import { mapArms } from './by-arm.js';
+import {
+  awaitsStagedTurn,
+  finishedCount,
+  hasFailed,
+  holdOn,
+  isStreaming,
+  queueOf,
+  statusOf,
+} from './queue-position.js';
+
+const UNKNOWN_CALL = { id: null, input: null, output: null, error: null, spanId: null };
+const UNTIMED = { startTimeUnixNano: null, endTimeUnixNano: null };
+
+export const recordedTurns = ({ recording, firstTurn }: RunInputs): Turn[] =>
+  recording.turns.slice(firstTurn);
+
+const turnsOf = (record: RunRecord, arm: ArmName) => currentAttempts(record, arm).map(({ turn }) => turn);
+
+const counts = (turn: ArmTurn) => !turn.inherited && turn.status !== 'skipped';
+
+function waitingOf(record: RunRecord, arm: ArmName): Waiting | null {
+  const { queue } = record.head;
+  const hold = holdOn(queue, queue.arms[arm]!);
+  if (hold !== 'cost_cap') return hold && { kind: hold };
+  return { kind: hold, spent: spent(record), cap: record.inputs.config?.costCap ?? 0 };
+}
+
+function armHeadOf(record: RunRecord, name: ArmName, question: Waiting | undefined): ArmHead {
+  const { queue, arms } = record.head;
+  const state = queue.arms[name]!;
+  const { sessionId, overrides, inspection } = arms[name]!;
+  const waiting = (isStreaming(state) && question) || waitingOf(record, name);
+  const activity = isStreaming(state) ? 'streaming' : 'idle';
+  const inspected = awaitsStagedTurn(queue, state) && inspection?.turn === state.turns.length;
+  return {
+    status: hasFailed(state) ? 'failed' : waiting ? 'waiting' : activity,
+    autoRun: state.autoRun,
+    turnIndex: finishedCount(state) - 1,
+    error: hasFailed(state) ? (turnsOf(record, name).at(-1)?.error ?? null) : null,
+    sessionId,
+    overrides,
+    waiting,
+    stagedDrift: inspected ? inspection.drift : null,
+  };
+}
+
+function progressOf({ head: { queue, report } }: RunRecord): { status: RunStatus; queue: Queue } {
+  if (!report) return { status: statusOf(queue), queue: queueOf(queue) };
+  const status = ({ pending: 'idle', completed: 'completed' } as const)[report.status as string] ?? 'running';
+  return { status: report.status, queue: { ...queueOf(queue), status } };
+}
+
+/** `questions` holds what each arm's agent is asking now, which lives only as long as its turn. */
+export function stateOf(
+  record: RunRecord,
+  questions: ByArm<Waiting>,
+): { status: RunStatus; queue: Queue; arms: ByArm<ArmHead> } {
+  const arms = mapArms(record.head.arms, (_, name) => armHeadOf(record, name, questions[name]));
+  return { ...progressOf(record), arms };
+}
+
+function totalsOf(record: RunRecord, arm: ArmName): Measures | null {
+  const turns = turnsOf(record, arm).filter((turn) => counts(turn) && turn.status !== 'streaming');
+  const reported = record.head.report?.[`${arm}Metrics`];
+  if (turns.length === 0 && !reported) return null;
+  const { toolCalls, ...given } = reported ?? {};
+  const counted = toolCalls && { toolCallCount: toolCalls.length };
+  return { ...sumMeasures(turns.map(({ metrics }) => metrics)), ...counted, ...given };
+}
+
+function metricsOf(record: RunRecord, arm: ArmName, turns: ArmTurn[] = []): Metrics | null {
+  const totals = totalsOf(record, arm);
+  const reported = record.head.report?.[`${arm}Metrics`]?.toolCalls;
+  const toolCalls: ToolCall[] =
+    reported?.map((call) => ({ ...UNKNOWN_CALL, ...UNTIMED, ...call })) ??
+    turns.filter(counts).flatMap((turn) => turn.toolCalls);
+  return totals && { ...totals, toolCalls };
+}
+
+function responseOf(record: RunRecord, arm: ArmName): string | null {
+  const latest = turnsOf(record, arm).findLast(({ status }) => status === 'completed');
+  return record.head.report?.[`${arm}Response`] ?? latest?.output ?? null;
+}
+
+export function summaryOf(record: RunRecord): RunSummary {
+  const { inputs, head, script } = record;
+  const drifts = Object.values(
+    mapArms(head.arms, (_, arm) => turnsOf(record, arm).findIndex(({ drift }) => drift)),
+  );
+  const drifted = drifts.filter((index) => index >= 0);
+  return {
+    id: inputs.id,
+    kind: inputs.kind,
+    configId: inputs.config?.id ?? null,
+    sourceSessionId: inputs.recording.sessionId,
+    firstUserMessage: script[0]?.text ?? '',
+    ...progressOf(record),
+    createdAt: inputs.createdAt,
+    updatedAt: head.updatedAt,
+    turnCount: script.length,
+    hypothesis: inputs.config?.hypothesis ?? null,
+    dimensions: inputs.config?.dimensions ?? [],
+    controlModel: inputs.plans.control?.setup.model ?? null,
+    variantModel: inputs.plans.variant?.setup.model ?? null,
+    controlSessionId: head.arms.control?.sessionId ?? null,
+    variantSessionId: head.arms.variant?.sessionId ?? null,
+    controlMetrics: totalsOf(record, 'control'),
+    variantMetrics: totalsOf(record, 'variant'),
+    controlResponse: responseOf(record, 'control'),
+    variantResponse: responseOf(record, 'variant'),
+    firstDriftTurn: drifted.length ? Math.min(...drifted) : null,
+    parent: inputs.parent,
+    experimentId: inputs.experimentId,
+  };
+}
+
+function originalOf(inputs: RunInputs): OriginalTurn[] {
+  return recordedTurns(inputs).map((recorded, turn) => {
+    const userImages = recorded.userImages.map((image, index) => {
+      const path = `/api/comparison-run/${inputs.id}/image?turn=${turn}&index=${index}`;
+      return image.url.startsWith('data:') ? { ...image, url: path } : image;
+    });
+    return { ...withClippedTools(transcriptOf(recorded)), userImages };
+  });
+}
+
+export function detailOf(record: RunRecord, questions: ByArm<Waiting>): RunDetail {
+  const { inputs, script } = record;
+  const arms = mapArms(stateOf(record, questions).arms, (head, name) => ({
+    ...head,
+    turns: turnsOf(record, name).map(withClippedTools),
+  }));
+  return {
+    ...summaryOf(record),
+    controlMetrics: metricsOf(record, 'control', arms.control?.turns),
+    variantMetrics: metricsOf(record, 'variant', arms.variant?.turns),
+    userMessages: script.map(({ text }) => text),
+    script: [...script],
+    config: inputs.config,
+    originalModel: inputs.recording.model,
+    original: originalOf(inputs),
+    setups: mapArms(inputs.plans, ({ setup }) => setup),
+    arms,
+  };
+}

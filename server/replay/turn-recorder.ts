@@ -1,0 +1,144 @@
+import type { Measures, Usage } from '../../src/lib/protocol/conversation.js';
+import { sumKnown } from '../../src/lib/protocol/measures.js';
+import type { ArmToolCall } from '../../src/lib/protocol/run.js';
+import type { AgentEvent, ToolUpdate } from '../agents/agent.js';
+import { Fault } from '../common/errors.js';
+import type { Attempt } from '../store/run-store.js';
+import type { ActiveRun } from './active-run.js';
+
+export const MAX_TURN_CHARS = 5_000_000;
+export const MAX_TURN_TOOL_CALLS = 1000;
+
+const ENDS_IN_HIGH_SURROGATE = /[\ud800-\udbff]$/;
+
+const nowInNanos = () => `${Date.now()}000000`;
+
+function newToolCall(id: string, outputOffset: number): ArmToolCall {
+  return {
+    id,
+    name: 'tool',
+    input: null,
+    output: null,
+    error: null,
+    status: 'running',
+    source: 'live',
+    clipped: false,
+    outputOffset,
+    startTimeUnixNano: nowInNanos(),
+    endTimeUnixNano: null,
+    spanId: null,
+  };
+}
+
+/** Turns one attempt's stream of agent events into its transcript and measures. */
+export class TurnRecorder {
+  readonly #run: ActiveRun;
+  readonly #attempt: Attempt;
+  readonly #held = { output: '', reasoning: '' };
+  #usage: Usage | null = null;
+  #startedAt = performance.now();
+  #firstTokenMs: number | null = null;
+  #durationMs: number | null = null;
+
+  constructor(run: ActiveRun, attempt: Attempt) {
+    this.#run = run;
+    this.#attempt = attempt;
+  }
+
+  /** Throws a `too_large` fault once the turn passes a limit. */
+  record(event: AgentEvent): void {
+    const { turn } = this.#attempt;
+    // Tokens were spent and requests were made, even if the turn has been cancelled since.
+    if (event.type === 'usage') this.#usage = event.usage;
+    else if (event.type === 'request') this.#run.addRequest(this.#attempt, event.request);
+    else if (turn.status !== 'streaming') return;
+    else if (event.type === 'text') this.#append('output', event.text);
+    else if (event.type === 'reasoning') this.#append('reasoning', event.text);
+    else {
+      if (event.type === 'tool') this.#upsertTool(event.update);
+      if (event.type === 'trace') turn.traceId = event.traceId;
+      if (event.type === 'plan') turn.plan = event.entries;
+      if (event.type === 'notice') turn.notice = event.text;
+      this.#run.streamed(this.#attempt);
+    }
+  }
+
+  /** Stops the clock while a person decides, which is not the agent's time. */
+  async untimed<T>(waiting: Promise<T>): Promise<T> {
+    const since = performance.now();
+    const before = this.#startedAt;
+    try {
+      return await waiting;
+    } finally {
+      // Questions can overlap, and the same minute must not be taken off twice.
+      this.#startedAt = Math.max(this.#startedAt, before + performance.now() - since);
+    }
+  }
+
+  stop(): void {
+    for (const field of ['output', 'reasoning'] as const) this.#release(field, this.#held[field]);
+    this.#durationMs = this.#elapsedMs();
+  }
+
+  /** The stream's measures, added to what telemetry has already made `known`. */
+  measures(known: Measures, price: (usage: Usage) => number | null): Measures {
+    const timed = { ...known, durationMs: this.#durationMs, timeToFirstTokenMs: this.#firstTokenMs };
+    const usage = this.#usage;
+    if (!usage || (known.totalTokens !== null && !known.partial)) return timed;
+    const { inputTokens, cachedInputTokens, outputTokens } = usage;
+    return {
+      ...timed,
+      inputTokens,
+      cachedInputTokens,
+      outputTokens,
+      totalTokens: sumKnown([inputTokens, outputTokens]),
+      estimatedCost: price(usage),
+      partial: inputTokens === null || outputTokens === null,
+      partialCost: false,
+    };
+  }
+
+  #elapsedMs(): number {
+    return Math.round(performance.now() - this.#startedAt);
+  }
+
+  #append(field: 'output' | 'reasoning', text: string): void {
+    if (!text) return;
+    this.#firstTokenMs ??= this.#elapsedMs();
+    const { output, reasoning } = this.#attempt.turn;
+    const pending = this.#held[field] + text;
+    if (output.length + reasoning.length + pending.length > MAX_TURN_CHARS) {
+      throw new Fault('too_large', `The agent sent more than ${MAX_TURN_CHARS} characters in one turn.`);
+    }
+    // Yjs corrupts an emoji that is appended in two halves.
+    const ready = ENDS_IN_HIGH_SURROGATE.test(pending) ? pending.length - 1 : pending.length;
+    this.#held[field] = pending.slice(ready);
+    this.#release(field, pending.slice(0, ready));
+  }
+
+  #release(field: 'output' | 'reasoning', text: string): void {
+    if (text && this.#attempt.turn.status === 'streaming') {
+      this.#run.appendText(this.#attempt, field, text.toWellFormed());
+    }
+  }
+
+  #upsertTool(update: ToolUpdate): void {
+    const { turn } = this.#attempt;
+    const found = turn.toolCalls.findIndex(({ id }) => id === update.id);
+    const index = found === -1 ? turn.toolCalls.length : found;
+    if (index === MAX_TURN_TOOL_CALLS) {
+      throw new Fault('too_large', `The agent made more than ${MAX_TURN_TOOL_CALLS} tool calls in one turn.`);
+    }
+    const given = Object.fromEntries(Object.entries(update).filter(([, value]) => value !== undefined));
+    const call: ArmToolCall = {
+      ...(turn.toolCalls[index] ?? newToolCall(update.id, turn.output.length)),
+      ...given,
+    };
+    if (call.status !== 'running') call.endTimeUnixNano ??= nowInNanos();
+    turn.toolCalls = turn.toolCalls.toSpliced(index, 1, call);
+    turn.metrics = {
+      ...turn.metrics,
+      toolCallCount: Math.max(turn.metrics.toolCallCount, turn.toolCalls.length),
+    };
+  }
+}

@@ -1,0 +1,133 @@
+import type { OverrideReport } from '../../src/lib/protocol/agents.js';
+import type { Page } from '../../src/lib/protocol/common.js';
+import type { Config } from '../../src/lib/protocol/config.js';
+import type { Message, Session } from '../../src/lib/protocol/conversation.js';
+import type {
+  ArmName,
+  ArmSetup,
+  ArmTurn,
+  Drift,
+  ProviderRequest,
+  RunReport,
+  RunSummary,
+  ScriptLine,
+} from '../../src/lib/protocol/run.js';
+
+export type ByArm<T> = Partial<Record<ArmName, T>>;
+
+export interface ArmState {
+  autoRun: boolean;
+  /** The status of the latest attempt at each turn that the arm has reached. */
+  turns: ArmTurn['status'][];
+  /** Turns before this one play by themselves: a fork's inherited turns, or those before a restart. */
+  catchUpTo: number;
+  /** Whether auto-run may take a staged turn, which is first inspected for drift. */
+  gate: { turn: number; state: 'inspecting' | 'open' | 'held' } | null;
+}
+
+export interface QueueState {
+  phase: 'pending' | 'started' | 'abandoned';
+  turnCount: number;
+  /** Turns that no arm took, which an arm that catches up skips too. */
+  passedOver: number[];
+  overBudget: boolean;
+  arms: ByArm<ArmState>;
+}
+
+export interface ArmPlan {
+  setup: ArmSetup;
+  /** The agent before any override, against which telemetry shows whether one was ignored. */
+  baseline: { systemPrompt: string | null; tools: string[] };
+}
+
+/** Frozen at creation, so that nothing that later happens to telemetry or settings changes a run. */
+export interface RunInputs {
+  id: string;
+  kind: RunSummary['kind'];
+  createdAt: string;
+  config: Config | null;
+  recording: Session;
+  /** The recorded turn that the run's turn 0 replays. */
+  firstTurn: number;
+  plans: ByArm<ArmPlan>;
+  parent: RunSummary['parent'];
+  experimentId: string | null;
+}
+
+export interface Inspection {
+  turn: number;
+  drift: Drift | null;
+  adapted: string | null;
+}
+
+export interface ArmRecord {
+  sessionId: string | null;
+  overrides: OverrideReport[];
+  inspection: Inspection | null;
+}
+
+export interface RunHead {
+  updatedAt: string;
+  queue: QueueState;
+  arms: ByArm<ArmRecord>;
+  report: RunReport | null;
+}
+
+export interface AttemptKey {
+  arm: ArmName;
+  index: number;
+  attempt: number;
+}
+
+export interface Attempt {
+  arm: ArmName;
+  index: number;
+  /** With tool inputs and outputs whole. */
+  turn: ArmTurn;
+  /** The agent's session that was sent this turn; null if none was, as for a skipped or copied turn. */
+  sessionId: string | null;
+  messages: Message[];
+}
+
+export interface RunRecord {
+  inputs: RunInputs;
+  head: RunHead;
+  script: ScriptLine[];
+  /** Every attempt, oldest first. */
+  attempts: Attempt[];
+}
+
+export interface RunCommit {
+  head: RunHead;
+  summary: RunSummary;
+  lines: Map<number, ScriptLine>;
+  /** The whole commit fails if one of these exists, so no attempt can ever be sent twice. */
+  added: Attempt[];
+  changed: Attempt[];
+  requests: (AttemptKey & { request: ProviderRequest })[];
+}
+
+export interface RunFilter extends Page {
+  sourceSessionId?: string;
+  experimentId?: string;
+  parentRunId?: string;
+}
+
+export interface RunStore {
+  saveConfig(config: Config): Promise<void>;
+  config(configId: string): Promise<Config | null>;
+  latestConfig(): Promise<Config | null>;
+
+  create(record: RunRecord, summary: RunSummary): Promise<void>;
+  commit(runId: string, commit: RunCommit): Promise<void>;
+  load(runId: string): Promise<RunRecord | null>;
+  summary(runId: string): Promise<RunSummary | null>;
+  /** Newest first. */
+  list(filter: RunFilter): Promise<RunSummary[]>;
+  requests(runId: string, key: AttemptKey): Promise<ProviderRequest[]>;
+  /** Runs in which an arm is streaming or may go on by itself. */
+  unsettled(): Promise<string[]>;
+  withArmSession(sessionIds: string[]): Promise<string[]>;
+  /** Also deletes the run's links, comments, votes and notes. */
+  delete(runId: string): Promise<void>;
+}

@@ -1,0 +1,65 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
+import { nodeArguments } from '../../server/common/launch.js';
+import { apiClient } from './server.js';
+
+const FROM_SOURCE = nodeArguments(new URL('../../server/cli/main.js', import.meta.url));
+export const BUILT = [fileURLToPath(new URL('../../dist/server/cli/main.js', import.meta.url))];
+
+// No provider key or token of whoever runs the tests may reach the server.
+const { PATH, HOME, TMPDIR, SystemRoot } = process.env;
+
+function launch(entry: string[], args: string[], env = {}) {
+  const child = spawn(process.execPath, [...entry, ...args], {
+    env: { PATH, HOME, TMPDIR, SystemRoot, ...env },
+  });
+  const output = { stdout: '', stderr: '' };
+  for (const stream of ['stdout', 'stderr'] as const) {
+    child[stream].setEncoding('utf8').on('data', (text) => (output[stream] += text));
+  }
+  return { child, output, exited: once(child, 'close').then(([code]) => code as number | null) };
+}
+
+/** Runs a `lockstep` command to its end. */
+export async function runCli(args: string[], env = {}) {
+  const { output, exited } = launch(FROM_SOURCE, args, env);
+  return { code: await exited, ...output };
+}
+
+interface Options {
+  dataDir: string;
+  args?: string[];
+  env?: object;
+  /** Arguments for `node`; the source by default. */
+  entry?: string[];
+}
+
+/** `lockstep serve` as a process of its own, known only by what it prints. */
+export async function startProcess({ dataDir, args = [], env, entry = FROM_SOURCE }: Options) {
+  const ports = ['--port', '0', '--otlp-port', '0', '--grpc-port', '0'];
+  const { child, output, exited } = launch(
+    entry,
+    ['serve', '--no-open', '--data-dir', dataDir, ...ports, ...args],
+    env,
+  );
+  const [, loginUrl, url, token, otlpUrl] = await new Promise<string[]>((resolve, reject) => {
+    child.stdout.on('data', () => {
+      const banner = /((http\S+)\/login#token=(\S+))[^]*ENDPOINT=(\S+)\n/.exec(output.stdout);
+      if (banner) resolve(banner);
+    });
+    void exited.then((code) => reject(new Error(`lockstep exited with ${code}: ${output.stderr}`)));
+  });
+  const kill = (signal: NodeJS.Signals = 'SIGTERM') => (child.kill(signal), exited);
+  return {
+    url,
+    token,
+    loginUrl,
+    otlpUrl,
+    dataDir,
+    output,
+    pid: child.pid!,
+    api: apiClient(url, token),
+    kill,
+  };
+}
