@@ -5,6 +5,8 @@
   import { Me, setMe } from '$lib/client/me.svelte.js';
   import LoginForm from '$lib/features/shell/LoginForm.svelte';
   import TopBar from '$lib/features/shell/TopBar.svelte';
+  import Button from '$lib/ui/Button.svelte';
+  import EmptyState from '$lib/ui/EmptyState.svelte';
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
   import { setShortcutRegistry, ShortcutRegistry } from '$lib/ui/shortcuts.svelte.js';
   import { theme } from '$lib/ui/theme.svelte.js';
@@ -12,6 +14,7 @@
   import type { Snippet } from 'svelte';
 
   const OPEN_ROUTES = ['/login', '/join'];
+  const GUEST_ROUTES = /^\/(runs\/|traces\/|session$|side-by-side$)/;
 
   let { children }: { children: Snippet } = $props();
   let main = $state<HTMLElement>();
@@ -37,7 +40,14 @@
 <div class="app">
   <TopBar />
   <main bind:this={main}>
-    {#if me.actor || !needsLogin}
+    {#if needsLogin && me.actor?.kind === 'guest' && !GUEST_ROUTES.test(page.route.id ?? '')}
+      <EmptyState
+        title="This page is the owner's"
+        description="You are here as a guest. Open the review link that you were sent."
+      >
+        <Button href="/login">Log in as the owner</Button>
+      </EmptyState>
+    {:else if me.actor || !needsLogin}
       {@render children()}
     {:else if me.actor === null}
       <LoginForm />

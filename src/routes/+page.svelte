@@ -1,1 +1,37 @@
-<h1>Lockstep</h1>
+<script lang="ts">
+  import { links } from '$lib/client/links.js';
+  import FilterBar from '$lib/features/sessions/FilterBar.svelte';
+  import NoSessions from '$lib/features/sessions/NoSessions.svelte';
+  import RederivingNote from '$lib/features/sessions/RederivingNote.svelte';
+  import { filterOf, isFiltered } from '$lib/features/sessions/filter.js';
+  import { SessionList } from '$lib/features/sessions/session-list.svelte.js';
+  import SessionResults from '$lib/features/sessions/SessionResults.svelte';
+  import Button from '$lib/ui/Button.svelte';
+  import { formatCount } from '$lib/ui/format.js';
+  import PageHeader from '$lib/ui/PageHeader.svelte';
+  import ChartLine from '@lucide/svelte/icons/chart-line';
+
+  const list = new SessionList();
+  const total = $derived(list.facets.value?.total);
+</script>
+
+<div class="page">
+  <PageHeader title="Sessions">
+    {#if !list.isBlank}
+      {#if total !== undefined}
+        <span class="muted num" role="status">
+          {formatCount(total)}
+          {isFiltered(list.params) ? 'matching' : 'recorded'}
+        </span>
+      {/if}
+      <Button icon={ChartLine} href={links.overview(filterOf(list.params))}>Charts</Button>
+    {/if}
+  </PageHeader>
+  <RederivingNote />
+  {#if list.isBlank}
+    <NoSessions />
+  {:else}
+    <FilterBar {list} />
+    <SessionResults {list} />
+  {/if}
+</div>

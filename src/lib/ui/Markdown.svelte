@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { renderBlocks } from './markdown.js';
+  import { renderBlocks } from '../protocol/markdown.js';
 
   let { text }: { text: string } = $props();
   const blocks = $derived(renderBlocks(text));

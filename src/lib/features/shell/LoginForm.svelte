@@ -34,7 +34,10 @@
     <input type="password" autocomplete="current-password" required bind:value={pasted} />
   </Field>
   <Button type="submit" variant="primary" size="lg" {busy}>Log in</Button>
-  <p class="small muted">Invited to a review? Open the link that you were sent.</p>
+  <p class="small muted">
+    Invited to a review? Open the link that you were sent. If it was revoked or has expired, ask for a new
+    one.
+  </p>
 </form>
 
 <style>

@@ -3,7 +3,6 @@
   import { page } from '$app/state';
   import { links } from '$lib/client/links.js';
   import { getMe } from '$lib/client/me.svelte.js';
-  import Avatar from '$lib/ui/Avatar.svelte';
   import Button from '$lib/ui/Button.svelte';
   import Logo from '$lib/ui/Logo.svelte';
   import Menu from '$lib/ui/Menu.svelte';
@@ -15,6 +14,7 @@
   import Monitor from '@lucide/svelte/icons/monitor';
   import Moon from '@lucide/svelte/icons/moon';
   import Sun from '@lucide/svelte/icons/sun';
+  import AccountMenu from './AccountMenu.svelte';
 
   const SECTIONS = [
     { label: 'Sessions', href: links.sessions(), key: 's', paths: /^\/($|session|side-by-side|traces)/ },
@@ -57,10 +57,6 @@
     <Logo />
   {/if}
   <span class="grow"></span>
-  {#if me.actor?.kind === 'guest'}
-    <Avatar name={me.actor.name} id={me.actor.id} size={20} />
-    <span class="truncate">{me.actor.name}</span>
-  {/if}
   <Button
     class="wide-only"
     variant="ghost"
@@ -78,6 +74,7 @@
       onselect: () => theme.choose(choice),
     }))}
   />
+  {#if me.actor}<AccountMenu actor={me.actor} />{/if}
   {#if me.isOwner}
     <nav class="narrow" aria-label="Main">
       <Menu

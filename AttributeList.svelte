@@ -1,0 +1,42 @@
+<script lang="ts">
+  import { tryParseJson, type Json } from '$lib/protocol/json.js';
+  import type { Attributes } from '$lib/protocol/records.js';
+  import Button from '$lib/ui/Button.svelte';
+  import { formatCount } from '$lib/ui/format.js';
+  import JsonTree from '$lib/ui/JsonTree.svelte';
+
+  const STEP = 100;
+  const byKey = new Intl.Collator('en', { numeric: true });
+
+  let { attributes }: { attributes: Attributes } = $props();
+  let shown = $state(STEP);
+
+  const entries = $derived(Object.entries(attributes).sort(([a], [b]) => byKey.compare(a, b)));
+
+  /** Instrumentation packs structures into strings, which read better as trees. */
+  const unpacked = (value: Json) =>
+    typeof value === 'string' && /^\s*[[{]/.test(value) ? (tryParseJson(value) ?? value) : value;
+</script>
+
+<dl>
+  {#each entries.slice(0, shown) as [key, value] (key)}
+    <div>
+      <dt class="mono muted plain-text">{key}</dt>
+      <dd><JsonTree value={unpacked(value)} depth={1} label={key} /></dd>
+    </div>
+  {/each}
+</dl>
+{#if entries.length > shown}
+  <Button size="sm" onclick={() => (shown += STEP)}>
+    Show more ({formatCount(entries.length - shown)} left)
+  </Button>
+{/if}
+
+<style>
+  div {
+    padding-block: 6px 2px;
+  }
+  div + div {
+    border-top: 1px solid var(--border);
+  }
+</style>

@@ -1,0 +1,41 @@
+<script lang="ts" module>
+  import type { Json } from '$lib/protocol/json.js';
+
+  /** An event or a log record. */
+  export interface TimedRecord {
+    name: string;
+    time: string;
+    body?: Json;
+    attributes: Record<string, Json>;
+  }
+</script>
+
+<script lang="ts">
+  import Button from '$lib/ui/Button.svelte';
+  import Fold from '$lib/ui/Fold.svelte';
+  import { formatDelta, formatDuration, msBetween, previewJson } from '$lib/ui/format.js';
+  import JsonTree from '$lib/ui/JsonTree.svelte';
+  import AttributeList from './AttributeList.svelte';
+
+  const STEP = 100;
+
+  /** Times are given from `origin`, in nanoseconds. */
+  let { records, origin, empty }: { records: TimedRecord[]; origin: string; empty: string } = $props();
+  let shown = $state(STEP);
+</script>
+
+<div>
+  {#each records.slice(0, shown) as { name, time, body, attributes }, index (index)}
+    <Fold
+      title="{name} · {formatDelta(msBetween(origin, time), formatDuration)}"
+      preview={previewJson(body ?? attributes)}
+      open={records.length <= 3}
+    >
+      {#if body != null}<JsonTree value={body} label="body" />{/if}
+      <AttributeList {attributes} />
+    </Fold>
+  {:else}
+    <p class="muted">{empty}</p>
+  {/each}
+  {#if records.length > shown}<Button size="sm" onclick={() => (shown += STEP)}>Show more</Button>{/if}
+</div>

@@ -1,0 +1,86 @@
+<script lang="ts">
+  import { links } from '$lib/client/links.js';
+  import type { SpanDetail } from '$lib/protocol/telemetry.js';
+  import Facts from '$lib/ui/Facts.svelte';
+  import { formatDateTime, nanosToMs, plural } from '$lib/ui/format.js';
+  import Note from '$lib/ui/Note.svelte';
+  import Tabs from '$lib/ui/Tabs.svelte';
+  import { messageBlocks } from '../conversation/blocks.js';
+  import Blocks from '../conversation/Blocks.svelte';
+  import { Folds } from '../conversation/folds.svelte.js';
+  import AttributeList from './AttributeList.svelte';
+  import { isFailed } from './flatten.js';
+  import RecordList from './RecordList.svelte';
+  import { eventRecords, logRecords } from './records.js';
+
+  let { detail }: { detail: SpanDetail } = $props();
+  let chosen = $state('messages');
+
+  const folds = new Folds();
+  const { span, logs, input, output } = $derived(detail);
+  const sides = $derived(
+    Object.entries({ Input: messageBlocks(input), Output: messageBlocks(output) }).filter(
+      ([, blocks]) => blocks.length > 0,
+    ),
+  );
+  const tabs = $derived([
+    ...(sides.length > 0 ? [{ value: 'messages', label: 'Messages' }] : []),
+    { value: 'attributes', label: 'Attributes', count: Object.keys(span.attributes).length },
+    { value: 'events', label: 'Events', count: span.events.length },
+    { value: 'logs', label: 'Logs', count: logs.length },
+  ]);
+  const tab = $derived(chosen === 'messages' && sides.length === 0 ? 'attributes' : chosen);
+</script>
+
+{#if isFailed(span)}
+  <Note tone="danger">
+    <span class="plain-text">{span.status_message || 'This span failed, and gave no reason.'}</span>
+  </Note>
+{/if}
+<Tabs label="Span details" options={tabs} bind:value={() => tab, (value) => (chosen = value)} />
+{#key span.span_id}
+  <div class="stack" role="tabpanel" aria-label={tab}>
+    {#if tab === 'messages'}
+      {#each sides as [title, blocks] (title)}
+        <h3>{title}</h3>
+        <Blocks {blocks} {folds} scope="{span.span_id}:{title}" reveals={() => span.role === 'tool'} />
+      {/each}
+    {:else if tab === 'attributes'}
+      {#if span.dropped_attributes_count > 0}
+        <Note tone="warning">
+          The SDK dropped {plural(span.dropped_attributes_count, 'attribute')}. Raise
+          <code>OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT</code> to keep them.
+        </Note>
+      {/if}
+      <AttributeList attributes={span.attributes} />
+      <h3>Span</h3>
+      <Facts
+        facts={[
+          ['Id', span.span_id],
+          ['Parent', span.parent_span_id],
+          ['Started', formatDateTime(nanosToMs(span.start_time_unix_nano))],
+          ['Library', `${span.scope.name} ${span.scope.version}`.trim() || null],
+        ]}
+      />
+      {#each span.links as link, index (index)}
+        <a class="link" href={links.trace(link.trace_id, { span: link.span_id })}>
+          Linked span {link.span_id}
+        </a>
+      {/each}
+      <h3>Resource</h3>
+      <AttributeList attributes={span.resource_attributes} />
+    {:else if tab === 'events'}
+      <RecordList
+        records={eventRecords(span)}
+        origin={span.start_time_unix_nano}
+        empty="This span has no events."
+      />
+    {:else}
+      <RecordList
+        records={logRecords(logs)}
+        origin={span.start_time_unix_nano}
+        empty="No log names this span."
+      />
+    {/if}
+  </div>
+{/key}

@@ -1,0 +1,59 @@
+<script lang="ts">
+  import { api, path } from '$lib/client/api.js';
+  import { Resource } from '$lib/client/resource.svelte.js';
+  import type { SpanDetail, TraceRow } from '$lib/protocol/telemetry.js';
+  import Button from '$lib/ui/Button.svelte';
+  import ErrorNote from '$lib/ui/ErrorNote.svelte';
+  import { formatDuration } from '$lib/ui/format.js';
+  import Spinner from '$lib/ui/Spinner.svelte';
+  import X from '@lucide/svelte/icons/x';
+  import ZoomIn from '@lucide/svelte/icons/zoom-in';
+  import { concerns } from './load-trace.js';
+  import { ROLES } from './roles.js';
+  import SpanDetails from './SpanDetails.svelte';
+  import type { TraceView } from './trace-view.svelte.js';
+
+  let { trace, spanId, view }: { trace: TraceRow; spanId: string; view: TraceView } = $props();
+
+  const traceId = $derived(trace.trace_id);
+  const detail = new Resource((signal) =>
+    api.get<SpanDetail>(path`/api/traces/${traceId}/spans/${spanId}`, {}, signal),
+  ).refreshOn('sessions', (notice) => concerns(notice, traceId, trace.session_ids));
+  const node = $derived(view.selected);
+</script>
+
+<div class="heading">
+  <div class="grow">
+    <h2 class="plain-text">{node?.span.name ?? spanId}</h2>
+    {#if node}
+      <p class="small muted">
+        {ROLES[node.span.role].label} · {formatDuration(node.durationMs)} · starts at {formatDuration(
+          node.startMs,
+        )}
+        {#if node.span.service_name}· {node.span.service_name}{/if}
+      </p>
+    {/if}
+  </div>
+  <Button
+    variant="ghost"
+    size="sm"
+    icon={ZoomIn}
+    label="Zoom to this span"
+    onclick={() => view.zoomTo(spanId)}
+  />
+  <Button variant="ghost" size="sm" icon={X} label="Close the span" onclick={() => view.select(null)} />
+</div>
+{#if detail.error}
+  <ErrorNote error={detail.error} onretry={() => detail.refresh()} />
+{:else if detail.value}
+  <SpanDetails detail={detail.value} />
+{:else}
+  <Spinner label="Loading the span" />
+{/if}
+
+<style>
+  .heading {
+    display: flex;
+    gap: var(--space-1);
+  }
+</style>

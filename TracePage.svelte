@@ -1,0 +1,14 @@
+<script lang="ts">
+  import Unavailable from '../shell/Unavailable.svelte';
+  import { liveOutline } from './load-trace.js';
+  import TraceExplorer from './TraceExplorer.svelte';
+
+  let { traceId, runId }: { traceId: string; runId: string | null } = $props();
+  const outline = liveOutline(() => traceId);
+</script>
+
+{#if outline.value && outline.error?.status !== 404}
+  <TraceExplorer outline={outline.value} {runId} />
+{:else}
+  <Unavailable what="trace" resource={outline} />
+{/if}

@@ -1,0 +1,72 @@
+<script lang="ts">
+  import { api, path } from '$lib/client/api.js';
+  import { Resource } from '$lib/client/resource.svelte.js';
+  import type { TraceDetail, TraceRow } from '$lib/protocol/telemetry.js';
+  import Button from '$lib/ui/Button.svelte';
+  import EmptyState from '$lib/ui/EmptyState.svelte';
+  import ErrorNote from '$lib/ui/ErrorNote.svelte';
+  import Spinner from '$lib/ui/Spinner.svelte';
+  import Tabs from '$lib/ui/Tabs.svelte';
+  import { messageBlocks, type Block } from '../conversation/blocks.js';
+  import Blocks from '../conversation/Blocks.svelte';
+  import { Folds } from '../conversation/folds.svelte.js';
+  import { concerns } from './load-trace.js';
+  import RecordList from './RecordList.svelte';
+  import { logRecords } from './records.js';
+
+  // The whole trace comes with every attribute of every span, so a large one waits to be asked for.
+  const MOST_SPANS_UNASKED = 200;
+
+  let { trace }: { trace: TraceRow } = $props();
+  let asked = $state(false);
+  let tab = $state('messages');
+
+  const folds = new Folds();
+  const traceId = $derived(trace.trace_id);
+  const wanted = $derived(asked || trace.span_count <= MOST_SPANS_UNASKED);
+  const detail = new Resource(async (signal) =>
+    wanted ? api.get<TraceDetail>(path`/api/traces/${traceId}`, {}, signal) : null,
+  ).refreshOn('sessions', (notice) => concerns(notice, traceId, trace.session_ids));
+
+  function blocksOf({ userInput, agentMessages }: TraceDetail['messages']): Block[] {
+    const question: Block[] = userInput ? [{ type: 'text', role: 'user', text: userInput }] : [];
+    return [...question, ...messageBlocks(agentMessages)];
+  }
+</script>
+
+{#if !wanted}
+  <EmptyState title="Select a span" description="Its messages, attributes, events and logs appear here.">
+    <Button onclick={() => (asked = true)}>Load the whole trace's messages and logs</Button>
+  </EmptyState>
+{:else if detail.value}
+  {const blocks = $derived(blocksOf(detail.value.messages))}
+  <div>
+    <h2>Whole trace</h2>
+    <p class="small muted">Select a span to see its own messages, attributes, events and logs.</p>
+  </div>
+  <Tabs
+    label="Trace details"
+    options={[
+      { value: 'messages', label: 'Messages' },
+      { value: 'logs', label: 'Logs', count: detail.value.logs.length },
+    ]}
+    bind:value={tab}
+  />
+  <div class="stack" role="tabpanel" aria-label={tab}>
+    {#if tab === 'logs'}
+      <RecordList
+        records={logRecords(detail.value.logs)}
+        origin={trace.start_time_unix_nano}
+        empty="No log names this trace."
+      />
+    {:else if blocks.length > 0}
+      <Blocks {blocks} {folds} scope="trace" />
+    {:else}
+      <p class="muted">This trace holds no messages.</p>
+    {/if}
+  </div>
+{:else if detail.error}
+  <ErrorNote error={detail.error} onretry={() => detail.refresh()} />
+{:else}
+  <Spinner label="Loading messages" />
+{/if}

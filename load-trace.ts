@@ -1,0 +1,26 @@
+import { api, path } from '$lib/client/api.js';
+import { Resource } from '$lib/client/resource.svelte.js';
+import type { Notice } from '$lib/protocol/notices.js';
+import type { TraceOutline } from '$lib/protocol/telemetry.js';
+
+/** A guest's notices name no traces, so their sessions count too. */
+export function concerns(
+  notice: Notice & { topic: 'sessions' },
+  traceId: string,
+  sessionIds: string[],
+): boolean {
+  return (
+    notice.traceIds.includes(traceId) || (notice.sessionIds?.some((id) => sessionIds.includes(id)) ?? true)
+  );
+}
+
+/** A trace's outline, which fills in as its spans arrive. */
+export function liveOutline(traceId: () => string): Resource<TraceOutline> {
+  const outline = new Resource((signal) =>
+    api.get<TraceOutline>(path`/api/traces/${traceId()}/outline`, {}, signal),
+  );
+  return outline.refreshOn(
+    'sessions',
+    (notice) => !outline.value || concerns(notice, traceId(), outline.value.trace.session_ids),
+  );
+}

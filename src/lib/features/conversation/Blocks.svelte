@@ -1,0 +1,102 @@
+<script lang="ts">
+  import Clip from '$lib/ui/Clip.svelte';
+  import Fold from '$lib/ui/Fold.svelte';
+  import { msBetween, plural } from '$lib/ui/format.js';
+  import JsonTree from '$lib/ui/JsonTree.svelte';
+  import Markdown from '$lib/ui/Markdown.svelte';
+  import RecordedImage from '$lib/ui/RecordedImage.svelte';
+  import ToolCallCard from '$lib/ui/ToolCallCard.svelte';
+  import Bot from '@lucide/svelte/icons/bot';
+  import Brain from '@lucide/svelte/icons/brain';
+  import { blockText, type Block, type ToolBlock } from './blocks.js';
+  import Blocks from './Blocks.svelte';
+  import type { Folds } from './folds.svelte.js';
+
+  interface Props {
+    blocks: Block[];
+    folds: Folds;
+    /** Sets these blocks apart from others in `folds`. */
+    scope: string;
+    spanLink?: (spanId: string) => string;
+    /** Blocks whose text it accepts start open. */
+    reveals?: (text: string) => boolean;
+  }
+
+  let { blocks, folds, scope, spanLink, reveals }: Props = $props();
+
+  function durationOf({ call }: ToolBlock): number | null {
+    return call?.startTimeUnixNano && call.endTimeUnixNano
+      ? msBetween(call.startTimeUnixNano, call.endTimeUnixNano)
+      : null;
+  }
+</script>
+
+{#each blocks as block, index (index)}
+  {const key = $derived(`${scope}:${index}`)}
+  {const isOpen = () => folds.isOpen(key, reveals?.(blockText(block)))}
+  {const setOpen = (open: boolean | undefined) => folds.set(key, open)}
+  {const spanId = $derived(
+    block.type === 'tool' ? block.call?.spanId : block.type === 'agent' ? block.spanId : null,
+  )}
+  {#snippet toSpan()}
+    <a class="link small" href={spanLink?.(spanId!)}>Show in the trace</a>
+  {/snippet}
+
+  {#if block.type === 'text' && block.role === 'assistant'}
+    <Clip height={480} bind:open={isOpen, setOpen}><Markdown text={block.text} /></Clip>
+  {:else if block.type === 'text'}
+    <div>
+      <span class="role eyebrow">{block.role}</span>
+      <Clip height={160} bind:open={isOpen, setOpen}><p class="plain-text" dir="auto">{block.text}</p></Clip>
+    </div>
+  {:else if block.type === 'reasoning'}
+    <Fold title="Reasoning" icon={Brain} preview={block.text} bind:open={isOpen, setOpen}>
+      <div class="reasoning"><Markdown text={block.text} /></div>
+    </Fold>
+  {:else if block.type === 'image'}
+    <RecordedImage url={block.url} />
+  {:else if block.type === 'tool'}
+    <ToolCallCard
+      name={block.name}
+      input={block.input}
+      output={block.output}
+      error={block.call?.error}
+      status={block.failed ? 'failed' : 'completed'}
+      durationMs={durationOf(block)}
+      bind:open={isOpen, setOpen}
+      children={spanId && spanLink ? toSpan : undefined}
+    />
+  {:else if block.type === 'agent'}
+    <Fold
+      title="Sub-agent {block.name}"
+      icon={Bot}
+      preview={plural(block.blocks.length, 'step')}
+      bind:open={isOpen, setOpen}
+    >
+      <div class="stack">
+        <Blocks blocks={block.blocks} {folds} scope={key} {spanLink} {reveals} />
+        {#if spanId && spanLink}{@render toSpan()}{/if}
+      </div>
+    </Fold>
+  {:else}
+    <div class="unknown">
+      <span class="eyebrow">Content of an unknown kind</span>
+      <JsonTree value={block.raw} depth={1} />
+    </div>
+  {/if}
+{/each}
+
+<style>
+  .role {
+    text-transform: capitalize;
+  }
+  .reasoning {
+    color: var(--text-2);
+    font-size: var(--text-md);
+  }
+  .unknown {
+    padding: 6px var(--space-1) 6px 10px;
+    border: 1px dashed var(--border-strong);
+    border-radius: 8px;
+  }
+</style>

@@ -1,0 +1,106 @@
+import type { Message, Part, ToolCall, Turn } from '../../protocol/conversation.js';
+import { stringifyJson, type Json } from '../../protocol/json.js';
+
+/** A call with its result. Input or output is undefined where the messages do not hold it. */
+export interface ToolBlock {
+  type: 'tool';
+  id: string | null;
+  name: string;
+  input?: Json;
+  output?: Json;
+  failed: boolean;
+  /** What the tool's own span recorded. */
+  call?: ToolCall;
+}
+
+export interface AgentBlock {
+  type: 'agent';
+  name: string;
+  spanId: string | null;
+  blocks: Block[];
+}
+
+type Content = Exclude<Part, { type: 'tool_call' | 'tool_result' }> & { role: Message['role'] };
+
+/** One thing that a reader sees in a conversation. */
+export type Block = Content | ToolBlock | AgentBlock;
+
+type Named = { id: string | null; name: string | null };
+
+const sameCall = (a: Named, b: Named) =>
+  a.id && b.id ? a.id === b.id : !a.name || !b.name || a.name === b.name;
+
+function withRecord(block: ToolBlock, call: ToolCall): ToolBlock {
+  return {
+    ...block,
+    call,
+    input: block.input ?? call.input,
+    output: block.output ?? call.output,
+    failed: block.failed || call.error !== null,
+  };
+}
+
+/** Messages as blocks, each tool result joined to its call. */
+export function messageBlocks(messages: Message[]): Block[] {
+  const blocks: Block[] = [];
+  const unanswered: ToolBlock[] = [];
+  for (const { role, parts } of messages) {
+    for (const part of parts) {
+      if (part.type === 'tool_call') {
+        const block: ToolBlock = { ...part, type: 'tool', failed: false };
+        blocks.push(block);
+        unanswered.push(block);
+      } else if (part.type === 'tool_result') {
+        const at = unanswered.findIndex((block) => sameCall(block, part));
+        const result = { output: part.output, failed: part.isError };
+        if (at >= 0) Object.assign(unanswered.splice(at, 1)[0]!, result);
+        else blocks.push({ type: 'tool', id: part.id, name: part.name ?? 'tool result', ...result });
+      } else if (!('text' in part) || part.text.trim()) {
+        blocks.push({ ...part, role });
+      }
+    }
+  }
+  return blocks;
+}
+
+/** All that the agent did in a turn. Work that its messages do not mention goes before its closing answer. */
+export function turnBlocks(turn: Pick<Turn, 'agentMessages' | 'subAgents' | 'toolCalls'>): Block[] {
+  const unclaimed = [...turn.toolCalls];
+  const claim = (block: Block): Block => {
+    if (block.type !== 'tool') return block;
+    const at = unclaimed.findIndex((call) => sameCall(call, block));
+    return at < 0 ? block : withRecord(block, unclaimed.splice(at, 1)[0]!);
+  };
+
+  const blocks = messageBlocks(turn.agentMessages).map(claim);
+  const agents = turn.subAgents.map(({ name, spanId, messages }): Block => ({
+    type: 'agent',
+    name,
+    spanId,
+    blocks: messageBlocks(messages).map(claim),
+  }));
+  const others = unclaimed.map((call) =>
+    withRecord({ type: 'tool', id: call.id, name: call.name, failed: false }, call),
+  );
+  const answerAt = blocks.at(-1)?.type === 'text' ? blocks.length - 1 : blocks.length;
+  return blocks.toSpliced(answerAt, 0, ...others, ...agents);
+}
+
+const jsonText = (value: Json | undefined) =>
+  typeof value === 'string' ? value : value == null ? '' : stringifyJson(value);
+
+/** Everything in a block that a search should find. */
+export function blockText(block: Block): string {
+  switch (block.type) {
+    case 'tool':
+      return [block.name, jsonText(block.input), jsonText(block.output), block.call?.error].join('\n');
+    case 'agent':
+      return [block.name, ...block.blocks.map(blockText)].join('\n');
+    case 'unknown':
+      return jsonText(block.raw);
+    case 'image':
+      return '';
+    default:
+      return block.text;
+  }
+}

@@ -1,0 +1,46 @@
+<script lang="ts">
+  import { links } from '$lib/client/links.js';
+  import type { RunSummary } from '$lib/protocol/run.js';
+  import Badge from '$lib/ui/Badge.svelte';
+  import RelativeTime from '$lib/ui/RelativeTime.svelte';
+
+  const TONES = {
+    pending: 'neutral',
+    running: 'accent',
+    completed: 'success',
+    failed: 'danger',
+    cancelled: 'neutral',
+  } as const;
+
+  let { runs }: { runs: RunSummary[] } = $props();
+
+  function describe(run: RunSummary): string {
+    if (run.kind === 'review') return 'Review room';
+    if (run.hypothesis) return run.hypothesis;
+    return run.dimensions.length > 0
+      ? `Changed ${run.dimensions.join(', ').replaceAll('_', ' ')}`
+      : 'Control against itself';
+  }
+</script>
+
+<ul>
+  {#each runs as run (run.id)}
+    <li>
+      <a class="menu-item" href={links.run(run.id)} title={describe(run)}>
+        <span class="grow truncate">{describe(run)}</span>
+        {#if run.kind === 'comparison'}<Badge tone={TONES[run.status]}>{run.status}</Badge>{/if}
+        <span class="small muted"><RelativeTime time={run.createdAt} /></span>
+      </a>
+    </li>
+  {/each}
+</ul>
+
+<style>
+  ul {
+    max-height: 250px;
+    margin: 0 -8px;
+    padding: 0;
+    overflow-y: auto;
+    list-style: none;
+  }
+</style>

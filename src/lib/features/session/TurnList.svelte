@@ -1,0 +1,136 @@
+<script lang="ts">
+  import { page } from '$app/state';
+  import { changeView } from '$lib/client/view.js';
+  import { useShortcuts } from '$lib/ui/shortcuts.svelte.js';
+  import { untrack, type Snippet } from 'svelte';
+  import { Virtualizer, type VirtualizerHandle } from 'virtua/svelte';
+
+  interface Props {
+    count: number;
+    /** The content's greatest width, in pixels. */
+    width: number;
+    /** Scrolls with the turns, above the first. */
+    header?: Snippet;
+    turn: Snippet<[index: number]>;
+  }
+
+  // Up to here every turn stays in the page, so that the browser's own search and selection see it.
+  const MOST_KEPT_MOUNTED = 30;
+
+  let { count, width, header, turn }: Props = $props();
+  let list = $state<VirtualizerHandle>();
+  let headerHeight = $state(0);
+  let scrolledAway = false;
+
+  const indexes = $derived(Array.from({ length: count }, (_, index) => index));
+  const current = $derived.by(() => {
+    const index = Number(page.url.searchParams.get('turn') ?? NaN);
+    return Number.isInteger(index) && index >= 0 && index < count ? index : null;
+  });
+
+  $effect(() => {
+    if (current !== null && list) untrack(() => scrollTo(current));
+  });
+
+  function scrollTo(index: number) {
+    scrolledAway = false;
+    list?.scrollToIndex(index);
+  }
+
+  /** The turn in the address, or the one at the top if the reader has scrolled since. */
+  export function position(): number {
+    if (!scrolledAway || !list) return current ?? -1;
+    return list.findItemIndex(list.getScrollOffset() + 1);
+  }
+
+  export function show(index: number): void {
+    const turn = Math.max(0, Math.min(count - 1, index));
+    scrollTo(turn);
+    changeView({ turn }, 'replace');
+  }
+
+  useShortcuts('Conversation', [
+    { keys: 'j', label: 'Next turn', run: () => show(position() + 1) },
+    { keys: 'k', label: 'Previous turn', run: () => show(position() - 1) },
+    { keys: 'Home', label: 'First turn', run: () => show(0) },
+    { keys: 'End', label: 'Last turn', run: () => show(count - 1) },
+  ]);
+</script>
+
+<section
+  class="scroller"
+  aria-label="Conversation"
+  style:--width="{width}px"
+  onwheel={() => (scrolledAway = true)}
+>
+  <div class="column" bind:offsetHeight={headerHeight}>{@render header?.()}</div>
+  <Virtualizer
+    bind:this={list}
+    data={indexes}
+    startMargin={headerHeight}
+    bufferSize={600}
+    keepMounted={count <= MOST_KEPT_MOUNTED ? indexes : undefined}
+  >
+    {#snippet children(index)}
+      <article
+        class="column"
+        aria-label="Turn {index + 1}"
+        aria-current={index === current ? 'true' : undefined}
+      >
+        <button
+          type="button"
+          class="number num"
+          aria-label="Go to turn {index + 1}"
+          onclick={() => show(index)}
+        >
+          {index + 1}
+        </button>
+        <div class="grow">{@render turn(index)}</div>
+      </article>
+    {/snippet}
+  </Virtualizer>
+</section>
+
+<style>
+  .scroller {
+    flex: 1;
+    min-height: 0;
+    padding-bottom: 64px;
+    overflow-y: auto;
+    overflow-anchor: none;
+  }
+  .column {
+    display: flow-root;
+    max-width: var(--width);
+    margin-inline: auto;
+    padding-inline: var(--gutter);
+  }
+  article.column {
+    display: flex;
+    align-items: flex-start;
+    gap: var(--space-2);
+    padding-block: var(--space-4) var(--space-2);
+  }
+  .number {
+    flex: none;
+    width: 28px;
+    height: 24px;
+    margin-top: 8px;
+    border-radius: var(--radius);
+    color: var(--text-3);
+    font-size: var(--text-sm);
+    font-weight: 500;
+    text-align: center;
+  }
+  .number:hover,
+  [aria-current] .number {
+    background: var(--accent-soft);
+    color: var(--accent);
+  }
+  @media (max-width: 720px) {
+    article.column {
+      gap: 2px;
+      padding-left: 2px;
+    }
+  }
+</style>

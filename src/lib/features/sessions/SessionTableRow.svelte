@@ -1,0 +1,144 @@
+<script lang="ts">
+  import type { SessionRow } from '$lib/protocol/telemetry.js';
+  import Badge from '$lib/ui/Badge.svelte';
+  import {
+    formatCost,
+    formatCount,
+    formatDuration,
+    formatTokens,
+    nanosToMs,
+    plural,
+  } from '$lib/ui/format.js';
+  import ModelName from '$lib/ui/ModelName.svelte';
+  import RelativeTime from '$lib/ui/RelativeTime.svelte';
+  import MatchedPassage from './MatchedPassage.svelte';
+  import SessionMarks from './SessionMarks.svelte';
+
+  interface Props {
+    row: SessionRow;
+    href: string;
+    selected: boolean;
+    /** `range` is set when Shift was held. */
+    onselect: (selected: boolean, range: boolean) => void;
+  }
+
+  let { row, href, selected, onselect }: Props = $props();
+  const title = $derived(row.first_message?.trim() || row.session_id);
+  const origin = $derived([row.service_name, row.user_id].filter(Boolean).join(' · '));
+</script>
+
+<tr class={{ selected }} data-session={row.session_id}>
+  <td class="tick">
+    <label>
+      <input
+        type="checkbox"
+        aria-label="Select {title.slice(0, 80)}"
+        checked={selected}
+        onclick={(event) => onselect(event.currentTarget.checked, event.shiftKey)}
+      />
+    </label>
+  </td>
+  <td>
+    <a class="truncate" {href}><bdi>{title}</bdi></a>
+    {#if row.snippet?.length}<p class="passage small"><MatchedPassage pieces={row.snippet} /></p>{/if}
+    <div class="facts row small muted">
+      {#if origin}<span class="truncate">{origin}</span>{/if}
+      {#if row.models.length > 0}<ModelName model={row.models[0]} />{/if}
+      {#if row.models.length > 1}<span class="above" title={row.models.slice(1).join(', ')}>
+          +{row.models.length - 1}
+        </span>{/if}
+      <span class="above row"><SessionMarks inferred={row.inferred} partial={row.partial} /></span>
+      {#if row.error_count > 0}<span class="narrow">
+          <Badge tone="danger">{plural(row.error_count, 'error')}</Badge>
+        </span>{/if}
+    </div>
+  </td>
+  <td class="num figure">{formatCount(row.turn_count)}</td>
+  <td class="num figure">{formatCount(row.tool_call_count)}</td>
+  <td class="num figure">
+    {#if row.error_count > 0}<Badge tone="danger">{formatCount(row.error_count)}</Badge>{:else}<span
+        class="muted"
+      >
+        0
+      </span>{/if}
+  </td>
+  <td class="num figure">{formatDuration(row.duration_ms)}</td>
+  <td class={['num figure', { muted: row.total_tokens === null }]}>
+    {formatTokens(row.total_tokens, row.partial)}
+  </td>
+  <td class={['num figure', { muted: row.estimated_cost === null }]}>
+    {formatCost(row.estimated_cost, row.partial)}
+  </td>
+  <td class="num muted">
+    <span class="above"><RelativeTime time={nanosToMs(row.start_time_unix_nano)} /></span>
+  </td>
+</tr>
+
+<style>
+  tr {
+    position: relative;
+  }
+  tr:hover,
+  tr:has(a:focus-visible) {
+    background: var(--surface-2);
+  }
+  tr:has(a:focus-visible) {
+    outline: 2px solid var(--accent);
+    outline-offset: -2px;
+  }
+  tr.selected {
+    background: var(--accent-soft);
+  }
+  tr .tick {
+    position: relative;
+    z-index: 1;
+    padding: 0;
+  }
+  label {
+    position: absolute;
+    inset: 0 -8px 0 0;
+    display: grid;
+    place-content: center;
+  }
+  a {
+    display: block;
+    outline: none;
+    font-weight: 500;
+    scroll-margin-block: 64px 110px;
+  }
+  /* The link covers its whole row. */
+  tr td > a::after {
+    content: '';
+    position: absolute;
+    inset: 0;
+  }
+  .above {
+    position: relative;
+    flex: none;
+  }
+  .passage {
+    color: var(--text-2);
+    overflow-wrap: anywhere;
+  }
+  .facts {
+    min-height: 19px;
+  }
+  .figure:not(.muted) {
+    color: var(--text-2);
+  }
+  .narrow {
+    display: none;
+  }
+  @container (max-width: 860px) {
+    .figure {
+      display: none;
+    }
+    .narrow {
+      display: flex;
+    }
+    .facts {
+      flex-wrap: wrap;
+      row-gap: 0;
+    }
+  }
+</style>
