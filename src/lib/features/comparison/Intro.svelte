@@ -5,6 +5,7 @@
   import Changes from './Changes.svelte';
   import { DIMENSION_LABELS } from './form/draft.js';
   import { getRoom } from './room.svelte.js';
+  import Setups from './Setups.svelte';
 
   const room = getRoom();
   const { run } = room;
@@ -32,6 +33,10 @@
     {/if}
     {#if control && variant}<Changes {control} {variant} />{/if}
   </dl>
+  <details open={run.status === 'pending'}>
+    <summary class="eyebrow">What each arm uses</summary>
+    <div class="card pad"><Setups /></div>
+  </details>
   {#each room.arms as arm (arm)}
     {#each run.arms[arm]?.overrides ?? [] as { dimension, status, detail } (dimension)}
       {#if status === 'contradicted'}
@@ -61,6 +66,9 @@
       color: var(--text-3);
       font-weight: 500;
     }
+  }
+  details[open] summary {
+    margin-bottom: var(--space-2);
   }
   @container turns (width < 680px) {
     section {

@@ -62,6 +62,12 @@ export class Controls {
     return this.staged !== null && this.streaming.length === 0;
   }
 
+  /** A fork inherits the turns before it, so those must be finished. */
+  canFork(turn: number): boolean {
+    const { run, isOwner } = this.#room;
+    return isOwner && run.kind === 'comparison' && turn <= run.queue.stagedIndex;
+  }
+
   isBusy(command: string): boolean {
     return this.#underWay.has(command);
   }

@@ -1,8 +1,9 @@
 import { createContext } from 'svelte';
 import { SvelteSet } from 'svelte/reactivity';
 import type * as Y from 'yjs';
-import { path } from '$lib/client/api.js';
+import { api, path } from '$lib/client/api.js';
 import { LiveDocument, type ConnectionState } from '$lib/client/live-document.js';
+import { onNotice } from '$lib/client/socket.js';
 import type { Actor, Permission, RunAccess } from '$lib/protocol/access.js';
 import type { ArmName, ArmTurn, LiveRun, Run } from '$lib/protocol/run.js';
 import { anchors, type Column } from './anchors.js';
@@ -32,10 +33,10 @@ export class RoomView {
 export class Room {
   /** `status`, `queue`, `script` and `arms` are live; the rest is as it was when the page loaded. */
   readonly run: Run;
-  readonly me: Actor;
   readonly view = new RoomView();
   readonly arms: ArmName[];
   readonly columns: Column[];
+  me: Actor;
   access: RunAccess;
   /** Null until it has first synced, and replaced when the server rebuilds it. Read-only. */
   doc = $state.raw<Y.Doc | null>(null);
@@ -46,7 +47,7 @@ export class Room {
   constructor(run: Run, me: Actor, access: RunAccess) {
     this.run = $state(run);
     this.access = $state.raw(access);
-    this.me = me;
+    this.me = $state.raw(me);
     this.arms = Object.keys(run.arms) as ArmName[];
     this.columns = ['original', ...this.arms];
   }
@@ -57,7 +58,8 @@ export class Room {
   }
 
   can(permission: Permission): boolean {
-    return this.access.permissions.includes(permission);
+    const hasEnded = this.connection === 'forbidden' || this.connection === 'deleted';
+    return !hasEnded && this.access.permissions.includes(permission);
   }
 
   get isOwner(): boolean {
@@ -86,7 +88,7 @@ export class Room {
     this.find(anchors.row(this.view.turn))?.scrollIntoView({ block: 'start' });
   }
 
-  /** Keeps `run` live. Gives the function that disconnects. */
+  /** Keeps `run` and `access` live. Gives the function that disconnects. */
   connect(): () => void {
     const live = new LiveDocument({
       runId: this.run.id,
@@ -97,7 +99,18 @@ export class Room {
         this.doc = doc;
       },
     });
-    return () => live.close();
+    const stopListening = onNotice('access', (notice) => {
+      if (!notice || notice.runId === this.run.id) void this.#refreshAccess();
+    });
+    return () => {
+      live.close();
+      stopListening();
+    };
+  }
+
+  async #refreshAccess(): Promise<void> {
+    // A failure needs no word here: the connection reports lost access, and a reconnection asks again.
+    this.access = await api.get<RunAccess>(this.url('/access')).catch(() => this.access);
   }
 }
 

@@ -4,6 +4,7 @@ import type { ModelParameters } from '../../../protocol/conversation.js';
 
 /** The form's fields. Those of the variant start as the agent is, and whatever differs becomes a dimension. */
 export interface Draft {
+  /** An empty model is the one that the arm would have anyway. */
   controlModel: string;
   variantModel: string;
   systemPrompt: string;
@@ -45,7 +46,7 @@ export const toolNames = ({ tools }: Pick<AgentDescription, 'tools'>): string[] 
 export function draftFor({ control, variant }: AgentPair, from?: Partial<ConfigInput> | null): Draft {
   const changed = <T>(dimension: Dimension, value: T) =>
     from?.dimensions?.includes(dimension) && variant.supports.includes(dimension) ? value : undefined;
-  const controlModel = (control.supports.includes('model') && from?.controlModel) || control.model || '';
+  const controlModel = (control.supports.includes('model') && from?.controlModel) || '';
   const parameters = { ...variant.parameters, ...changed('parameters', from?.variantParameters) };
   const descriptions = changed('tool_descriptions', from?.variantToolDescriptions);
   const known = toolNames(variant);
@@ -103,6 +104,9 @@ export function inheritedModel(draft: Draft, { control, variant }: AgentPair): s
   return chosen && chosen !== control.model ? chosen : (variant.model ?? '');
 }
 
+export const playsModel = ({ control, variant }: AgentPair): boolean =>
+  control.kind === 'model' || variant.kind === 'model';
+
 /** The config that the fields spell. */
 export function configOf(draft: Draft, agents: AgentPair): ConfigInput {
   const { control, variant } = agents;
@@ -114,7 +118,6 @@ export function configOf(draft: Draft, agents: AgentPair): ConfigInput {
     parameters: changedParameters(draft, variant.parameters),
     tool_descriptions: changedDescriptions(draft, variant),
   };
-  const playsModel = control.kind === 'model' || variant.kind === 'model';
   return {
     agentId: control.id,
     variantAgentId: variant.id === control.id ? undefined : variant.id,
@@ -126,7 +129,7 @@ export function configOf(draft: Draft, agents: AgentPair): ConfigInput {
     variantParameters: changes.parameters,
     variantToolDescriptions: changes.tool_descriptions,
     hypothesis: draft.hypothesis.trim() || undefined,
-    ...(playsModel && { history: draft.history, onToolMiss: draft.onToolMiss }),
+    ...(playsModel(agents) && { history: draft.history, onToolMiss: draft.onToolMiss }),
     onDrift: draft.onDrift,
     costCap: draft.costCap ?? undefined,
   };

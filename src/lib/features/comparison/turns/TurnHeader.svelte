@@ -39,7 +39,7 @@
       </Badge>
     {/if}
     {#if senders}<span>{senders}</span>{/if}
-    {#if room.isOwner && room.run.kind === 'comparison' && turn <= room.run.queue.stagedIndex}
+    {#if controls.canFork(turn)}
       <Button
         variant="ghost"
         size="sm"

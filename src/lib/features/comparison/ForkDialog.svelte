@@ -1,0 +1,72 @@
+<script lang="ts">
+  import { untrack } from 'svelte';
+  import { goto } from '$app/navigation';
+  import { api, messageOf } from '$lib/client/api.js';
+  import { links } from '$lib/client/links.js';
+  import Button from '$lib/ui/Button.svelte';
+  import Dialog from '$lib/ui/Dialog.svelte';
+  import ErrorNote from '$lib/ui/ErrorNote.svelte';
+  import Field from '$lib/ui/Field.svelte';
+  import { plural } from '$lib/ui/format.js';
+  import Note from '$lib/ui/Note.svelte';
+  import Switch from '$lib/ui/Switch.svelte';
+  import type { AgentPair } from './form/draft.js';
+  import ConfigForm from './form/ConfigForm.svelte';
+  import { getRoom } from './room.svelte.js';
+
+  let { turn, onclose }: { turn: number; onclose: () => void } = $props();
+  const room = getRoom();
+  const { run } = room;
+  const current = untrack(() => run.script[turn]?.text ?? '');
+
+  let message = $state(current);
+  let changesConfig = $state(false);
+  let busy = $state(false);
+  let error = $state<string | null>(null);
+
+  async function fork(configId?: string) {
+    const body = { turn, configId, message: message === current ? undefined : message };
+    const { runId } = await api.post<{ runId: string }>(room.url('/fork'), body);
+    await goto(links.run(runId));
+  }
+
+  async function forkAsItIs() {
+    busy = true;
+    await fork().catch((reason) => (error = messageOf(reason)));
+    busy = false;
+  }
+</script>
+
+{#snippet earlierTurns(agents: { stateful: boolean; runsRealTools: boolean }[])}
+  {#if turn > 0 && agents.some(({ stateful }) => stateful)}
+    <Note tone="warning" title="The {plural(turn, 'earlier turn')} must be played again">
+      This agent holds the conversation itself. That takes time and tokens, and its answers may differ.
+      {#if agents.some(({ runsRealTools }) => runsRealTools)}Its real tools run again.{/if}
+    </Note>
+  {:else if turn > 0}
+    <Note>The fork copies the {plural(turn, 'earlier turn')} at no cost.</Note>
+  {/if}
+{/snippet}
+
+<Dialog
+  open
+  width={changesConfig ? 860 : 560}
+  title="Fork at turn {turn + 1}"
+  description="A new run that goes its own way from this turn. Nothing is sent until you start it."
+  {onclose}
+>
+  <Field label="Message for turn {turn + 1}"><textarea rows="3" dir="auto" bind:value={message}></textarea></Field>
+  <Switch label="Use other settings" bind:checked={changesConfig} />
+  {#if changesConfig}
+    <ConfigForm sessionId={run.sourceSessionId} initial={run.config} action="Create fork" onsubmit={fork}>
+      {#snippet children({ control, variant }: AgentPair)}{@render earlierTurns([control, variant])}{/snippet}
+    </ConfigForm>
+  {:else}
+    {@render earlierTurns(Object.values(run.setups))}
+    <ErrorNote {error} />
+    <div class="row">
+      <span class="grow"></span>
+      <Button variant="primary" {busy} disabled={!message.trim()} onclick={forkAsItIs}>Create fork</Button>
+    </div>
+  {/if}
+</Dialog>

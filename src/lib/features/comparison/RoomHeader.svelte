@@ -1,0 +1,81 @@
+<script lang="ts">
+  import PanelRight from '@lucide/svelte/icons/panel-right';
+  import { links } from '$lib/client/links.js';
+  import Button from '$lib/ui/Button.svelte';
+  import { plural } from '$lib/ui/format.js';
+  import Switch from '$lib/ui/Switch.svelte';
+  import { getControls } from './controls.svelte.js';
+  import { getRoom } from './room.svelte.js';
+  import RunMenu from './RunMenu.svelte';
+  import RunStatusBadge from './RunStatusBadge.svelte';
+
+  const LONGEST_TITLE = 200;
+
+  const room = getRoom();
+  const controls = getControls();
+  const { run, view } = room;
+  const title = run.firstUserMessage.slice(0, LONGEST_TITLE);
+  const counter = $derived(
+    controls.staged === null
+      ? plural(run.script.length, 'turn')
+      : `Turn ${controls.staged + 1} of ${run.script.length}`,
+  );
+</script>
+
+<svelte:head><title>{title} · Lockstep</title></svelte:head>
+
+<div class="header">
+  <div class="title row">
+    {#if room.isOwner}
+      <a class="muted wide-only" href={links.runs()}>Runs</a><span class="muted wide-only" aria-hidden="true">/</span>
+    {/if}
+    <h1 class="truncate" dir="auto">{title}</h1>
+    <div class="progress row" role="status" aria-label="Progress">
+      <RunStatusBadge {run} />
+      <span class="small muted num">{counter}</span>
+    </div>
+  </div>
+  <div class="actions row">
+    {#if run.kind === 'comparison'}<Switch label="Diff" name="Word diff" bind:checked={view.diff} />{/if}
+    <Button
+      variant="ghost"
+      icon={PanelRight}
+      label="Side panel"
+      aria-pressed={view.panel !== null}
+      onclick={() => (view.panel = view.panel ? null : 'summary')}
+    />
+    <RunMenu />
+  </div>
+</div>
+
+<style>
+  .header {
+    display: flex;
+    flex: none;
+    flex-wrap: wrap;
+    align-items: center;
+    gap: 6px var(--space-5);
+    padding: 9px var(--gutter);
+    border-bottom: 1px solid var(--border);
+    background: var(--surface);
+  }
+  .title {
+    flex: 1 1 340px;
+  }
+  h1 {
+    font-size: var(--text-lg);
+    letter-spacing: -0.006em;
+  }
+  a:hover {
+    color: var(--text);
+  }
+  .progress {
+    flex: none;
+  }
+  .actions {
+    flex-wrap: wrap;
+    justify-content: flex-end;
+    gap: 6px;
+    margin-left: auto;
+  }
+</style>

@@ -1,0 +1,95 @@
+<script lang="ts">
+  import { onMount, untrack } from 'svelte';
+  import type { Actor, RunAccess } from '$lib/protocol/access.js';
+  import type { Run } from '$lib/protocol/run.js';
+  import { keepViewInAddress } from './address.svelte.js';
+  import ColumnHeads from './ColumnHeads.svelte';
+  import { Controls, setControls } from './controls.svelte.js';
+  import Dock from './dock/Dock.svelte';
+  import Intro from './Intro.svelte';
+  import { Room, setRoom } from './room.svelte.js';
+  import RoomHeader from './RoomHeader.svelte';
+  import { useRoomShortcuts } from './shortcuts.js';
+  import SidePanel from './SidePanel.svelte';
+  import TurnDialogs from './TurnDialogs.svelte';
+  import JumpToNewest from './turns/JumpToNewest.svelte';
+  import TurnList from './turns/TurnList.svelte';
+
+  /** From this width the panel fits beside three readable columns, so it starts open. */
+  const WIDE_PX = 1360;
+
+  let { run, actor, access }: { run: Run; actor: Actor; access: RunAccess } = $props();
+  const room = setRoom(untrack(() => new Room(run, actor, access)));
+  const controls = setControls(new Controls(room));
+  const isComparison = room.run.kind === 'comparison';
+  if (innerWidth >= WIDE_PX) room.view.panel = isComparison ? 'summary' : 'comments';
+
+  onMount(() => room.connect());
+  $effect(() => void (room.me = actor));
+  keepViewInAddress(room);
+  useRoomShortcuts(room, controls);
+</script>
+
+<div class="fill">
+  <RoomHeader />
+  <div class="body">
+    <div class={['stage', { large: room.view.large }]}>
+      <!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard must be able to scroll it) -->
+      <section class="scroller" aria-label="Conversation" tabindex="0" bind:this={room.scroller}>
+        <div class={['content', { single: !isComparison }]} style:--count={room.columns.length}>
+          {#if isComparison}<Intro />{/if}
+          <ColumnHeads />
+          <TurnList />
+        </div>
+      </section>
+      {#if isComparison}
+        <JumpToNewest />
+        <Dock />
+      {/if}
+    </div>
+    <SidePanel />
+  </div>
+</div>
+<TurnDialogs />
+
+<style>
+  .body {
+    position: relative;
+    display: flex;
+    flex: 1;
+    min-height: 0;
+  }
+  .stage {
+    display: flex;
+    flex: 1;
+    flex-direction: column;
+    min-width: 0;
+    font-size: var(--text-md);
+  }
+  .large {
+    --text-xs: 0.9375rem;
+    --text-sm: 1rem;
+    --text-md: 1.25rem;
+    --text-lg: 1.375rem;
+    --text-xl: 1.5rem;
+  }
+  .scroller {
+    flex: 1;
+    min-height: 0;
+    padding-inline: var(--gutter);
+    overflow: hidden auto;
+    outline-offset: -2px;
+  }
+  .content {
+    --columns: repeat(var(--count), minmax(0, 1fr));
+    --heads-height: calc(var(--text-md) * 4.6);
+    position: relative;
+    max-width: 1900px;
+    margin-inline: auto;
+    padding-bottom: var(--space-5);
+    container: turns / inline-size;
+  }
+  .single {
+    max-width: 880px;
+  }
+</style>

@@ -1,0 +1,46 @@
+<script lang="ts">
+  import { goto } from '$app/navigation';
+  import { api } from '$lib/client/api.js';
+  import { links } from '$lib/client/links.js';
+  import Button from '$lib/ui/Button.svelte';
+  import Dialog from '$lib/ui/Dialog.svelte';
+  import Menu, { type MenuItem } from '$lib/ui/Menu.svelte';
+  import { toastError } from '$lib/ui/toast.svelte.js';
+  import { getRoom } from './room.svelte.js';
+
+  const room = getRoom();
+  const { run } = room;
+  let asking = $state(false);
+
+  const items = $derived.by(() => {
+    const sessions: MenuItem[] = [
+      { label: 'Open the original session', href: links.session(run.sourceSessionId) },
+      ...room.arms.flatMap((arm) => {
+        const sessionId = run.arms[arm]?.sessionId;
+        return sessionId ? { label: `Open the ${arm}’s session`, href: links.session(sessionId) } : [];
+      }),
+    ];
+    if (!room.isOwner) return sessions;
+    const again = links.compare(run.sourceSessionId, { config: run.configId ?? undefined });
+    return [
+      { label: run.configId ? 'Compare again…' : 'Compare this session…', href: again },
+      ...sessions,
+      { label: 'Delete this run…', tone: 'danger', onselect: () => (asking = true) } satisfies MenuItem,
+    ];
+  });
+
+  async function remove() {
+    await api.delete(room.url());
+    await goto(links.runs());
+  }
+</script>
+
+<Menu label="More about this run" {items} />
+
+<Dialog bind:open={asking} title="Delete this run?">
+  <p>Its answers, comments, notes, votes and links are deleted for everyone. The recorded session stays.</p>
+  {#snippet footer()}
+    <Button onclick={() => (asking = false)}>Keep it</Button>
+    <Button tone="danger" onclick={() => remove().catch(toastError)}>Delete</Button>
+  {/snippet}
+</Dialog>

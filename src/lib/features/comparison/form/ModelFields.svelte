@@ -1,0 +1,53 @@
+<script lang="ts">
+  import { isSimulatedModel } from '$lib/protocol/simulated.js';
+  import Field from '$lib/ui/Field.svelte';
+  import { inheritedModel, type AgentPair, type Draft } from './draft.js';
+
+  const EFFORTS = ['none', 'minimal', 'low', 'medium', 'high'];
+
+  let { agents, draft = $bindable() }: { agents: AgentPair; draft: Draft } = $props();
+  const id = $props.id();
+  const { control, variant } = $derived(agents);
+  const inherited = $derived(inheritedModel(draft, agents));
+  const hintFor = (model: string) =>
+    isSimulatedModel(model) ? 'Simulated: offline rules, not a language model.' : undefined;
+</script>
+
+{#snippet suggestions(list: string, values: string[])}
+  <datalist id="{id}-{list}">
+    {#each new Set(values) as value (value)}<option {value}></option>{/each}
+  </datalist>
+{/snippet}
+
+<div class="pair">
+  {#if variant.supports.includes('model')}
+    <Field label="Control’s model" hint={hintFor(draft.controlModel || (control.model ?? ''))}>
+      <input
+        list="{id}-control"
+        autocomplete="off"
+        placeholder={control.model ?? 'The agent’s own'}
+        disabled={!control.supports.includes('model')}
+        bind:value={draft.controlModel}
+      />
+    </Field>
+    <Field label="Variant’s model" hint={hintFor(draft.variantModel || inherited)}>
+      <input
+        list="{id}-variant"
+        autocomplete="off"
+        placeholder={inherited || 'The agent’s own'}
+        bind:value={draft.variantModel}
+      />
+    </Field>
+  {/if}
+  {#if variant.supports.includes('parameters')}
+    <Field label="Variant’s temperature">
+      <input type="number" min="0" max="2" step="any" placeholder="As recorded" bind:value={draft.temperature} />
+    </Field>
+    <Field label="Variant’s reasoning effort">
+      <input list="{id}-efforts" autocomplete="off" placeholder="As recorded" bind:value={draft.reasoningEffort} />
+    </Field>
+  {/if}
+</div>
+{@render suggestions('control', control.models)}
+{@render suggestions('variant', variant.models)}
+{@render suggestions('efforts', EFFORTS)}

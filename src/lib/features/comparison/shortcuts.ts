@@ -1,0 +1,100 @@
+import { goto } from '$app/navigation';
+import { links } from '$lib/client/links.js';
+import { useShortcuts, type Shortcut } from '$lib/ui/shortcuts.svelte.js';
+import { anchors } from './anchors.js';
+import type { Controls } from './controls.svelte.js';
+import type { Panel, Room } from './room.svelte.js';
+import { jumpToNewest } from './turns/scrolling.js';
+
+function toggleToolCalls({ run, view, arms }: Room): void {
+  const { turn, openTools } = view;
+  const calls = [
+    ...(run.original[turn]?.toolCalls ?? []).map((_, index) => anchors.tool(turn, 'original', index)),
+    ...arms.flatMap((arm) =>
+      (run.arms[arm]?.turns[turn]?.toolCalls ?? []).map((_, index) => anchors.tool(turn, arm, index)),
+    ),
+  ];
+  const areOpen = calls.every((anchor) => openTools.has(anchor));
+  for (const anchor of calls) {
+    if (areOpen) openTools.delete(anchor);
+    else openTools.add(anchor);
+  }
+}
+
+function readingKeys(room: Room, controls: Controls): Shortcut[] {
+  const { view, run } = room;
+  const isComparison = () => run.kind === 'comparison';
+  const toggle = (panel: Panel) => () => (view.panel = view.panel === panel ? null : panel);
+  return [
+    { keys: 'j', label: 'Next turn', run: () => room.goToTurn(view.turn + 1) },
+    { keys: 'k', label: 'Previous turn', run: () => room.goToTurn(view.turn - 1) },
+    { keys: 'G', label: 'Follow the newest turn', when: isComparison, run: () => jumpToNewest(room) },
+    { keys: 't', label: 'Open or fold the turn’s tool calls', run: () => toggleToolCalls(room) },
+    { keys: 'd', label: 'Word diff', when: isComparison, run: () => (view.diff = !view.diff) },
+    { keys: 'm', label: 'Totals and chart', run: toggle('summary') },
+    { keys: 'C', label: 'Comments', run: toggle('comments') },
+    { keys: 'D', label: 'Decision', run: toggle('decision') },
+    {
+      keys: 'v',
+      label: 'Vote',
+      when: () => isComparison() && room.can('vote'),
+      run: () => void goto(links.ballot(run.id)),
+    },
+    {
+      keys: 'F',
+      label: 'Fork at this turn',
+      when: () => controls.canFork(view.turn),
+      run: () => (controls.dialog = { kind: 'fork', turn: view.turn }),
+    },
+  ];
+}
+
+function drivingKeys({ run, arms }: Room, controls: Controls): Shortcut[] {
+  const allOnAuto = () => arms.every((arm) => run.arms[arm]?.autoRun);
+  const keys: Required<Shortcut>[] = [
+    { keys: 's', label: 'Start', when: () => run.status === 'pending', run: () => controls.start() },
+    {
+      keys: 's',
+      label: 'Send the staged message',
+      when: () => controls.ready.length > 0,
+      run: () => controls.send(controls.ready),
+    },
+    ...arms.map((arm, index) => ({
+      keys: String(index + 1),
+      label: `Send to ${arm}`,
+      when: () => controls.ready.includes(arm),
+      run: () => controls.send([arm]),
+    })),
+    {
+      keys: 'a',
+      label: 'Auto-run both arms, or stop that',
+      when: () => controls.staged !== null,
+      run: () => {
+        const enabled = !allOnAuto();
+        for (const arm of arms) void controls.setAuto(arm, enabled);
+      },
+    },
+    {
+      keys: 'e',
+      label: 'Edit the staged message, or add a turn',
+      when: () => controls.canEdit || run.queue.status === 'completed',
+      run: () => (controls.editing = run.queue.stagedIndex),
+    },
+    { keys: 'S', label: 'Skip the staged turn', when: () => controls.canSkip, run: () => controls.skip() },
+    {
+      keys: 'r',
+      label: 'Retry',
+      when: () => controls.stopped.length > 0,
+      run: () => {
+        for (const arm of controls.stopped) void controls.retry(arm, (run.arms[arm]?.turns.length ?? 0) - 1);
+      },
+    },
+    { keys: 'x', label: 'Cancel', when: () => controls.streaming.length > 0, run: () => controls.cancel() },
+  ];
+  return keys.map((key) => ({ ...key, when: () => controls.allowed && key.when() }));
+}
+
+export function useRoomShortcuts(room: Room, controls: Controls): void {
+  useShortcuts('Run', readingKeys(room, controls));
+  useShortcuts('Replay', drivingKeys(room, controls));
+}

@@ -1,0 +1,33 @@
+<script lang="ts">
+  import ArrowDown from '@lucide/svelte/icons/arrow-down';
+  import Button from '$lib/ui/Button.svelte';
+  import { getControls } from '../controls.svelte.js';
+  import { getRoom } from '../room.svelte.js';
+  import { jumpToNewest } from './scrolling.js';
+
+  const room = getRoom();
+  const controls = getControls();
+  const needsAttention = $derived(controls.streaming.length + controls.stopped.length > 0);
+</script>
+
+<div class="edge">
+  {#if needsAttention && !room.view.tailing}
+    <Button size="sm" icon={ArrowDown} onclick={() => jumpToNewest(room)}>Follow turn {room.newestTurn + 1}</Button>
+  {/if}
+</div>
+
+<style>
+  .edge {
+    position: relative;
+    z-index: 3;
+
+    :global(.btn) {
+      position: absolute;
+      bottom: var(--space-3);
+      left: 50%;
+      border-radius: 999px;
+      box-shadow: var(--shadow);
+      translate: -50%;
+    }
+  }
+</style>

@@ -1,0 +1,19 @@
+<script lang="ts">
+  import { page } from '$app/state';
+  import { links } from '$lib/client/links.js';
+  import ComparePage from '$lib/features/comparison/form/ComparePage.svelte';
+  import Button from '$lib/ui/Button.svelte';
+  import EmptyState from '$lib/ui/EmptyState.svelte';
+
+  const query = $derived(page.url.searchParams);
+  const sessionId = $derived(query.get('session'));
+  const turn = $derived(/^\d+$/.test(query.get('turn') ?? '') ? Number(query.get('turn')) : undefined);
+</script>
+
+{#if sessionId}
+  {#key page.url.search}<ComparePage {sessionId} {turn} configId={query.get('config')} />{/key}
+{:else}
+  <EmptyState title="Choose a session to compare" description="A comparison replays one recorded session.">
+    <Button variant="primary" href={links.sessions()}>See the sessions</Button>
+  </EmptyState>
+{/if}
