@@ -1,7 +1,7 @@
 <script lang="ts">
   import type { ArmSetup } from '$lib/protocol/run.js';
   import Clip from '$lib/ui/Clip.svelte';
-  import { changesBetween } from './setup-changes.js';
+  import { changesBetween } from '$lib/protocol/setup-changes.js';
   import TextDiff from './diff/TextDiff.svelte';
 
   /** Entries for a description list: how the variant differs from the control. */

@@ -42,7 +42,7 @@
 <style>
   .heads {
     position: sticky;
-    z-index: 2;
+    z-index: 3;
     top: 0;
     display: grid;
     grid-template-columns: var(--columns);

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { formatDelta } from '$lib/ui/format.js';
-  import type { Difference, MeasureKind } from './measure-kinds.js';
+  import type { Difference, MeasureKind } from '$lib/protocol/measure-kinds.js';
 
   interface Props {
     kind: MeasureKind;

@@ -1,7 +1,7 @@
 <script lang="ts" module>
   import CircleQuestion from '@lucide/svelte/icons/circle-question-mark';
   import ShieldCheck from '@lucide/svelte/icons/shield-check';
-  import TriangleAlert from '@lucide/svelte/icons/triangle-alert';
+  import TriangleAlert from '@lucide/svelte/icons/triangle-exclamation-point';
   import type { OverrideReport } from '$lib/protocol/agents.js';
   import type { Icon, Tone } from '$lib/ui/types.js';
 

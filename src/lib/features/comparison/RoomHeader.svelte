@@ -1,6 +1,8 @@
 <script lang="ts">
   import PanelRight from '@lucide/svelte/icons/panel-right';
   import { links } from '$lib/client/links.js';
+  import PresenceBar from '$lib/features/presence/PresenceBar.svelte';
+  import RoomActions from '$lib/features/review/RoomActions.svelte';
   import Button from '$lib/ui/Button.svelte';
   import { plural } from '$lib/ui/format.js';
   import Switch from '$lib/ui/Switch.svelte';
@@ -37,6 +39,8 @@
   </div>
   <div class="actions row">
     {#if run.kind === 'comparison'}<Switch label="Diff" name="Word diff" bind:checked={view.diff} />{/if}
+    <PresenceBar />
+    <RoomActions />
     <Button
       variant="ghost"
       icon={PanelRight}

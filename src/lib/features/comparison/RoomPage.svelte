@@ -1,5 +1,11 @@
 <script lang="ts">
   import { onMount, untrack } from 'svelte';
+  import { provideNotes } from '$lib/features/notes/notes.svelte.js';
+  import ConnectionBanner from '$lib/features/presence/ConnectionBanner.svelte';
+  import PresenceLayer from '$lib/features/presence/PresenceLayer.svelte';
+  import { providePresence } from '$lib/features/presence/provide.svelte.js';
+  import AnnotationLayer from '$lib/features/review/AnnotationLayer.svelte';
+  import { provideReview } from '$lib/features/review/review.svelte.js';
   import type { Actor, RunAccess } from '$lib/protocol/access.js';
   import type { Run } from '$lib/protocol/run.js';
   import { keepViewInAddress } from './address.svelte.js';
@@ -24,6 +30,10 @@
   const isComparison = room.run.kind === 'comparison';
   if (innerWidth >= WIDE_PX) room.view.panel = isComparison ? 'summary' : 'comments';
 
+  providePresence(room);
+  provideNotes(room);
+  provideReview();
+
   onMount(() => room.connect());
   $effect(() => void (room.me = actor));
   keepViewInAddress(room);
@@ -32,6 +42,7 @@
 
 <div class="fill">
   <RoomHeader />
+  <ConnectionBanner />
   <div class="body">
     <div class={['stage', { large: room.view.large }]}>
       <!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard must be able to scroll it) -->
@@ -40,6 +51,7 @@
           {#if isComparison}<Intro />{/if}
           <ColumnHeads />
           <TurnList />
+<AnnotationLayer />
         </div>
       </section>
       {#if isComparison}
@@ -50,6 +62,7 @@
     <SidePanel />
   </div>
 </div>
+<PresenceLayer />
 <TurnDialogs />
 
 <style>
@@ -74,6 +87,7 @@
     --text-xl: 1.5rem;
   }
   .scroller {
+    position: relative;
     flex: 1;
     min-height: 0;
     padding-inline: var(--gutter);

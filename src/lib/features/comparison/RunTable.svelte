@@ -8,7 +8,7 @@
   import RelativeTime from '$lib/ui/RelativeTime.svelte';
   import Delta from './Delta.svelte';
   import { DIMENSION_LABELS } from './form/draft.js';
-  import { differenceOf, MEASURE_KINDS } from './measure-kinds.js';
+  import { differenceOf, MEASURE_KINDS } from '$lib/protocol/measure-kinds.js';
   import RunStatusBadge from './RunStatusBadge.svelte';
 
   const KINDS = MEASURE_KINDS.filter(({ key }) => key !== 'timeToFirstTokenMs' && key !== 'toolCallCount');

@@ -7,7 +7,7 @@
   import { toolNames } from './form/draft.js';
   import { POLICY_LABELS } from './form/policies.js';
   import { getRoom } from './room.svelte.js';
-  import { describeParameters } from './setup-changes.js';
+  import { describeParameters } from '$lib/protocol/setup-changes.js';
 
   const room = getRoom();
   const { config, setups } = room.run;

@@ -1,12 +1,7 @@
-import type { ArmName } from '$lib/protocol/run.js';
+import type { Column } from '$lib/protocol/review.js';
 
-export type Column = 'original' | ArmName;
-
-export const COLUMN_LABELS: Record<Column, string> = {
-  original: 'Original',
-  control: 'Control',
-  variant: 'Variant',
-};
+export type { Column };
+export { COLUMN_LABELS } from '$lib/protocol/totals.js';
 
 /** The `data-anchor` values that pointers, selections, comments and the presenter's position attach to. */
 export const anchors = {

@@ -1,5 +1,3 @@
-import { goto } from '$app/navigation';
-import { links } from '$lib/client/links.js';
 import { useShortcuts, type Shortcut } from '$lib/ui/shortcuts.svelte.js';
 import { anchors } from './anchors.js';
 import type { Controls } from './controls.svelte.js';
@@ -31,17 +29,11 @@ function readingKeys(room: Room, controls: Controls): Shortcut[] {
     { keys: 'G', label: 'Follow the newest turn', when: isComparison, run: () => jumpToNewest(room) },
     { keys: 't', label: 'Open or fold the turn’s tool calls', run: () => toggleToolCalls(room) },
     { keys: 'd', label: 'Word diff', when: isComparison, run: () => (view.diff = !view.diff) },
-    { keys: 'm', label: 'Totals and chart', run: toggle('summary') },
+    { keys: 'T', label: 'Totals and chart', run: toggle('summary') },
     { keys: 'C', label: 'Comments', run: toggle('comments') },
     { keys: 'D', label: 'Decision', run: toggle('decision') },
     {
-      keys: 'v',
-      label: 'Vote',
-      when: () => isComparison() && room.can('vote'),
-      run: () => void goto(links.ballot(run.id)),
-    },
-    {
-      keys: 'F',
+      keys: 'f',
       label: 'Fork at this turn',
       when: () => controls.canFork(view.turn),
       run: () => (controls.dialog = { kind: 'fork', turn: view.turn }),

@@ -7,7 +7,7 @@
   import Button from '$lib/ui/Button.svelte';
   import { getControls } from '../controls.svelte.js';
   import { getRoom } from '../room.svelte.js';
-  import { describeOutcome } from '../summary/totals.js';
+  import { describeOutcome } from '$lib/protocol/totals.js';
   import Bar from './Bar.svelte';
   import MessageEditor from './MessageEditor.svelte';
 

@@ -1,6 +1,8 @@
 <script lang="ts">
+  import { links } from '$lib/client/links.js';
   import { isSimulatedModel } from '$lib/protocol/simulated.js';
   import Field from '$lib/ui/Field.svelte';
+  import Note from '$lib/ui/Note.svelte';
   import { inheritedModel, type AgentPair, type Draft } from './draft.js';
 
   const EFFORTS = ['none', 'minimal', 'low', 'medium', 'high'];
@@ -9,6 +11,9 @@
   const id = $props.id();
   const { control, variant } = $derived(agents);
   const inherited = $derived(inheritedModel(draft, agents));
+  const isUnoffered = (model: string) =>
+    !control.models.some((offered) => offered === model || offered.endsWith(`/${model}`));
+  const needsModel = $derived(control.kind === 'model' && !draft.controlModel && isUnoffered(control.model ?? ''));
   const hintFor = (model: string) =>
     isSimulatedModel(model) ? 'Simulated: offline rules, not a language model.' : undefined;
 </script>
@@ -19,9 +24,14 @@
   </datalist>
 {/snippet}
 
+{#if control.kind === 'model' && control.models.length === 0}
+  <Note tone="warning" title="No provider offers a model yet">
+    Replay with no agent calls a model itself. Add a provider in <a class="link" href={links.settings()}>Settings</a>.
+  </Note>
+{/if}
 <div class="pair">
   {#if variant.supports.includes('model')}
-    <Field label="Control’s model" hint={hintFor(draft.controlModel || (control.model ?? ''))}>
+    <Field label="Control’s model" hint={needsModel ? 'No provider lists the recorded model: you may need to choose another.' : hintFor(draft.controlModel || (control.model ?? ''))}>
       <input
         list="{id}-control"
         autocomplete="off"

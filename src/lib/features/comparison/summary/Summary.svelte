@@ -3,7 +3,7 @@
   import Note from '$lib/ui/Note.svelte';
   import { getRoom } from '../room.svelte.js';
   import Forks from './Forks.svelte';
-  import { firstDrift } from './totals.js';
+  import { firstDrift } from '$lib/protocol/totals.js';
   import TotalsTable from './TotalsTable.svelte';
   import TurnChart from './TurnChart.svelte';
 

@@ -2,9 +2,9 @@
   import { plural, UNKNOWN } from '$lib/ui/format.js';
   import { COLUMN_LABELS } from '../anchors.js';
   import Delta from '../Delta.svelte';
-  import { differenceOf, formatMeasure, MEASURE_KINDS } from '../measure-kinds.js';
+  import { differenceOf, formatMeasure, MEASURE_KINDS } from '$lib/protocol/measure-kinds.js';
   import { getRoom } from '../room.svelte.js';
-  import { totalsOf } from './totals.js';
+  import { totalsOf } from '$lib/protocol/totals.js';
 
   const room = getRoom();
   const { turns, columns } = $derived(totalsOf(room.run));

@@ -1,9 +1,9 @@
 <script lang="ts">
   import Chart from '$lib/ui/Chart.svelte';
   import { COLUMN_LABELS } from '../anchors.js';
-  import { MEASURE_KINDS } from '../measure-kinds.js';
+  import { MEASURE_KINDS } from '$lib/protocol/measure-kinds.js';
   import { getRoom } from '../room.svelte.js';
-  import { measuresAt } from './totals.js';
+  import { measuresAt } from '$lib/protocol/totals.js';
 
   /** With more turns, bars get too thin to tell apart. */
   const MOST_TURNS_AS_BARS = 12;

@@ -7,7 +7,7 @@
   import Pieces from '../diff/Pieces.svelte';
   import type { Piece } from '../diff/text-diff.js';
   import AnswerToolCall from './AnswerToolCall.svelte';
-  import { interleave } from './blocks.js';
+  import { interleave } from '$lib/protocol/blocks.js';
 
   interface Props {
     turn: number;

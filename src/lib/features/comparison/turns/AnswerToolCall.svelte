@@ -1,5 +1,6 @@
 <script lang="ts">
   import { api } from '$lib/client/api.js';
+  import CommentButton from '$lib/features/review/CommentButton.svelte';
   import type { ToolResultSource } from '$lib/protocol/agents.js';
   import type { ArmToolCall } from '$lib/protocol/run.js';
   import Badge from '$lib/ui/Badge.svelte';
@@ -64,5 +65,6 @@
 >
   {#snippet labels()}
     {#if source}<Badge {...source}>{call.source}</Badge>{/if}
+    <CommentButton {turn} {column} toolCall={index} />
   {/snippet}
 </ToolCallCard>

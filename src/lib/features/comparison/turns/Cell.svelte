@@ -2,6 +2,7 @@
   import Route from '@lucide/svelte/icons/chart-no-axes-gantt';
   import type { Snippet } from 'svelte';
   import { links } from '$lib/client/links.js';
+  import CommentButton from '$lib/features/review/CommentButton.svelte';
   import Button from '$lib/ui/Button.svelte';
   import { anchors, COLUMN_LABELS, type Column } from '../anchors.js';
   import ColumnLabel from '../ColumnLabel.svelte';
@@ -38,6 +39,7 @@
     <footer>
       <TurnMeasures {turn} {column} />
       <div class="actions">
+        <CommentButton {turn} {column} />
         {@render actions?.()}
         {#if traceId}
           <Button

@@ -1,6 +1,9 @@
 <script lang="ts">
   import ChevronUp from '@lucide/svelte/icons/chevron-up';
   import GitFork from '@lucide/svelte/icons/git-fork';
+  import TurnPeople from '$lib/features/presence/TurnPeople.svelte';
+  import CommentButton from '$lib/features/review/CommentButton.svelte';
+  import TurnTally from '$lib/features/review/TurnTally.svelte';
   import Badge from '$lib/ui/Badge.svelte';
   import Button from '$lib/ui/Button.svelte';
   import Clip from '$lib/ui/Clip.svelte';
@@ -39,6 +42,9 @@
       </Badge>
     {/if}
     {#if senders}<span>{senders}</span>{/if}
+    <TurnTally {turn} />
+    <TurnPeople {turn} />
+    <CommentButton {turn} />
     {#if controls.canFork(turn)}
       <Button
         variant="ghost"

@@ -8,9 +8,9 @@
   import type { Icon } from '$lib/ui/types.js';
   import type { Column } from '../anchors.js';
   import Delta from '../Delta.svelte';
-  import { differenceOf, formatMeasure, MEASURE_KINDS, type MeasureKind } from '../measure-kinds.js';
+  import { differenceOf, formatMeasure, MEASURE_KINDS, type MeasureKind } from '$lib/protocol/measure-kinds.js';
   import { getRoom } from '../room.svelte.js';
-  import { measuresAt } from '../summary/totals.js';
+  import { measuresAt } from '$lib/protocol/totals.js';
 
   const ICONS: Partial<Record<MeasureKind['key'], Icon>> = {
     durationMs: Clock,

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import TurnNotes from '$lib/features/notes/TurnNotes.svelte';
   import { loadDiff } from '../diff/load.svelte.js';
   import { getRoom } from '../room.svelte.js';
   import ArmCell from './ArmCell.svelte';
@@ -26,12 +27,17 @@
       <ArmCell {turn} {arm} pieces={words?.[arm]} />
     {/each}
   </div>
+  <div class="notes row wrap"><TurnNotes {turn} /></div>
 </article>
 
 <style>
   .columns {
     display: grid;
     grid-template: 1fr auto / var(--columns);
+  }
+  .notes:has(:global(*)) {
+    padding: 2px 6px;
+    border-top: 1px solid var(--border);
   }
   @container turns (width < 680px) {
     .columns {

@@ -1,6 +1,6 @@
-import type { ModelParameters } from '../../protocol/conversation.js';
-import type { ArmSetup } from '../../protocol/run.js';
-import { isSimulatedModel } from '../../protocol/simulated.js';
+import type { ModelParameters } from './conversation.js';
+import type { ArmSetup } from './run.js';
+import { isSimulatedModel } from './simulated.js';
 
 /** A `value` is shown whole on both sides, a `text` as a diff, and a `set` as what only each side has. */
 export interface Change {

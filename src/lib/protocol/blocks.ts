@@ -1,4 +1,4 @@
-import type { ArmToolCall } from '../../../protocol/run.js';
+import type { ArmToolCall } from './run.js';
 
 /** A stretch of an answer's text, or a tool call. `index` is that of the call, or of the next one. */
 export type Block =

@@ -1,8 +1,14 @@
-import type { Measures } from '../../../protocol/conversation.js';
-import { sumMeasures } from '../../../protocol/measures.js';
-import type { ArmName, ArmTurn, RunDetail } from '../../../protocol/run.js';
-import { plural } from '../../../ui/format.js';
-import type { Column } from '../anchors.js';
+import type { Measures } from './conversation.js';
+import { sumMeasures } from './measures.js';
+import type { ArmName, ArmTurn, RunDetail } from './run.js';
+import { plural } from './format.js';
+import type { Column } from './review.js';
+
+export const COLUMN_LABELS: Record<Column, string> = {
+  original: 'Original',
+  control: 'Control',
+  variant: 'Variant',
+};
 
 type Replayed = Pick<RunDetail, 'arms' | 'original' | 'script'>;
 

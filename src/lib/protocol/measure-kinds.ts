@@ -1,5 +1,5 @@
-import type { Measures } from '../../protocol/conversation.js';
-import { formatCost, formatCount, formatDuration, formatTokens } from '../../ui/format.js';
+import type { Measures } from './conversation.js';
+import { formatCost, formatCount, formatDuration, formatTokens } from './format.js';
 
 export interface MeasureKind {
   key: 'durationMs' | 'timeToFirstTokenMs' | 'totalTokens' | 'estimatedCost' | 'toolCallCount';
