@@ -1,16 +1,8 @@
 <script lang="ts">
   import { links } from '$lib/client/links.js';
   import type { RunSummary } from '$lib/protocol/run.js';
-  import Badge from '$lib/ui/Badge.svelte';
   import RelativeTime from '$lib/ui/RelativeTime.svelte';
-
-  const TONES = {
-    pending: 'neutral',
-    running: 'accent',
-    completed: 'success',
-    failed: 'danger',
-    cancelled: 'neutral',
-  } as const;
+  import RunStatusBadge from '../comparison/RunStatusBadge.svelte';
 
   let { runs }: { runs: RunSummary[] } = $props();
 
@@ -28,7 +20,7 @@
     <li>
       <a class="menu-item" href={links.run(run.id)} title={describe(run)}>
         <span class="grow truncate">{describe(run)}</span>
-        {#if run.kind === 'comparison'}<Badge tone={TONES[run.status]}>{run.status}</Badge>{/if}
+        <RunStatusBadge {run} />
         <span class="small muted"><RelativeTime time={run.createdAt} /></span>
       </a>
     </li>

@@ -6,7 +6,8 @@
   import Facts from '$lib/ui/Facts.svelte';
   import { formatDateTime, formatDuration, formatTokens, nanosToMs } from '$lib/ui/format.js';
   import AsideSection from './AsideSection.svelte';
-  import { figureOf, FIGURES } from './measures.js';
+  import { formatMeasure } from '../comparison/measure-kinds.js';
+  import { TOTALS } from './totals.js';
   import RunLinks from './RunLinks.svelte';
 
   /** `runs` is undefined for a guest, who may not list them. */
@@ -23,10 +24,10 @@
 
 <AsideSection title="Totals">
   <dl class="figures">
-    {#each FIGURES as figure (figure.key)}
+    {#each TOTALS as figure (figure.key)}
       <div>
         <dt class="eyebrow">{figure.label}</dt>
-        <dd class={['num', { muted: metrics[figure.key] === null }]}>{figureOf(metrics, figure)}</dd>
+        <dd class={['num', { muted: metrics[figure.key] === null }]}>{formatMeasure(figure, metrics)}</dd>
       </div>
     {/each}
   </dl>

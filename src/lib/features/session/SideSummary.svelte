@@ -8,7 +8,8 @@
   import ModelName from '$lib/ui/ModelName.svelte';
   import SessionMarks from '../sessions/SessionMarks.svelte';
   import { titleOf } from './load-session.js';
-  import { figureOf, FIGURES, isLowerBound, type Figure } from './measures.js';
+  import { differenceOf, formatMeasure } from '../comparison/measure-kinds.js';
+  import { TOTALS } from './totals.js';
 
   interface Props {
     side: string;
@@ -21,11 +22,6 @@
 
   let { side, session, error, against, onchoose }: Props = $props();
   const me = getMe();
-
-  function difference(own: Measures, { key, format }: Figure): string | null {
-    if (!against || isLowerBound(own, key) || isLowerBound(against, key)) return null;
-    return own[key] === null || against[key] === null ? null : formatDelta(own[key] - against[key], format);
-  }
 </script>
 
 <section class="card pad stack" aria-label="{side} session">
@@ -46,11 +42,12 @@
       <SessionMarks inferred={session.inferred} partial={session.metrics.partial} />
     </div>
     <dl>
-      {#each FIGURES as figure (figure.key)}
+      {#each TOTALS as figure (figure.key)}
+        {const difference = $derived(differenceOf(figure, against, session.metrics))}
         <div>
           <dt class="eyebrow">{figure.label}</dt>
-          <dd class="num"><strong>{figureOf(session.metrics, figure)}</strong></dd>
-          <dd class="num small muted">{difference(session.metrics, figure)}</dd>
+          <dd class="num"><strong>{formatMeasure(figure, session.metrics)}</strong></dd>
+          <dd class="num small muted">{difference && formatDelta(difference.amount, figure.format)}</dd>
         </div>
       {/each}
     </dl>
