@@ -3,16 +3,10 @@
   import { api } from '$lib/client/api.js';
   import { links } from '$lib/client/links.js';
   import { Resource } from '$lib/client/resource.svelte.js';
+  import type { DemoSuggestion as Suggestion } from '$lib/protocol/demo.js';
   import Button from '$lib/ui/Button.svelte';
   import { toastError } from '$lib/ui/toast.svelte.js';
   import { createRun } from './create-run.js';
-
-  interface Suggestion {
-    sessionId: string;
-    configId: string;
-    title: string;
-    description: string;
-  }
 
   const demo: Resource<{ suggestion: Suggestion | null }> = new Resource((signal) =>
     api.get<{ suggestion: Suggestion | null }>('/api/demo', {}, signal),

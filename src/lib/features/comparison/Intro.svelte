@@ -1,6 +1,7 @@
 <script lang="ts">
   import GitFork from '@lucide/svelte/icons/git-fork';
   import { links } from '$lib/client/links.js';
+  import Fold from '$lib/ui/Fold.svelte';
   import Note from '$lib/ui/Note.svelte';
   import Changes from './Changes.svelte';
   import { DIMENSION_LABELS } from './form/draft.js';
@@ -10,6 +11,7 @@
   const room = getRoom();
   const { run } = room;
   const { control, variant } = run.setups;
+  const isPending = $derived(run.status === 'pending');
 </script>
 
 <section class="stack" aria-label="What is compared">
@@ -33,10 +35,7 @@
     {/if}
     {#if control && variant}<Changes {control} {variant} />{/if}
   </dl>
-  <details open={run.status === 'pending'}>
-    <summary class="eyebrow">What each arm uses</summary>
-    <div class="card pad"><Setups /></div>
-  </details>
+  <Fold title="What each arm uses" open={isPending}><Setups /></Fold>
   {#each room.arms as arm (arm)}
     {#each run.arms[arm]?.overrides ?? [] as { dimension, status, detail } (dimension)}
       {#if status === 'contradicted'}
@@ -67,9 +66,7 @@
       font-weight: 500;
     }
   }
-  details[open] summary {
-    margin-bottom: var(--space-2);
-  }
+
   @container turns (width < 680px) {
     section {
       padding-inline: 0;

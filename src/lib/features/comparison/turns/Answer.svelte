@@ -1,6 +1,7 @@
 <script lang="ts">
   import type { ArmTurn } from '$lib/protocol/run.js';
   import Clip from '$lib/ui/Clip.svelte';
+  import Fold from '$lib/ui/Fold.svelte';
   import Markdown from '$lib/ui/Markdown.svelte';
   import { anchors, type Column } from '../anchors.js';
   import { loadDiff } from '../diff/load.svelte.js';
@@ -44,10 +45,9 @@
 {/snippet}
 
 {#if answer.reasoning}
-  <details>
-    <summary class="eyebrow">Reasoning</summary>
-    <p class="reasoning plain-text muted" dir="auto">{answer.reasoning}</p>
-  </details>
+  <Fold title="Reasoning" preview={answer.reasoning}>
+    <p class="plain-text muted" dir="auto">{answer.reasoning}</p>
+  </Fold>
 {/if}
 {#each blocks as block (block.key)}
   {#if block.kind === 'tool'}
@@ -61,11 +61,3 @@
 {:else}
   {#if whenEmpty}<p class="muted">{whenEmpty}</p>{/if}
 {/each}
-
-<style>
-  .reasoning {
-    margin-top: var(--space-1);
-    padding-left: 10px;
-    border-left: 2px solid var(--border);
-  }
-</style>

@@ -7,12 +7,12 @@
   import Badge from '$lib/ui/Badge.svelte';
   import Button from '$lib/ui/Button.svelte';
   import Clip from '$lib/ui/Clip.svelte';
+  import RecordedImage from '$lib/ui/RecordedImage.svelte';
   import { anchors } from '../anchors.js';
   import { getControls } from '../controls.svelte.js';
   import { getRoom } from '../room.svelte.js';
   import { describeSenders } from './senders.js';
   import TurnNumber from './TurnNumber.svelte';
-  import UserImages from './UserImages.svelte';
 
   let { turn, isUpcoming }: { turn: number; isUpcoming: boolean } = $props();
   const room = getRoom();
@@ -30,7 +30,9 @@
     <Clip height={130}>
       <p class="plain-text" dir="auto" data-anchor={anchors.user(turn)}>{line?.text}</p>
     </Clip>
-    {#if original?.userImages.length}<UserImages images={original.userImages} />{/if}
+    {#if original?.userImages.length}<div class="row wrap">
+        {#each original.userImages as { url }, index (index)}<RecordedImage {url} />{/each}
+      </div>{/if}
   </div>
   <div class="facts row wrap small muted">
     {#if isInherited}
