@@ -105,7 +105,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       folder.copyTo(path, { telemetry: (to) => telemetry.backup(to), review: (to) => db.backup(to) });
 
     const routes = [
-      ...telemetryRoutes({ telemetry, settings }),
+      ...telemetryRoutes({ telemetry }),
       ...intakeRoutes({ intake, telemetry, address }),
       ...agentRoutes({ agents, models, settings, telemetry }),
       ...runRoutes({ replay: runs, live }),

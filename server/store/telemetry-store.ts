@@ -1,6 +1,20 @@
-import type { Session } from '../../src/lib/protocol/conversation.js';
+import type { Page } from '../../src/lib/protocol/common.js';
+import type { Metrics, Session, Turn } from '../../src/lib/protocol/conversation.js';
 import type { Batch } from '../../src/lib/protocol/records.js';
-import type { SessionQuery, SessionRow } from '../../src/lib/protocol/telemetry.js';
+import type {
+  NewSessionSet,
+  Overview,
+  SessionFacets,
+  SessionFilter,
+  SessionQuery,
+  SessionRow,
+  SessionSet,
+  SpanDetail,
+  TelemetryStatus,
+  TraceDetail,
+  TraceOutline,
+  TraceRow,
+} from '../../src/lib/protocol/telemetry.js';
 import type { Channel } from '../common/channel.js';
 
 /** An OTLP request as it arrived. It is inflated and decoded off the main thread. */
@@ -24,27 +38,73 @@ export interface TelemetryChange {
   /** Null when any session may have changed. */
   sessionIds: string[] | null;
   traceIds: string[];
+  /** Sessions that no longer exist. Whatever was made from their text should go too. */
+  deleted: string[] | 'all';
+}
+
+/** The sessions whose records may be shown, or null for all. */
+export type Visible = string[] | null;
+
+/** Each read sees one moment of the store, and gives null for what does not exist. */
+export interface TelemetryReads {
+  /** With images inline, as a replay needs them. */
+  session(sessionId: string): Promise<Session | null>;
+  /** With each inline image's URL replaced by `imagePrefix` and the key that `image` takes. */
+  linkedSession(sessionId: string, imagePrefix: string): Promise<Session | null>;
+  conversation(sessionId: string, imagePrefix: string): Promise<Turn[] | null>;
+  /** The image's `data:` URL. */
+  image(sessionId: string, key: string): Promise<string | null>;
+  firstMessage(sessionId: string): Promise<{ message: string | null } | null>;
+  /** `model` prices the calls that name none. */
+  metrics(sessionId: string, model?: string): Promise<Metrics | null>;
+
+  sessions(query: SessionQuery): Promise<SessionRow[]>;
+  facets(filter: SessionFilter): Promise<SessionFacets>;
+  overview(filter: SessionFilter): Promise<Overview>;
+  replaySessionIds(): Promise<string[]>;
+  sets(): Promise<SessionSet[]>;
+
+  /** Newest first. With `visible`, name a session too. */
+  traces(query: Page & { sessionId?: string }, visible: Visible): Promise<TraceRow[]>;
+  trace(traceId: string, visible: Visible): Promise<TraceDetail | null>;
+  outline(traceId: string, visible: Visible): Promise<TraceOutline | null>;
+  span(traceId: string, spanId: string, visible: Visible): Promise<SpanDetail | null>;
+
+  status(): Promise<TelemetryStatus>;
 }
 
 /**
  * Writes resolve only once committed and derived, and writing the same records again changes nothing.
  * They reject with a `Fault`: `invalid`, `too_large`, or `unavailable` when busy or the disk is full.
  */
-export interface TelemetryStore {
-  readonly changes: Channel<TelemetryChange>;
-
+export interface TelemetryWrites {
   ingest(payload: OtlpPayload): Promise<IngestReceipt>;
   write(batch: Batch): Promise<IngestReceipt>;
   /** Hides a session from lists and the overview by default, even if its telemetry has yet to arrive. */
   markAsReplay(sessionId: string): Promise<void>;
+  /** Replaces the members of a set that has the same name. Every session must exist. */
+  saveSet(set: NewSessionSet): Promise<SessionSet>;
+  /** Whether there was such a set. */
+  deleteSet(setId: string): Promise<boolean>;
+  /** Removes a session's records and text. Says whether there was such a session. */
+  deleteSession(sessionId: string): Promise<boolean>;
+  /** Removes every record. Sets and replay marks stay, and apply again if their sessions come back. */
+  reset(): Promise<void>;
+}
 
-  /** With images inline, as a replay needs them. */
-  session(sessionId: string): Promise<Session | null>;
-  sessions(query: SessionQuery): Promise<SessionRow[]>;
+export interface TelemetryStore extends TelemetryReads, TelemetryWrites {
+  readonly changes: Channel<TelemetryChange>;
+
+  /** A read's answer as JSON bytes, made off the main thread: for answers that can be megabytes long. */
+  encoded<Name extends keyof TelemetryReads>(
+    name: Name,
+    ...args: Parameters<TelemetryReads[Name]>
+  ): Promise<Uint8Array | null>;
   /** Raw records in bounded batches: those of the given sessions, or everything. */
   records(sessionIds?: string[]): AsyncIterable<Batch>;
 
-  /** Writes a consistent copy of the database to `path`. */
+  /** Writes a consistent copy of the database to `path`, which must not exist. */
   backup(path: string): Promise<void>;
+  /** Finishes the writes that were accepted, then stops. */
   close(): Promise<void>;
 }

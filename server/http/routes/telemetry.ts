@@ -1,7 +1,106 @@
-import type { SettingsStore } from '../../store/settings-store.js';
+import { z } from 'zod';
+import { success, SUCCESS } from '../../../src/lib/protocol/common.js';
+import {
+  newSessionSet,
+  overview,
+  sessionFacets,
+  sessionFilter,
+  sessionQuery,
+  sessionRow,
+  sessionSet,
+  telemetryStatus,
+} from '../../../src/lib/protocol/telemetry.js';
+import { Fault } from '../../common/errors.js';
 import type { TelemetryStore } from '../../store/telemetry-store.js';
-import type { Route } from '../route.js';
+import { route, type Route } from '../route.js';
+import { sessionRoutes } from './telemetry-sessions.js';
+import { traceRoutes } from './telemetry-traces.js';
 
-export function telemetryRoutes(_parts: { telemetry: TelemetryStore; settings: SettingsStore }): Route[] {
-  return [];
+export function telemetryRoutes({ telemetry }: { telemetry: TelemetryStore }): Route[] {
+  return [
+    ...sessionRoutes(telemetry),
+    ...traceRoutes(telemetry),
+    route({
+      method: 'get',
+      path: '/api/sessions',
+      summary: 'List, search and filter sessions',
+      access: 'owner',
+      query: sessionQuery,
+      answer: z.array(sessionRow),
+      handle: async ({ query }) => (await telemetry.encoded('sessions', query)) ?? [],
+    }),
+    route({
+      method: 'get',
+      path: '/api/session-facets',
+      summary: 'How many sessions match a filter, and the values that each filter can take',
+      access: 'owner',
+      query: sessionFilter,
+      answer: sessionFacets,
+      handle: ({ query }) => telemetry.facets(query),
+    }),
+    route({
+      method: 'get',
+      path: '/api/overview',
+      summary: 'Volume, latency, tokens, cost and errors over time, by model',
+      access: 'owner',
+      query: sessionFilter,
+      answer: overview,
+      handle: ({ query }) => telemetry.overview(query),
+    }),
+    route({
+      method: 'get',
+      path: '/api/comparison-session-ids',
+      summary: 'The sessions that replays created',
+      access: 'owner',
+      answer: z.object({ sessionIds: z.array(z.string()) }),
+      handle: async () => ({ sessionIds: await telemetry.replaySessionIds() }),
+    }),
+    route({
+      method: 'get',
+      path: '/api/session-sets',
+      summary: 'The saved sets of sessions',
+      access: 'owner',
+      answer: z.array(sessionSet),
+      handle: () => telemetry.sets(),
+    }),
+    route({
+      method: 'post',
+      path: '/api/session-sets',
+      summary: 'Save sessions as a set, replacing the members of one with the same name',
+      access: 'owner',
+      body: newSessionSet,
+      answer: sessionSet,
+      handle: ({ body }) => telemetry.saveSet(body),
+    }),
+    route({
+      method: 'delete',
+      path: '/api/session-sets/:setId',
+      summary: 'Delete a set, but not its sessions',
+      access: 'owner',
+      answer: success,
+      async handle({ params: { setId } }) {
+        if (!(await telemetry.deleteSet(setId))) throw new Fault('not_found', `There is no set ${setId}.`);
+        return SUCCESS;
+      },
+    }),
+    route({
+      method: 'get',
+      path: '/api/telemetry-status',
+      summary: 'How much telemetry is stored, and whether it is being derived again',
+      access: 'owner',
+      answer: telemetryStatus,
+      handle: () => telemetry.status(),
+    }),
+    route({
+      method: 'post',
+      path: '/api/reset-database',
+      summary: 'Delete all telemetry. Runs and reviews stay',
+      access: 'owner',
+      answer: success,
+      async handle() {
+        await telemetry.reset();
+        return SUCCESS;
+      },
+    }),
+  ];
 }

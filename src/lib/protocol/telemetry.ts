@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { paging, unixNano } from './common.js';
+import { id, paging, unixNano } from './common.js';
 import { message } from './conversation.js';
 import { logRecord, span } from './records.js';
 
@@ -152,3 +152,20 @@ export type SpanDetail = z.infer<typeof spanDetail>;
 
 export const sessionSet = z.object({ id: z.string(), name: z.string(), sessionIds: z.array(z.string()) });
 export type SessionSet = z.infer<typeof sessionSet>;
+
+export const MAX_SET_SIZE = 10_000;
+export const newSessionSet = z.object({
+  name: z.string().trim().min(1).max(200),
+  sessionIds: z.array(id).min(1).max(MAX_SET_SIZE),
+});
+export type NewSessionSet = z.infer<typeof newSessionSet>;
+
+export const telemetryStatus = z.object({
+  sessions: z.number(),
+  spans: z.number(),
+  logs: z.number(),
+  bytes: z.number(),
+  /** Set while old records are being read again, after an upgrade or a change of settings. */
+  rederiving: z.object({ done: z.number(), total: z.number() }).nullable(),
+});
+export type TelemetryStatus = z.infer<typeof telemetryStatus>;

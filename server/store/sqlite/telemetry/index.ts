@@ -1,10 +1,133 @@
+import { existsSync, rmSync } from 'node:fs';
 import { Channel } from '../../../common/channel.js';
+import { Fault } from '../../../common/errors.js';
+import { log } from '../../../common/log.js';
 import type { SettingsStore } from '../../settings-store.js';
-import type { TelemetryStore } from '../../telemetry-store.js';
+import type { TelemetryChange, TelemetryReads, TelemetryStore } from '../../telemetry-store.js';
+import type { ReadWorker, ReadWorkerOptions } from './read-worker.js';
+import type { RecordCursor, RecordPage } from './record-pages.js';
+import { Thread } from './thread.js';
+import type { WriteService, WriteServiceOptions } from './write-service.js';
 
-export async function openTelemetryStore(_options: {
+/** How much may wait for the ingest worker. One request is always taken, whatever its size. */
+export const MAX_WAITING = { requests: 1000, bytes: 128 * 1024 * 1024 };
+
+const INGEST_WORKER = new URL('../../../ingest-worker.js', import.meta.url);
+const READ_WORKER = new URL('./read-worker.js', import.meta.url);
+
+interface Options {
   path: string;
-  settings: SettingsStore;
-}): Promise<TelemetryStore> {
-  return { changes: new Channel(), close: async () => {} } as unknown as TelemetryStore;
+  settings: Pick<SettingsStore, 'current' | 'changes'>;
+}
+
+/** The main thread's side of the store: one worker writes, another reads, and this only passes messages. */
+export async function openTelemetryStore({ path, settings }: Options): Promise<TelemetryStore> {
+  const changes = new Channel<TelemetryChange>();
+  const writer = new Thread<WriteService>({
+    module: INGEST_WORKER,
+    data: (): WriteServiceOptions => ({ path, settings: settings.current }),
+    onEvent: (change) => changes.publish(change as TelemetryChange),
+  });
+  const newReader = () =>
+    new Thread<ReadWorker>({
+      module: READ_WORKER,
+      data: (): ReadWorkerOptions => ({ path, prices: settings.current.prices }),
+    });
+  const reader = newReader();
+
+  try {
+    await writer.call('configure', settings.current);
+  } catch (error) {
+    await writer.stop(() => writer.call('close'));
+    throw error;
+  }
+  const unsubscribe = settings.changes.subscribe((current) => {
+    const told = [
+      writer.call('configure', current),
+      reader.running && reader.call('setPrices', current.prices),
+    ];
+    Promise.all(told).catch((err: unknown) =>
+      log.error({ err }, 'telemetry could not follow the new settings'),
+    );
+  });
+
+  const waiting = { requests: 0, bytes: 0 };
+  async function admit<Result>(bytes: number, send: () => Promise<Result>): Promise<Result> {
+    if (
+      waiting.requests >= MAX_WAITING.requests ||
+      (waiting.requests > 0 && waiting.bytes + bytes > MAX_WAITING.bytes)
+    ) {
+      throw new Fault('unavailable', 'Telemetry is arriving faster than it can be stored. Retry shortly.');
+    }
+    waiting.requests += 1;
+    waiting.bytes += bytes;
+    try {
+      return await send();
+    } finally {
+      waiting.requests -= 1;
+      waiting.bytes -= bytes;
+    }
+  }
+
+  const read = <Name extends keyof TelemetryReads>(name: Name) =>
+    ((...args: unknown[]) => reader.call('read', name, args)) as TelemetryReads[Name];
+
+  return {
+    changes,
+
+    ingest: (payload) => admit(payload.body.byteLength, () => writer.call('ingest', payload)),
+    write: (batch) => admit(0, () => writer.call('write', batch)),
+    markAsReplay: (sessionId) => writer.call('markAsReplay', sessionId),
+    saveSet: (set) => writer.call('saveSet', set),
+    deleteSet: (setId) => writer.call('deleteSet', setId),
+    deleteSession: (sessionId) => writer.call('deleteSession', sessionId),
+    reset: () => writer.call('reset'),
+
+    session: read('session'),
+    linkedSession: read('linkedSession'),
+    conversation: read('conversation'),
+    image: read('image'),
+    firstMessage: read('firstMessage'),
+    metrics: read('metrics'),
+    sessions: read('sessions'),
+    facets: read('facets'),
+    overview: read('overview'),
+    replaySessionIds: read('replaySessionIds'),
+    sets: read('sets'),
+    traces: read('traces'),
+    trace: read('trace'),
+    outline: read('outline'),
+    span: read('span'),
+    status: read('status'),
+    encoded: (name, ...args) => reader.call('encoded', name, args),
+
+    async *records(sessionIds) {
+      for (let cursor: RecordCursor | null = { trace: 0, afterSpan: '' }; cursor;) {
+        const { batch, next }: RecordPage = await reader.call('recordPage', cursor, sessionIds);
+        if (batch.spans.length + batch.logs.length > 0) yield batch;
+        cursor = next;
+      }
+    },
+
+    async backup(target) {
+      if (existsSync(target)) throw new Fault('conflict', `${target} already exists.`);
+      // It can take minutes, so it gets a reader of its own.
+      const copier = newReader();
+      try {
+        await copier.call('backup', target);
+      } catch (error) {
+        rmSync(target, { force: true });
+        throw error;
+      } finally {
+        await copier.stop(() => copier.call('close'));
+      }
+    },
+
+    async close() {
+      unsubscribe();
+      // The last connection to close folds the write-ahead log into the file, and only the writer can.
+      await reader.stop(() => reader.call('close'));
+      await writer.stop(() => writer.call('close'));
+    },
+  };
 }

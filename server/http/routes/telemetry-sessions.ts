@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { id, success, SUCCESS } from '../../../src/lib/protocol/common.js';
+import { metrics, session, turn } from '../../../src/lib/protocol/conversation.js';
+import { Fault, found } from '../../common/errors.js';
+import type { TelemetryStore } from '../../store/telemetry-store.js';
+import { route, type Route } from '../route.js';
+import { IMAGE_TYPES, sendImage } from '../send-image.js';
+
+const access = { may: 'watch', on: 'session' } as const;
+const named = z.object({ sessionId: id });
+
+const imagePrefix = (base: string, sessionId: string) =>
+  `${base}/api/session-image?${new URLSearchParams({ sessionId })}&image=`;
+
+export function sessionRoutes(telemetry: TelemetryStore): Route[] {
+  return [
+    route({
+      method: 'get',
+      path: '/api/session',
+      summary: 'One session: its settings, turns and metrics',
+      access,
+      query: named,
+      answer: session,
+      handle: async ({ query: { sessionId }, request }) =>
+        found(
+          await telemetry.encoded('linkedSession', sessionId, imagePrefix(request.baseUrl, sessionId)),
+          `session ${sessionId}`,
+        ),
+    }),
+    route({
+      method: 'delete',
+      path: '/api/session',
+      summary: "Delete a session's telemetry. Runs keep their own copy",
+      access: 'owner',
+      query: named,
+      answer: success,
+      async handle({ query: { sessionId } }) {
+        if (await telemetry.deleteSession(sessionId)) return SUCCESS;
+        throw new Fault('not_found', `There is no session ${sessionId}.`);
+      },
+    }),
+    route({
+      method: 'get',
+      path: '/api/session-conversation',
+      summary: "A session's turns, in order",
+      access,
+      query: named,
+      answer: z.array(turn),
+      handle: async ({ query: { sessionId }, request }) =>
+        found(
+          await telemetry.encoded('conversation', sessionId, imagePrefix(request.baseUrl, sessionId)),
+          `session ${sessionId}`,
+        ),
+    }),
+    route({
+      method: 'get',
+      path: '/api/session-first-message/:sessionId',
+      summary: "A session's first user message",
+      access,
+      answer: z.object({ message: z.string().nullable() }),
+      handle: async ({ params: { sessionId } }) =>
+        found(await telemetry.firstMessage(sessionId), `session ${sessionId}`),
+    }),
+    route({
+      method: 'get',
+      path: '/api/session-metrics/:sessionId',
+      summary: "A session's duration, tokens, cost and tool calls",
+      access,
+      query: z.object({
+        model: z.string().max(1000).optional().meta({ description: 'Prices calls that name no model' }),
+      }),
+      answer: metrics,
+      handle: async ({ params: { sessionId }, query }) =>
+        found(await telemetry.encoded('metrics', sessionId, query.model), `session ${sessionId}`),
+    }),
+    route({
+      method: 'get',
+      path: '/api/session-image',
+      summary: 'The bytes of an image in a session',
+      access,
+      query: named.extend({ image: id }),
+      answer: { contentTypes: [...IMAGE_TYPES, 'application/octet-stream'] },
+      handle: async ({ query, response }) =>
+        sendImage(
+          response,
+          found(await telemetry.image(query.sessionId, query.image), 'such image in this session'),
+        ),
+    }),
+  ];
+}

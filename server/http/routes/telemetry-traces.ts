@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { id, paging } from '../../../src/lib/protocol/common.js';
+import { spanDetail, traceDetail, traceOutline, traceRow } from '../../../src/lib/protocol/telemetry.js';
+import { found } from '../../common/errors.js';
+import type { TelemetryStore } from '../../store/telemetry-store.js';
+import { route, type Route } from '../route.js';
+
+const access = { may: 'watch', on: 'trace' } as const;
+
+export function traceRoutes(telemetry: TelemetryStore): Route[] {
+  return [
+    route({
+      method: 'get',
+      path: '/api/traces',
+      summary: 'Traces, newest first. A guest must name one of their sessions',
+      access: { may: 'watch', on: 'session' },
+      query: z.object({ sessionId: id.optional(), ...paging(50) }),
+      answer: z.array(traceRow),
+      handle: ({ query, visibleSessions }) => telemetry.traces(query, visibleSessions),
+    }),
+    route({
+      method: 'get',
+      path: '/api/traces/:traceId',
+      summary: 'One trace with every span, log and attribute',
+      access,
+      answer: traceDetail,
+      handle: async ({ params: { traceId }, visibleSessions }) =>
+        found(await telemetry.encoded('trace', traceId.toLowerCase(), visibleSessions), `trace ${traceId}`),
+    }),
+    route({
+      method: 'get',
+      path: '/api/traces/:traceId/outline',
+      summary: "A trace's spans without their attributes",
+      access,
+      answer: traceOutline,
+      handle: async ({ params: { traceId }, visibleSessions }) =>
+        found(await telemetry.encoded('outline', traceId.toLowerCase(), visibleSessions), `trace ${traceId}`),
+    }),
+    route({
+      method: 'get',
+      path: '/api/traces/:traceId/spans/:spanId',
+      summary: 'One span with its logs and messages',
+      access,
+      answer: spanDetail,
+      handle: async ({ params: { traceId, spanId }, visibleSessions }) =>
+        found(
+          await telemetry.encoded('span', traceId.toLowerCase(), spanId.toLowerCase(), visibleSessions),
+          `span ${spanId} in trace ${traceId}`,
+        ),
+    }),
+  ];
+}

@@ -1,0 +1,102 @@
+import type { SessionFilter } from '../../../../src/lib/protocol/telemetry.js';
+import type { Connection } from './connection.js';
+import { toCondition, type Condition } from './filter.js';
+import { Recent } from './recent.js';
+import { HOUR_MS } from './session-rows.js';
+
+const MOST_BUCKETS = 100;
+const CACHED_ITEMS = 300_000;
+const STEPS_MS = [
+  ...[1, 5, 15, 30].map((seconds) => seconds * 1000),
+  ...[1, 2, 5, 10, 15, 30].map((minutes) => minutes * 60_000),
+  ...[1, 2, 3, 6, 12].map((hours) => hours * HOUR_MS),
+  ...[1, 2, 7, 14, 30, 90, 365].map((days) => days * 24 * HOUR_MS),
+];
+
+export interface Timeline {
+  bucketMs: number;
+  bucketStarts: number[];
+}
+
+/** Splits the time in which the filter's sessions can start into at most a hundred buckets of a round size. */
+export function timelineOf(sql: Connection, filter: SessionFilter, narrowed?: Condition): Timeline {
+  const { where, values } = narrowed ?? toCondition(sql, { from: filter.from, to: filter.to, replays: true });
+  const table = narrowed?.narrow ? 'sessions s NOT INDEXED' : 'sessions s';
+  const [first, last] = ['ASC', 'DESC'].map((order) =>
+    sql.value<number>(
+      `SELECT start_ms FROM ${table} WHERE ${where} ORDER BY start_ms ${order} LIMIT 1`,
+      ...values,
+    ),
+  );
+  if (first === undefined || last === undefined) return { bucketMs: HOUR_MS, bucketStarts: [] };
+  const count = (ms: number) => Math.floor(last / ms) - Math.floor(first / ms) + 1;
+  const bucketMs = STEPS_MS.find((ms) => count(ms) <= MOST_BUCKETS) ?? 3650 * 24 * HOUR_MS;
+  const start = Math.floor(first / bucketMs) * bucketMs;
+  return {
+    bucketMs,
+    bucketStarts: Array.from({ length: count(bucketMs) }, (_, at) => start + at * bucketMs),
+  };
+}
+
+export interface Fold<Sum> {
+  /** The column of `sessions` that `add` takes. */
+  column: 'calls' | 'labels';
+  start(): Sum;
+  add(sum: Sum, json: string): void;
+  /** Roughly how many items the sum holds. */
+  size(sum: Sum): number;
+}
+
+/** Sums sessions bucket by bucket. A bucket is read again only after one of its sessions has changed. */
+export class BucketCache<Sum> {
+  readonly #sums = new Recent<string, { version: number; sum: Sum }>(CACHED_ITEMS);
+
+  constructor(
+    private readonly sql: Connection,
+    private readonly fold: Fold<Sum>,
+  ) {}
+
+  sums(filter: SessionFilter, { bucketMs, bucketStarts }: Timeline, known?: Condition): Sum[] {
+    const { from = -Infinity, to = Infinity, ...timeless } = filter;
+    const filterKey = JSON.stringify(timeless);
+    const stale = new Map<number, { key: string; version: number; sum: Sum }>();
+    const sums = bucketStarts.map((start) => {
+      const key = `${Math.max(from, start)} ${Math.min(to, start + bucketMs)} ${filterKey}`;
+      const version = this.#version(start, start + bucketMs);
+      // A set's members can change while no session does.
+      const cached = filter.set === undefined ? this.#sums.get(key) : undefined;
+      if (cached?.version === version) return cached.sum;
+      const sum = this.fold.start();
+      stale.set(start, { key, version, sum });
+      return sum;
+    });
+    if (stale.size === 0) return sums;
+
+    const { where, values, narrow } = known ?? toCondition(this.sql, filter);
+    const select = `SELECT s.start_ms, s.${this.fold.column} AS json FROM`;
+    const rows = narrow
+      ? this.sql.each<{ start_ms: number; json: string }>(
+          `${select} sessions s NOT INDEXED WHERE ${where}`,
+          ...values,
+        )
+      : this.sql.each<{ start_ms: number; json: string }>(
+          `${select} json_each(?) b CROSS JOIN sessions s INDEXED BY sessions_by_start
+           WHERE s.start_ms >= b.value AND s.start_ms < b.value + ? AND ${where}`,
+          JSON.stringify([...stale.keys()]),
+          bucketMs,
+          ...values,
+        );
+    for (const row of rows) {
+      const bucket = stale.get(Math.floor(row.start_ms / bucketMs) * bucketMs);
+      if (bucket) this.fold.add(bucket.sum, row.json);
+    }
+    for (const { key, version, sum } of stale.values())
+      this.#sums.set(key, { version, sum }, 10 + this.fold.size(sum));
+    return sums;
+  }
+
+  #version(fromMs: number, toMs: number): number {
+    const query = 'SELECT total(version) FROM hours WHERE hour >= ? AND hour < ?';
+    return this.sql.value<number>(query, Math.floor(fromMs / HOUR_MS), Math.ceil(toMs / HOUR_MS)) ?? 0;
+  }
+}

@@ -1,0 +1,57 @@
+import { workerData } from 'node:worker_threads';
+import { stringifyJson } from '../../../../src/lib/protocol/json.js';
+import type { Settings } from '../../../../src/lib/protocol/settings.js';
+import { Fault } from '../../../common/errors.js';
+import { createPricer } from '../../../telemetry/index.js';
+import { Sqlite } from '../database.js';
+import { Connection } from './connection.js';
+import { createReads, type Reads } from './reads.js';
+import { readRecordPage, type RecordCursor } from './record-pages.js';
+import { answerCalls } from './thread.js';
+
+export interface ReadWorkerOptions {
+  path: string;
+  prices: Settings['prices'];
+}
+
+const options = workerData as ReadWorkerOptions;
+const sql = new Connection(new Sqlite(options.path, { readonly: true }));
+const inSnapshot = <Result>(work: () => Result): Result => sql.db.transaction(work)();
+
+const readsPricedBy = async (prices: Settings['prices']) => createReads(sql, await createPricer(prices));
+let reads = readsPricedBy(options.prices);
+
+async function read(name: keyof Reads, args: unknown[]): Promise<unknown> {
+  const method = (await reads)[name] as (...args: unknown[]) => unknown;
+  return inSnapshot(() => method(...args));
+}
+
+function encode(answer: unknown): Uint8Array {
+  try {
+    return new TextEncoder().encode(stringifyJson(answer));
+  } catch (cause) {
+    if (!(cause instanceof RangeError)) throw cause;
+    throw new Fault('too_large', 'The answer is too large to send at once. Read it in parts, or export it.', {
+      cause,
+    });
+  }
+}
+
+const api = {
+  read,
+  async encoded(name: keyof Reads, args: unknown[]) {
+    const answer = await read(name, args);
+    return answer === null ? null : encode(answer);
+  },
+  recordPage: (cursor: RecordCursor, sessionIds?: string[]) =>
+    inSnapshot(() => readRecordPage(sql, cursor, sessionIds)),
+  backup: (path: string) => void sql.run('VACUUM INTO ?', path),
+  setPrices: (prices: Settings['prices']) => void (reads = readsPricedBy(prices)),
+  async close() {
+    await reads;
+    sql.db.close();
+  },
+};
+export type ReadWorker = typeof api;
+
+answerCalls(api);

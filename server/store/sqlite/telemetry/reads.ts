@@ -1,0 +1,76 @@
+import type { Session } from '../../../../src/lib/protocol/conversation.js';
+import { assembleSession, type Pricer } from '../../../telemetry/index.js';
+import type { TelemetryReads } from '../../telemetry-store.js';
+import type { Connection } from './connection.js';
+import { Facets } from './facets.js';
+import { FragmentReader } from './fragment-rows.js';
+import { findImage, linkImages } from './images.js';
+import { Overviews } from './overview.js';
+import { listSessions } from './session-list.js';
+import { findSession, firstMessageOf } from './session-rows.js';
+import { listSets } from './sets.js';
+import { readState } from './state.js';
+import { TextReader } from './texts.js';
+import { listTraces, TraceView } from './trace-reads.js';
+
+export type Reads = {
+  [Name in keyof TelemetryReads]: (
+    ...args: Parameters<TelemetryReads[Name]>
+  ) => Awaited<ReturnType<TelemetryReads[Name]>>;
+};
+
+export function createReads(sql: Connection, pricer: Pricer): Reads {
+  const facets = new Facets(sql);
+  const overviews = new Overviews(sql);
+
+  function session(sessionId: string, price = pricer): Session | null {
+    const id = findSession(sql, sessionId);
+    if (id === undefined) return null;
+    return assembleSession(sessionId, new FragmentReader(sql, new TextReader(sql)).ofSession(id), price);
+  }
+
+  function fromSession<Result>(
+    sessionId: string,
+    pick: (session: Session) => Result,
+    price?: Pricer,
+  ): Result | null {
+    const found = session(sessionId, price);
+    return found && pick(found);
+  }
+
+  return {
+    session: (sessionId) => session(sessionId),
+    linkedSession: (sessionId, prefix) => fromSession(sessionId, (found) => linkImages(found, prefix)),
+    conversation: (sessionId, prefix) => fromSession(sessionId, (found) => linkImages(found, prefix).turns),
+    image: (sessionId, key) => fromSession(sessionId, (found) => findImage(found, key)),
+    firstMessage: (sessionId) => fromSession(sessionId, (found) => ({ message: firstMessageOf(found) })),
+    metrics: (sessionId, fallback) =>
+      fromSession(
+        sessionId,
+        ({ metrics, turns }) => ({ ...metrics, toolCalls: turns.flatMap((turn) => turn.toolCalls) }),
+        (model, ...rest) => pricer(model ?? fallback ?? null, ...rest),
+      ),
+
+    sessions: (query) => listSessions(sql, query),
+    facets: (filter) => facets.of(filter),
+    overview: (filter) => overviews.of(filter),
+    replaySessionIds: () => sql.column('SELECT session_id FROM replay_sessions'),
+    sets: () => listSets(sql),
+
+    traces: (query, visible) => listTraces(sql, query, visible),
+    trace: (traceId, visible) => TraceView.open(sql, traceId, visible)?.detail() ?? null,
+    outline: (traceId, visible) => TraceView.open(sql, traceId, visible)?.outline() ?? null,
+    span: (traceId, spanId, visible) => TraceView.open(sql, traceId, visible)?.span(spanId) ?? null,
+
+    status() {
+      const stages = readState(sql, 'rederivation')?.stages;
+      const sum = (field: 'after' | 'last') => stages?.reduce((total, stage) => total + stage[field], 0) ?? 0;
+      return {
+        sessions: sql.value<number>('SELECT count(*) FROM sessions') ?? 0,
+        ...(readState(sql, 'counts') ?? { spans: 0, logs: 0 }),
+        bytes: sql.usedBytes(),
+        rederiving: stages ? { done: sum('after'), total: sum('last') } : null,
+      };
+    },
+  };
+}

@@ -1,0 +1,71 @@
+import type { SessionQuery, SessionRow } from '../../../../src/lib/protocol/telemetry.js';
+import { assembleSession, type Fragment } from '../../../telemetry/index.js';
+import type { Connection } from './connection.js';
+import { sessionsTable, toCondition } from './filter.js';
+import { FragmentReader } from './fragment-rows.js';
+import { TextReader } from './texts.js';
+import { passagesOf, snippetOf, termsOf, toMatchExpression, type Term } from './words.js';
+
+const SORT_COLUMNS: Record<SessionQuery['sort'], string> = {
+  start: 'start_ms',
+  duration: 'duration_ms',
+  turns: 'turn_count',
+  tools: 'tool_call_count',
+  errors: 'error_count',
+  tokens: 'total_tokens',
+  cost: 'estimated_cost',
+};
+
+/** For each session, a trace whose turns match: with every term if there is one, otherwise with the first. */
+function matchingTraces(sql: Connection, sessions: number[], terms: Term[]): Map<number, number> {
+  const traces = new Map<number, number>();
+  const expressions = terms.map(toMatchExpression);
+  for (const expression of new Set([expressions.join(' '), expressions[0]])) {
+    const wanted = sessions.filter((id) => !traces.has(id));
+    if (wanted.length === 0) break;
+    const rows = sql.all<{ session: number; trace: number }>(
+      `SELECT rowid >> 32 AS session, min(rowid & 0xffffffff) AS trace FROM text_index
+       WHERE text_index MATCH ? AND rowid >= ? << 32 AND rowid < ? << 32
+         AND rowid >> 32 IN (SELECT value FROM json_each(?)) GROUP BY 1`,
+      expression,
+      Math.min(...wanted),
+      Math.max(...wanted) + 1,
+      JSON.stringify(wanted),
+    );
+    for (const { session, trace } of rows) traces.set(session, trace);
+  }
+  return traces;
+}
+
+function snippetIn(fragments: Fragment[], terms: Term[]): SessionRow['snippet'] {
+  const { turns } = assembleSession('', fragments, () => null);
+  return snippetOf(turns.flatMap(passagesOf), terms) ?? undefined;
+}
+
+export function listSessions(sql: Connection, query: SessionQuery): SessionRow[] {
+  const condition = toCondition(sql, query);
+  const direction = query.order === 'asc' ? 'ASC' : 'DESC';
+  const rows = sql.all<{ id: number; summary: string }>(
+    `SELECT s.id, s.summary FROM ${sessionsTable(condition)} WHERE ${condition.where}
+     ORDER BY s.${SORT_COLUMNS[query.sort]} ${direction} NULLS LAST, s.id ${direction} LIMIT ? OFFSET ?`,
+    ...condition.values,
+    query.limit,
+    query.offset,
+  );
+  const terms = termsOf(query.q ?? '');
+  if (terms.length === 0) return rows.map(({ summary }) => JSON.parse(summary) as SessionRow);
+
+  const traces = matchingTraces(
+    sql,
+    rows.map(({ id }) => id),
+    terms,
+  );
+  const fragments = new FragmentReader(sql, new TextReader(sql));
+  return rows.map(({ id, summary }) => {
+    const likely = fragments.one(id, traces.get(id) ?? 0);
+    // A turn can run over several traces, and then the match may be in a later one.
+    const snippet =
+      (likely && snippetIn([likely.fragment], terms)) ?? snippetIn(fragments.ofSession(id), terms);
+    return { ...(JSON.parse(summary) as SessionRow), snippet: snippet ?? [] };
+  });
+}

@@ -1,0 +1,149 @@
+import type { Session } from '../../../../src/lib/protocol/conversation.js';
+import type { SessionRow } from '../../../../src/lib/protocol/telemetry.js';
+import { toMs, type Connection } from './connection.js';
+import { clip } from './words.js';
+
+export const HOUR_MS = 3_600_000;
+const FIRST_MESSAGE_LENGTH = 300;
+
+export const LABEL_KINDS = ['service', 'user', 'model', 'tool'] as const;
+export type LabelKind = (typeof LABEL_KINDS)[number];
+export type Labels = Record<LabelKind, string[]>;
+
+/** A session's calls to one model. */
+export interface ModelCalls {
+  model: string | null;
+  calls: number;
+  errors: number;
+  inputTokens: number | null;
+  outputTokens: number | null;
+  cost: number | null;
+  latencies: number[];
+}
+
+export const addKnown = (a: number | null, b: number | null | undefined): number | null =>
+  b == null ? a : (a ?? 0) + b;
+
+const distinct = (values: (string | null)[]): string[] => [
+  ...new Set(values.flatMap((value) => (value ? [value.toWellFormed()] : []))),
+];
+
+function callsByModel({ turns }: Session): ModelCalls[] {
+  const byModel = new Map<string | null, ModelCalls>();
+  for (const { model, usage, error, estimatedCost, durationMs } of turns.flatMap((turn) => turn.modelCalls)) {
+    let sum = byModel.get(model);
+    if (!sum) {
+      sum = { model, calls: 0, errors: 0, inputTokens: null, outputTokens: null, cost: null, latencies: [] };
+      byModel.set(model, sum);
+    }
+    sum.calls += 1;
+    if (error !== null) sum.errors += 1;
+    sum.inputTokens = addKnown(sum.inputTokens, usage?.inputTokens);
+    sum.outputTokens = addKnown(sum.outputTokens, usage?.outputTokens);
+    sum.cost = addKnown(sum.cost, estimatedCost);
+    if (durationMs !== null) sum.latencies.push(Math.round(durationMs * 10) / 10);
+  }
+  return [...byModel.values()];
+}
+
+/** Failed tool and model calls. A turn that failed for neither reason counts once. */
+function countErrors({ turns }: Session): number {
+  return turns.reduce((count, turn) => {
+    const failed = [...turn.toolCalls, ...turn.modelCalls].filter((call) => call.error !== null).length;
+    return count + (failed || Number(turn.error !== null));
+  }, 0);
+}
+
+export const firstMessageOf = ({ turns }: Session): string | null =>
+  turns.find((turn) => turn.userInput !== null)?.userInput ?? null;
+
+function summarize(session: Session, models: string[]): SessionRow {
+  const { metrics } = session;
+  const first = firstMessageOf(session);
+  return {
+    session_id: session.sessionId,
+    service_name: session.service,
+    user_id: session.userId,
+    first_message: first && clip(first, FIRST_MESSAGE_LENGTH),
+    start_time_unix_nano: session.startTimeUnixNano,
+    end_time_unix_nano: session.endTimeUnixNano,
+    turn_count: session.turns.length,
+    tool_call_count: metrics.toolCallCount,
+    error_count: countErrors(session),
+    models,
+    duration_ms: metrics.durationMs,
+    input_tokens: metrics.inputTokens,
+    output_tokens: metrics.outputTokens,
+    total_tokens: metrics.totalTokens,
+    estimated_cost: metrics.estimatedCost,
+    partial: metrics.partial,
+    inferred: session.inferred,
+  };
+}
+
+export const findSession = (sql: Connection, sessionId: string): number | undefined =>
+  sql.value('SELECT id FROM sessions WHERE session_id = ?', sessionId);
+
+export function touchHour(sql: Connection, startMs: number): void {
+  const upsert = 'INSERT INTO hours VALUES (?, 1) ON CONFLICT DO UPDATE SET version = version + 1';
+  sql.run(upsert, Math.floor(startMs / HOUR_MS));
+}
+
+/** Moves a session from the labels that its row has to `labels`, and notes that its hour changed. */
+function relabel(sql: Connection, id: number, labels: Labels | null): void {
+  const row = sql.get<{ labels: string; start_ms: number }>(
+    'SELECT labels, start_ms FROM sessions WHERE id = ?',
+    id,
+  );
+  if (row) touchHour(sql, row.start_ms);
+  const old = row && (JSON.parse(row.labels) as Labels);
+  for (const kind of LABEL_KINDS) {
+    const dropped = new Set(old?.[kind]);
+    for (const value of labels?.[kind] ?? []) {
+      if (!dropped.delete(value)) sql.run('INSERT INTO session_labels VALUES (?, ?, ?)', kind, value, id);
+    }
+    for (const value of dropped) {
+      sql.run('DELETE FROM session_labels WHERE kind = ? AND value = ? AND session = ?', kind, value, id);
+    }
+  }
+}
+
+export function saveSessionRow(sql: Connection, id: number, session: Session): void {
+  const calls = callsByModel(session);
+  const labels: Labels = {
+    service: distinct([session.service]),
+    user: distinct([session.userId]),
+    model: distinct(calls.map(({ model }) => model)),
+    tool: distinct(session.turns.flatMap((turn) => turn.toolCalls.map(({ name }) => name))),
+  };
+  const row = summarize(session, labels.model);
+  const startMs = toMs(row.start_time_unix_nano);
+  relabel(sql, id, labels);
+  touchHour(sql, startMs);
+  sql.run(
+    `INSERT OR REPLACE INTO sessions VALUES (
+      @id, @session_id, EXISTS (SELECT 1 FROM replay_sessions WHERE session_id = @session_id),
+      @startMs, @endMs, @duration_ms, @turn_count, @tool_call_count, @error_count, @total_tokens, @estimated_cost,
+      @labels, @calls, @summary)`,
+    {
+      ...row,
+      id,
+      startMs,
+      endMs: toMs(row.end_time_unix_nano),
+      labels: JSON.stringify(labels),
+      calls: JSON.stringify(calls),
+      summary: JSON.stringify(row),
+    },
+  );
+}
+
+export function deleteSessionRow(sql: Connection, id: number): void {
+  relabel(sql, id, null);
+  sql.run('DELETE FROM sessions WHERE id = ?', id);
+}
+
+export function markAsReplay(sql: Connection, sessionId: string): void {
+  sql.run('INSERT OR IGNORE INTO replay_sessions VALUES (?)', sessionId);
+  const hide = 'UPDATE sessions SET replay = 1 WHERE session_id = ? RETURNING start_ms';
+  for (const startMs of sql.column<number>(hide, sessionId)) touchHour(sql, startMs);
+}

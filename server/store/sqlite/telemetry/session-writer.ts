@@ -1,0 +1,174 @@
+import type { Session } from '../../../../src/lib/protocol/conversation.js';
+import { log } from '../../../common/log.js';
+import { assembleSession, type Fragment, type Pricer } from '../../../telemetry/index.js';
+import type { Connection } from './connection.js';
+import { encodeFragment, FragmentReader } from './fragment-rows.js';
+import type { Recent } from './recent.js';
+import { IndexWriter } from './search-index.js';
+import { deleteSessionRow, findSession, saveSessionRow } from './session-rows.js';
+import { passMembershipOn } from './sets.js';
+import type { TextWriter } from './texts.js';
+import { indexable, passagesOf } from './words.js';
+
+interface Held {
+  fragment: Fragment;
+  size: number;
+  /** Whether the text index may have a document for it. */
+  indexed: boolean;
+}
+
+/** The fragments of recently written sessions, by session and then trace: a growing session is not read again. */
+export type FragmentCache = Recent<number, Map<number, Held>>;
+
+/** One session's share of one trace. */
+export interface Share {
+  sessionId: string;
+  fragment: Fragment;
+  attributeWords: string;
+}
+
+interface OpenSession {
+  id: number;
+  sessionId: string;
+  fragments: Map<number, Held>;
+  /** The traces whose fragments are new or replaced. */
+  changed: Set<string>;
+  lostFragment: boolean;
+  /** The session that took over its traces. */
+  successor?: string;
+}
+
+/** Keeps sessions in step with their fragments during one transaction. */
+export class SessionWriter {
+  readonly #open = new Map<string, OpenSession>();
+  readonly #fragments: FragmentReader;
+  readonly #textIndex: IndexWriter;
+  readonly #attributeIndex: IndexWriter;
+  #lastId: number | undefined;
+
+  constructor(
+    private readonly sql: Connection,
+    private readonly texts: TextWriter,
+    private readonly cache: FragmentCache,
+  ) {
+    this.#fragments = new FragmentReader(sql, texts);
+    this.#textIndex = new IndexWriter(sql, 'text_index');
+    this.#attributeIndex = new IndexWriter(sql, 'attribute_index');
+  }
+
+  /** Has the session assembled again by `finish`. */
+  open(sessionId: string): OpenSession {
+    let session = this.#open.get(sessionId);
+    if (!session) {
+      const id = findSession(this.sql, sessionId);
+      const fragments = id === undefined ? new Map<number, Held>() : (this.cache.get(id) ?? this.#load(id));
+      session = { id: id ?? this.#newId(), sessionId, fragments, changed: new Set(), lostFragment: false };
+      this.#open.set(sessionId, session);
+    }
+    return session;
+  }
+
+  /** Replaces what a trace gives to sessions. Call it at most once a trace. */
+  replaceShares(trace: number, shares: Share[], isNewTrace: boolean): void {
+    if (!isNewTrace) this.#withdraw(trace, shares);
+    for (const { sessionId, fragment, attributeWords } of shares) {
+      const session = this.open(sessionId);
+      const { setups, body, size } = encodeFragment(fragment);
+      const insert = 'INSERT INTO fragments (session, trace, setups, body) VALUES (?, ?, ?, ?)';
+      this.sql.run(insert, session.id, trace, this.texts.use(setups), body);
+      session.fragments.set(trace, { fragment, size: size + setups.length, indexed: false });
+      session.changed.add(fragment.traceId);
+      this.#attributeIndex.put(session.id, trace, attributeWords, false);
+    }
+  }
+
+  finish(pricer: Pricer): { sessionIds: string[]; deleted: string[] } {
+    const deleted: string[] = [];
+    for (const open of this.#open.values()) {
+      if (open.fragments.size > 0) this.#save(open, pricer);
+      else {
+        deleteSessionRow(this.sql, open.id);
+        passMembershipOn(this.sql, open.sessionId, open.successor);
+        this.cache.delete(open.id);
+        deleted.push(open.sessionId);
+      }
+    }
+    this.#textIndex.flush();
+    this.#attributeIndex.flush();
+    return { sessionIds: [...this.#open.keys()], deleted };
+  }
+
+  #newId(): number {
+    this.#lastId ??= this.sql.value<number | null>('SELECT max(id) FROM sessions') ?? 0;
+    return ++this.#lastId;
+  }
+
+  #load(id: number): Map<number, Held> {
+    const fragments = new Map<number, Held>();
+    for (const trace of this.sql.column<number>('SELECT trace FROM fragments WHERE session = ?', id)) {
+      const stored = this.#fragments.one(id, trace);
+      if (stored) fragments.set(trace, { ...stored, indexed: true });
+    }
+    return fragments;
+  }
+
+  #withdraw(trace: number, shares: Share[]): void {
+    const owners = this.sql.all<{ session_id: string; setups: number }>(
+      'SELECT s.session_id, f.setups FROM fragments f JOIN sessions s ON s.id = f.session WHERE f.trace = ?',
+      trace,
+    );
+    for (const { session_id, setups } of owners) {
+      const session = this.open(session_id);
+      session.fragments.delete(trace);
+      if (!shares.some((share) => share.sessionId === session_id)) {
+        session.lostFragment = true;
+        session.successor ??= shares.find(
+          (share) => !owners.some((old) => old.session_id === share.sessionId),
+        )?.sessionId;
+      }
+      this.texts.release(setups);
+      this.#textIndex.put(session.id, trace, '', true);
+      this.#attributeIndex.put(session.id, trace, '', true);
+    }
+    this.sql.run('DELETE FROM fragments WHERE trace = ?', trace);
+  }
+
+  #save(open: OpenSession, pricer: Pricer): void {
+    const held = [...open.fragments.values()];
+    const session = assembleSession(
+      open.sessionId,
+      held.map(({ fragment }) => fragment),
+      pricer,
+    );
+    saveSessionRow(this.sql, open.id, session);
+    try {
+      this.#index(open, session);
+    } catch (err) {
+      log.warn({ err, sessionId: open.sessionId }, 'a session could not be indexed for search');
+    }
+    this.cache.set(
+      open.id,
+      open.fragments,
+      held.reduce((sum, { size }) => sum + size, 0),
+    );
+  }
+
+  /** A turn's text is in the document of its first trace. A trace can also complete the turns beside its own. */
+  #index(open: OpenSession, { turns }: Session): void {
+    const touched = turns.map(
+      (turn) => open.lostFragment || turn.traceIds.some((id) => open.changed.has(id)),
+    );
+    const stale = new Map<string, string[]>();
+    turns.forEach((turn, at) => {
+      if (!touched[at - 1] && !touched[at] && !touched[at + 1]) return;
+      for (const traceId of [turn.trace_id, ...turn.traceIds]) stale.set(traceId, []);
+    });
+    for (const turn of turns) stale.get(turn.trace_id)?.push(passagesOf(turn).map(indexable).join('\n'));
+    for (const [trace, held] of open.fragments) {
+      const words = stale.get(held.fragment.traceId)?.join('\n');
+      if (words === undefined) continue;
+      this.#textIndex.put(open.id, trace, words, held.indexed);
+      held.indexed = true;
+    }
+  }
+}

@@ -1,0 +1,165 @@
+import type { Page } from '../../../../src/lib/protocol/common.js';
+import type { LogRecord } from '../../../../src/lib/protocol/records.js';
+import type {
+  SpanDetail,
+  TraceDetail,
+  TraceOutline,
+  TraceRow,
+  TraceSpan,
+} from '../../../../src/lib/protocol/telemetry.js';
+import { assembleSession, spanMessages } from '../../../telemetry/index.js';
+import type { Visible } from '../../telemetry-store.js';
+import { fromExactText, type Connection } from './connection.js';
+import { FragmentReader } from './fragment-rows.js';
+import { logRows, RecordReader, spanRows, type RecordRow, type SpanRow } from './record-rows.js';
+import { TextReader } from './texts.js';
+import { compareSpans, serviceOf, summarizeTrace, type SpanHead } from './trace-summary.js';
+
+type StoredRow = Omit<TraceRow, 'session_ids'> & { id: number; inferred_session_id: string | null };
+
+/** One trace as one person may see it: a guest gets their sessions' records, and nothing made from the rest. */
+export class TraceView {
+  readonly #texts: TextReader;
+  readonly #records: RecordReader;
+  readonly #sessions: { id: number; session_id: string }[];
+
+  /** Null if there is no such trace, or none of it is visible. */
+  static open(sql: Connection, traceId: string, visible: Visible): TraceView | null {
+    const row = sql.get<StoredRow>('SELECT * FROM traces WHERE trace_id = ?', traceId);
+    const view = row && new TraceView(sql, row, visible);
+    return view && (visible === null || view.#sessions.length > 0) ? view : null;
+  }
+
+  constructor(
+    private readonly sql: Connection,
+    private readonly stored: StoredRow,
+    private readonly visible: Visible,
+  ) {
+    this.#texts = new TextReader(sql);
+    this.#records = new RecordReader(this.#texts);
+    const query = `SELECT s.id, s.session_id FROM fragments f JOIN sessions s ON s.id = f.session
+      WHERE f.trace = ? ORDER BY s.start_ms, s.session_id`;
+    this.#sessions = sql
+      .all<{ id: number; session_id: string }>(query, stored.id)
+      .filter(({ session_id }) => visible?.includes(session_id) ?? true);
+  }
+
+  row(): TraceRow {
+    const {
+      trace_id,
+      name,
+      service_name,
+      start_time_unix_nano,
+      end_time_unix_nano,
+      span_count,
+      error_count,
+    } = this.stored;
+    const summary = this.visible
+      ? summarizeTrace(
+          this.#spanRows().map((row) => this.#head(row)),
+          this.#logs(),
+        )
+      : { name, service_name, start_time_unix_nano, end_time_unix_nano, span_count, error_count };
+    return { trace_id, ...summary, session_ids: this.#sessions.map(({ session_id }) => session_id) };
+  }
+
+  detail(): TraceDetail {
+    const fragments = new FragmentReader(this.sql, this.#texts);
+    const turns = this.#sessions.flatMap(({ id, session_id }) => {
+      const stored = fragments.one(id, this.stored.id);
+      return stored ? assembleSession(session_id, [stored.fragment], () => null).turns : [];
+    });
+    return {
+      trace: this.row(),
+      spans: this.#spanRows()
+        .map((row) => this.#span(row))
+        .sort(compareSpans),
+      logs: this.#logs(),
+      messages: {
+        userInput: turns.find((turn) => turn.userInput !== null)?.userInput ?? null,
+        llmOutput: turns.findLast((turn) => turn.llmOutput !== null)?.llmOutput ?? null,
+        agentMessages: turns.flatMap((turn) => turn.agentMessages),
+      },
+    };
+  }
+
+  outline(): TraceOutline {
+    const spans = this.#spanRows()
+      .map((row) => ({ ...this.#head(row), role: row.role, session_id: this.#sessionOf(row) }))
+      .sort(compareSpans)
+      .map(({ resource_attributes, ...span }) => ({ ...span, service_name: serviceOf(resource_attributes) }));
+    return { trace: this.row(), spans };
+  }
+
+  span(spanId: string): SpanDetail | null {
+    const row = this.sql.get<SpanRow>(
+      'SELECT * FROM spans WHERE trace = ? AND span_id = ?',
+      this.stored.id,
+      spanId,
+    );
+    if (!row || !this.#shows(row)) return null;
+    const span = this.#span(row);
+    const logs = this.#logs().filter((log) => log.span_id === spanId);
+    return { span, logs, ...spanMessages(span, logs) };
+  }
+
+  #sessionOf(row: RecordRow): string | null {
+    return row.session_id ?? this.stored.inferred_session_id;
+  }
+
+  #shows(row: RecordRow): boolean {
+    return this.visible?.some((sessionId) => sessionId === this.#sessionOf(row)) ?? true;
+  }
+
+  #spanRows(): SpanRow[] {
+    return spanRows(this.sql, this.stored.id).filter((row) => this.#shows(row));
+  }
+
+  #logs(): LogRecord[] {
+    return logRows(this.sql, this.stored.id)
+      .filter((row) => this.#shows(row))
+      .map((row) => this.#records.log(row));
+  }
+
+  #span(row: SpanRow): TraceSpan {
+    return {
+      ...this.#records.span(this.stored.trace_id, row),
+      role: row.role,
+      session_id: this.#sessionOf(row),
+    };
+  }
+
+  #head(row: SpanRow): SpanHead {
+    const { span_id, parent_span_id, start_time_unix_nano, end_time_unix_nano, status_code } = row;
+    const { resource_attributes } = this.#records.origin(row.origin);
+    return {
+      span_id,
+      parent_span_id,
+      name: fromExactText(row.name),
+      start_time_unix_nano,
+      end_time_unix_nano,
+      status_code,
+      resource_attributes,
+    };
+  }
+}
+
+export function listTraces(
+  sql: Connection,
+  { sessionId, limit, offset }: Page & { sessionId?: string },
+  visible: Visible,
+): TraceRow[] {
+  if (visible && !visible.some((id) => id === sessionId)) return [];
+  const page = 'ORDER BY t.start_ms DESC, t.id DESC LIMIT ? OFFSET ?';
+  const rows =
+    sessionId === undefined
+      ? sql.all<StoredRow>(`SELECT t.* FROM traces t ${page}`, limit, offset)
+      : sql.all<StoredRow>(
+          `SELECT t.* FROM sessions s CROSS JOIN fragments f ON f.session = s.id CROSS JOIN traces t ON t.id = f.trace
+           WHERE s.session_id = ? ${page}`,
+          sessionId,
+          limit,
+          offset,
+        );
+  return rows.map((row) => new TraceView(sql, row, visible).row());
+}

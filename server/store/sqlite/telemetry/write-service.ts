@@ -1,0 +1,246 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Batch } from '../../../../src/lib/protocol/records.js';
+import type { Settings } from '../../../../src/lib/protocol/settings.js';
+import type { NewSessionSet, SessionSet } from '../../../../src/lib/protocol/telemetry.js';
+import { Fault, messageOf } from '../../../common/errors.js';
+import { log } from '../../../common/log.js';
+import { createRedactor, type Redactor } from '../../../common/redact.js';
+import type { IngestReceipt, OtlpPayload, TelemetryChange, TelemetryWrites } from '../../telemetry-store.js';
+import { Caretaker } from './caretaker.js';
+import { redactBatch } from './redact-batch.js';
+import { findSession, markAsReplay } from './session-rows.js';
+import { deleteSet, saveSet } from './sets.js';
+import { writeState } from './state.js';
+import { removeEverything } from './upkeep.js';
+import { Writer } from './writer.js';
+
+export interface Decoded {
+  batch: Batch;
+  rejected: number;
+  warnings: string[];
+}
+
+export interface WriteServiceOptions {
+  path: string;
+  settings: Settings;
+}
+
+interface Waiting<Value> {
+  resolve(value: Value): void;
+  reject(error: unknown): void;
+}
+
+type Request = Waiting<IngestReceipt> & { decode(): Decoded; bytes: number };
+type Command = { run(): Promise<void> };
+
+// A commit takes no further request once it holds this much, which bounds memory and the wait of the first.
+const GROUP_RECORDS = 2000;
+const GROUP_BYTES = 16 * 1024 * 1024;
+const QUIET_MS = 500;
+const IDLE_MS = 60_000;
+/** How long a deletion waits for its text to leave the file. The rest is done in the background. */
+const ERASE_WAIT_MS = 2000;
+
+/** Runs in the ingest worker: takes writes in order, commits them in groups, and does upkeep in between. */
+export class WriteService implements TelemetryWrites {
+  readonly #queue: (Request | Command)[] = [];
+  #settings: Settings;
+  #parts: { writer: Writer; caretaker: Caretaker } | undefined;
+  #redactor: Promise<Redactor | null> | undefined;
+  /** The settings that the parts follow. */
+  #followed: Settings | undefined;
+  #working = false;
+  #closed = false;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly options: WriteServiceOptions,
+    private readonly decodePayload: (payload: OtlpPayload) => Decoded,
+    private readonly publish: (change: TelemetryChange) => void,
+  ) {
+    this.#settings = options.settings;
+  }
+
+  /** Resolves once the database is open and the settings apply. */
+  async configure(settings: Settings): Promise<void> {
+    this.#settings = settings;
+    this.#redactor = createRedactor(settings.redact);
+    await Promise.all([this.#redactor, this.#command(() => {})]);
+  }
+
+  ingest(payload: OtlpPayload): Promise<IngestReceipt> {
+    return this.#request(() => this.decodePayload(payload), payload.body.byteLength);
+  }
+
+  write(batch: Batch): Promise<IngestReceipt> {
+    return this.#request(() => ({ batch, rejected: 0, warnings: [] }), 0);
+  }
+
+  markAsReplay(sessionId: string): Promise<void> {
+    return this.#command((writer) => {
+      writer.transact(() => markAsReplay(writer.sql, sessionId));
+      this.publish({ sessionIds: [sessionId], traceIds: [], deleted: [] });
+    });
+  }
+
+  saveSet(set: NewSessionSet): Promise<SessionSet> {
+    return this.#command((writer) => writer.transact(() => saveSet(writer.sql, set)));
+  }
+
+  deleteSet(setId: string): Promise<boolean> {
+    return this.#command((writer) => deleteSet(writer.sql, setId));
+  }
+
+  deleteSession(sessionId: string): Promise<boolean> {
+    return this.#command((writer) => {
+      if (findSession(writer.sql, sessionId) === undefined) return false;
+      writer.edit((edit) => {
+        edit.removeSessions([sessionId]);
+        writeState(writer.sql, 'scrub', 'due');
+      });
+      this.#erase();
+      return true;
+    });
+  }
+
+  reset(): Promise<void> {
+    return this.#command((writer) => {
+      writer.transact(() => removeEverything(writer.sql));
+      writer.forget();
+      this.publish({ sessionIds: null, traceIds: [], deleted: 'all' });
+      this.#erase();
+    });
+  }
+
+  close(): Promise<void> {
+    return new Promise((resolve) => {
+      const run = async () => {
+        this.#closed = true;
+        this.#parts?.writer.sql.db.close();
+        resolve();
+      };
+      this.#enqueue({ run });
+    });
+  }
+
+  #request(decode: () => Decoded, bytes: number): Promise<IngestReceipt> {
+    return new Promise((resolve, reject) => this.#enqueue({ decode, bytes, resolve, reject }));
+  }
+
+  #command<Result>(work: (writer: Writer) => Result): Promise<Result> {
+    return new Promise((resolve, reject) =>
+      this.#enqueue({ run: () => this.#ready().then(work).then(resolve, reject) }),
+    );
+  }
+
+  #enqueue(item: Request | Command): void {
+    this.#queue.push(item);
+    void this.#work();
+  }
+
+  /** Opens the database and applies the settings. After a failure, such as a full disk, the next write tries again. */
+  async #ready(): Promise<Writer> {
+    if (!this.#parts) {
+      const writer = new Writer(this.options.path, this.publish);
+      this.#parts = { writer, caretaker: new Caretaker(writer) };
+    }
+    const settings = this.#settings;
+    if (this.#followed !== settings) {
+      this.#parts.caretaker.follow(settings);
+      await this.#parts.writer.follow(settings);
+      this.#followed = settings;
+    }
+    return this.#parts.writer;
+  }
+
+  async #work(): Promise<void> {
+    if (this.#working) return;
+    this.#working = true;
+    clearTimeout(this.#timer);
+    for (let busy = true; busy && !this.#closed;) {
+      // Lets in the requests that arrived during the last commit, so that they share the next.
+      await nextTurn();
+      const [next] = this.#queue;
+      if (next && 'run' in next) {
+        this.#queue.shift();
+        await next.run();
+      } else if (next) await this.#commitGroup();
+      const tended = !this.#closed && this.#followed !== undefined && this.#parts?.caretaker.step();
+      busy = Boolean(tended) || this.#queue.length > 0;
+    }
+    this.#working = false;
+    if (!this.#closed) this.#timer = setTimeout(() => this.#rest(), QUIET_MS);
+  }
+
+  #rest(): void {
+    const emptied = this.#attempt(() => this.#parts?.writer.checkpoint());
+    this.#timer = setTimeout(() => void this.#work(), emptied === false ? QUIET_MS : IDLE_MS);
+  }
+
+  #erase(): void {
+    const deadline = Date.now() + ERASE_WAIT_MS;
+    this.#attempt(() => {
+      while (this.#parts?.caretaker.erase() && Date.now() < deadline);
+      this.#parts?.writer.checkpoint();
+    });
+  }
+
+  /** For tidying that follows a commit, whose failure must not be mistaken for the commit's. */
+  #attempt<Result>(work: () => Result): Result | undefined {
+    try {
+      return work();
+    } catch (err) {
+      log.warn({ err }, 'the telemetry database could not be tidied');
+      return undefined;
+    }
+  }
+
+  async #commitGroup(): Promise<void> {
+    let writer: Writer, redactor: Redactor | null;
+    try {
+      writer = await this.#ready();
+      redactor = await (this.#redactor ??= createRedactor(this.#settings.redact));
+    } catch (cause) {
+      // The request is not at fault, and must not be stored unredacted: its sender should keep it and retry.
+      const fault = new Fault('unavailable', `Telemetry cannot be stored now. ${messageOf(cause)}`, {
+        cause,
+      });
+      return (this.#queue.shift() as Request).reject(fault);
+    }
+    const group: (Request & Decoded)[] = [];
+    for (let records = 0, bytes = 0; records < GROUP_RECORDS && bytes < GROUP_BYTES;) {
+      const [request] = this.#queue;
+      if (!request || 'run' in request) break;
+      this.#queue.shift();
+      try {
+        const decoded = request.decode();
+        const batch = redactor ? redactBatch(decoded.batch, redactor) : decoded.batch;
+        group.push({ ...request, ...decoded, batch });
+        records += batch.spans.length + batch.logs.length;
+        bytes += request.bytes;
+      } catch (error) {
+        request.reject(error);
+      }
+    }
+    this.#commit(writer, group);
+  }
+
+  #commit(writer: Writer, group: (Request & Decoded)[]): void {
+    try {
+      const sessionIds = writer.addAll(group.map(({ batch }) => batch));
+      group.forEach(({ batch: { spans, logs }, rejected, warnings, resolve }, at) => {
+        resolve({
+          spans: spans.length,
+          logs: logs.length,
+          rejected,
+          warnings,
+          sessionIds: sessionIds[at] ?? [],
+        });
+      });
+    } catch (error) {
+      // One request that cannot be stored must not sink those beside it.
+      if (group.length > 1) for (const request of group) this.#commit(writer, [request]);
+      else group[0]?.reject(error);
+    }
+  }
+}

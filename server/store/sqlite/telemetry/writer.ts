@@ -1,0 +1,86 @@
+import type { Batch } from '../../../../src/lib/protocol/records.js';
+import type { Settings } from '../../../../src/lib/protocol/settings.js';
+import { createPricer } from '../../../telemetry/index.js';
+import type { TelemetryChange } from '../../telemetry-store.js';
+import { openDatabase } from '../database.js';
+import { Connection } from './connection.js';
+import { Edit, type Derivation } from './edit.js';
+import { TELEMETRY_SCHEMA } from './migrations.js';
+import { Recent } from './recent.js';
+import type { FragmentCache } from './session-writer.js';
+import { planRederivation } from './upkeep.js';
+
+const CACHED_FRAGMENT_BYTES = 24 * 1024 * 1024;
+
+const PRAGMAS = [
+  // Lets the file shrink after a deletion. It can only be chosen before the first table.
+  'auto_vacuum = INCREMENTAL',
+  'secure_delete = ON',
+  'cache_size = -32000',
+  'wal_autocheckpoint = 4000',
+  // Only a checkpoint ever waits, for a reader, and it is tried again later.
+  'busy_timeout = 50',
+];
+
+/** The one connection that writes telemetry. Each method is one transaction. */
+export class Writer {
+  readonly sql: Connection;
+  readonly #cache: FragmentCache = new Recent(CACHED_FRAGMENT_BYTES);
+  #derivation: Derivation | undefined;
+
+  constructor(
+    path: string,
+    private readonly publish: (change: TelemetryChange) => void,
+  ) {
+    this.sql = new Connection(openDatabase(path, TELEMETRY_SCHEMA, PRAGMAS));
+  }
+
+  /** Follows new settings from now on, and has what was derived under others derived again. */
+  async follow(settings: Settings): Promise<void> {
+    this.#derivation = {
+      sessionKeys: settings.sessionKeys ?? [],
+      pricer: await createPricer(settings.prices),
+      cache: this.#cache,
+    };
+    this.transact(() => planRederivation(this.sql, settings));
+  }
+
+  transact<Result>(work: () => Result): Result {
+    try {
+      return this.sql.db.transaction(work).immediate();
+    } catch (error) {
+      this.forget();
+      throw error;
+    }
+  }
+
+  edit<Result>(work: (edit: Edit) => Result): Result {
+    const derivation = this.#derivation;
+    if (!derivation) throw new Error('The writer has no settings yet');
+    const { result, change } = this.transact(() => {
+      const edit = new Edit(this.sql, derivation);
+      return { result: work(edit), change: edit.finish() };
+    });
+    if (change.sessionIds?.length || change.traceIds.length) this.publish(change);
+    return result;
+  }
+
+  /** Commits batches together, and gives the sessions of each. */
+  addAll(batches: Batch[]): string[][] {
+    const query = `SELECT DISTINCT s.session_id FROM json_each(?) j
+      JOIN traces t ON t.trace_id = j.value JOIN fragments f ON f.trace = t.id JOIN sessions s ON s.id = f.session`;
+    return this.edit((edit) => batches.map((batch) => edit.add(batch))).map((traceIds) =>
+      this.sql.column<string>(query, JSON.stringify([...traceIds])),
+    );
+  }
+
+  /** Drops what is cached of the database, which a rollback or a reset makes untrue. */
+  forget(): void {
+    this.#cache.clear();
+  }
+
+  /** Empties the write-ahead log, which also holds old copies of deleted text. False if a reader is in the way. */
+  checkpoint(): boolean {
+    return this.sql.get<{ busy: number }>('PRAGMA wal_checkpoint(TRUNCATE)')?.busy === 0;
+  }
+}

@@ -1,0 +1,31 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Channel } from '../../server/common/channel.js';
+import { openTelemetryStore } from '../../server/store/sqlite/telemetry/index.js';
+import type { TelemetryStore } from '../../server/store/telemetry-store.js';
+import type { Settings } from '../../src/lib/protocol/settings.js';
+
+/** The SQLite telemetry store in a scratch folder, with settings that a test can change. */
+export class ScratchStore {
+  readonly folder = mkdtempSync(join(tmpdir(), 'lockstep-'));
+  readonly path = join(this.folder, 'telemetry.db');
+  readonly #settings = { current: {} as Settings, changes: new Channel<Settings>() };
+  store!: TelemetryStore;
+
+  configure(settings: Settings) {
+    this.#settings.current = settings;
+    this.#settings.changes.publish(settings);
+  }
+
+  async reopen(settings = this.#settings.current) {
+    await this.store?.close();
+    this.#settings.current = settings;
+    this.store = await openTelemetryStore({ path: this.path, settings: this.#settings });
+  }
+
+  async dispose() {
+    await this.store?.close();
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
