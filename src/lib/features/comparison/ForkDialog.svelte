@@ -38,10 +38,15 @@
 </script>
 
 {#snippet earlierTurns(agents: { stateful: boolean; runsRealTools: boolean }[])}
-  {#if turn > 0 && agents.some(({ stateful }) => stateful)}
+  {#if turn > 0 && [...agents, ...Object.values(run.setups)].some(({ stateful }) => stateful)}
     <Note tone="warning" title="The {plural(turn, 'earlier turn')} must be played again">
-      This agent holds the conversation itself. That takes time and tokens, and its answers may differ.
+      The agent holds the conversation itself, so it cannot be copied. That takes time and tokens, and its
+      answers may differ.
       {#if agents.some(({ runsRealTools }) => runsRealTools)}Its real tools run again.{/if}
+    </Note>
+  {:else if turn > run.queue.stagedIndex}
+    <Note tone="warning">
+      The fork first plays the {plural(turn - run.queue.stagedIndex, 'earlier turn')} that this run has not finished.
     </Note>
   {:else if turn > 0}
     <Note>The fork copies the {plural(turn, 'earlier turn')} at no cost.</Note>
@@ -55,7 +60,9 @@
   description="A new run that goes its own way from this turn. Nothing is sent until you start it."
   {onclose}
 >
-  <Field label="Message for turn {turn + 1}"><textarea rows="3" dir="auto" bind:value={message}></textarea></Field>
+  <Field label="Message for turn {turn + 1}">
+    <textarea rows="3" dir="auto" bind:value={message}></textarea>
+  </Field>
   <Switch label="Use other settings" bind:checked={changesConfig} />
   {#if changesConfig}
     <ConfigForm sessionId={run.sourceSessionId} initial={run.config} action="Create fork" onsubmit={fork}>

@@ -62,10 +62,9 @@ export class Controls {
     return this.staged !== null && this.streaming.length === 0;
   }
 
-  /** A fork inherits the turns before it, so those must be finished. */
-  canFork(turn: number): boolean {
+  get canFork(): boolean {
     const { run, isOwner } = this.#room;
-    return isOwner && run.kind === 'comparison' && turn <= run.queue.stagedIndex;
+    return isOwner && run.kind === 'comparison';
   }
 
   isBusy(command: string): boolean {

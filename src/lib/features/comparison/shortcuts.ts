@@ -35,7 +35,7 @@ function readingKeys(room: Room, controls: Controls): Shortcut[] {
     {
       keys: 'f',
       label: 'Fork at this turn',
-      when: () => controls.canFork(view.turn),
+      when: () => controls.canFork,
       run: () => (controls.dialog = { kind: 'fork', turn: view.turn }),
     },
   ];

@@ -14,7 +14,7 @@
   const costs = setups.map((setup) => setup.likelyCost);
   const likelyCost = formatCost(sumKnown(costs), costs.includes(null));
   const runsRealTools = setups.some((setup) => setup.runsRealTools);
-  const replayedFirst = setups.some((setup) => setup.stateful) ? (run.parent?.turn ?? 0) : 0;
+  const replayedFirst = $derived(Math.max(0, (run.parent?.turn ?? 0) - run.queue.stagedIndex));
   const remaining = $derived(run.script.length - run.queue.stagedIndex);
 </script>
 
@@ -22,7 +22,7 @@
   <p>
     <strong>{plural(remaining, 'turn')} to replay.</strong>
     Likely cost: {likelyCost}{run.config?.costCap ? `, with a cap of ${formatCost(run.config.costCap)}` : ''}.
-    {#if replayedFirst}The agent must first play the {plural(replayedFirst, 'earlier turn')} again.{/if}
+    {#if replayedFirst}That includes {plural(replayedFirst, 'turn')} from before the fork, played again first.{/if}
   </p>
   {#if runsRealTools}
     <p class="real">Real tools will run: whatever the agent does, it really does, in each arm.</p>

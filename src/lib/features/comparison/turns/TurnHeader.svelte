@@ -47,7 +47,7 @@
     <TurnTally {turn} />
     <TurnPeople {turn} />
     <CommentButton {turn} />
-    {#if controls.canFork(turn)}
+    {#if controls.canFork}
       <Button
         variant="ghost"
         size="sm"
