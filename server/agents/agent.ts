@@ -16,6 +16,7 @@ import type {
 } from '../../src/lib/protocol/conversation.js';
 import type { Json } from '../../src/lib/protocol/json.js';
 import type { ProviderRequest } from '../../src/lib/protocol/run.js';
+import type { AgentSetting, AgentSource } from '../../src/lib/protocol/settings.js';
 
 /** Only what differs from the agent as it is. */
 export interface Overrides {
@@ -104,6 +105,10 @@ export interface Agents {
   list(): AgentSummary[];
   /** The default agent if no id is given. Throws a `not_found` fault. */
   get(agentId?: string | null): Agent;
+  /** Asks an agent about itself afresh, past anything remembered. */
+  probe(setting: AgentSetting): Promise<AgentDescription>;
+  /** Where each agent but `model` is set, in the order of `list`. */
+  settings(): { setting: AgentSetting; source: AgentSource }[];
   /** Ends every child process. */
   close(): Promise<void>;
 }

@@ -1,7 +1,10 @@
+import { join } from 'node:path';
 import type { AgentSetting } from '../../src/lib/protocol/settings.js';
 import { found } from '../common/errors.js';
 import type { SettingsStore } from '../store/settings-store.js';
 import type { TelemetryStore } from '../store/telemetry-store.js';
+import { AcpHost } from './acp/host.js';
+import { AcpAgent } from './acp/index.js';
 import type { Agent, Agents } from './agent.js';
 import { ModelAgent } from './model/index.js';
 import type { ProviderModels } from './providers/index.js';
@@ -25,27 +28,44 @@ export interface AgentParts {
 }
 
 export function createAgents(parts: AgentParts): Agents {
-  /** Built afresh each time, so that edits to the settings apply to the next arm opened. The first is the default. */
-  function current(): Agent[] {
+  const host = new AcpHost(join(parts.workRoot, 'arms'), parts.otlpUrl);
+  const direct = new ModelAgent(parts.models, parts.telemetry);
+  const toAgent = (setting: AgentSetting): Agent =>
+    setting.kind === 'town' ? new TownAgent(setting) : new AcpAgent(setting, host);
+
+  const settings: Agents['settings'] = () => {
     const given = parts.given();
-    const set = (parts.settings.current.agents ?? []).filter(({ id }) => !given.some((one) => one.id === id));
-    const settings = [...given, ...set];
-    if (settings.length === 0) {
-      settings.push({ id: 'agent', kind: 'town', name: parts.defaultName, url: ASSUMED_AGENT_URL });
+    const inFile =
+      parts.settings.current.agents?.filter(({ id }) => !given.some((one) => one.id === id)) ?? [];
+    if (given.length + inFile.length === 0) {
+      return [
+        {
+          setting: { id: 'agent', kind: 'town', name: parts.defaultName, url: ASSUMED_AGENT_URL },
+          source: 'assumed',
+        },
+      ];
     }
     return [
-      ...settings.flatMap((setting) => (setting.kind === 'town' ? [new TownAgent(setting)] : [])),
-      new ModelAgent(parts.models, parts.telemetry),
+      ...given.map((setting) => ({ setting, source: 'command_line' as const })),
+      ...inFile.map((setting) => ({ setting, source: 'file' as const })),
     ];
-  }
+  };
+
+  /** Built afresh each time, so that edits to the settings apply to the next arm opened. The first is the default. */
+  const current = () => [...settings().map(({ setting }) => toAgent(setting)), direct];
 
   return {
+    settings,
     list: () => current().map(({ summary }, index) => ({ ...summary, isDefault: index === 0 })),
     get: (agentId) =>
       found(
         current().find(({ summary }) => agentId == null || summary.id === agentId),
         `agent "${agentId}"`,
       ),
-    close: async () => {},
+    probe(setting) {
+      if (setting.kind === 'acp') host.forgetProbe(setting);
+      return toAgent(setting).describe(null);
+    },
+    close: () => host.close(),
   };
 }

@@ -1,4 +1,5 @@
 import { dimension, type AgentDescription, type Dimension } from '../../src/lib/protocol/agents.js';
+import type { Session } from '../../src/lib/protocol/conversation.js';
 import { Fault } from '../common/errors.js';
 import type { Overrides } from './agent.js';
 
@@ -26,3 +27,9 @@ export function assertDeliverable(name: string, overrides: Overrides, descriptio
     throw new Fault('invalid', `${name} has no tool "${unknown}". It has ${known.join(', ')}.`);
   }
 }
+
+/** The caveat for an agent that takes only text, if the recording has images. */
+export const imagesLeftOut = (name: string, recording: Session | null): string[] =>
+  recording?.turns.some(({ userImages }) => userImages.length > 0)
+    ? [`${name} takes only text, so the recording's images are left out.`]
+    : [];

@@ -9,9 +9,8 @@ import type {
 import type { ImagePart, Message, Part, Turn } from '../../../src/lib/protocol/conversation.js';
 import { isJsonObject } from '../../../src/lib/protocol/json.js';
 import { markIntegers } from '../providers/exact-integers.js';
-import { asText } from '../values.js';
+import { asText, inlineImage } from '../values.js';
 
-const DATA_URL = /^data:([^;,]*)[^,]*;base64,/;
 /** What every provider accepts as a tool call's id. */
 const PORTABLE_ID = /^[\w-]{1,40}$/;
 
@@ -28,15 +27,15 @@ export const userMessage = (text: string, images: ImagePart[]): Message => ({
 export const recordedHistory = (turns: Turn[]): Message[] =>
   turns.flatMap((turn) => [userMessage(turn.userInput ?? '', turn.userImages), ...turn.agentMessages]);
 
-export const isReplayable = ({ url }: ImagePart): boolean =>
-  DATA_URL.test(url) || (/^(https?|gs):/.test(url) && URL.canParse(url));
+export const isReplayable = (image: ImagePart): boolean =>
+  inlineImage(image) !== null || (/^(https?|gs):/.test(image.url) && URL.canParse(image.url));
 
 /** A remote image is passed on as its address, for the provider to fetch. */
 function imageContent(image: ImagePart): LanguageModelV3FilePart | LanguageModelV3TextPart {
   if (!isReplayable(image)) return { type: 'text', text: '[An image that was not recorded]' };
-  const inline = DATA_URL.exec(image.url);
-  const mediaType = [inline?.[1], image.mediaType].find((type) => type?.startsWith('image/')) ?? 'image/*';
-  return { type: 'file', mediaType, data: inline ? image.url.slice(inline[0].length) : new URL(image.url) };
+  const inline = inlineImage(image);
+  if (inline) return { type: 'file', mediaType: inline.mediaType, data: inline.base64 };
+  return { type: 'file', mediaType: image.mediaType ?? 'image/*', data: new URL(image.url) };
 }
 
 /** Providers refuse repeated ids, and calls without results; recordings have both. */

@@ -2,13 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { AgentDescription, OverrideReport } from '../../../src/lib/protocol/agents.js';
 import { json } from '../../../src/lib/protocol/common.js';
-import type { ToolDefinition } from '../../../src/lib/protocol/conversation.js';
+import type { Session, ToolDefinition } from '../../../src/lib/protocol/conversation.js';
 import { isJsonObject, stringifyJson, type Json } from '../../../src/lib/protocol/json.js';
 import type { TownAgentSetting } from '../../../src/lib/protocol/settings.js';
 import type { Agent, AgentSession, OpenRequest, Overrides } from '../agent.js';
 import { excerpt } from '../failures.js';
 import { AGENT_STALL_SECONDS, withinSeconds } from '../limits.js';
-import { assertDeliverable, dimensionsOf, OVERRIDE_KEY } from '../overrides.js';
+import { assertDeliverable, dimensionsOf, imagesLeftOut, OVERRIDE_KEY } from '../overrides.js';
 import { USUAL_MODELS } from '../providers/usual.js';
 import type { TownClient } from './client.js';
 import { TownSession } from './session.js';
@@ -59,7 +59,7 @@ export class TownAgent implements Agent {
     this.suggestedModels = setting.models ?? [...USUAL_MODELS.anthropic, ...USUAL_MODELS.google];
   }
 
-  async describe(): Promise<AgentDescription> {
+  async describe(recording: Session | null = null): Promise<AgentDescription> {
     const client = await this.#client();
     const params = { protocolVersion: 1, clientCapabilities: {} };
     const { _meta: meta } = await withinSeconds(DESCRIBE_SECONDS, client.name, undefined, (signal) =>
@@ -75,7 +75,7 @@ export class TownAgent implements Agent {
       supports: ['model', 'system_prompt', 'tools'],
       stateful: true,
       runsRealTools: true,
-      notes: [],
+      notes: imagesLeftOut(client.name, recording),
     };
   }
 

@@ -1,0 +1,225 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import type { OverrideReport } from '../../../src/lib/protocol/agents.js';
+import { Fault } from '../../common/errors.js';
+import { VERSION } from '../../common/package.js';
+import type { Overrides } from '../agent.js';
+import { unavailable } from '../failures.js';
+import { describeDelivery, type Launch } from './launch.js';
+import type { AcpLink } from './link.js';
+import type { Deliveries } from './presets.js';
+
+const PROTOCOL_VERSION = 1;
+/** An agent may still be replaying a loaded session's history after it has answered. */
+const HISTORY_QUIET_MS = 300;
+
+const lenient = <Schema extends z.ZodType>(schema: Schema) => schema.nullish().catch(null);
+
+const initializeResult = z.object({
+  protocolVersion: z.number(),
+  agentCapabilities: lenient(
+    z.object({
+      loadSession: lenient(z.boolean()),
+      promptCapabilities: lenient(z.object({ image: lenient(z.boolean()) })),
+      sessionCapabilities: lenient(
+        z.object({
+          systemPrompt: lenient(z.object({ mode: lenient(z.object({ override: z.unknown().optional() })) })),
+        }),
+      ),
+    }),
+  ),
+});
+
+const choice = z.object({ value: z.string() });
+const configOption = z.object({
+  id: z.string(),
+  category: z.string().nullish(),
+  currentValue: z.string(),
+  options: z.array(z.union([choice, z.object({ options: z.array(choice) })])),
+});
+const sessionState = z.object({
+  configOptions: lenient(z.array(lenient(configOption))),
+  models: lenient(
+    z.object({ currentModelId: z.string(), availableModels: z.array(z.object({ modelId: z.string() })) }),
+  ),
+});
+type SessionState = z.infer<typeof sessionState>;
+
+export interface Capabilities {
+  loadsSessions: boolean;
+  takesImages: boolean;
+  /** How it takes a system prompt in the standard way, if it does. */
+  promptMode: 'override' | 'append' | null;
+}
+
+export interface OpenedSession {
+  id: string;
+  capabilities: Capabilities;
+  /** The model before any override, and those on offer. Null if the agent does not say. */
+  models: { current: string; offered: string[] } | null;
+  reports: OverrideReport[];
+}
+
+export interface Handshake {
+  link: AcpLink;
+  launch: Launch;
+  overrides: Overrides;
+  deliveries: Deliveries;
+  resumeSessionId: string | null;
+}
+
+/** Qwen Code writes a model as `name(openai)`, or as `$runtime|openai|name(openai)` if it is not in its settings. */
+export const plainModel = (id: string): string =>
+  id.replace(/^\$runtime\|[^|]*\|/, '').replace(/\([\w-]+\)$/, '');
+
+const optionOf = ({ configOptions }: SessionState, category: string) =>
+  configOptions?.find((option) => option?.category === category);
+
+const valuesOf = ({ options }: z.infer<typeof configOption>) =>
+  options.flatMap((item) => ('options' in item ? item.options : [item])).map(({ value }) => value);
+
+function modelsOf(state: SessionState): OpenedSession['models'] {
+  const option = optionOf(state, 'model');
+  if (option) return { current: option.currentValue, offered: valuesOf(option) };
+  const { models } = state;
+  return models
+    ? { current: models.currentModelId, offered: models.availableModels.map(({ modelId }) => modelId) }
+    : null;
+}
+
+async function initialize(link: AcpLink): Promise<Capabilities> {
+  const params = {
+    protocolVersion: PROTOCOL_VERSION,
+    clientCapabilities: {},
+    clientInfo: { name: 'lockstep', version: VERSION },
+  };
+  const { protocolVersion, agentCapabilities: can } = await link.request(
+    'initialize',
+    params,
+    initializeResult,
+  );
+  if (protocolVersion !== PROTOCOL_VERSION) {
+    throw unavailable(
+      `${link.name} speaks version ${protocolVersion} of ACP, and Lockstep speaks ${PROTOCOL_VERSION}.`,
+    );
+  }
+  const prompt = can?.sessionCapabilities?.systemPrompt;
+  return {
+    loadsSessions: can?.loadSession ?? false,
+    takesImages: can?.promptCapabilities?.image ?? false,
+    promptMode: prompt ? (prompt.mode?.override ? 'override' : 'append') : null,
+  };
+}
+
+async function load(link: AcpLink, params: object): Promise<SessionState> {
+  let replaying = true;
+  link.listener = { update: () => (replaying = true) };
+  const state = await link.request('session/load', params, sessionState);
+  while (replaying) {
+    replaying = false;
+    await sleep(HISTORY_QUIET_MS);
+  }
+  link.listener = null;
+  return state;
+}
+
+/** Sets the option of this category and checks that it took. Gives false if the agent has no such option. */
+async function setOption(
+  link: AcpLink,
+  sessionId: string,
+  state: SessionState,
+  category: string,
+  wanted: string,
+) {
+  const option = optionOf(state, category);
+  if (!option) return false;
+  const values = valuesOf(option);
+  const value = values.includes(wanted)
+    ? wanted
+    : (values.find((one) => plainModel(one) === wanted) ?? wanted);
+  if (option.currentValue === value) return true;
+  const after = await link.request(
+    'session/set_config_option',
+    { sessionId, configId: option.id, value },
+    sessionState,
+  );
+  const now = optionOf(after, category)?.currentValue;
+  if (now === value) return true;
+  throw new Fault(
+    'invalid',
+    `${link.name} did not take the ${category} "${wanted}". It offers ${values.join(', ')}.`,
+  );
+}
+
+async function applyModel(
+  { link, deliveries }: Handshake,
+  sessionId: string,
+  state: SessionState,
+  model: string,
+) {
+  const confirmed = { status: 'confirmed', detail: 'The agent reports it as its current model.' } as const;
+  const models = modelsOf(state);
+  if (deliveries.model) {
+    const via = describeDelivery(deliveries.model);
+    if (!models) return { via, status: 'unconfirmed', detail: null } as const;
+    if (plainModel(models.current) === plainModel(model)) return { via, ...confirmed };
+    return {
+      via,
+      status: 'contradicted',
+      detail: `The agent reports ${models.current} as its current model.`,
+    } as const;
+  }
+  if (await setOption(link, sessionId, state, 'model', model))
+    return { via: 'session/set_config_option', ...confirmed };
+  await link.request('session/set_model', { sessionId, modelId: model }, z.unknown());
+  const detail = models?.offered.includes(model)
+    ? null
+    : 'The agent does not list this model, and accepts any name.';
+  return { via: 'session/set_model', status: 'unconfirmed', detail } as const;
+}
+
+/** Opens or loads a session and applies its overrides. Rejects if one of them has no way to arrive. */
+export async function shakeHands(handshake: Handshake): Promise<OpenedSession> {
+  const { link, launch, overrides, deliveries, resumeSessionId } = handshake;
+  const capabilities = await initialize(link);
+  const reports: OverrideReport[] = [];
+  const delivered = (dimension: OverrideReport['dimension'], via: string) =>
+    reports.push({ dimension, via, status: 'unconfirmed', detail: null });
+  const refusal = (what: string) => new Fault('invalid', `${link.name} has no way to change its ${what}.`);
+
+  const params: Record<string, unknown> = { cwd: launch.cwd, mcpServers: [] };
+  if (Object.keys(launch.meta).length > 0) params._meta = launch.meta;
+  if (overrides.systemPrompt !== undefined) {
+    const mode = capabilities.promptMode;
+    if (deliveries.systemPrompt) delivered('system_prompt', describeDelivery(deliveries.systemPrompt));
+    else if (!mode) throw refusal('system prompt');
+    else {
+      params.systemPrompt = { mode, content: [{ type: 'text', text: overrides.systemPrompt }] };
+      delivered('system_prompt', `systemPrompt of session/new (${mode})`);
+    }
+  }
+  if (overrides.tools) {
+    if (!deliveries.tools) throw refusal('tools');
+    delivered('tools', describeDelivery(deliveries.tools));
+  }
+
+  if (resumeSessionId && !capabilities.loadsSessions) {
+    throw unavailable(
+      `${link.name} was stopped, and cannot load an earlier session. Restart the arm from the top.`,
+    );
+  }
+  const { sessionId, ...state } = resumeSessionId
+    ? { ...(await load(link, { ...params, sessionId: resumeSessionId })), sessionId: resumeSessionId }
+    : await link.request('session/new', params, sessionState.extend({ sessionId: z.string().min(1) }));
+
+  if (launch.mode && !(await setOption(link, sessionId, state, 'mode', launch.mode))) {
+    await link.request('session/set_mode', { sessionId, modeId: launch.mode }, z.unknown());
+  }
+  if (overrides.model !== undefined) {
+    reports.unshift({
+      dimension: 'model',
+      ...(await applyModel(handshake, sessionId, state, overrides.model)),
+    });
+  }
+  return { id: sessionId, capabilities, models: modelsOf(state), reports };
+}

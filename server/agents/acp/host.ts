@@ -1,0 +1,101 @@
+import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { AcpAgentSetting } from '../../../src/lib/protocol/settings.js';
+import type { AgentSession, OpenRequest } from '../agent.js';
+import { unavailable } from '../failures.js';
+import { withinSeconds } from '../limits.js';
+import { shakeHands, type OpenedSession } from './handshake.js';
+import { prepareLaunch, type LaunchRequest } from './launch.js';
+import type { AcpLink } from './link.js';
+import { deliveriesOf } from './presets.js';
+import { AcpSession, type Connected } from './session.js';
+
+export const START_SECONDS = 90;
+/** Asking an agent about itself starts its program, which takes seconds. */
+const PROBE_KEPT_MS = 5 * 60_000;
+
+const folderName = (text: string) => text.replace(/[^\w-]/g, '_');
+
+/** Starts ACP agents, each arm in folders of its own, and ends any that are left when the server stops. */
+export class AcpHost {
+  readonly #links = new Set<AcpLink>();
+  readonly #probes = new Map<string, Promise<OpenedSession>>();
+  #closed = false;
+
+  constructor(
+    private readonly root: string,
+    private readonly otlpUrl: () => string | null,
+  ) {}
+
+  async open(setting: AcpAgentSetting, request: OpenRequest): Promise<AgentSession> {
+    const { runId, arm, overrides, resumeSessionId, signal } = request;
+    const folder = join(this.root, folderName(runId), folderName(arm));
+    const connect = (sessionId: string | null, cancelled: AbortSignal) =>
+      this.#connect(
+        { setting, folder, overrides, fresh: !sessionId, otlpUrl: this.otlpUrl() },
+        sessionId,
+        cancelled,
+      );
+    const connected = await connect(resumeSessionId, signal);
+    return new AcpSession(setting, connected, (cancelled) => connect(connected.opened.id, cancelled));
+  }
+
+  /** What a new session of the agent looks like, from a recent look if there was one. */
+  recentProbe(setting: AcpAgentSetting): Promise<OpenedSession> {
+    const key = JSON.stringify(setting);
+    let probe = this.#probes.get(key);
+    if (!probe) {
+      const forget = () => this.#probes.delete(key);
+      this.#probes.set(key, (probe = this.#probe(setting)));
+      probe.then(() => setTimeout(forget, PROBE_KEPT_MS).unref(), forget);
+    }
+    return probe;
+  }
+
+  forgetProbe(setting: AcpAgentSetting): void {
+    this.#probes.delete(JSON.stringify(setting));
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all([...this.#links].map((link) => link.close()));
+    await Promise.allSettled(this.#probes.values());
+  }
+
+  async #probe(setting: AcpAgentSetting): Promise<OpenedSession> {
+    const folder = join(this.root, `probe-${randomUUID()}`);
+    try {
+      const { link, opened } = await this.#connect(
+        { setting, folder, overrides: {}, fresh: true, otlpUrl: null },
+        null,
+      );
+      await link.close();
+      return opened;
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  }
+
+  async #connect(
+    request: LaunchRequest,
+    resumeSessionId: string | null,
+    signal?: AbortSignal,
+  ): Promise<Connected> {
+    const { setting, overrides } = request;
+    const name = setting.name ?? setting.id;
+    const [{ AcpLink }, launch] = await Promise.all([import('./link.js'), prepareLaunch(name, request)]);
+    if (this.#closed) throw unavailable('Lockstep is stopping.');
+    const link: AcpLink = new AcpLink(name, setting, launch, () => this.#links.delete(link));
+    this.#links.add(link);
+    try {
+      const opened = await withinSeconds(START_SECONDS, name, signal, () =>
+        shakeHands({ link, launch, overrides, deliveries: deliveriesOf(setting), resumeSessionId }),
+      );
+      return { link, opened, exportsTelemetry: launch.exportsTelemetry };
+    } catch (error) {
+      await link.close();
+      throw error;
+    }
+  }
+}

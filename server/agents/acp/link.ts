@@ -1,0 +1,110 @@
+import {
+  client,
+  methods,
+  RequestError,
+  type ClientConnection,
+  type RequestPermissionRequest,
+  type RequestPermissionResponse,
+} from '@agentclientprotocol/sdk';
+import type { z } from 'zod';
+import { isJsonObject, stringifyJson } from '../../../src/lib/protocol/json.js';
+import type { AcpAgentSetting } from '../../../src/lib/protocol/settings.js';
+import type { Fault } from '../../common/errors.js';
+import { excerpt, unavailable } from '../failures.js';
+import type { Launch } from './launch.js';
+import { openTransport, type Transport } from './transport.js';
+
+const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|AUTH/i;
+/** Shorter values, such as "true", would be found everywhere. */
+const SHORTEST_SECRET = 6;
+const STDERR_SHOWN = 300;
+
+export interface Listener {
+  update(sessionId: unknown, update: unknown): void;
+  permission?(request: RequestPermissionRequest): Promise<RequestPermissionResponse>;
+}
+
+export const NOT_ANSWERED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
+
+function secretsOf({ env = {}, headers = {} }: AcpAgentSetting): string[] {
+  const inherited = Object.entries(process.env).flatMap(([name, value = '']) =>
+    SECRET_NAME.test(name) ? [value] : [],
+  );
+  const credentials = Object.values(headers).flatMap((value) => [value, value.replace(/^\w+ /, '')]);
+  return [...Object.values(env), ...credentials, ...inherited]
+    .filter((secret) => secret.length >= SHORTEST_SECRET)
+    .sort((a, b) => b.length - a.length);
+}
+
+/** One connection to an ACP agent. Failures name the agent and the cause, and hold none of its secrets. */
+export class AcpLink {
+  /** Set while something is listening; what arrives at other times belongs to no turn. */
+  listener: Listener | null = null;
+  readonly #transport: Transport;
+  readonly #connection: ClientConnection;
+  #closed: Promise<void> | undefined;
+
+  constructor(
+    readonly name: string,
+    private readonly setting: AcpAgentSetting,
+    launch: Launch,
+    private readonly onClosed: () => void,
+  ) {
+    this.#transport = openTransport(setting, launch);
+    this.#connection = client({ name: 'lockstep' })
+      .onNotification(
+        methods.client.session.update,
+        (params) => (isJsonObject(params) ? params : {}),
+        ({ params }) => this.listener?.update(params.sessionId, params.update),
+      )
+      .onRequest(
+        methods.client.session.requestPermission,
+        ({ params }) => this.listener?.permission?.(params) ?? NOT_ANSWERED,
+      )
+      .connect(this.#transport.stream);
+  }
+
+  get lost(): boolean {
+    return this.#connection.signal.aborted;
+  }
+
+  async request<Schema extends z.ZodType>(
+    method: string,
+    params: object,
+    schema: Schema,
+  ): Promise<z.output<Schema>> {
+    const answer = await this.#connection.agent.request(method, params).catch(async (error: unknown) => {
+      throw await this.#explain(method, error);
+    });
+    const result = schema.safeParse(answer ?? {});
+    if (result.success) return result.data;
+    throw unavailable(
+      `${this.name} gave an answer to ${method} that makes no sense: ${excerpt(this.#scrub(stringifyJson(answer)))}`,
+    );
+  }
+
+  cancel(sessionId: string): Promise<void> {
+    return this.#connection.agent.notify(methods.agent.session.cancel, { sessionId });
+  }
+
+  close(): Promise<void> {
+    this.#connection.close();
+    return (this.#closed ??= this.#transport.close().then(this.onClosed));
+  }
+
+  async #explain(method: string, error: unknown): Promise<Fault> {
+    if (error instanceof RequestError && !this.lost) {
+      const reason = error.data ? `${error.message} ${stringifyJson(error.data)}` : error.message;
+      return unavailable(`${this.name} failed on ${method}: ${excerpt(this.#scrub(reason))}`);
+    }
+    const { cause, stderr } = await this.#transport.whyLost(error);
+    const lastWords = excerpt(this.#scrub(stderr).trim().slice(-STDERR_SHOWN).toWellFormed());
+    return unavailable(
+      `${this.name} ${this.#scrub(cause).replace(/\.?$/, '.')}${lastWords && ` It said: ${lastWords}`}`,
+    );
+  }
+
+  #scrub(text: string): string {
+    return secretsOf(this.setting).reduce((rest, secret) => rest.replaceAll(secret, '[hidden]'), text);
+  }
+}

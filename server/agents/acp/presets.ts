@@ -1,0 +1,96 @@
+import type { AcpAgentSetting, Delivery } from '../../../src/lib/protocol/settings.js';
+
+export type Deliveries = Partial<Record<'model' | 'systemPrompt' | 'tools', Delivery>>;
+
+export interface Preset {
+  /** Matches the command, or the package or script that it runs. */
+  program: RegExp;
+  overrides: Deliveries;
+  tools: string[];
+  /** The variables that send its telemetry to `endpoint`, or with null turn it off. */
+  telemetry?(endpoint: string | null): Record<string, string>;
+  /** Its prompt results count only the turn's last model call. */
+  partialUsage?: true;
+}
+
+const geminiStyleTelemetry =
+  (prefix: string) =>
+  (endpoint: string | null): Record<string, string> => ({
+    [`${prefix}_TELEMETRY_ENABLED`]: String(endpoint !== null),
+    ...(endpoint && {
+      [`${prefix}_TELEMETRY_TARGET`]: 'local',
+      [`${prefix}_TELEMETRY_OTLP_ENDPOINT`]: endpoint,
+      [`${prefix}_TELEMETRY_OTLP_PROTOCOL`]: 'http',
+      [`${prefix}_TELEMETRY_LOG_PROMPTS`]: 'true',
+      [`${prefix}_TELEMETRY_TRACES_ENABLED`]: 'true',
+    }),
+  });
+
+const opencodeAgent = (fields: Delivery['meta'] & {}): Delivery => ({
+  env: { OPENCODE_CONFIG_CONTENT: { agent: { lockstep: { mode: 'primary', ...fields } } } },
+  mode: 'lockstep',
+});
+
+const PRESETS: Record<Exclude<AcpAgentSetting['preset'], 'none' | undefined>, Preset> = {
+  qwen: {
+    program: /(^|[/\\])qwen(-code)?(@|\.cmd$|$|[/\\]cli\.js$)/,
+    overrides: {
+      // Over the protocol it would save the model in its settings, where the other arm would find it.
+      model: { args: ['--model={value}'] },
+      systemPrompt: { args: ['--system-prompt={value}'] },
+      tools: { args: ['--core-tools={value}', '--exclude-tools={removed}'] },
+    },
+    tools:
+      'list_directory read_file grep_search glob edit write_file run_shell_command todo_write web_fetch'.split(
+        ' ',
+      ),
+    telemetry: geminiStyleTelemetry('QWEN'),
+  },
+  gemini: {
+    program: /(^|[/\\])gemini(-cli)?(@|\.cmd$|\.js$|$)/,
+    overrides: {
+      systemPrompt: { env: { GEMINI_SYSTEM_MD: '{file}' } },
+      tools: { files: { '.gemini/settings.json': { tools: { core: '{value}' } } } },
+    },
+    tools:
+      'list_directory read_file grep_search glob replace write_file run_shell_command web_fetch google_web_search'.split(
+        ' ',
+      ),
+    telemetry: geminiStyleTelemetry('GEMINI'),
+  },
+  opencode: {
+    program: /(^|[/\\])opencode(-ai)?(@|\.cmd$|$)/,
+    overrides: {
+      systemPrompt: opencodeAgent({ prompt: '{file:{file}}' }),
+      tools: opencodeAgent({ permission: { '{removed}': 'deny' } }),
+    },
+    tools: 'bash read edit glob grep task todowrite webfetch'.split(' '),
+    partialUsage: true,
+  },
+  'claude-code': {
+    program: /(^|[/\\])claude-code-acp(@|\.cmd$|$|[/\\]dist[/\\]index\.js$)/,
+    overrides: {
+      systemPrompt: { meta: { systemPrompt: '{value}' } },
+      tools: { meta: { claudeCode: { options: { disallowedTools: '{removed}' } } } },
+    },
+    tools: 'Bash Read Edit Write Glob Grep Task TodoWrite WebFetch WebSearch'.split(' '),
+    telemetry: (endpoint): Record<string, string> => (endpoint ? { CLAUDE_CODE_ENABLE_TELEMETRY: '1' } : {}),
+  },
+};
+
+export function presetOf({ preset, command, args = [] }: AcpAgentSetting): Preset | undefined {
+  if (preset) return preset === 'none' ? undefined : PRESETS[preset];
+  const words = [command ?? '', ...args.filter((arg) => !arg.startsWith('-')).slice(0, 1)];
+  return Object.values(PRESETS).find(({ program }) => words.some((word) => program.test(word)));
+}
+
+export const toolsOf = (setting: AcpAgentSetting): string[] =>
+  setting.tools ?? presetOf(setting)?.tools ?? [];
+
+/** The setting's mappings over the preset's, without those that need a process where there is none. */
+export function deliveriesOf(setting: AcpAgentSetting): Deliveries {
+  const all = Object.entries({ ...presetOf(setting)?.overrides, ...setting.overrides });
+  return Object.fromEntries(
+    all.filter(([, { args, env, files }]) => setting.command || !(args || env || files)),
+  );
+}

@@ -1,0 +1,151 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RequestPermissionRequest, RequestPermissionResponse } from '@agentclientprotocol/sdk';
+import { z } from 'zod';
+import type { OverrideReport } from '../../../src/lib/protocol/agents.js';
+import type { ImagePart, Usage } from '../../../src/lib/protocol/conversation.js';
+import type { Json } from '../../../src/lib/protocol/json.js';
+import type { AcpAgentSetting } from '../../../src/lib/protocol/settings.js';
+import type { AgentSession, TurnRequest, TurnResult } from '../agent.js';
+import { unavailable } from '../failures.js';
+import { AGENT_STALL_SECONDS, CANCEL_GRACE_MS, settlesWithin, TurnWatch, unlessAborted } from '../limits.js';
+import { UpdateReader } from '../session-updates.js';
+import { inlineImage } from '../values.js';
+import type { OpenedSession } from './handshake.js';
+import { NOT_ANSWERED, type AcpLink } from './link.js';
+import { presetOf } from './presets.js';
+
+/** Agents export in batches, and not all of them flush when they are told to end. */
+const TELEMETRY_FLUSH_MS = 1500;
+
+const count = z.number().min(0);
+const reportedUsage = z.object({
+  totalTokens: count,
+  inputTokens: count,
+  outputTokens: count,
+  thoughtTokens: count.nullish(),
+  cachedReadTokens: count.nullish(),
+  cachedWriteTokens: count.nullish(),
+});
+const promptResult = z.object({ stopReason: z.string(), usage: reportedUsage.nullish().catch(null) });
+
+/** Agents differ on whether thoughts and cached tokens are inside the two main counts; the total tells. */
+function toUsage(usage: z.infer<typeof reportedUsage>): Usage {
+  const beyond = Math.max(0, usage.totalTokens - usage.inputTokens - usage.outputTokens);
+  const thoughts = (usage.thoughtTokens ?? 0) <= beyond ? (usage.thoughtTokens ?? 0) : 0;
+  return {
+    inputTokens: usage.inputTokens + beyond - thoughts,
+    outputTokens: usage.outputTokens + thoughts,
+    cachedInputTokens: usage.cachedReadTokens ?? null,
+    cacheWriteTokens: usage.cachedWriteTokens ?? null,
+    reasoningTokens: usage.thoughtTokens ?? null,
+  };
+}
+
+function imageBlock(image: ImagePart): object {
+  const inline = inlineImage(image);
+  if (inline) return { type: 'image', mimeType: inline.mediaType, data: inline.base64 };
+  return { type: 'resource_link', name: 'image', uri: image.url };
+}
+
+export interface Connected {
+  link: AcpLink;
+  opened: OpenedSession;
+  exportsTelemetry: boolean;
+}
+
+export class AcpSession implements AgentSession {
+  readonly id: string;
+  readonly overrides: OverrideReport[];
+  #connected: Connected;
+  #flushedAt = 0;
+
+  /** `reconnect` starts the agent again and loads this session. */
+  constructor(
+    private readonly setting: AcpAgentSetting,
+    connected: Connected,
+    private readonly reconnect: (signal: AbortSignal) => Promise<Connected>,
+  ) {
+    this.#connected = connected;
+    this.id = connected.opened.id;
+    this.overrides = connected.opened.reports;
+  }
+
+  async send(turn: TurnRequest): Promise<TurnResult> {
+    if (this.#connected.link.lost) {
+      await this.#connected.link.close();
+      this.#connected = await this.reconnect(turn.signal);
+    }
+    const { link, exportsTelemetry } = this.#connected;
+    const watch = new TurnWatch(link.name, this.setting.stallSeconds ?? AGENT_STALL_SECONDS, turn);
+    const reader = new UpdateReader(link.name);
+    const read = (update: unknown) => {
+      if (watch.signal.aborted) return;
+      watch.heard();
+      try {
+        reader.read(update).forEach(turn.emit);
+      } catch (error) {
+        watch.fail(error);
+      }
+    };
+    link.listener = {
+      update: (sessionId, update) => sessionId === this.id && read(update),
+      permission: (request) => {
+        read({ ...request.toolCall, sessionUpdate: 'tool_call_update' });
+        return this.#decide(request, turn, watch).catch(() => NOT_ANSWERED);
+      },
+    };
+    try {
+      await this.#prompt(turn, watch.signal);
+      return { messages: [] };
+    } finally {
+      link.listener = null;
+      watch.stop();
+      if (exportsTelemetry) this.#flushedAt = Date.now() + TELEMETRY_FLUSH_MS;
+    }
+  }
+
+  async close(): Promise<void> {
+    const { link } = this.#connected;
+    if (!link.lost) await sleep(Math.max(0, this.#flushedAt - Date.now()));
+    await link.close();
+  }
+
+  async #prompt({ text, images, emit }: TurnRequest, signal: AbortSignal): Promise<void> {
+    const { link, opened } = this.#connected;
+    signal.throwIfAborted();
+    const prompt = [
+      { type: 'text', text },
+      ...(opened.capabilities.takesImages ? images.map(imageBlock) : []),
+    ];
+    const answer = link.request('session/prompt', { sessionId: this.id, prompt }, promptResult);
+    const { stopReason, usage } = await unlessAborted(answer, signal).catch(async (error: unknown) => {
+      const stopped =
+        !signal.aborted ||
+        (await settlesWithin(Promise.allSettled([link.cancel(this.id), answer]), CANCEL_GRACE_MS));
+      // An agent that will not stop would go on running tools, and talk into the next turn.
+      if (!stopped || link.lost) void link.close();
+      throw error;
+    });
+    if (usage && !presetOf(this.setting)?.partialUsage) emit({ type: 'usage', usage: toUsage(usage) });
+    if (stopReason === 'cancelled') throw unavailable(`${link.name} cancelled the turn itself.`);
+  }
+
+  async #decide(
+    { toolCall, options }: RequestPermissionRequest,
+    turn: TurnRequest,
+    watch: TurnWatch,
+  ): Promise<RequestPermissionResponse> {
+    watch.signal.throwIfAborted();
+    const policy = this.setting.permissions ?? 'ask';
+    // Never "always": the agent would save that for other sessions. Without a "once", a person decides.
+    const byPolicy = options.find(({ kind }) => kind === `${policy}_once`)?.optionId;
+    const ask = () =>
+      turn.ask({
+        kind: 'permission',
+        title: toolCall.title ?? 'Run a tool',
+        input: (toolCall.rawInput ?? toolCall.content ?? null) as Json,
+        options: options.map(({ optionId, name, kind }) => ({ id: optionId, name, kind })),
+      });
+    return { outcome: { outcome: 'selected', optionId: byPolicy ?? (await watch.excusing(ask)) } };
+  }
+}

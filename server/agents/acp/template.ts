@@ -1,0 +1,30 @@
+import { isJsonObject, type Json, type JsonObject } from '../../../src/lib/protocol/json.js';
+
+export type Placeholders = Record<'value' | 'file' | 'removed', string | string[]>;
+
+const PLACEHOLDER = /\{(value|file|removed)\}/g;
+
+/** In one pass, so that a placeholder inside someone's prompt stays text. A list is joined with commas. */
+export const fillText = (text: string, values: Placeholders): string =>
+  text.replace(PLACEHOLDER, (_match, name: keyof Placeholders) => [values[name]].flat().join(','));
+
+/** A list stays a list where its placeholder stands alone; as a key, it makes one entry for each item. */
+export function fill(template: Json, values: Placeholders): Json {
+  const alone = (text: string) => Object.entries(values).find(([name]) => text === `{${name}}`)?.[1];
+  if (typeof template === 'string') return alone(template) ?? fillText(template, values);
+  if (Array.isArray(template)) return template.map((item) => fill(item, values));
+  if (!isJsonObject(template)) return template;
+  return Object.fromEntries(
+    Object.entries(template).flatMap(([key, item]) =>
+      [alone(key) ?? key].flat().map((name) => [name, fill(item, values)]),
+    ),
+  );
+}
+
+export function merge(base: JsonObject, over: JsonObject): JsonObject {
+  const merged = Object.entries(over).map(([key, value]) => {
+    const under = base[key];
+    return [key, isJsonObject(under) && isJsonObject(value) ? merge(under, value) : value];
+  });
+  return { ...base, ...Object.fromEntries(merged) };
+}
