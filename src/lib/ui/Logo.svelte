@@ -1,3 +1,5 @@
+<script lang="ts"></script>
+
 <span>
   <svg viewBox="0 0 24 24" aria-hidden="true">
     <path d="M2.5 14H8V4.5h8" stroke="var(--control)" />

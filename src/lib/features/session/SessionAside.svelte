@@ -6,7 +6,7 @@
   import Facts from '$lib/ui/Facts.svelte';
   import { formatDateTime, formatDuration, formatTokens, nanosToMs } from '$lib/ui/format.js';
   import AsideSection from './AsideSection.svelte';
-  import { formatMeasure } from '../comparison/measure-kinds.js';
+  import { formatMeasure } from '$lib/protocol/measure-kinds.js';
   import { TOTALS } from './totals.js';
   import RunLinks from './RunLinks.svelte';
 

@@ -8,7 +8,7 @@
   import ModelName from '$lib/ui/ModelName.svelte';
   import SessionMarks from '../sessions/SessionMarks.svelte';
   import { titleOf } from './load-session.js';
-  import { differenceOf, formatMeasure } from '../comparison/measure-kinds.js';
+  import { differenceOf, formatMeasure } from '$lib/protocol/measure-kinds.js';
   import { TOTALS } from './totals.js';
 
   interface Props {

@@ -1,0 +1,144 @@
+import { expect } from '@playwright/test';
+import { newPerson } from '../support/browser.js';
+import { longSession, postSpans, turnSpans } from '../support/explorer-data.js';
+import { expectAccessibleInBothThemes, mostElementsWhileScrolling, test } from '../support/explorer-test.js';
+
+const PIXEL =
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==';
+
+const turn = (page, number: number) => page.getByRole('article', { name: `Turn ${number}`, exact: true });
+
+test('a session shows all that was recorded, and grows live', async ({ page, server }) => {
+  const id = '../odd id?#&';
+  const remoteImage = `${server.otlpUrl}/picture.png`;
+  const requested: string[] = [];
+  page.on('request', (request) => requested.push(request.url()));
+  await postSpans(
+    server,
+    turnSpans(id, {
+      at: Date.now() - 5000,
+      user: 'Is this torn?',
+      userParts: [
+        { type: 'blob', modality: 'image', mime_type: 'image/png', content: PIXEL },
+        { type: 'uri', modality: 'image', uri: remoteImage },
+      ],
+      tool: { name: 'inspect', input: '{"order":9007199254740993}', error: 'The camera is offline' },
+      replyParts: [
+        { type: 'reasoning', content: 'The seam looks open.' },
+        { type: 'hologram', depth: 3 },
+      ],
+      reply: 'It is **torn**.',
+      attributes: { 'gen_ai.system_instructions': 'Be exact.' },
+    }),
+  );
+  await page.getByRole('link', { name: 'Is this torn?' }).click();
+
+  const first = turn(page, 1);
+  await expect(first.locator('strong', { hasText: 'torn' })).toBeVisible();
+  await expect(first.getByRole('img')).toHaveJSProperty('naturalWidth', 1);
+  await expect(first).toContainText(`Image not loaded: ${remoteImage}`);
+  await expect(first).toContainText('"hologram"');
+  await expect(first).toContainText('240 tokens · $0.24');
+  await expect(first.getByRole('button', { name: /Reasoning/ })).toContainText('The seam looks open.');
+  await expect(page.getByRole('button', { name: /System prompt/ })).toContainText('Be exact.');
+  await first.getByRole('button', { name: /inspect.*failed/ }).click();
+  await expect(first).toContainText('The camera is offline');
+  await expect(first).toContainText('order: 9007199254740993');
+  await expectAccessibleInBothThemes(page);
+  expect(requested).not.toContain(remoteImage);
+
+  await postSpans(server, turnSpans(id, { user: 'Thanks', tokens: null }));
+  await expect(turn(page, 2)).toContainText('tokens unknown');
+  await expect(page.getByRole('region', { name: 'Totals' })).toContainText('≥ 240');
+  const { gaps } = await server.api.get(`/api/session?sessionId=${encodeURIComponent(id)}`);
+  await expect(page.getByText(gaps.find(({ kind }) => kind === 'no_usage').fix)).toBeVisible();
+  await expect(turn(page, 2).getByRole('link', { name: 'Replay just this turn' })).toHaveAttribute(
+    'href',
+    /^\/compare\?session=.+&turn=1$/,
+  );
+
+  await first.getByRole('link', { name: 'Show in the trace' }).click();
+  await expect(page.getByRole('treeitem', { selected: true })).toContainText('execute_tool inspect');
+});
+
+test('markup in recorded data stays text on every page', async ({ page, server }) => {
+  const markup = '<img class="planted" src="x"><b class="planted">bold</b>';
+  const tool = { name: markup, input: { [markup]: markup }, output: markup };
+  await postSpans(server, turnSpans(markup, { user: markup, reply: markup, model: markup, tool }), markup);
+  async function expectOnlyText(where) {
+    await expect(where).toContainText(markup);
+    await expect(page.locator('.planted')).toHaveCount(0);
+  }
+
+  await page.goto(`${server.url}/overview?q=planted`);
+  await expectOnlyText(page.getByRole('table', { name: 'By model' }));
+  await expect(page.locator('mark').first()).toHaveText('planted');
+  await page.getByRole('link', { name: markup }).click();
+  await expectOnlyText(turn(page, 1).locator('.markdown'));
+  await page.getByRole('link', { name: 'Trace', exact: true }).click();
+  await page.getByRole('treeitem', { name: /execute_tool/ }).click();
+  await page.getByRole('tab', { name: /Attributes/ }).click();
+  await expectOnlyText(page.getByRole('tabpanel'));
+});
+
+test('a guest can only read; deleting names the runs with a copy, and can take them too', async ({
+  page,
+  server,
+  browser,
+}) => {
+  await postSpans(server, turnSpans('shared', { user: 'Look at this' }));
+  await page.goto(`${server.url}/session?id=shared`);
+  await page.getByRole('button', { name: 'Open as a room' }).click();
+  await page.waitForURL(/\/runs\/./);
+  const run = `/api/comparison-run/${new URL(page.url()).pathname.split('/').pop()}`;
+
+  const guest = await newPerson(browser);
+  const { token } = await server.api.post(`${run}/links`, { role: 'viewer' });
+  await guest.request.post(`${server.url}/api/join`, {
+    data: { token, name: 'Guest' },
+    headers: { origin: server.url },
+  });
+  const refused: string[] = [];
+  guest.on('response', (response) => response.status() >= 400 && refused.push(response.url()));
+  await guest.goto(`${server.url}/session?id=shared`);
+  await expect(turn(guest, 1)).toContainText('Look at this');
+  await expect(guest.getByRole('link')).toHaveText(['Trace']);
+  await expect(guest.getByRole('button', { name: /More actions|Open as a room/ })).toHaveCount(0);
+  await guest.goto(server.url);
+  await expect(guest.getByText("This page is the owner's")).toBeVisible();
+  expect(refused).toEqual([]);
+  await guest.context().close();
+
+  await page.goto(`${server.url}/session?id=shared`);
+  await page.getByRole('button', { name: 'More actions' }).click();
+  await page.getByRole('menuitem', { name: 'Delete session' }).click();
+  const dialog = page.getByRole('dialog');
+  await expect(dialog.getByRole('link')).toContainText('Review room');
+  await dialog.getByRole('checkbox').check();
+  await dialog.getByRole('button', { name: 'Delete' }).click();
+  await expect(page.getByText('No sessions yet')).toBeVisible();
+  expect((await server.api.request('GET', run)).status).toBe(404);
+});
+
+test('a 500-turn session keeps few elements, and any turn can be linked to and found', async ({
+  page,
+  server,
+}) => {
+  await postSpans(server, longSession('long', 500));
+  await page.goto(`${server.url}/session?id=long`);
+  await turn(page, 1)
+    .getByRole('button', { name: /get_order/ })
+    .click();
+  expect(await mostElementsWhileScrolling(page, '[aria-label=Conversation]')).toBeLessThan(2000);
+  await expect(turn(page, 500)).toBeInViewport();
+  await page.keyboard.press('Home');
+  await expect(turn(page, 1)).toContainText('parcel-1-shipped');
+
+  await page.goto(`${server.url}/session?id=long&turn=249`);
+  await expect(turn(page, 250)).toBeInViewport();
+  await page.keyboard.press('j');
+  await expect(page).toHaveURL(/turn=250$/);
+
+  await page.getByRole('searchbox').fill('parcel-417-shipped');
+  await expect(turn(page, 417).getByText('parcel-417-shipped')).toBeInViewport();
+});
