@@ -1,10 +1,6 @@
 import { expect } from '@playwright/test';
-import { recordRun } from '../support/recording.js';
+
 import { expectAccessibleInBothThemes, test } from '../support/room.js';
-import { startTestServer } from '../support/server.js';
-import { gate, startTownAgent } from '../support/town-agent.js';
-import { logIn } from '../support/browser.js';
-import { roomOn } from '../support/room.js';
 
 const PIXEL =
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
@@ -144,7 +140,9 @@ test('drift pauses auto-run, and is flagged in the totals and the list of runs',
 
 test('an adapted message is shown beside the recorded one', async ({ stack }) => {
   stack.agent.script = (turn) => turn.say('Sorry, I cannot help with that.');
-  stack.models.script = ADAPT;
+  stack.models.script = () => ({
+    json: { fits: false, reason: 'No options were offered.', message: 'Please book the 14:00 flight' },
+  });
   const room = await stack.open(OFFER, { onDrift: 'adapt' });
   await room.start({ auto: true });
   await expect(room.cell('Variant', 2).getByRole('figure')).toContainText('Please book the 14:00 flight');

@@ -1,0 +1,25 @@
+import { pathToFileURL } from 'node:url';
+import { expect } from '@playwright/test';
+import { publicPath } from '../support/public-data.js';
+import { roomOn, test } from '../support/room.js';
+
+test('a tau-bench conversation replays to the end in the browser', async ({ stack, page }) => {
+  const load = await import(pathToFileURL(publicPath('tools', 'agent-load.mjs')).href);
+  await load.send(stack.server.otlpUrl);
+  const { sessionId, turns, toolCallCount } = load.buildSession(0).expected;
+
+  const room = roomOn(page);
+  await page.goto(`${stack.server.url}/compare?session=${sessionId}`);
+  await page.getByLabel('Variant’s model').fill('new-model');
+  await room.button('Create comparison').click();
+  await room.start({ auto: true });
+  await expect(room.progress).toContainText('Complete');
+
+  const messages = turns.map(({ userInput }) => userInput);
+  expect(stack.agent.sessions.map(({ prompts }) => prompts)).toEqual([messages, messages]);
+  await expect(page.getByRole('article')).toHaveCount(turns.length);
+  await expect(room.cell('Variant', turns.length)).toContainText(
+    `new-model heard: ${messages.at(-1).slice(0, 20)}`,
+  );
+  await expect(page.locator('[data-anchor*=":original:tool:"]')).toHaveCount(toolCallCount);
+});
