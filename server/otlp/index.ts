@@ -1,13 +1,19 @@
 import type { Server } from 'node:http';
-import type { IntakeStatus } from '../../src/lib/protocol/intake.js';
+import type { Readable } from 'node:stream';
+import pLimit from 'p-limit';
+import type { ImportResult, IntakeStatus } from '../../src/lib/protocol/intake.js';
 import type { Notice } from '../../src/lib/protocol/notices.js';
 import type { Channel } from '../common/channel.js';
 import { closeServer, listen, localUrl } from '../common/listen.js';
 import type { TelemetryStore } from '../store/telemetry-store.js';
 import { Activity } from './activity.js';
+import { importFile } from './import/importer.js';
 import { tokenRule } from './receive/admission.js';
 import { createHttpReceiver } from './receive/http.js';
 import { Reception } from './receive/reception.js';
+
+/** Each takes a thread; further ones wait their turn. */
+const IMPORTS_AT_ONCE = 2;
 
 export interface ReceiverOptions {
   host: string;
@@ -21,6 +27,8 @@ export interface Intake {
   /** Null until `listen` has resolved. */
   readonly otlpUrl: string | null;
   listen(options: ReceiverOptions): Promise<{ otlpServer: Server; otlpUrl: string; grpcPort: number | null }>;
+  /** `name` is what the import's progress is listed under. */
+  import(file: Readable, name: string): Promise<ImportResult>;
   status(): IntakeStatus;
   close(): Promise<void>;
 }
@@ -32,6 +40,8 @@ export function createIntake(parts: {
   const { telemetry, notices } = parts;
   const activity = new Activity(() => notices.publish({ topic: 'ingest' }));
   const closers: (() => Promise<void>)[] = [];
+  const closing = new AbortController();
+  const inTurn = pLimit(IMPORTS_AT_ONCE);
   let receivers: IntakeStatus['receivers'] = null;
 
   async function listenForGrpc(reception: Reception, host: string, port: number): Promise<number> {
@@ -56,8 +66,13 @@ export function createIntake(parts: {
       receivers = { otlpUrl, grpcPort, token: tokenRule(options) };
       return { otlpServer, otlpUrl, grpcPort };
     },
+    import: (file, name) =>
+      activity.importing(name, (onProgress) =>
+        inTurn(() => importFile(file, telemetry, { closing: closing.signal, onProgress })),
+      ),
     status: () => ({ receivers, ...activity.status() }),
     async close() {
+      closing.abort();
       await Promise.all(closers.splice(0).map((close) => close()));
     },
   };

@@ -15,3 +15,8 @@ export function requestTooLarge(): Fault {
   const limit = `${MAX_REQUEST_BYTES / MIB} MiB`;
   return new Fault('too_large', `The request holds more than ${limit}. Send smaller batches.`);
 }
+
+/** In an imported file: one line, one item of a top-level array, or a document that is neither. */
+export const MAX_ITEM_CHARACTERS = 256 * MIB;
+/** Warnings that an import lists; the rest are counted. */
+export const MOST_IMPORT_WARNINGS = 100;

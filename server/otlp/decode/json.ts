@@ -9,7 +9,7 @@ import { SPAN_ID_BYTES, TRACE_ID_BYTES } from './values.js';
 type Signal = OtlpPayload['signal'];
 
 export const SPAN_KINDS = ['UNSPECIFIED', 'INTERNAL', 'SERVER', 'CLIENT', 'PRODUCER', 'CONSUMER'];
-const STATUS_CODES = ['UNSET', 'OK', 'ERROR'];
+export const STATUS_CODES = ['UNSET', 'OK', 'ERROR'];
 const LEVELS = ['TRACE', 'DEBUG', 'INFO', 'WARN', 'ERROR', 'FATAL'];
 const SEVERITIES = ['UNSPECIFIED', ...LEVELS.flatMap((level) => [level, level + 2, level + 3, level + 4])];
 

@@ -1,0 +1,102 @@
+import type { Message } from '../../../../src/lib/protocol/conversation.js';
+import type { Span } from '../../../../src/lib/protocol/records.js';
+import type { ToolCallPart, ToolResultPart } from '../../../telemetry/content/parts.js';
+import { blankSpan } from '../../decode/collector.js';
+import { SPAN_ID_BYTES, TRACE_ID_BYTES } from '../../decode/values.js';
+import { derivedId, toAttributes, type Field } from './fields.js';
+
+/** A list of messages has no times. Its spans get made-up ones, only to keep their order. */
+export interface Clock {
+  nanos: bigint;
+}
+
+interface Conversation {
+  sessionId: string;
+  clock: Clock;
+  /** Attributes for the root of each turn, and for each model call. */
+  onTurns: Record<string, Field>;
+  onCalls: Record<string, Field>;
+}
+
+const TICK_NANOS = 1000n;
+const STATUS_ERROR = 2;
+const SOURCE = { resource_attributes: {}, scope: { name: 'lockstep-import', version: '' } };
+
+/** Writes a conversation as spans in the GenAI conventions: a trace a turn, and in it each answer and tool call. */
+export class ConversationSpans {
+  readonly all: Span[] = [];
+  /** A hash of all that was said so far, so that a longer copy of a conversation adds only its end. */
+  #history: string;
+  #root: Span | undefined;
+  /** What the next model call is sent that the one before it was not. */
+  #unseen: Message[] = [];
+  #unanswered: ToolCallPart[] = [];
+
+  constructor(private readonly conversation: Conversation) {
+    this.#history = conversation.sessionId;
+  }
+
+  add(message: Message): void {
+    this.#history = derivedId(TRACE_ID_BYTES, this.#history, message);
+    if (message.role === 'user' || !this.#root) this.#startTurn(message);
+    if (message.role === 'assistant') return this.#addAnswer(message);
+    this.#unseen.push(message);
+    for (const part of message.parts) if (part.type === 'tool_result') this.#addResult(part);
+  }
+
+  #startTurn(message: Message): void {
+    this.#root = undefined;
+    this.#unseen = [];
+    const input = message.role === 'user' ? [message] : null;
+    this.#root = this.#addSpan('invoke_agent', null, { ...this.conversation.onTurns, 'gen_ai.input.messages': input });
+  }
+
+  #addAnswer(message: Message): void {
+    const { onCalls } = this.conversation;
+    this.#addSpan('chat', onCalls['gen_ai.request.model'], {
+      ...onCalls,
+      'gen_ai.input.messages': this.#unseen,
+      'gen_ai.output.messages': [message],
+    });
+    this.#unseen = [];
+    // One id may be used twice, so the latest calls go first. Calls made together are answered in order.
+    this.#unanswered.unshift(...message.parts.filter((part) => part.type === 'tool_call'));
+  }
+
+  #addResult({ id, name, output, isError }: ToolResultPart): void {
+    const index = this.#unanswered.findIndex((call) => (id && call.id ? call.id === id : !name || call.name === name));
+    const [call] = index === -1 ? [] : this.#unanswered.splice(index, 1);
+    const span = this.#addSpan('execute_tool', call?.name ?? name, {
+      'gen_ai.tool.name': call?.name ?? name,
+      'gen_ai.tool.call.id': call?.id ?? id,
+      'gen_ai.tool.call.arguments': call?.input,
+      'gen_ai.tool.call.result': output,
+    });
+    if (!isError) return;
+    span.status_code = STATUS_ERROR;
+    span.status_message = String(span.attributes['gen_ai.tool.call.result'] ?? '');
+  }
+
+  #addSpan(operation: string, subject: Field, values: Record<string, Field>): Span {
+    const { sessionId, clock } = this.conversation;
+    const now = String((clock.nanos += TICK_NANOS));
+    if (this.#root) this.#root.end_time_unix_nano = now;
+    const span = {
+      ...blankSpan(SOURCE),
+      trace_id: this.#root?.trace_id ?? this.#history,
+      span_id: derivedId(SPAN_ID_BYTES, this.#history, this.all.length),
+      parent_span_id: this.#root?.span_id ?? null,
+      name: subject ? `${operation} ${String(subject)}` : operation,
+      start_time_unix_nano: now,
+      end_time_unix_nano: now,
+      attributes: toAttributes({
+        'gen_ai.operation.name': operation,
+        'gen_ai.conversation.id': sessionId,
+        'lockstep.untimed': true,
+        ...values,
+      }),
+    };
+    this.all.push(span);
+    return span;
+  }
+}

@@ -1,0 +1,55 @@
+import { parseJson, type Json } from '../../../src/lib/protocol/json.js';
+import { messageOf } from '../../common/errors.js';
+import { MAX_ITEM_CHARACTERS, MIB } from '../limits.js';
+import type { Warnings } from './warnings.js';
+
+/** One JSON value of a file: a line, a whole document, or a member of a top-level array. */
+export interface Item {
+  value: Json;
+  /** Such as `Line 3`. */
+  place: string;
+  /** Shared by the members of one array; 0 for a value that stands by itself. */
+  list: number;
+}
+
+/** Cuts a file's text into items. What cannot be parsed becomes a warning. */
+export interface Splitter {
+  push(text: string): Iterable<Item>;
+  end(): Iterable<Item>;
+}
+
+export const countLines = (text: string): number => text.split('\n').length - 1;
+
+/** The text of the item being read, which is dropped rather than grown past the limit. */
+export class PendingText {
+  #text: string | null = '';
+
+  constructor(
+    private readonly warnings: Warnings,
+    private readonly limit = MAX_ITEM_CHARACTERS,
+  ) {}
+
+  add(piece: string): void {
+    if (this.#text !== null) this.#text = this.#text.length + piece.length > this.limit ? null : this.#text + piece;
+  }
+
+  /** Parses the text, which began on `line`, and starts afresh. Undefined if it was blank or bad. */
+  take(line: number): Json | undefined {
+    const text = this.#text?.trim();
+    this.#text = '';
+    if (text === undefined) {
+      const advice = 'Split it into JSON lines, or into the items of an array.';
+      this.warnings.add(`Line ${line}: This value is longer than ${this.limit / MIB} MiB. ${advice}`);
+    }
+    if (!text) return undefined;
+    try {
+      return parseJson(text.endsWith(',') ? text.slice(0, -1) : text);
+    } catch (error) {
+      const message = messageOf(error);
+      const position = Number(/at position (\d+)/.exec(message)?.[1] ?? 0);
+      const reason = message.replace(/ in JSON at position.*/s, '').replace(/\s+/g, ' ').toWellFormed();
+      this.warnings.add(`Line ${line + countLines(text.slice(0, position))}: This is not JSON (${reason}).`);
+      return undefined;
+    }
+  }
+}

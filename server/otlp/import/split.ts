@@ -1,0 +1,52 @@
+import { tryParseJson } from '../../../src/lib/protocol/json.js';
+import { MIB } from '../limits.js';
+import { countLines, PendingText, type Item, type Splitter } from './item.js';
+import { DocumentSplitter } from './split-document.js';
+import { LineSplitter } from './split-lines.js';
+import type { Warnings } from './warnings.js';
+
+/** How much of a file is looked at to tell JSON lines from a document. */
+const HEAD_LINES = 100;
+const HEAD_CHARACTERS = 16 * MIB;
+
+/**
+ * Inside a document, a value that fills a line is followed by a comma or a closing bracket. Finding one that is
+ * not proves JSON lines, even where the first lines are broken.
+ */
+function isJsonLines(head: string, isWholeFile: boolean): boolean {
+  const first = head.split('\n', HEAD_LINES);
+  const seesTheEnd = isWholeFile && first.length < HEAD_LINES;
+  const lines = first.map((line) => line.trim()).filter(Boolean);
+  return lines.some((line, index) => {
+    if (!/^[{[].*[}\]]$/s.test(line)) return false;
+    const next = lines[index + 1];
+    const standsAlone = next === undefined ? seesTheEnd : /^[{[]/.test(next) || index === 0;
+    return standsAlone && tryParseJson(line) !== undefined;
+  });
+}
+
+/** The JSON values of a file, read in bounded memory. */
+export async function* splitItems(pieces: AsyncIterable<string>, warnings: Warnings, limit?: number): AsyncGenerator<Item> {
+  const pending = new PendingText(warnings, limit);
+  const choose = (isWholeFile: boolean): Splitter =>
+    isJsonLines(head, isWholeFile) ? new LineSplitter(pending) : new DocumentSplitter(pending, warnings);
+  let splitter: Splitter | undefined;
+  let head = '';
+  let headLines = 0;
+
+  for await (const piece of pieces) {
+    if (splitter) {
+      yield* splitter.push(piece);
+      continue;
+    }
+    head += piece;
+    headLines += countLines(piece);
+    if (headLines < HEAD_LINES && head.length < HEAD_CHARACTERS) continue;
+    splitter = choose(false);
+    yield* splitter.push(head);
+    head = '';
+  }
+  splitter ??= choose(true);
+  yield* splitter.push(head);
+  yield* splitter.end();
+}
