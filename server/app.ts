@@ -106,7 +106,7 @@ export async function createApp(options: AppOptions): Promise<App> {
 
     const routes = [
       ...telemetryRoutes({ telemetry }),
-      ...intakeRoutes({ intake, telemetry, address }),
+      ...intakeRoutes({ intake, telemetry }),
       ...agentRoutes({ agents, models, settings, telemetry }),
       ...runRoutes({ replay: runs, live }),
       ...runCommandRoutes({ replay: runs }),

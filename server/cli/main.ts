@@ -2,12 +2,18 @@
 import { Command } from 'commander';
 import { Fault } from '../common/errors.js';
 import { VERSION } from '../common/package.js';
+import { backupCommand } from './backup.js';
+import { exportCommand } from './export.js';
+import { importCommand } from './import.js';
 import { serveCommand } from './serve.js';
 
 const program = new Command('lockstep')
   .description('A self-hosted, real-time collaborative debugger for AI agents')
   .version(VERSION)
-  .addCommand(serveCommand());
+  .addCommand(serveCommand())
+  .addCommand(importCommand())
+  .addCommand(exportCommand())
+  .addCommand(backupCommand());
 
 try {
   await program.parseAsync();

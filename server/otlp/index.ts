@@ -48,7 +48,7 @@ export function createIntake(parts: {
     const { createGrpcReceiver } = await import('./receive/grpc.js');
     const { server, close } = createGrpcReceiver(reception);
     closers.push(close);
-    return listen(server as unknown as Server, host, port, '--grpc-port');
+    return listen(server, host, port, '--grpc-port');
   }
 
   return {

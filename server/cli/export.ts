@@ -1,0 +1,53 @@
+import { open, rm } from 'node:fs/promises';
+import type { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
+import { Command } from 'commander';
+import { codeOf, Fault, messageOf } from '../common/errors.js';
+import { connect, withConnectionOptions, type ConnectionOptions } from './connection.js';
+
+const cutShort = (cause: unknown) =>
+  new Fault('unavailable', `The export was cut short: ${messageOf(cause)}`, { cause });
+
+async function writeToOutput(lines: Readable): Promise<void> {
+  await pipeline(lines, process.stdout).catch((error: unknown) => {
+    // A reader such as `head` has had enough.
+    if (codeOf(error) !== 'EPIPE') throw cutShort(error);
+  });
+}
+
+/** Overwrites nothing, and leaves no half of a file behind. */
+async function writeToFile(download: () => Promise<Readable>, path: string): Promise<void> {
+  const file = await open(path, 'wx', 0o600).catch((error: unknown) => {
+    const exists = codeOf(error) === 'EEXIST';
+    throw new Fault(
+      'invalid',
+      exists ? `${path} exists. Choose another name.` : `Cannot write ${path} (${codeOf(error)}).`,
+    );
+  });
+  try {
+    const lines = await download();
+    const target = file.createWriteStream();
+    await (path.endsWith('.gz') ? pipeline(lines, createGzip(), target) : pipeline(lines, target));
+  } catch (error) {
+    await file.close();
+    await rm(path, { force: true });
+    throw error instanceof Fault ? error : cutShort(error);
+  }
+  console.log(`Exported to ${path}`);
+}
+
+export function exportCommand(): Command {
+  const command = new Command('export')
+    .description('write spans and logs as OTLP JSON, one request a line')
+    .argument('[file]', 'a new file, gzipped if it ends in .gz; - for standard output', '-')
+    .option('--session <id>', 'only this session; repeatable', (id, ids: string[] = []) => [...ids, id]);
+  return withConnectionOptions(command).action(
+    async (path: string, options: ConnectionOptions & { session?: string[] }) => {
+      const server = connect(options);
+      const query = new URLSearchParams(options.session?.map((id): [string, string] => ['sessionId', id]));
+      const download = () => server.download(`/api/export?${query}`);
+      await (path === '-' ? writeToOutput(await download()) : writeToFile(download, path));
+    },
+  );
+}

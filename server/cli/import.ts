@@ -1,0 +1,80 @@
+import { open } from 'node:fs/promises';
+import type { Readable } from 'node:stream';
+import { Command } from 'commander';
+import type { ImportResult, IntakeStatus } from '../../src/lib/protocol/intake.js';
+import { codeOf, Fault, messageOf } from '../common/errors.js';
+import { connect, withConnectionOptions, type Connection, type ConnectionOptions } from './connection.js';
+
+const PROGRESS_EVERY_MS = 300;
+const CLEAR_LINE = '\r\x1b[2K';
+
+const counted = (count: number, noun: string) =>
+  `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+
+/** Warnings quote the file, whose text must not steer the terminal. */
+const printable = (text: string) => text.replace(/\p{Cc}/gu, ' ');
+
+async function openFile(path: string): Promise<{ stream: Readable; size: number }> {
+  if (path === '-') return { stream: process.stdin, size: 0 };
+  const file = await open(path).catch((error: unknown) => {
+    throw new Fault('invalid', codeOf(error) === 'ENOENT' ? 'There is no such file.' : messageOf(error));
+  });
+  const stats = await file.stat();
+  if (!stats.isDirectory()) return { stream: file.createReadStream(), size: stats.size };
+  await file.close();
+  throw new Fault('invalid', 'This is a folder. Name the files in it.');
+}
+
+/** Keeps one line of a terminal up to date. Gives the function that ends it. */
+function showProgress(server: Connection, name: string, size: number): () => void {
+  if (!process.stderr.isTTY) return () => {};
+  let showing = true;
+  const update = async () => {
+    // The upload reports any failure of the server.
+    const status = await server.json<IntakeStatus>('GET', '/api/intake').catch(() => null);
+    const progress = status?.imports.find((running) => running.name === name);
+    if (!progress || !showing) return;
+    const share = size > 0 ? `${Math.floor((100 * progress.bytesRead) / size)}%, ` : '';
+    process.stderr.write(`${CLEAR_LINE}${name}: ${share}${counted(progress.spans, 'span')}`);
+  };
+  const timer = setInterval(() => void update(), PROGRESS_EVERY_MS);
+  return () => {
+    showing = false;
+    clearInterval(timer);
+    process.stderr.write(CLEAR_LINE);
+  };
+}
+
+async function importOne(server: Connection, path: string): Promise<void> {
+  const { stream, size } = await openFile(path);
+  const endProgress = showProgress(server, path, size);
+  const { sessionIds, spans, logs, warnings } = await server
+    .upload<ImportResult>(`/api/import?${new URLSearchParams({ name: path })}`, stream)
+    .finally(endProgress);
+  for (const warning of warnings) console.error(printable(`${path}: ${warning}`));
+  const counts = [counted(sessionIds.length, 'session'), counted(spans, 'span')];
+  if (logs > 0) counts.push(counted(logs, 'log record'));
+  console.log(`${path}: imported ${counts.join(', ')}`);
+}
+
+export function importCommand(): Command {
+  const command = new Command('import')
+    .description('load files of traces or conversations')
+    .argument(
+      '<file...>',
+      'OTLP JSON, a Tempo, Jaeger or Langfuse export, or message lists; - for standard input',
+    );
+  return withConnectionOptions(command).action(async (paths: string[], options: ConnectionOptions) => {
+    const server = connect(options);
+    for (const path of paths) {
+      try {
+        await importOne(server, path);
+      } catch (error) {
+        // One bad file does not stop the others, but a server that is down does.
+        if (!(error instanceof Fault) || error.kind !== 'invalid') throw error;
+        console.error(printable(`lockstep: ${path}: ${error.message}`));
+        process.exitCode = 1;
+      }
+    }
+  });
+}
