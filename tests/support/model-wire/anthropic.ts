@@ -84,7 +84,14 @@ export const anthropic: Wire = {
     return {
       head: [
         event('message_start', {
-          message: { id: 'msg', role: 'assistant', model, usage: { ...usage, output_tokens: 1 } },
+          message: {
+            id: 'msg',
+            type: 'message',
+            content: [],
+            role: 'assistant',
+            model,
+            usage: { ...usage, output_tokens: 1 },
+          },
         }),
         ...block({ type: 'thinking', thinking: '' }, [...thoughts, ...signature]),
         ...block(

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { parseJson, stringifyJson } from '../../../src/lib/protocol/json.js';
 import { blocksOf, halves, seen, textOf, type Answer, type Wire } from './wire.js';
 
@@ -49,12 +50,20 @@ export const openai: Wire = {
     const calls = answer.toolCalls.length > 0 && { tool_calls: callsOf(answer) };
     const message = { role: 'assistant', content: answer.text, ...calls };
     const choices = [{ index: 0, message, finish_reason: finishReason(answer) }];
-    return { id: 'chat', object: 'chat.completion', created: 1, model, choices, usage: usageOf(answer) };
+    return {
+      id: randomUUID(),
+      object: 'chat.completion',
+      created: 1,
+      model,
+      choices,
+      usage: usageOf(answer),
+    };
   },
 
   events(model, answer) {
+    const id = randomUUID();
     const event = (fields: object) =>
-      `data: ${stringifyJson({ id: 'chat', object: 'chat.completion.chunk', created: 1, model, ...fields })}\n\n`;
+      `data: ${stringifyJson({ id, object: 'chat.completion.chunk', created: 1, model, ...fields })}\n\n`;
     const delta = (delta: object, finish_reason: string | null = null) =>
       event({ choices: [{ index: 0, delta, finish_reason }] });
     return {
