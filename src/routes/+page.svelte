@@ -1,5 +1,6 @@
 <script lang="ts">
   import { links } from '$lib/client/links.js';
+  import DemoSuggestion from '$lib/features/comparison/DemoSuggestion.svelte';
   import FilterBar from '$lib/features/sessions/FilterBar.svelte';
   import NoSessions from '$lib/features/sessions/NoSessions.svelte';
   import RederivingNote from '$lib/features/sessions/RederivingNote.svelte';
@@ -27,6 +28,7 @@
       <Button icon={ChartLine} href={links.overview(filterOf(list.params))}>Charts</Button>
     {/if}
   </PageHeader>
+  {#if !isFiltered(list.params)}<DemoSuggestion />{/if}
   <RederivingNote />
   {#if list.isBlank}
     <NoSessions />
