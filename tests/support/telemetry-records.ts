@@ -66,6 +66,7 @@ export interface ConversationOptions {
   model?: string | null;
   service?: string;
   latencyMs?: number;
+  systemPrompt?: string;
   /** The attribute that holds the session id; null sends none. */
   sessionKey?: string | null;
   attributes?: Span['attributes'];
@@ -81,6 +82,7 @@ export function conversation(
   options: ConversationOptions = {},
 ): Span[] {
   const { model = 'gpt-4o', latencyMs = 200, sessionKey = 'gen_ai.conversation.id' } = options;
+  const { systemPrompt = 'You help the customers of a small shop to find an order.' } = options;
   const spans: Span[] = [];
   const history: object[] = [];
   let clock = options.startMs ?? EPOCH_MS;
@@ -111,9 +113,7 @@ export function conversation(
       add(id, (clock += latencyMs) - latencyMs, {
         'gen_ai.operation.name': 'chat',
         ...(model && { 'gen_ai.provider.name': 'openai', 'gen_ai.request.model': model }),
-        'gen_ai.system_instructions': JSON.stringify([
-          { type: 'text', content: 'You help the customers of a small shop with their orders.' },
-        ]),
+        'gen_ai.system_instructions': JSON.stringify([{ type: 'text', content: systemPrompt }]),
         'gen_ai.input.messages': JSON.stringify(history),
         'gen_ai.output.messages': JSON.stringify([{ ...output, finish_reason: 'stop' }]),
         'gen_ai.usage.input_tokens': 100,

@@ -132,7 +132,7 @@ export function recordContract(h: Harness) {
     test.each([
       ['named', {}],
       ['inferred', { sessionKey: null }],
-    ])('a %s session is the same in any order of arrival', async (_kind, options) => {
+    ])('a session that is %s is the same in any order of arrival', async (_kind, options) => {
       const spans = conversation('a', turns, options);
       const snapshot = async () => {
         const rows = await list(h.store);

@@ -1,7 +1,7 @@
 import type { Settings } from '../../../../src/lib/protocol/settings.js';
 import { log } from '../../../common/log.js';
 import { readState, writeState } from './state.js';
-import { findExpired, rederiveSome, removeExpired, scrubSome } from './upkeep.js';
+import { findExpired, mergeIndexes, rederiveSome, removeExpired, scrubSome } from './upkeep.js';
 import type { Writer } from './writer.js';
 
 const AGE_CHECK_MS = 10 * 60_000;
@@ -14,6 +14,7 @@ export class Caretaker {
   #nextAgeCheck = 0;
   #nextScrubOfExpired = 0;
   #shrinking = false;
+  #merging = false;
 
   constructor(private readonly writer: Writer) {}
 
@@ -52,6 +53,10 @@ export class Caretaker {
 
   #expire(): boolean {
     const { sql } = this.writer;
+    // The indexes give back the space of what was just removed, before the size is judged again.
+    this.#merging &&= this.writer.transact(() => mergeIndexes(sql, 'overdue'));
+    if (this.#merging) return true;
+
     const { maxAgeDays, maxSizeMb } = this.#retention ?? {};
     const checksAge = Date.now() >= this.#nextAgeCheck;
     const expired = findExpired(sql, { maxSizeMb, maxAgeDays: checksAge ? maxAgeDays : undefined });
@@ -63,7 +68,7 @@ export class Caretaker {
       removeExpired(edit, expired);
       writeState(sql, 'scrub', readState(sql, 'scrub') ?? 'owed');
     });
-    this.#shrinking = true;
+    this.#shrinking = this.#merging = true;
     return true;
   }
 

@@ -1,4 +1,5 @@
 import type { Settings } from '../../../../src/lib/protocol/settings.js';
+import { VERSION } from '../../../common/package.js';
 import { DERIVATION_VERSION } from '../../../telemetry/index.js';
 import type { Connection } from './connection.js';
 import type { Edit } from './edit.js';
@@ -23,7 +24,8 @@ export function planRederivation(sql: Connection, { sessionKeys = [], prices = {
   const before = readState(sql, 'derivedWith');
   const now = {
     reading: digest(JSON.stringify([DERIVATION_VERSION, sessionKeys])),
-    prices: digest(JSON.stringify(prices)),
+    // Each release may bring a newer table of prices.
+    prices: digest(JSON.stringify([VERSION, prices])),
   };
   if (before?.reading === now.reading && before.prices === now.prices) return;
   writeState(sql, 'derivedWith', now);
@@ -125,16 +127,22 @@ export function removeExpired(edit: Edit, { sessions, traces, logs }: Expired): 
   for (const { id } of logs) edit.removeLog(id);
 }
 
-/** A deleted document's words stay in a full-text index until its segments are merged. Merges a little. */
-export function scrubSome(sql: Connection): void {
+/** Merges segments of the full-text indexes a little, and says whether there were any to merge. */
+export function mergeIndexes(sql: Connection, which: 'all' | 'overdue'): boolean {
   const changes = () => sql.value<number>('SELECT total_changes()') ?? 0;
-  // A negative count starts a merge of all segments, and a positive one carries it on.
-  const pages = readState(sql, 'scrub') === 'due' ? -PAGES_A_MERGE : PAGES_A_MERGE;
+  // A negative count starts a merge of all segments. A positive one carries that on, or does what FTS5 finds due.
+  const pages = which === 'all' ? -PAGES_A_MERGE : PAGES_A_MERGE;
   const before = changes();
   for (const index of INDEXES) {
     sql.run(`INSERT INTO ${index} (${index}, rank) VALUES ('merge', CAST(? AS INTEGER))`, pages);
   }
-  writeState(sql, 'scrub', changes() - before > INDEXES.length ? 'merging' : null);
+  return changes() - before > INDEXES.length;
+}
+
+/** A deleted document's words stay in a full-text index until its segment is merged. */
+export function scrubSome(sql: Connection): void {
+  const merged = mergeIndexes(sql, readState(sql, 'scrub') === 'due' ? 'all' : 'overdue');
+  writeState(sql, 'scrub', merged ? 'merging' : null);
 }
 
 export function removeEverything(sql: Connection): void {
