@@ -24,6 +24,8 @@ export interface Step {
   /** The agent that the work was handed to. */
   subAgent?: { name: string; spanId: string | null };
   error?: string;
+  /** The times were made up on import, and only give the order. */
+  isUntimed?: boolean;
 }
 
 /** The end of a call's history: all that is new in it, and enough of the rest to tell where it belongs. */
@@ -40,6 +42,8 @@ export interface RecentHistory {
 
 export interface CallStep extends Step {
   dialect: string;
+  /** The instrumentation that recorded the call. */
+  reporter: string;
   isEmbedding?: boolean;
   /** An index into the fragment's `setups`. */
   setup: number;

@@ -1,7 +1,7 @@
 /** Raise this whenever the same records would be read differently: stored sessions are then derived again. */
 export const DERIVATION_VERSION = 1;
 
-export { readMessages } from './content/messages.js';
+export { isMessage, readMessages } from './content/messages.js';
 export { readToolDefinitions } from './content/setup.js';
 export type { Fragment, HistoryLink, Setup } from './fragment.js';
 export { inferSessions } from './inference.js';

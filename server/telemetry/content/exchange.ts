@@ -1,13 +1,7 @@
-import type {
-  Message,
-  ModelParameters,
-  ToolDefinition,
-  Usage,
-} from '../../../src/lib/protocol/conversation.js';
+import type { Message, ModelParameters, ToolDefinition } from '../../../src/lib/protocol/conversation.js';
 import { isJsonObject, type Json, type JsonObject } from '../../../src/lib/protocol/json.js';
 import { isMessage, readMessages } from './messages.js';
 import { readParameters, readSystemPrompt, readToolDefinitions } from './setup.js';
-import { readProviderUsage } from './usage.js';
 import { asList, asObject, asText, firstOf, isCutJson, structured, toText, type Sent } from './values.js';
 
 export interface Request {
@@ -25,7 +19,6 @@ export interface Request {
 export interface Response {
   messages: Message[];
   model?: string;
-  usage?: Usage;
   isOpaque?: boolean;
 }
 
@@ -92,7 +85,6 @@ export function readResponse(sent: Sent): Response {
   return {
     messages: readMessages(reply, 'assistant'),
     model: asText(body.model),
-    usage: readProviderUsage(body.usage ?? body.usage_metadata ?? body.usageMetadata),
   };
 }
 

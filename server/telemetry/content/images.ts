@@ -31,16 +31,15 @@ export function readImage(part: JsonObject): ImagePart | null {
   if (source === undefined) return null;
 
   const declared = firstOf(holder, MEDIA_TYPES, asText) ?? firstOf(part, MEDIA_TYPES, asText);
-  const known = [
-    /^data:([\w/+.-]+)/.exec(source)?.[1],
-    declared,
-    BASE64_OPENINGS.find(([opening]) => source.startsWith(opening))?.[1],
-  ];
+  const [header = '', labelled] = /^data:([\w/+.*-]+);base64,/.exec(source) ?? [];
+  const bytes = source.slice(header.length);
+  // The bytes come first: some libraries call every image a JPEG.
+  const known = [BASE64_OPENINGS.find(([opening]) => bytes.startsWith(opening))?.[1], labelled, declared];
   const mediaType = known.find((type) => type?.startsWith('image/') && type !== 'image/*') ?? null;
   const isCalledImage =
     IMAGE_TYPES.includes(asText(part.type) ?? '') || part.modality === 'image' || declared === 'image/*';
   if (mediaType === null && !isCalledImage) return null;
 
-  if (/^[a-z][a-z\d+.-]{1,20}:/i.test(source)) return { type: 'image', url: source, mediaType };
-  return mediaType ? { type: 'image', url: `data:${mediaType};base64,${source}`, mediaType } : null;
+  if (/^[a-z][a-z\d+.-]{1,20}:/i.test(bytes)) return { type: 'image', url: source, mediaType };
+  return mediaType ? { type: 'image', url: `data:${mediaType};base64,${bytes}`, mediaType } : null;
 }

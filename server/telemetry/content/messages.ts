@@ -36,7 +36,7 @@ const isBareItem = (item: JsonObject) => item.role === undefined && BARE_ITEM.te
 export function isMessage(value: Sent): boolean {
   if (!isJsonObject(value)) return false;
   const item = unwrapLangChain(value);
-  if (isBareItem(item)) return true;
+  if (isBareItem(item) || Array.isArray(item.tool_calls)) return true;
   const hasBody = 'content' in item || 'parts' in item || 'tool_calls' in item || 'function_call' in item;
   return hasBody && (roleOf(item) !== undefined || typeof item.role === 'string');
 }

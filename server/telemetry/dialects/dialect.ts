@@ -32,6 +32,8 @@ export interface Reading {
   finishReason?: Sent;
   toolCallId?: string;
   error?: string;
+  /** The library left out part of the content. */
+  isCut?: boolean;
   /** For a log: how long the work took that ended when it was written. */
   durationMs?: number;
   /** Removes from a history what the library put there itself. */
@@ -42,6 +44,8 @@ export interface Dialect {
   name: string;
   /** What to do when the library sent no messages. */
   contentSwitch: string;
+  /** What to do when the library cut content short, if it has limits of its own. */
+  limitSwitch?: string;
   sessionKeys?: string[];
   userKeys?: string[];
   /** Null for a span that is not this dialect's. Dialects later in the registry fill in what is left out. */

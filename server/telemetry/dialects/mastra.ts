@@ -5,6 +5,10 @@ import { msUntil, type Dialect } from './dialect.js';
 
 const PLACEHOLDER = /\[tool(?:-call|-result|-error)?: [^\]\n]*\]/g;
 
+/** Mastra keeps the first 50 items of a list, so a long history ends in an old message and this mark. */
+const CUT_LIST = /"\[…\d+ more items\]"\]\}?$/;
+const isCut = (sent: Sent) => typeof sent === 'string' && CUT_LIST.test(sent.slice(-40));
+
 function withoutPlaceholders(part: Part): Part[] {
   if (part.type === 'tool_result') {
     return typeof part.output === 'string' && !part.output.replace(PLACEHOLDER, '').trim() ? [] : [part];
@@ -33,12 +37,14 @@ function readOutput(sent: Sent): Sent {
 export const mastra: Dialect = {
   name: 'mastra',
   contentSwitch: 'Turn off hideInput and hideOutput in the tracing options.',
+  limitSwitch: 'Raise serializationOptions.maxArrayLength (50 by default) in the observability config.',
   userKeys: ['mastra.metadata.resourceId', 'mastra.metadata.userId'],
 
   readSpan(span) {
     const type = asText(span.attributes['mastra.span.type']);
     if (type === undefined) return null;
-    const input = span.attributes[`mastra.${type}.input`];
+    const sent = span.attributes[`mastra.${type}.input`];
+    const input = isCut(sent) ? undefined : sent;
     const output = readOutput(span.attributes[`mastra.${type}.output`]);
     switch (type) {
       case 'agent_run':
@@ -49,7 +55,11 @@ export const mastra: Dialect = {
       case 'model_step':
         return { kind: 'step', output };
       case 'model_inference':
-        return { tidy, firstTokenMs: msUntil(span, span.attributes['mastra.completion_start_time']) };
+        return {
+          tidy,
+          firstTokenMs: msUntil(span, span.attributes['mastra.completion_start_time']),
+          ...(isCut(span.attributes['gen_ai.input.messages']) && { input: [], isCut: true }),
+        };
       default:
         return {};
     }

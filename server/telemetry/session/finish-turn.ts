@@ -78,7 +78,8 @@ function toModelCall(call: Call, pricer: Pricer): ModelCall {
     responseModel,
     provider,
     startTimeUnixNano: start,
-    durationMs: spanId === null && start === end ? null : Math.max(0, msBetween(start, end)),
+    durationMs:
+      call.isUntimed || (spanId === null && start === end) ? null : Math.max(0, msBetween(start, end)),
     usage,
     estimatedCost: (usage && pricer(model, provider, usage, { responseModel, at })) ?? call.cost ?? null,
     error: call.error ?? null,
@@ -139,7 +140,7 @@ export function finishTurn(draft: TurnDraft, next: TurnDraft | undefined, pricer
     toolCalls,
     modelCalls,
     metrics: {
-      durationMs: compareTimes(start, end) < 0 ? msBetween(start, end) : null,
+      durationMs: compareTimes(start, end) < 0 && !timed[0]?.isUntimed ? msBetween(start, end) : null,
       timeToFirstTokenMs:
         first?.firstTokenMs === undefined ? null : msBetween(start, first.start) + first.firstTokenMs,
       ...measureTokens(allCalls, modelCalls),

@@ -3,6 +3,10 @@ import { DIALECTS } from '../dialects/index.js';
 import { lacksUsage } from './finish-turn.js';
 import type { Call } from './steps.js';
 
+const SDK_LIMIT_SWITCH =
+  'Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT (128 by default), and OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT if it is set.';
+
+const dialectOf = (call: Call | undefined) => DIALECTS.find((dialect) => dialect.name === call?.dialect);
 const share = (count: number, all: number, noun: string) =>
   `${count} of ${all} ${noun}${all === 1 ? '' : 's'}`;
 
@@ -25,17 +29,17 @@ function missingContent(turns: Turn[], calls: Call[]): ContentGap | null {
   return {
     kind: 'no_content',
     message: sentences.filter(Boolean).join(' '),
-    fix: DIALECTS.find((dialect) => dialect.name === silent[0]?.dialect)?.contentSwitch ?? null,
+    fix: dialectOf(silent[0])?.contentSwitch ?? null,
   };
 }
 
 function cutContent(calls: Call[]): ContentGap | null {
-  const count = calls.filter((call) => call.isCut).length;
-  if (count === 0) return null;
+  const cut = calls.filter((call) => call.isCut);
+  if (cut.length === 0) return null;
   return {
     kind: 'dropped_attributes',
-    message: `The OpenTelemetry SDK dropped or cut attributes of ${share(count, calls.length, 'model call')}.`,
-    fix: 'Raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT (128 by default), and OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT if it is set.',
+    message: `Content was dropped or cut short before it was sent, in ${share(cut.length, calls.length, 'model call')}.`,
+    fix: dialectOf(cut[0])?.limitSwitch ?? SDK_LIMIT_SWITCH,
   };
 }
 
@@ -46,7 +50,9 @@ function missingUsage(calls: Call[]): ContentGap | null {
   return {
     kind: 'no_usage',
     message: `No token counts were sent for ${share(uncounted.length, calls.length, 'model call')}, so tokens and cost are ${uncounted.length === calls.length ? 'unknown' : 'lower bounds'}.`,
-    fix: isExplained ? null : 'When streaming from OpenAI, set stream_options.include_usage to true.',
+    fix: isExplained
+      ? null
+      : 'When streaming from OpenAI, set stream_options.include_usage to true. OpenLLMetry for Node records no usage for those streams even then.',
   };
 }
 

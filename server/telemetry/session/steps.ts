@@ -15,6 +15,7 @@ export interface Steps {
 
 /** How long after a call's end another record of it may be written. */
 const REPORT_DELAY_MS = 2000;
+const MAX_CALLS_BETWEEN_REPORTS = 50;
 const NO_SETUP: Setup = { systemPrompt: null, tools: [], parameters: {} };
 
 /** A log's start is worked out from a rounded duration, so its end is what places it. */
@@ -26,32 +27,52 @@ export const runOf = ({ traceId, run }: InTrace<Step>): string | undefined => ru
 
 export const modelOf = (call: Call): string | null => call.model ?? call.responseModel ?? null;
 
-function isSameCall(call: Call, report: Call): boolean {
-  if (compareTimes(call.start, report.end) > 0 && call.spanId !== null) return false;
-  if (!call.usage || !report.usage) return modelOf(call) === modelOf(report) && !call.error === !report.error;
-  return call.usage.inputTokens === report.usage.inputTokens;
+function isSameCall(a: Call, b: Call): boolean {
+  const isLate = (report: Call, call: Call) =>
+    report.spanId === null && compareTimes(call.start, report.end) <= 0;
+  const overlap = compareTimes(a.start, b.end) < 0 && compareTimes(b.start, a.end) < 0;
+  if (!overlap && !isLate(a, b) && !isLate(b, a)) return false;
+  if (a.usage && b.usage) {
+    const isLogged = a.spanId === null || b.spanId === null;
+    // Of the two logs of a call, only one counts reasoning as output.
+    return (
+      a.usage.inputTokens === b.usage.inputTokens &&
+      (isLogged || a.usage.outputTokens === b.usage.outputTokens)
+    );
+  }
+  return modelOf(a) === modelOf(b) && !a.error === !b.error && !(a.history && b.history);
 }
 
-/** Some agents report a call on a span and in a log or two. Each source can describe a call once. */
-function mergeReports(calls: Call[]): Call[] {
-  const sourceOf = (call: Call) => (call.spanId === null ? call.dialect : 'span');
-  if (new Set(calls.map(sourceOf)).size < 2) return calls;
+function merge(a: Call, b: Call): Call {
+  const weight = (call: Call) => Number(call.history !== undefined) + Number(call.spanId !== null);
+  const [main, other] = weight(a) >= weight(b) ? [a, b] : [b, a];
+  const usage = main.usage && other.usage ? fillIn({ ...main.usage }, other.usage) : undefined;
+  return fillIn(
+    { ...main, usage: usage ?? main.usage, output: main.output.length > 0 ? main.output : other.output },
+    other,
+  );
+}
 
-  const kept: { call: Call; sources: Set<string> }[] = [];
+/**
+ * One call can be recorded side by side by two instrumentations, or on a span and in a log or two.
+ * No instrumentation records a call twice, so calls from the same one are never merged.
+ */
+function mergeReports(calls: Call[]): Call[] {
+  if (calls.every((call) => call.reporter === calls[0]?.reporter)) return calls;
+  const kept: { call: Call; reporters: Set<string> }[] = [];
   for (const call of calls.toSorted((a, b) => compareTimes(a.end, b.end))) {
-    const recentFrom =
-      kept.findLastIndex((other) => msBetween(other.call.end, call.end) > REPORT_DELAY_MS) + 1;
-    const twin = kept.slice(recentFrom).find(({ call: other, sources }) => {
-      if (sources.has(sourceOf(call))) return false;
-      return call.spanId === null ? isSameCall(other, call) : isSameCall(call, other);
-    });
-    if (!twin) {
-      kept.push({ call, sources: new Set([sourceOf(call)]) });
-      continue;
-    }
-    const [main, report] = call.spanId === null ? [twin.call, call] : [call, twin.call];
-    twin.call = fillIn({ ...main, output: main.output.length > 0 ? main.output : report.output }, report);
-    twin.sources.add(sourceOf(call));
+    const twin = kept
+      .slice(-MAX_CALLS_BETWEEN_REPORTS)
+      .find(
+        (other) =>
+          !other.reporters.has(call.reporter) &&
+          msBetween(other.call.end, call.end) <= REPORT_DELAY_MS &&
+          isSameCall(other.call, call),
+      );
+    if (twin) {
+      twin.call = merge(twin.call, call);
+      twin.reporters.add(call.reporter);
+    } else kept.push({ call, reporters: new Set([call.reporter]) });
   }
   return kept.map(({ call }) => call);
 }

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Message, Part, ToolCall } from '../../../src/lib/protocol/conversation.js';
+import type { Json } from '../../../src/lib/protocol/json.js';
 import { UNNAMED_TOOL, type ToolCallPart, type ToolResultPart } from '../content/parts.js';
-import { toText } from '../content/values.js';
+import { isCutJson, toText } from '../content/values.js';
 import { compareTimes } from '../time.js';
 import { timeOf, type Tool } from './steps.js';
 
@@ -13,6 +14,8 @@ interface Entry {
 /** One tool call, as up to three kinds of record tell it. */
 interface ToolUse {
   entry: Entry;
+  /** Where the call stands in its message. */
+  part: Part;
   request: ToolCallPart;
   /** What the model was told. */
   result?: ToolResultPart;
@@ -20,6 +23,7 @@ interface ToolUse {
   log?: Tool;
 }
 
+const isText = (part: Part) => part.type === 'text';
 const isRequest = (part: Part) => part.type === 'tool_call';
 
 /** Of the uses that pass the most telling test, the first in the latest message. Ids can be reused. */
@@ -31,6 +35,9 @@ function nearest(uses: ToolUse[], tests: ((use: ToolUse) => boolean)[]): ToolUse
   return undefined;
 }
 
+/** From a stream, libraries record arguments as `{}`, or those of several calls run together. */
+const isLost = (input: Json) => !input || isCutJson(input) || isDeepStrictEqual(input, {});
+
 const idsAgree = (a: string | null | undefined, b: string | null | undefined) => !a || !b || a === b;
 
 function toToolCall({ request, result, span, log }: ToolUse): ToolCall {
@@ -39,11 +46,11 @@ function toToolCall({ request, result, span, log }: ToolUse): ToolCall {
   return {
     id: request.id ?? result?.id ?? run?.id ?? null,
     name: request.name === UNNAMED_TOOL ? (run?.name ?? request.name) : request.name,
-    input: request.input ?? span?.input ?? log?.input ?? null,
+    input: isLost(request.input) ? (span?.input ?? log?.input ?? request.input) : request.input,
     output: result?.output ?? span?.output ?? log?.output ?? null,
     error: span?.error ?? log?.error ?? reported,
-    startTimeUnixNano: run?.start ?? null,
-    endTimeUnixNano: run?.end ?? null,
+    startTimeUnixNano: run && !run.isUntimed ? run.start : null,
+    endTimeUnixNano: run && !run.isUntimed ? run.end : null,
     spanId: span?.spanId ?? null,
   };
 }
@@ -59,11 +66,15 @@ export class Transcript {
 
   /** What a model answered. Pass nothing for an answer that was not recorded, to hold its place. */
   addReply(messages: Message[], time: string): void {
-    if (messages.length === 0) this.lastReply = this.add('assistant', [], time);
+    let reply = this.add('assistant', [], time);
     for (const { role, parts } of messages) {
+      // Entries that are all text are separate answers; otherwise they are pieces of one.
+      const isNewAnswer = reply.message.parts.some(isText) && parts.some(isText);
       if (role === 'tool') this.addResults(parts, time);
-      else this.lastReply = this.add('assistant', parts, time);
+      if (role === 'tool' || isNewAnswer) reply = this.add('assistant', [], time);
+      if (role !== 'tool') this.append(reply, parts);
     }
+    this.lastReply = messages.at(-1)?.role === 'tool' ? undefined : reply;
   }
 
   /** Restores what the last reply lacks from the copy of it in a later request. */
@@ -72,10 +83,15 @@ export class Transcript {
     if (!entry) return;
     const { parts } = entry.message;
     const known = new Set(parts.map((part) => part.type));
-    const lostContent = copy.filter((part) => !isRequest(part) && !known.has(part.type));
-    const lostRequests = copy.filter(isRequest).slice(parts.filter(isRequest).length);
-    entry.message.parts = [...lostContent, ...parts, ...lostRequests];
-    for (const request of lostRequests) this.uses.push({ entry, request });
+    entry.message.parts = [...copy.filter((part) => !isRequest(part) && !known.has(part.type)), ...parts];
+
+    const uses = this.uses.filter((use) => use.entry === entry);
+    const copies = copy.filter(isRequest);
+    uses.forEach((use, index) => {
+      const copied = copies[index];
+      if (copied && idsAgree(use.request.id, copied.id) && isLost(use.request.input)) use.request = copied;
+    });
+    this.append(entry, copies.slice(uses.length));
   }
 
   addUserMessage(parts: Part[], time: string): void {
@@ -124,7 +140,7 @@ export class Transcript {
   finish(): { messages: Message[]; toolCalls: ToolCall[] } {
     const messages: Message[] = [];
     const toolCalls: ToolCall[] = [];
-    const useOf = new Map<Part, ToolUse>(this.uses.map((use) => [use.request, use]));
+    const useOf = new Map<Part, ToolUse>(this.uses.map((use) => [use.part, use]));
     for (const { message } of this.entries.toSorted((a, b) => compareTimes(a.time, b.time))) {
       const results: Message[] = [];
       const parts = message.parts.map((part): Part => {
@@ -148,14 +164,16 @@ export class Transcript {
   private add(role: Message['role'], parts: Part[], time: string): Entry {
     const entry = { time, message: { role, parts } };
     this.entries.push(entry);
-    for (const request of parts.filter(isRequest)) this.uses.push({ entry, request });
     return entry;
   }
 
+  private append(entry: Entry, parts: Part[]) {
+    entry.message.parts = entry.message.parts.concat(parts);
+    for (const request of parts.filter(isRequest)) this.uses.push({ entry, part: request, request });
+  }
+
   private addUse(request: ToolCallPart, time: string): ToolUse {
-    const entry: Entry = { time, message: { role: 'assistant', parts: [request] } };
-    const use = { entry, request };
-    this.entries.push(entry);
+    const use = { entry: this.add('assistant', [request], time), part: request, request };
     this.uses.push(use);
     return use;
   }

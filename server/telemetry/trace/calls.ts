@@ -32,7 +32,9 @@ function combine(a: Beneath | undefined, b: Beneath): Beneath {
 
 /** Fills in what the inner span of a call lacks from a span around it. */
 function handDownContent(outer: Reading, { first, last }: Beneath) {
-  first.reading.input ??= outer.input;
+  // A step has an input only where its call's own is lossy.
+  first.reading.input =
+    outer.kind === 'step' ? (outer.input ?? first.reading.input) : (first.reading.input ?? outer.input);
   const { output, responseModel, finishReason } = outer;
   fillIn(last.reading, { output, responseModel, finishReason });
   if (first !== last || !isCall(outer)) return;

@@ -20,7 +20,7 @@ function rememberingLast<T>(read: (sent: Sent) => T): (sent: Sent) => T {
 const systemPromptOf = rememberingLast(readSystemPrompt);
 const toolsOf = rememberingLast(readToolDefinitions);
 
-function stepOf({ span, start, end, reading }: TraceNode, { run, delegate }: Scope): Step {
+function stepOf({ span, start, end, reading, attributes }: TraceNode, { run, delegate }: Scope): Step {
   return {
     spanId: span?.span_id ?? null,
     start,
@@ -31,6 +31,7 @@ function stepOf({ span, start, end, reading }: TraceNode, { run, delegate }: Sco
       spanId: delegate.span?.span_id ?? null,
     },
     error: reading.error,
+    isUntimed: attributes['lockstep.untimed'] === true || undefined,
   };
 }
 
@@ -64,10 +65,11 @@ export function readCall(node: TraceNode, scope: Scope, needsWholeHistory: boole
   const { reading } = node;
   const request = requestOf(isEmbedding ? {} : reading, needsWholeHistory);
   const response = readResponse(isEmbedding ? undefined : reading.output);
-  const usage = reading.usage ?? response.usage;
+  const { usage } = reading;
   const step = {
     ...stepOf(node, scope),
     dialect: node.dialect ?? 'genai',
+    reporter: node.span ? node.span.scope.name : `log ${node.dialect}`,
     isEmbedding: isEmbedding || undefined,
     model: reading.model ?? request.model,
     responseModel: reading.responseModel ?? response.model,
@@ -76,7 +78,7 @@ export function readCall(node: TraceNode, scope: Scope, needsWholeHistory: boole
     cost: reading.cost,
     firstTokenMs: reading.firstTokenMs,
     stoppedForTool: /tool|function/.test(toText(reading.finishReason ?? '')) || undefined,
-    isCut: request.isCut || (node.span?.dropped_attributes_count ?? 0) > 0 || undefined,
+    isCut: reading.isCut || request.isCut || (node.span?.dropped_attributes_count ?? 0) > 0 || undefined,
     history: recentHistory(request.messages),
     output: response.messages.filter((message) => message.parts.length > 0),
   };

@@ -1,0 +1,40 @@
+import {
+  assembleSession,
+  createPricer,
+  inferSessions,
+  readTrace,
+  traceOfLog,
+  type Fragment,
+  type ReadOptions,
+} from '../../server/telemetry/index.js';
+import { parseJson, stringifyJson } from '../../src/lib/protocol/json.js';
+import type { Batch } from '../../src/lib/protocol/records.js';
+
+const pricer = await createPricer();
+
+function groupBy<T>(items: T[], keyOf: (item: T) => string | null | undefined) {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (key != null) groups.set(key, [...(groups.get(key) ?? []), item]);
+  }
+  return groups;
+}
+
+/** The sessions in some records, worked out in memory by the steps that the store takes. */
+export function readSessions({ spans = [], logs = [] }: Partial<Batch>, options: ReadOptions = {}) {
+  const spansOf = groupBy(spans, (span) => span.trace_id);
+  const logsOf = groupBy(logs, (log) => traceOfLog(log, options));
+  const read = [...new Set([...spansOf.keys(), ...logsOf.keys()])].flatMap(
+    (id) => readTrace(id, { spans: spansOf.get(id) ?? [], logs: logsOf.get(id) ?? [] }, options).fragments,
+  );
+  const fragments = parseJson(stringifyJson(read)) as unknown as Fragment[];
+  const threads = groupBy(
+    fragments.flatMap(({ link }) => link ?? []),
+    (link) => link.thread,
+  );
+  const inferred = new Map([...threads.values()].flatMap((links) => [...inferSessions(links)]));
+  return [...groupBy(fragments, ({ sessionId, traceId }) => sessionId ?? inferred.get(traceId))].map(
+    ([sessionId, members]) => assembleSession(sessionId, members, pricer),
+  );
+}
