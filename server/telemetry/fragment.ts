@@ -66,6 +66,7 @@ export interface ToolStep extends Step {
   name: string;
   id?: string;
   input?: Json;
+  /** Not yet parsed, since the result in the next request is usually the one shown. */
   output?: Json;
 }
 

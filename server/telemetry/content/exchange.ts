@@ -24,7 +24,7 @@ export interface Response {
 
 const SYSTEM_KEYS = ['system', 'instructions', 'system_instruction', 'systemInstruction'];
 
-const isMessageList = (value: Sent) => asList(value).flat().some(isMessage);
+const isMessageList = (value: Sent) => asList(value).some((item) => asList(item).some(isMessage));
 const said = (role: Message['role'], value: Json): Message[] =>
   value === '' ? [] : [{ role, parts: [{ type: 'text', text: toText(value) }] }];
 
@@ -92,16 +92,22 @@ const USER_OPENING = '{"role":"user"';
 const ASSISTANT_OPENING = '{"role":"assistant"';
 
 /**
- * Like `readRequest`, but may skip the history before the last exchange, which every call repeats.
+ * Like `readRequest`, but may skip what every call repeats. It keeps the system messages, the last
+ * assistant message with all that follows it, and the user's message before that.
  * Quotes inside strings are escaped, so the openings can only be those of objects; a cut between
  * objects at different depths does not parse, and then the whole is read.
  */
 export function readRecentRequest(sent: Sent): Request {
   if (typeof sent !== 'string') return readRequest(sent);
-  const first = sent.indexOf(USER_OPENING);
-  const recent = sent.lastIndexOf(USER_OPENING, sent.lastIndexOf(ASSISTANT_OPENING));
-  if (recent <= first) return readRequest(sent);
-  const request = readRequest(sent.slice(0, first) + sent.slice(recent));
+  const lastReply = sent.lastIndexOf(ASSISTANT_OPENING);
+  const question = sent.lastIndexOf(USER_OPENING, lastReply);
+  if (lastReply === -1 || question === -1) return readRequest(sent);
+  const previousReply = sent.lastIndexOf(ASSISTANT_OPENING, question);
+  const request = readRequest(
+    sent.slice(0, sent.indexOf(USER_OPENING)) +
+      sent.slice(sent.indexOf(USER_OPENING, previousReply), sent.indexOf(ASSISTANT_OPENING, question)) +
+      sent.slice(lastReply),
+  );
   const opening = request.messages.find((message) => message.role !== 'system');
   return opening?.role === 'user' && !request.isOpaque ? request : readRequest(sent);
 }

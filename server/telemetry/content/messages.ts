@@ -87,7 +87,9 @@ function readItem(value: Json, fallbackRole: Role): Message[] {
 export function readMessages(value: Sent, fallbackRole: Role = 'user'): Message[] {
   const messages: Message[] = [];
   let followsBareItem = false;
-  for (const item of asList(structured(value)).flat()) {
+  const items = asList(structured(value));
+  // LangChain puts a call's messages in a list of lists.
+  for (const item of Array.isArray(items[0]) ? items.flat() : items) {
     const isBare = isJsonObject(item) && isBareItem(item);
     for (const message of readItem(item, fallbackRole)) {
       const last = messages.at(-1);

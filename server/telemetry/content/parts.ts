@@ -126,9 +126,13 @@ function readPart(part: Json): Part[] {
 }
 
 /** A message's content in any provider's shape. What is not understood is kept as an `unknown` part. */
-export const readParts = (content: Sent): Part[] => asList(content).flatMap(readPart);
+export function readParts(content: Sent): Part[] {
+  const parts: Part[] = [];
+  for (const part of asList(content)) parts.push(...readPart(part));
+  return parts;
+}
 
 export function textOf(parts: Part[]): string | null {
-  const texts = parts.flatMap((part) => (part.type === 'text' ? [part.text] : []));
+  const texts = parts.filter((part) => part.type === 'text').map((part) => part.text);
   return texts.length > 0 ? texts.join('\n') : null;
 }

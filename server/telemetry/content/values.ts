@@ -15,9 +15,12 @@ export const MAX_JSON_DEPTH = 200;
 const OPENS_JSON = /^\s*[[{]/;
 const OPENS_JSON_RECORD = /^\s*(?:\[\s*)?\{\s*"/;
 
-function isWithinDepth(value: Json, depth: number): boolean {
+function isWithinDepth(value: Sent, depth: number): boolean {
   if (typeof value !== 'object' || value === null) return true;
-  return depth > 0 && Object.values(value).every((item) => isWithinDepth(item, depth - 1));
+  if (depth === 0) return false;
+  if (Array.isArray(value)) return value.every((item) => isWithinDepth(item, depth - 1));
+  for (const key in value) if (!isWithinDepth(value[key], depth - 1)) return false;
+  return true;
 }
 
 /** The object or array that a string spells; any other value as it is. */

@@ -80,15 +80,15 @@ function mergeReports(calls: Call[]): Call[] {
 /** The steps of `fragments`, which are in order, each kind sorted by time. */
 export function stepsOf(fragments: Fragment[]): Steps {
   const calls = fragments.flatMap(({ traceId, calls, setups }) =>
-    calls.map((call) => ({ ...call, traceId, setup: setups[call.setup] ?? NO_SETUP })),
+    calls.map((call) => Object.assign({}, call, { traceId, setup: setups[call.setup] ?? NO_SETUP })),
   );
   return {
     calls: mergeReports(calls).sort(byTime),
     tools: fragments
-      .flatMap(({ traceId, tools }) => tools.map((tool) => ({ ...tool, traceId })))
+      .flatMap(({ traceId, tools }) => tools.map((tool) => ({ traceId, ...tool })))
       .sort(byTime),
     openings: fragments
-      .flatMap(({ traceId, openings }) => openings.map((opening) => ({ ...opening, traceId })))
+      .flatMap(({ traceId, openings }) => openings.map((opening) => ({ traceId, ...opening })))
       .sort(byTime),
   };
 }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Message, Part, ToolCall } from '../../../src/lib/protocol/conversation.js';
 import type { Json } from '../../../src/lib/protocol/json.js';
 import { UNNAMED_TOOL, type ToolCallPart, type ToolResultPart } from '../content/parts.js';
-import { isCutJson, toText } from '../content/values.js';
+import { isCutJson, structured, toText } from '../content/values.js';
 import { compareTimes } from '../time.js';
 import { timeOf, type Tool } from './steps.js';
 
@@ -47,7 +47,7 @@ function toToolCall({ request, result, span, log }: ToolUse): ToolCall {
     id: request.id ?? result?.id ?? run?.id ?? null,
     name: request.name === UNNAMED_TOOL ? (run?.name ?? request.name) : request.name,
     input: isLost(request.input) ? (span?.input ?? log?.input ?? request.input) : request.input,
-    output: result?.output ?? span?.output ?? log?.output ?? null,
+    output: result?.output ?? structured(span?.output ?? log?.output ?? null),
     error: span?.error ?? log?.error ?? reported,
     startTimeUnixNano: run && !run.isUntimed ? run.start : null,
     endTimeUnixNano: run && !run.isUntimed ? run.end : null,

@@ -42,7 +42,7 @@ export function follows(call: Call, previous: Call): boolean {
   const { prior, priorQuestion } = call.history ?? {};
   if (!prior) return false;
   const answer = lastAnswer(previous.output);
-  if (answer !== null) return keyOf(prior).includes(comparable(answer));
+  if (answer !== null) return textOf(prior) === answer || keyOf(prior).includes(comparable(answer));
   if (previous.error && previous.output.length === 0) return false;
   const asked = keyOf(questionIn(previous.history)) || comparable(previous.history?.priorQuestion);
   return asked === '' || asked.includes(comparable(priorQuestion));
@@ -61,8 +61,8 @@ function startsTurn(call: Call, turn: TurnDraft): boolean {
   const { tail, question } = call.history;
   if (!hasQuestion(tail))
     return !isSameTrace && question !== undefined && !follows(call, last) && !isAsked(question, turn);
-  const isRepeat = keyOf(partsFrom(tail, 'user')) === keyOf(questionIn(last.history));
-  const isRetry = isRepeat && last.error !== undefined && !isOtherRun;
+  const isRepeat = () => keyOf(partsFrom(tail, 'user')) === keyOf(questionIn(last.history));
+  const isRetry = last.error !== undefined && !isOtherRun && isRepeat();
   if (isRetry) return false;
   if (!isSameTrace) return true;
 
@@ -70,7 +70,7 @@ function startsTurn(call: Call, turn: TurnDraft): boolean {
   if (turn.prompt || (!isOtherRun && tail.some((message) => message.role === 'tool'))) return false;
   if (follows(call, last)) return true;
   const isSameSetup = call.setup.systemPrompt === last.setup.systemPrompt && modelOf(call) === modelOf(last);
-  return isSameSetup && (isOtherRun || (call.run === undefined && !isRepeat));
+  return isSameSetup && (isOtherRun || (call.run === undefined && !isRepeat()));
 }
 
 const isAsked = (question: Part[], turn: TurnDraft) =>

@@ -33,7 +33,7 @@ function compact(read: ReadCall[], setups: Setup[]): CallStep[] {
     const text = question && textOf(question);
     if (step.history && text === lastQuestion) step.history.question = undefined;
     lastQuestion = text;
-    return { ...step, setup: indexOfSetup(setups, setup) };
+    return Object.assign(step, { setup: indexOfSetup(setups, setup) });
   });
 }
 

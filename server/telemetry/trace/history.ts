@@ -4,8 +4,12 @@ import type { RecentHistory } from '../fragment.js';
 
 const QUESTION_START_LENGTH = 200;
 
-export const partsFrom = (messages: Message[], role: Message['role']): Part[] =>
-  messages.flatMap((message) => (message.role === role ? message.parts : []));
+export function partsFrom(messages: Message[], role: Message['role']): Part[] {
+  const parts: Part[] = [];
+  for (const message of messages)
+    if (message.role === role) for (const part of message.parts) parts.push(part);
+  return parts;
+}
 
 export const hasQuestion = (messages: Message[]): boolean =>
   messages.some((message) => message.role === 'user');

@@ -2,7 +2,7 @@ import type { Message } from '../../../src/lib/protocol/conversation.js';
 import type { Batch, LogRecord, Span } from '../../../src/lib/protocol/records.js';
 import type { SpanRole } from '../../../src/lib/protocol/telemetry.js';
 import { readResponse } from '../content/exchange.js';
-import { fillIn } from '../content/values.js';
+import { fillIn, structured } from '../content/values.js';
 import { isContentEvent, readContentEvents } from '../dialects/genai-events.js';
 import type { Fragment } from '../fragment.js';
 import { buildFragment, type Members } from './build-fragment.js';
@@ -74,7 +74,7 @@ export function spanMessages(span: Span, logs: LogRecord[]): { input: Message[];
       type: 'tool_result',
       id,
       name,
-      output: output ?? error ?? null,
+      output: structured(output) ?? error ?? null,
       isError: !!error,
     } as const;
     return {

@@ -66,8 +66,7 @@ export function readCall(node: TraceNode, scope: Scope, needsWholeHistory: boole
   const request = requestOf(isEmbedding ? {} : reading, needsWholeHistory);
   const response = readResponse(isEmbedding ? undefined : reading.output);
   const { usage } = reading;
-  const step = {
-    ...stepOf(node, scope),
+  const step = Object.assign(stepOf(node, scope), {
     dialect: node.dialect ?? 'genai',
     reporter: node.span ? node.span.scope.name : `log ${node.dialect}`,
     isEmbedding: isEmbedding || undefined,
@@ -81,19 +80,18 @@ export function readCall(node: TraceNode, scope: Scope, needsWholeHistory: boole
     isCut: reading.isCut || request.isCut || (node.span?.dropped_attributes_count ?? 0) > 0 || undefined,
     history: recentHistory(request.messages),
     output: response.messages.filter((message) => message.parts.length > 0),
-  };
+  });
   return { step, setup: setupOf(reading, request), input: request.messages };
 }
 
 export function readTool(node: TraceNode, scope: Scope): ToolStep {
   const { name, toolCallId, input, output } = node.reading;
-  return {
-    ...stepOf(node, scope),
+  return Object.assign(stepOf(node, scope), {
     name: name ?? node.span?.name.replace(/^execute_tool /, '') ?? UNNAMED_TOOL,
     id: toolCallId,
     input: structured(input),
-    output: structured(output),
-  };
+    output,
+  });
 }
 
 /** Reads only the content that is `needed`, since an agent's span repeats what its calls hold. */
@@ -107,12 +105,11 @@ export function readOpening(node: TraceNode, needed: { question: boolean; answer
   const response = readResponse(needed.answer ? reading.output : undefined);
   const history = isShown(request) ? recentHistory(request.messages) : undefined;
   const endsInAnswer = history?.prior && history.tail.length === 0;
-  return {
-    ...stepOf(node, {}),
+  return Object.assign(stepOf(node, {}), {
     question: questionIn(history),
     answer:
       (isShown(response) ? lastAnswer(response.messages) : null) ??
       (endsInAnswer ? textOf(history.prior ?? []) : null) ??
       undefined,
-  };
+  });
 }
