@@ -1,0 +1,69 @@
+<script lang="ts">
+  import ErrorNote from '$lib/ui/ErrorNote.svelte';
+  import Note from '$lib/ui/Note.svelte';
+  import PageHeader from '$lib/ui/PageHeader.svelte';
+  import Spinner from '$lib/ui/Spinner.svelte';
+  import Arrivals from './Arrivals.svelte';
+  import Files from './Files.svelte';
+  import { targetOf, watchIntake } from './intake.js';
+  import Refusals from './Refusals.svelte';
+  import SetupSteps from './SetupSteps.svelte';
+
+  const intake = watchIntake();
+  const status = $derived(intake.value);
+  // The status is read again for every batch, and the snippets should hold still meanwhile.
+  const receivers = $derived(status?.receivers && JSON.stringify(status.receivers));
+  const target = $derived(receivers ? targetOf(JSON.parse(receivers)) : null);
+</script>
+
+<div class="page">
+  <PageHeader
+    title="Connect"
+    description="Keep the instrumentation you have. Lockstep reads its spans and logs as they are."
+  />
+  <ErrorNote error={intake.error} onretry={() => intake.refresh()} />
+  {#if status}
+    <div class="columns">
+      <div class="status stack">
+        {#if target}<Arrivals {status} {target} />{/if}
+        {#if status.refusals.length > 0}<Refusals refusals={status.refusals} />{/if}
+      </div>
+      <div class="setup">
+        {#if target}
+          <SetupSteps {target} />
+        {:else}
+          <Note title="This server has no receivers">
+            It runs inside another application, so telemetry comes in by import only.
+          </Note>
+        {/if}
+      </div>
+      <div class="files"><Files /></div>
+    </div>
+  {:else if !intake.error}
+    <Spinner label="Loading" />
+  {/if}
+</div>
+
+<style>
+  .columns {
+    display: grid;
+    grid-template: 'setup status' auto 'setup files' 1fr / minmax(0, 1fr) 360px;
+    gap: var(--space-4) var(--space-5);
+    align-items: start;
+  }
+  .status {
+    grid-area: status;
+    --gap: var(--space-4);
+  }
+  .setup {
+    grid-area: setup;
+  }
+  .files {
+    grid-area: files;
+  }
+  @media (width <= 960px) {
+    .columns {
+      grid-template: 'status' 'setup' 'files' / minmax(0, 1fr);
+    }
+  }
+</style>

@@ -1,0 +1,5 @@
+<script lang="ts">
+  import ConnectPage from '$lib/features/connect/ConnectPage.svelte';
+</script>
+
+<ConnectPage />
