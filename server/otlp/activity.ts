@@ -24,11 +24,11 @@ export class Activity {
   accepted(sender: Sender, { spans, logs, sessionIds, warnings }: IngestReceipt): void {
     if (warnings.length > 0) this.refused(sender, 200, warnings.join(' '));
     if (spans + logs === 0) return;
-    const { transport, userAgent } = sender;
+    const { transport } = sender;
     const at = new Date().toISOString();
     this.#spans += spans;
     this.#logs += logs;
-    this.#latest = { at, transport, userAgent, spans, logs, sessionId: sessionIds[0] ?? null };
+    this.#latest = { at, transport, sessionId: sessionIds[0] ?? this.#latest?.sessionId ?? null };
     this.#changed();
   }
 

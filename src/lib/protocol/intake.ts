@@ -38,9 +38,7 @@ export const intakeStatus = z.object({
     .object({
       at: isoTime,
       transport,
-      userAgent: z.string().nullable(),
-      spans: z.number(),
-      logs: z.number(),
+      /** The last session that any request added to. */
       sessionId: z.string().nullable(),
     })
     .nullable(),

@@ -34,12 +34,14 @@
         most recently <RelativeTime time={latest.at} /> over {latest.transport === 'grpc' ? 'gRPC' : 'HTTP'}.
       </p>
       {#if latest.sessionId === null}
-        <p class="muted">The last batch was not part of a conversation, or not yet.</p>
+        <p class="muted">None of it has been part of a conversation yet.</p>
       {:else}
         <div><Button href={links.session(latest.sessionId)}>Open the latest session</Button></div>
       {/if}
     {:else}
-      <p class="muted">Run your agent, and this changes by itself. So does any request that is refused.</p>
+      <p class="muted">
+        Run your agent. What arrives shows up here, and so does any request that is refused, with the reason.
+      </p>
     {/if}
   </div>
   <div class="part addresses">

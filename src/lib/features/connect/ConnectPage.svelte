@@ -11,9 +11,7 @@
 
   const intake = watchIntake();
   const status = $derived(intake.value);
-  // The status is read again for every batch, and the snippets should hold still meanwhile.
-  const receivers = $derived(status?.receivers && JSON.stringify(status.receivers));
-  const target = $derived(receivers ? targetOf(JSON.parse(receivers)) : null);
+  const target = $derived(status?.receivers && targetOf(status.receivers));
 </script>
 
 <div class="page">

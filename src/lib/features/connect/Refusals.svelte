@@ -45,9 +45,6 @@
     border-top: 1px solid var(--border);
     --gap: var(--space-1);
   }
-  .row {
-    gap: var(--space-2);
-  }
   .when {
     white-space: nowrap;
   }

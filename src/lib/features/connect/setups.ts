@@ -48,7 +48,9 @@ new NodeTracerProvider({
 
 function openInference(target: Target, library: string, instrumentor: string, call: string): Step[] {
   return [
-    install(`pip install openinference-instrumentation-${library} opentelemetry-sdk opentelemetry-exporter-otlp-proto-http`),
+    install(
+      `pip install openinference-instrumentation-${library} opentelemetry-sdk opentelemetry-exporter-otlp-proto-http`,
+    ),
     // These libraries write an attribute for each field of each message, and the SDK keeps 128 by default.
     environment(target, 'export OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=10000'),
     {
@@ -70,10 +72,12 @@ with using_session(conversation_id):
   ];
 }
 
+const LOADED_AT = Date.now();
+
 function testSpan({ url, needsToken }: Target): Step {
-  const id = (bytes: number) =>
-    [...crypto.getRandomValues(new Uint8Array(bytes))].map((byte) => byte.toString(16).padStart(2, '0')).join('');
-  const attribute = (key: string, stringValue: string) => `    ${JSON.stringify({ key, value: { stringValue } })}`;
+  const id = (bytes: number) => String(LOADED_AT).padStart(bytes * 2, '0');
+  const attribute = (key: string, stringValue: string) =>
+    `    ${JSON.stringify({ key, value: { stringValue } })}`;
   const attributes = [
     attribute('gen_ai.operation.name', 'chat'),
     attribute('gen_ai.conversation.id', 'hello'),
@@ -88,7 +92,7 @@ function testSpan({ url, needsToken }: Target): Step {
       needsToken && '  -H "Authorization: Bearer $LOCKSTEP_INGEST_TOKEN" \\',
       `  -d '{"resourceSpans":[{"scopeSpans":[{"spans":[{"name":"chat",`,
       `  "traceId":"${id(16)}","spanId":"${id(8)}",`,
-      `  "startTimeUnixNano":"${Date.now()}000000","attributes":[`,
+      `  "startTimeUnixNano":"${LOADED_AT}000000","attributes":[`,
       attributes.join(',\n'),
       `  ]}]}]}]}'`,
     ),
@@ -148,12 +152,18 @@ await generateText({
     value: 'openai',
     label: 'OpenAI',
     steps: (target) =>
-      openInference(target, 'openai', 'OpenAIInstrumentor', 'client.chat.completions.create(model=model, messages=messages)'),
+      openInference(
+        target,
+        'openai',
+        'OpenAIInstrumentor',
+        'client.chat.completions.create(model=model, messages=messages)',
+      ),
   },
   {
     value: 'langchain',
     label: 'LangChain',
-    steps: (target) => openInference(target, 'langchain', 'LangChainInstrumentor', 'agent.invoke({"messages": messages})'),
+    steps: (target) =>
+      openInference(target, 'langchain', 'LangChainInstrumentor', 'agent.invoke({"messages": messages})'),
   },
   {
     value: 'openllmetry',
@@ -204,7 +214,9 @@ await propagateAttributes({ sessionId }, () => answer(message));`,
     value: 'mastra',
     label: 'Mastra',
     steps: ({ url, needsToken }) => [
-      install('npm install @mastra/observability @mastra/otel-exporter @opentelemetry/exporter-trace-otlp-proto'),
+      install(
+        'npm install @mastra/observability @mastra/otel-exporter @opentelemetry/exporter-trace-otlp-proto',
+      ),
       {
         text: 'Add an exporter. Each memory thread becomes a session.',
         title: 'TypeScript',
