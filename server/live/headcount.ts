@@ -11,7 +11,7 @@ export class Headcount<Socket extends { actor: Actor }> {
     if (this.#size >= LIMITS.sockets) {
       throw new Fault('unavailable', `This server already has ${LIMITS.sockets} open sockets.`);
     }
-    if (actor.kind === 'guest' && this.of(actor.id).length >= LIMITS.socketsPerGuest) {
+    if (actor.kind === 'guest' && (this.#byPerson.get(actor.id)?.size ?? 0) >= LIMITS.socketsPerGuest) {
       throw new Fault('too_fast', `A guest may have ${LIMITS.socketsPerGuest} open sockets.`);
     }
   }

@@ -5,7 +5,7 @@ const MiB = 1024 * KiB;
 export const LIMITS = {
   /** Of each kind, Yjs and Socket.IO. */
   sockets: 10_000,
-  socketsPerGuest: 200,
+  socketsPerGuest: 2000,
   /** Unsent bytes that a slow reader may have, beyond its largest single message. */
   backlogBytes: 4 * MiB,
 

@@ -1,0 +1,25 @@
+/** Seeds 1 to `quick`, or to LOCKSTEP_FUZZ_SEEDS for a longer run. */
+export const fuzzSeeds = (quick: number) =>
+  Array.from({ length: Number(process.env.LOCKSTEP_FUZZ_SEEDS ?? quick) }, (_, index) => index + 1);
+
+/** Gives a function that draws a whole number below its argument (mulberry32). */
+export function seededRandom(seed: number) {
+  let state = seed;
+  return (below: number) => {
+    state = (state + 0x6d2b79f5) | 0;
+    let mixed = Math.imul(state ^ (state >>> 15), state | 1);
+    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
+    return Math.floor((((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32) * below);
+  };
+}
+
+/** A copy with a few bytes changed, dropped or added. */
+export function mutate(original: Uint8Array, random: (below: number) => number) {
+  const bytes = [...original];
+  for (let left = 1 + random(3); left > 0; left--) {
+    const byte = [0, 1, 2, 127, 128, 255, random(256), random(16)][random(8)];
+    const [dropped, added] = [[1, [byte]], [1, [byte]], [1 + random(3), []], [0, [byte]]][random(4)] as any;
+    bytes.splice(random(bytes.length), dropped, ...added);
+  }
+  return Uint8Array.from(bytes);
+}
