@@ -1,6 +1,7 @@
 import * as Y from 'yjs';
 import { CLOSE, MAX_NOTE_LENGTH, NOTE_NAME } from '../../../src/lib/protocol/documents.js';
 import { LIMITS } from '../limits.js';
+import { assertTypedBetweenNeighbours } from './insertions.js';
 import { Refusal } from './peer.js';
 
 const LAST_CLOCK = 2 ** 32;
@@ -83,6 +84,7 @@ export class NotesDocument {
     if ([...changed.keys()].some((text) => text._length > MAX_NOTE_LENGTH)) {
       throw new Refusal(CLOSE.tooLarge, `A note may have ${MAX_NOTE_LENGTH} characters.`);
     }
+    if (news) assertTypedBetweenNeighbours(doc, news);
     return news;
   }
 

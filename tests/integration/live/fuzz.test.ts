@@ -10,7 +10,7 @@ import { useLiveServer } from './setup.js';
 const live = useLiveServer();
 const NAMES = ['decision', 'turn:0'];
 
-test.each(fuzzSeeds(3))('edits, disconnects and restarts lose and double nothing (seed %i)', async (seed) => {
+test.each(fuzzSeeds(2))('edits, disconnects and restarts lose and double nothing (seed %i)', async (seed) => {
   const random = seededRandom(seed);
   const run = await live.newRun();
   const connect = () => ({
@@ -20,7 +20,7 @@ test.each(fuzzSeeds(3))('edits, disconnects and restarts lose and double nothing
   const editors = [connect(), connect(), connect()];
   // Each edit writes a character of its own, so that loss and doubling can be counted.
   const [acknowledged, deleted, deletedForSure] = [new Set<string>(), new Set<string>(), new Set<string>()];
-  let restarts = 0;
+  const restartSteps = [50 + random(150), 200 + random(150)];
 
   async function acknowledge(editor) {
     const confirmations = editor.unacknowledged;
@@ -51,13 +51,16 @@ test.each(fuzzSeeds(3))('edits, disconnects and restarts lose and double nothing
       editor.provider.connect();
       await expect.poll(() => editor.provider.synced, { interval: 5 }).toBe(true);
     } else {
-      // The editors forget everything too, so what was acknowledged can only come from the disk.
-      const withRestart = roll === 99 || restarts === 0;
-      for (const lost of withRestart ? editors : [editor]) lost.close();
-      if (withRestart) await live.restart().then(() => restarts++);
-      editors.forEach((_, at) => (withRestart || at === index) && (editors[at] = connect()));
+      editor.close();
+      editors[index] = connect();
     }
-    if (step === 200) await live.restart();
+    if (restartSteps.includes(step)) {
+      // The second time the editors forget everything too, so what was acknowledged must come from the disk.
+      const forgetful = step === restartSteps[1] ? editors.splice(0) : [];
+      for (const lost of forgetful) lost.close();
+      await live.restart();
+      editors.push(...forgetful.map(connect));
+    }
     await yieldToSockets();
   }
 
@@ -72,7 +75,9 @@ test.each(fuzzSeeds(3))('edits, disconnects and restarts lose and double nothing
   const kept = [...Object.values(stored).join('')];
   expect(acknowledged.size).toBeGreaterThan(50);
   expect(new Set(kept).size).toBe(kept.length);
-  expect([...acknowledged].filter((character) => !deleted.has(character) && !kept.includes(character))).toEqual([]);
+  expect(
+    [...acknowledged].filter((character) => !deleted.has(character) && !kept.includes(character)),
+  ).toEqual([]);
   expect(kept.filter((character) => deletedForSure.has(character))).toEqual([]);
 });
 

@@ -1,10 +1,8 @@
-import { queryObjects } from 'node:v8';
-import { afterEach, expect, test, vi } from 'vitest';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import * as Y from 'yjs';
 import { syncReplyMessage, syncRequestMessage } from '../../../server/live/documents/messages.js';
-import { NotesRoom } from '../../../server/live/documents/notes-room.js';
-import { Peer } from '../../../server/live/documents/peer.js';
-import { RunRoom } from '../../../server/live/documents/run-room.js';
 import { Slot } from '../../../server/live/documents/slot.js';
 import { LIMITS } from '../../../server/live/limits.js';
 import { connectDocument, openRawSocket } from '../../support/live.js';
@@ -15,7 +13,8 @@ const live = useLiveServer();
 afterEach(() => void vi.useRealTimers());
 
 const outputOf = (client, arm = 'control', turn = 0) => client.run().arms[arm].turns[turn]?.output;
-const fakeTimeouts = () => vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
+const fakeTimeouts = () =>
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldAdvanceTime: true });
 
 async function expectEqualToRun(client, run) {
   await vi.waitFor(
@@ -87,7 +86,9 @@ test('a burst of tokens reaches viewers in few messages, the same bytes for each
   await run.post('start', { autoRun: true });
   await run.reaches({ status: 'completed' });
   for (const viewer of viewers) await expectEqualToRun(viewer, run);
-  const [one, other] = viewers.map(({ received }) => received.filter(([type, step]) => type === 0 && step === 2));
+  const [one, other] = viewers.map(({ received }) =>
+    received.filter(([type, step]) => type === 0 && step === 2),
+  );
   expect(outputOf(viewers[0])).toHaveLength(1000);
   expect(one.length).toBeLessThan(200);
   expect(one.slice(0, 2)).toEqual(other.slice(0, 2));
@@ -185,26 +186,38 @@ test('a name that nobody has used is good for five minutes, and no longer', asyn
   vi.advanceTimersByTime(LIMITS.reservedMs - 20_000);
   await live.document(used.room);
   vi.advanceTimersByTime(20_000);
-  expect(await live.closedLater(connectDocument(live.server.url, unused.room, live.server.token)).closed).toBe(4409);
+  expect(
+    await live.closedLater(connectDocument(live.server.url, unused.room, live.server.token)).closed,
+  ).toBe(4409);
 });
 
 test('rooms are freed once they have been idle, and come back under a new name', async () => {
-  await live.restart();
-  fakeTimeouts();
-  const count = (kind) => queryObjects(kind, { format: 'count' });
-  const runs = [await live.newRun(), await live.newRun(), await live.newRun()];
-  const clients = await Promise.all(runs.flatMap((run) => [live.document(run.room), live.document(run.notesRoom)]));
-  vi.advanceTimersByTime(LIMITS.idleMs);
-  expect([RunRoom, NotesRoom].map(count)).toEqual([3, 3]);
+  setFlagsFromString('--expose-gc');
+  const collectGarbage = runInNewContext('gc');
+  // A spy would itself keep hold of what it saw.
+  const made: WeakRef<object>[] = [];
+  const { enter } = Slot.prototype;
+  onTestFinished(() => void (Slot.prototype.enter = enter));
+  Slot.prototype.enter = async function (peer) {
+    const room = await enter.call(this, peer);
+    made.push(...[this, peer, room!].map((part) => new WeakRef(part)));
+    return room;
+  };
+  const aliveAfterIdling = () => {
+    vi.advanceTimersByTime(LIMITS.idleMs);
+    collectGarbage();
+    return made.filter((part) => part.deref()).length;
+  };
 
-  for (const client of clients) client.close();
-  await vi.waitFor(
-    () => {
-      vi.advanceTimersByTime(LIMITS.idleMs);
-      expect([RunRoom, NotesRoom, Slot, Peer].map(count)).toEqual([0, 0, 0, 0]);
-    },
-    { timeout: 30_000 },
+  fakeTimeouts();
+  const runs = [await live.newRun(), await live.newRun()];
+  const clients = await Promise.all(
+    runs.flatMap((run) => [live.document(run.room), live.document(run.notesRoom)]),
   );
+  expect(aliveAfterIdling()).toBe(12);
+  for (const client of clients) client.close();
+  await expect.poll(aliveAfterIdling, { interval: 100 }).toBe(0);
+
   await expect(live.document(runs[0].room)).rejects.toThrow('4409');
   await expectEqualToRun(await live.document((await runs[0].get()).room), runs[0]);
 });

@@ -6,13 +6,15 @@ import { fuzzSeeds, mutate, seededRandom } from '../../support/fuzz-bytes.js';
 
 function docOf(updates: Uint8Array[], clientID = 1) {
   const doc = new Y.Doc();
-  doc.clientID = clientID;
   for (const update of updates) Y.applyUpdate(doc, update);
+  doc.clientID = clientID;
   return doc;
 }
 
 const textsOf = (doc: Y.Doc) =>
-  Object.fromEntries([...doc.share.keys()].map((name) => [name, doc.getText(name).toString()]).filter(([, t]) => t));
+  Object.fromEntries(
+    [...doc.share.keys()].map((name) => [name, doc.getText(name).toString()]).filter(([, t]) => t),
+  );
 const wholeOf = (notes: NotesDocument) => notes.missingFrom(Uint8Array.of(0));
 
 function edit(doc: Y.Doc, change: () => void) {
@@ -51,36 +53,64 @@ test('an edit that builds on unseen ones is not kept waiting, and is taken when 
   expect(textsOf(docOf([wholeOf(notes)], 2))).toEqual({ decision: 'one two' });
 });
 
-test.each(fuzzSeeds(4))('a damaged update is refused whole, or means the same to everyone (seed %i)', (seed) => {
-  const random = seededRandom(seed);
-  const outcomes = { refused: 0, taken: 0 };
-  for (let round = 0; round < 100; round++) {
+test.each(fuzzSeeds(4))(
+  'honest edits are never refused, however they cross or are undone (seed %i)',
+  (seed) => {
+    const random = seededRandom(seed);
     const notes = new NotesDocument([]);
-    const log: Uint8Array[] = [];
-    for (let step = 0; step < 12; step++) {
-      const author = docOf(log, 10 + step);
-      const update = edit(author, () => {
-        for (const name of ['decision', 'turn:0']) {
-          const text = author.getText(name);
-          text.insert(random(text.length + 1), 'abc');
-          text.delete(random(text.length), 1);
-        }
-      });
-      const before = wholeOf(notes);
-      try {
-        const news = notes.apply(step < 2 ? update : mutate(update, random));
-        if (news) log.push(news);
-        outcomes.taken++;
-      } catch {
-        outcomes.refused++;
-        expect(textsOf(docOf([wholeOf(notes)]))).toEqual(textsOf(docOf([before])));
-      }
+    const authors = [1, 2, 3, 4].map((clientID) => {
+      const doc = docOf([], clientID);
+      return { doc, text: doc.getText('decision'), history: new Y.UndoManager(doc.getText('decision')) };
+    });
+    const send = (doc: Y.Doc) => notes.apply(Y.encodeStateAsUpdate(doc, notes.stateVector()));
+    const fetch = (doc: Y.Doc) => Y.applyUpdate(doc, notes.missingFrom(Y.encodeStateVector(doc)), 'server');
+
+    for (let step = 0; step < 500; step++) {
+      const { doc, text, history } = authors[random(authors.length)];
+      const insert = () => text.insert([0, text.length, random(text.length + 1)][random(3)], 'abc');
+      const remove = () => text.length > 2 && text.delete(random(text.length - 2), 2);
+      const moves = [insert, insert, insert, remove, () => history.undo(), () => history.redo()];
+      [...moves, () => send(doc), () => fetch(doc)][random(moves.length + 2)]();
+      history.stopCapturing();
     }
-    // One client heard each update as it was broadcast; another joins now; a third after a restart.
-    const joined = textsOf(docOf([wholeOf(notes)]));
-    expect(textsOf(docOf(log))).toEqual(joined);
-    expect(textsOf(docOf([wholeOf(new NotesDocument(log))]))).toEqual(joined);
-  }
-  expect(outcomes.refused).toBeGreaterThan(300);
-  expect(outcomes.taken).toBeGreaterThan(220);
-});
+    for (const sync of [send, fetch]) for (const { doc } of authors) sync(doc);
+    for (const { doc } of authors) expect(textsOf(doc)).toEqual(textsOf(docOf([wholeOf(notes)])));
+  },
+);
+
+test.each(fuzzSeeds(4))(
+  'a damaged update is refused whole, or means the same to everyone (seed %i)',
+  (seed) => {
+    const random = seededRandom(seed);
+    const outcomes = { refused: 0, taken: 0 };
+    for (let round = 0; round < 100; round++) {
+      const notes = new NotesDocument([]);
+      const log: Uint8Array[] = [];
+      for (let step = 0; step < 12; step++) {
+        const author = docOf(log, 50 + step);
+        const update = edit(author, () => {
+          for (const name of ['decision', 'turn:0']) {
+            const text = author.getText(name);
+            text.insert(random(text.length + 1), 'abc');
+            text.delete(random(text.length), 1);
+          }
+        });
+        const before = wholeOf(notes);
+        try {
+          const news = notes.apply(step < 2 ? update : mutate(update, random));
+          if (news) log.push(news);
+          outcomes.taken++;
+        } catch {
+          outcomes.refused++;
+          expect(textsOf(docOf([wholeOf(notes)]))).toEqual(textsOf(docOf([before])));
+        }
+      }
+      // One client heard each update as it was broadcast; another joins now; a third after a restart.
+      const joined = textsOf(docOf([wholeOf(notes)]));
+      expect(textsOf(docOf(log))).toEqual(joined);
+      expect(textsOf(docOf([wholeOf(new NotesDocument(log))]))).toEqual(joined);
+    }
+    expect(outcomes.refused).toBeGreaterThan(300);
+    expect(outcomes.taken).toBeGreaterThan(220);
+  },
+);
