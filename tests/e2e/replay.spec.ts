@@ -50,7 +50,7 @@ test('two browsers step one run and see the same text grow', async ({ stack, pag
     await expect(room.row(1)).toContainText('Sent by Dana');
     await expect(room.progress).toContainText('Turn 2 of 2');
   }
-  await expect(owner.cell('Variant', 1).getByTitle('Tokens: variant minus control')).toHaveText('+50');
+  await expect(owner.cell('Variant', 1).getByTitle('Tokens: +50 against the control')).toHaveText('+50');
 
   await owner.button('Send to control').click();
   await expect(guest.button('Send to control')).toBeDisabled();

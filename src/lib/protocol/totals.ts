@@ -49,16 +49,27 @@ export function firstDrift(run: Pick<RunDetail, 'arms'>): number | null {
   return found.length ? Math.min(...found) : null;
 }
 
-const toolsCalled = (turn: ArmTurn | undefined) => turn?.toolCalls.map(({ name }) => name).join('\n');
+const toolsCalled = (turn: ArmTurn) => turn.toolCalls.map(({ name }) => name).join('\n');
+
+/** The largest way in which the arms differ at a turn; null until both have completed it. */
+export function contrastAt(run: Pick<RunDetail, 'arms'>, turn: number): 'tools' | 'text' | 'same' | null {
+  const [control, variant] = [run.arms.control?.turns[turn], run.arms.variant?.turns[turn]];
+  if (control?.status !== 'completed' || variant?.status !== 'completed') return null;
+  if (toolsCalled(control) !== toolsCalled(variant)) return 'tools';
+  return control.output === variant.output ? 'same' : 'text';
+}
+
+/** The turns in which the arms said or did something different. */
+export function differingTurns(run: Replayed): number[] {
+  return totalsOf(run).turns.filter((turn) => contrastAt(run, turn) !== 'same');
+}
 
 /** In how many turns the arms differed, in plain words. */
 export function describeOutcome(run: Replayed): string {
   const { turns } = totalsOf(run);
   if (turns.length === 0) return 'No turn was completed by both.';
-  const differing = (read: (turn: ArmTurn | undefined) => string | undefined) =>
-    turns.filter((turn) => read(run.arms.control?.turns[turn]) !== read(run.arms.variant?.turns[turn]))
-      .length;
-  const [answers, tools] = [differing((turn) => turn?.output), differing(toolsCalled)];
+  const answers = differingTurns(run).length;
+  const tools = turns.filter((turn) => contrastAt(run, turn) === 'tools').length;
   const total = plural(turns.length, 'turn');
   const drift = firstDrift(run);
   return [

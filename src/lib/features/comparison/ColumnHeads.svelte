@@ -12,7 +12,7 @@
 </script>
 
 <div class="heads">
-  <div class={['head', { original: room.arms.length }]}>
+  <div class={['head', { original: room.arms.length }]} data-tone="original">
     <div class="row"><ColumnLabel column="original" /><span class="small muted">as recorded</span></div>
     <div class="row small muted"><ModelName model={run.originalModel} /></div>
   </div>
@@ -48,7 +48,7 @@
     grid-template-columns: var(--columns);
     height: var(--heads-height);
     margin-inline: -2px;
-    padding-inline: 3px;
+    padding: 0 3px var(--space-2);
     background: var(--bg);
   }
   .head {
@@ -56,7 +56,8 @@
     flex-direction: column;
     justify-content: center;
     min-width: 0;
-    padding-inline: var(--space-3);
+    margin-inline: var(--space-3);
+    border-bottom: 2px solid var(--tone);
 
     .row {
       min-height: 1.6em;
@@ -74,7 +75,7 @@
       gap: var(--space-4);
     }
     .head {
-      padding-inline: 0;
+      margin-inline: 0;
     }
     .original {
       display: none;

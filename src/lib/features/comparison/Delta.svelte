@@ -15,17 +15,18 @@
   const { amount, share } = $derived(difference);
   // Fewer tool calls are neither good nor bad.
   const isNotable = $derived(kind.key !== 'toolCallCount' && Math.abs(share ?? 0) >= NOTABLE_SHARE);
+  const exact = $derived(formatDelta(amount, kind.format));
   const text = $derived(
     as === 'share' && share !== null
       ? formatDelta(share, (size) => (size < 0.005 ? '<1%' : `${Math.round(size * 100)}%`))
-      : formatDelta(amount, kind.format),
+      : exact,
   );
 </script>
 
 <span
   class="num"
   data-tone={isNotable ? (amount < 0 ? 'success' : 'danger') : 'original'}
-  title="{kind.label}: variant minus control"
+  title="{kind.label}: {exact} against the control"
 >
   {text}
 </span>

@@ -35,6 +35,8 @@
   provideReview();
 
   onMount(() => room.connect());
+  // So that the arrow and page keys scroll the turns at once.
+  onMount(() => room.scroller?.focus({ preventScroll: true }));
   $effect(() => void (room.me = actor));
   keepViewInAddress(room);
   useRoomShortcuts(room, controls);
@@ -45,13 +47,12 @@
   <ConnectionBanner />
   <div class="body">
     <div class={['stage', { large: room.view.large }]}>
-      <!-- svelte-ignore a11y_no_noninteractive_tabindex (the keyboard must be able to scroll it) -->
-      <section class="scroller" aria-label="Conversation" tabindex="0" bind:this={room.scroller}>
+      <section class="scroller" aria-label="Conversation" tabindex="-1" bind:this={room.scroller}>
         <div class={['content', { single: !isComparison }]} style:--count={room.columns.length}>
           {#if isComparison}<Intro />{/if}
           <ColumnHeads />
           <TurnList />
-<AnnotationLayer />
+          <AnnotationLayer />
         </div>
       </section>
       {#if isComparison}
@@ -85,6 +86,13 @@
     --text-md: 1.25rem;
     --text-lg: 1.375rem;
     --text-xl: 1.5rem;
+
+    :global(.btn) {
+      --height: 44px;
+    }
+    :global(.btn.sm) {
+      --height: 34px;
+    }
   }
   .scroller {
     position: relative;
@@ -92,11 +100,11 @@
     min-height: 0;
     padding-inline: var(--gutter);
     overflow: hidden auto;
-    outline-offset: -2px;
+    outline: none;
   }
   .content {
     --columns: repeat(var(--count), minmax(0, 1fr));
-    --heads-height: calc(var(--text-md) * 4.6);
+    --heads-height: calc(var(--text-md) * 5);
     position: relative;
     max-width: 1900px;
     margin-inline: auto;

@@ -32,7 +32,7 @@
     {@render fact('On drift', POLICY_LABELS.onDrift[config?.onDrift ?? 'continue'])}
     {@render fact('Likely cost', formatCost(setup.likelyCost))}
     <dt class="muted">Prompt</dt>
-    <dd><Clip height={56}><p class="plain-text">{setup.systemPrompt ?? 'Not known'}</p></Clip></dd>
+    <dd><Clip height={40}><p class="plain-text">{setup.systemPrompt ?? 'Not known'}</p></Clip></dd>
   </dl>
   {#each setup.notes as note, index (index)}<p class="muted">{note}</p>{/each}
 {/snippet}

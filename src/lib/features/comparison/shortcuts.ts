@@ -1,3 +1,4 @@
+import { differingTurns } from '$lib/protocol/totals.js';
 import { useShortcuts, type Shortcut } from '$lib/ui/shortcuts.svelte.js';
 import { anchors } from './anchors.js';
 import type { Controls } from './controls.svelte.js';
@@ -26,6 +27,15 @@ function readingKeys(room: Room, controls: Controls): Shortcut[] {
   return [
     { keys: 'j', label: 'Next turn', run: () => room.goToTurn(view.turn + 1) },
     { keys: 'k', label: 'Previous turn', run: () => room.goToTurn(view.turn - 1) },
+    {
+      keys: 'n',
+      label: 'Next turn in which the arms differ',
+      when: isComparison,
+      run: () => {
+        const turns = differingTurns(run);
+        room.goToTurn(turns.find((turn) => turn > view.turn) ?? turns[0] ?? view.turn);
+      },
+    },
     { keys: 'G', label: 'Follow the newest turn', when: isComparison, run: () => jumpToNewest(room) },
     { keys: 't', label: 'Open or fold the turn’s tool calls', run: () => toggleToolCalls(room) },
     { keys: 'd', label: 'Word diff', when: isComparison, run: () => (view.diff = !view.diff) },

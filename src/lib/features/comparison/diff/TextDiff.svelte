@@ -1,7 +1,7 @@
 <script lang="ts">
   import { plural } from '$lib/ui/format.js';
+  import './marked-words.css';
   import { loadDiff } from './load.svelte.js';
-  import Pieces from './Pieces.svelte';
 
   interface Props {
     /** The control's text. */
@@ -14,16 +14,22 @@
     mono?: boolean;
   }
 
+  const MARKS = { added: 'ins', removed: 'del' };
+
   let { before, after, label, context = 2, mono }: Props = $props();
   const hunks = $derived(loadDiff()?.diffHunks(before, after, context) ?? []);
   let unfolded = $state(false);
 </script>
 
-<div class={['diff', { mono }]} role="group" aria-label={label}>
+<div class={['diff marked-words', { mono }]} role="group" aria-label={label}>
   {#each hunks as hunk, index (index)}
     {#if 'pieces' in hunk}
       <div class="line plain-text {hunk.kind}" data-tone={hunk.kind === 'added' ? 'variant' : 'control'}>
-        <Pieces pieces={hunk.pieces} mark={hunk.kind === 'added' ? 'ins' : 'del'} />
+        {#each hunk.pieces as { text, changed }, index (index)}<svelte:element
+            this={changed ? MARKS[hunk.kind] : 'span'}
+          >
+            {text}
+          </svelte:element>{/each}
       </div>
     {:else if hunk.kind === 'folded' && !unfolded}
       <button type="button" class="line small muted" onclick={() => (unfolded = true)}>

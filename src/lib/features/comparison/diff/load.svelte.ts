@@ -1,12 +1,12 @@
 import { toastError } from '$lib/ui/toast.svelte.js';
 
-type TextDiff = typeof import('./text-diff.js');
+type Library = typeof import('./index.js');
 
-let library = $state.raw<TextDiff>();
+let library = $state.raw<Library>();
 let loading: Promise<unknown> | undefined;
 
 /** The diff functions, fetched on first use. Reactive: undefined until they have arrived. */
-export function loadDiff(): TextDiff | undefined {
-  loading ??= import('./text-diff.js').then((loaded) => (library = loaded), toastError);
+export function loadDiff(): Library | undefined {
+  loading ??= import('./index.js').then((loaded) => (library = loaded), toastError);
   return library;
 }

@@ -7,13 +7,15 @@
   import Button from '$lib/ui/Button.svelte';
   import { getControls } from '../controls.svelte.js';
   import { getRoom } from '../room.svelte.js';
-  import { describeOutcome } from '$lib/protocol/totals.js';
+  import { describeOutcome, differingTurns } from '$lib/protocol/totals.js';
   import Bar from './Bar.svelte';
   import MessageEditor from './MessageEditor.svelte';
 
   const room = getRoom();
   const controls = getControls();
   const next = $derived(room.run.script.length);
+
+  const firstDifference = $derived(differingTurns(room.run)[0]);
 
   async function add(message: string) {
     if (await controls.addTurn(message)) controls.editing = null;
@@ -31,7 +33,16 @@
 {:else}
   <Bar>
     <p class="done row"><CircleCheck /><strong>Both arms have finished. Which did better?</strong></p>
-    <p class="muted">{describeOutcome(room.run)}</p>
+    <p class="muted">
+      {describeOutcome(room.run)}
+      {#if firstDifference !== undefined}<button
+          type="button"
+          class="link"
+          onclick={() => room.goToTurn(firstDifference)}
+        >
+          See the first difference
+        </button>{/if}
+    </p>
     {#snippet actions()}
       {#if controls.allowed}
         <Button variant="ghost" icon={Plus} onclick={() => (controls.editing = next)}>Add a turn</Button>

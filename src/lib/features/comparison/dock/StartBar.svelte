@@ -1,6 +1,7 @@
 <script lang="ts">
   import Play from '@lucide/svelte/icons/play';
   import { sumKnown } from '$lib/protocol/measures.js';
+  import { isSimulatedModel } from '$lib/protocol/simulated.js';
   import Button from '$lib/ui/Button.svelte';
   import { formatCost, plural } from '$lib/ui/format.js';
   import { getControls } from '../controls.svelte.js';
@@ -12,7 +13,8 @@
 
   const setups = Object.values(run.setups);
   const costs = setups.map((setup) => setup.likelyCost);
-  const likelyCost = formatCost(sumKnown(costs), costs.includes(null));
+  const isSimulated = setups.every(({ model }) => isSimulatedModel(model));
+  const likelyCost = formatCost(sumKnown(costs), costs.includes(null)) + (isSimulated ? ' (simulated)' : '');
   const runsRealTools = setups.some((setup) => setup.runsRealTools);
   const replayedFirst = $derived(Math.max(0, (run.parent?.turn ?? 0) - run.queue.stagedIndex));
   const remaining = $derived(run.script.length - run.queue.stagedIndex);

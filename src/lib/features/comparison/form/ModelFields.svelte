@@ -1,19 +1,27 @@
 <script lang="ts">
   import { links } from '$lib/client/links.js';
   import { isSimulatedModel } from '$lib/protocol/simulated.js';
+  import Button from '$lib/ui/Button.svelte';
   import Field from '$lib/ui/Field.svelte';
   import Note from '$lib/ui/Note.svelte';
   import { inheritedModel, type AgentPair, type Draft } from './draft.js';
 
+  /** The fields suggest the rest as one types. */
+  const MOST_OFFERED = 6;
   const EFFORTS = ['none', 'minimal', 'low', 'medium', 'high'];
 
   let { agents, draft = $bindable() }: { agents: AgentPair; draft: Draft } = $props();
   const id = $props.id();
   const { control, variant } = $derived(agents);
   const inherited = $derived(inheritedModel(draft, agents));
+  const others = $derived(
+    [...new Set(variant.models)].filter((model) => model !== inherited).slice(0, MOST_OFFERED),
+  );
   const isUnoffered = (model: string) =>
     !control.models.some((offered) => offered === model || offered.endsWith(`/${model}`));
-  const needsModel = $derived(control.kind === 'model' && !draft.controlModel && isUnoffered(control.model ?? ''));
+  const needsModel = $derived(
+    control.kind === 'model' && !draft.controlModel && isUnoffered(control.model ?? ''),
+  );
   const hintFor = (model: string) =>
     isSimulatedModel(model) ? 'Simulated: offline rules, not a language model.' : undefined;
 </script>
@@ -26,12 +34,19 @@
 
 {#if control.kind === 'model' && control.models.length === 0}
   <Note tone="warning" title="No provider offers a model yet">
-    Replay with no agent calls a model itself. Add a provider in <a class="link" href={links.settings()}>Settings</a>.
+    Replay with no agent calls a model itself. Add a provider in <a class="link" href={links.settings()}>
+      Settings
+    </a>.
   </Note>
 {/if}
 <div class="pair">
   {#if variant.supports.includes('model')}
-    <Field label="Control’s model" hint={needsModel ? 'No provider lists the recorded model: you may need to choose another.' : hintFor(draft.controlModel || (control.model ?? ''))}>
+    <Field
+      label="Control’s model"
+      hint={needsModel
+        ? 'No provider lists the recorded model: you may need to choose another.'
+        : hintFor(draft.controlModel || (control.model ?? ''))}
+    >
       <input
         list="{id}-control"
         autocomplete="off"
@@ -51,13 +66,39 @@
   {/if}
   {#if variant.supports.includes('parameters')}
     <Field label="Variant’s temperature">
-      <input type="number" min="0" max="2" step="any" placeholder="As recorded" bind:value={draft.temperature} />
+      <input
+        type="number"
+        min="0"
+        max="2"
+        step="any"
+        placeholder="As recorded"
+        bind:value={draft.temperature}
+      />
     </Field>
     <Field label="Variant’s reasoning effort">
-      <input list="{id}-efforts" autocomplete="off" placeholder="As recorded" bind:value={draft.reasoningEffort} />
+      <input
+        list="{id}-efforts"
+        autocomplete="off"
+        placeholder="As recorded"
+        bind:value={draft.reasoningEffort}
+      />
     </Field>
   {/if}
 </div>
+{#if variant.supports.includes('model') && others.length}
+  <div class="row wrap small muted">
+    Try the variant on
+    {#each others as model (model)}
+      <Button
+        size="sm"
+        aria-pressed={draft.variantModel === model}
+        onclick={() => (draft.variantModel = draft.variantModel === model ? '' : model)}
+      >
+        {model}
+      </Button>
+    {/each}
+  </div>
+{/if}
 {@render suggestions('control', control.models)}
 {@render suggestions('variant', variant.models)}
 {@render suggestions('efforts', EFFORTS)}

@@ -4,9 +4,6 @@
   import Fold from '$lib/ui/Fold.svelte';
   import Markdown from '$lib/ui/Markdown.svelte';
   import { anchors, type Column } from '../anchors.js';
-  import { loadDiff } from '../diff/load.svelte.js';
-  import Pieces from '../diff/Pieces.svelte';
-  import type { Piece } from '../diff/text-diff.js';
   import AnswerToolCall from './AnswerToolCall.svelte';
   import { interleave } from '$lib/protocol/blocks.js';
 
@@ -14,13 +11,12 @@
     turn: number;
     column: Column;
     answer: Pick<ArmTurn, 'output' | 'reasoning' | 'toolCalls'> & Partial<Pick<ArmTurn, 'status'>>;
-    pieces?: Piece[];
     whenEmpty: string | null;
   }
 
   const TALLEST_TEXT = 560;
 
-  let { turn, column, answer, pieces, whenEmpty }: Props = $props();
+  let { turn, column, answer, whenEmpty }: Props = $props();
   const blocks = $derived(interleave(answer.output, answer.toolCalls));
   // Text that someone watched arrive is never clipped under them.
   let showsAll = $state(false);
@@ -30,18 +26,9 @@
 </script>
 
 {#snippet text(index: number, start: number, end: number)}
-  {#if pieces}
-    <p class="plain-text" dir="auto" data-tone={column}>
-      <Pieces
-        pieces={loadDiff()?.slicePieces(pieces, start, end) ?? []}
-        mark={column === 'variant' ? 'ins' : 'del'}
-      />
-    </p>
-  {:else}
-    <div data-anchor={anchors.text(turn, column, index)}>
-      <Markdown text={answer.output.slice(start, end)} />
-    </div>
-  {/if}
+  <div data-anchor={anchors.text(turn, column, index)}>
+    <Markdown text={answer.output.slice(start, end)} />
+  </div>
 {/snippet}
 
 {#if answer.reasoning}

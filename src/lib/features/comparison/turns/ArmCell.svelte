@@ -8,7 +8,7 @@
   import Note from '$lib/ui/Note.svelte';
   import Spinner from '$lib/ui/Spinner.svelte';
   import { getControls, hasStopped } from '../controls.svelte.js';
-  import type { Piece } from '../diff/text-diff.js';
+
   import { getRoom } from '../room.svelte.js';
   import Answer from './Answer.svelte';
   import Cell from './Cell.svelte';
@@ -19,14 +19,7 @@
   import SentInstead from './SentInstead.svelte';
   import StoppedNote from './StoppedNote.svelte';
 
-  interface Props {
-    turn: number;
-    arm: ArmName;
-    /** The output as a word diff, while that is on. */
-    pieces?: Piece[];
-  }
-
-  let { turn, arm, pieces }: Props = $props();
+  let { turn, arm }: { turn: number; arm: ArmName } = $props();
   const room = getRoom();
   const controls = getControls();
 
@@ -61,7 +54,6 @@
       {turn}
       column={arm}
       answer={attempt}
-      {pieces}
       whenEmpty={attempt.status === 'completed' ? 'The agent said nothing.' : null}
     />
     {#each attempt.answers as { question, answer, by }, index (index)}

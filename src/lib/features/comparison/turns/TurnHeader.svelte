@@ -1,27 +1,26 @@
 <script lang="ts">
   import ChevronUp from '@lucide/svelte/icons/chevron-up';
   import GitFork from '@lucide/svelte/icons/git-fork';
+  import Wrench from '@lucide/svelte/icons/wrench';
   import TurnPeople from '$lib/features/presence/TurnPeople.svelte';
   import CommentButton from '$lib/features/review/CommentButton.svelte';
   import TurnTally from '$lib/features/review/TurnTally.svelte';
+  import { contrastAt } from '$lib/protocol/totals.js';
   import Badge from '$lib/ui/Badge.svelte';
   import Button from '$lib/ui/Button.svelte';
   import Clip from '$lib/ui/Clip.svelte';
   import RecordedImage from '$lib/ui/RecordedImage.svelte';
   import { anchors } from '../anchors.js';
-  import { getControls } from '../controls.svelte.js';
   import { getRoom } from '../room.svelte.js';
-  import { describeSenders } from './senders.js';
   import TurnNumber from './TurnNumber.svelte';
 
   let { turn, isUpcoming }: { turn: number; isUpcoming: boolean } = $props();
   const room = getRoom();
-  const controls = getControls();
 
   const line = $derived(room.run.script[turn]);
   const original = $derived(room.run.original[turn]);
+  const contrast = $derived(contrastAt(room.run, turn));
   const isInherited = $derived(room.arms.some((arm) => room.turnOf(arm, turn)?.inherited));
-  const senders = $derived(describeSenders(room.arms.map((arm) => [arm, room.turnOf(arm, turn)])));
 </script>
 
 <header>
@@ -43,19 +42,16 @@
         {line.source === 'edited' ? 'Edited' : 'Typed'}{line.by && ` by ${line.by}`}
       </Badge>
     {/if}
-    {#if senders}<span>{senders}</span>{/if}
+    {#if contrast === 'same'}
+      <span>Same answer</span>
+    {:else if contrast === 'tools'}
+      <Badge tone="accent" icon={Wrench} title="Control and variant did not call the same tools">
+        Different tools
+      </Badge>
+    {/if}
     <TurnTally {turn} />
     <TurnPeople {turn} />
     <CommentButton {turn} />
-    {#if controls.canFork}
-      <Button
-        variant="ghost"
-        size="sm"
-        icon={GitFork}
-        label="Fork at turn {turn + 1}"
-        onclick={() => (controls.dialog = { kind: 'fork', turn })}
-      />
-    {/if}
     {#if isUpcoming}
       <Button
         variant="ghost"
@@ -80,7 +76,7 @@
   }
   .message {
     --gap: var(--space-2);
-    flex: 1 1 50%;
+    flex: 1 1 65%;
     padding-top: 1px;
     font-size: var(--text-lg);
     font-weight: 500;
@@ -97,8 +93,8 @@
       flex-wrap: wrap;
     }
     .facts {
-      width: 100%;
       max-width: none;
+      margin-left: auto;
     }
   }
 </style>

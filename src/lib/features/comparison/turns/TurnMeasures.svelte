@@ -8,7 +8,12 @@
   import type { Icon } from '$lib/ui/types.js';
   import type { Column } from '../anchors.js';
   import Delta from '../Delta.svelte';
-  import { differenceOf, formatMeasure, MEASURE_KINDS, type MeasureKind } from '$lib/protocol/measure-kinds.js';
+  import {
+    differenceOf,
+    formatMeasure,
+    MEASURE_KINDS,
+    type MeasureKind,
+  } from '$lib/protocol/measure-kinds.js';
   import { getRoom } from '../room.svelte.js';
   import { measuresAt } from '$lib/protocol/totals.js';
 
@@ -48,7 +53,9 @@
             {formatMeasure(kind, measures)}
           {/if}
         </dd>
-        {#if difference?.amount}<dd class="delta"><Delta {kind} {difference} /></dd>{/if}
+        {#if difference?.amount}<dd class="delta">
+            <Delta {kind} {difference} as={kind.key === 'estimatedCost' ? 'share' : 'amount'} />
+          </dd>{/if}
       </div>
     {/each}
   </dl>

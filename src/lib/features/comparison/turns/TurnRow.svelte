@@ -1,33 +1,40 @@
 <script lang="ts">
-  import TurnNotes from '$lib/features/notes/TurnNotes.svelte';
+  import type { ArmName } from '$lib/protocol/run.js';
+  import { contrastAt } from '$lib/protocol/totals.js';
+  import { anchors } from '../anchors.js';
+  import '../diff/marked-words.css';
   import { loadDiff } from '../diff/load.svelte.js';
   import { getRoom } from '../room.svelte.js';
   import ArmCell from './ArmCell.svelte';
   import OriginalCell from './OriginalCell.svelte';
+  import TurnFooter from './TurnFooter.svelte';
   import TurnHeader from './TurnHeader.svelte';
 
   let { turn, isUpcoming }: { turn: number; isUpcoming: boolean } = $props();
   const room = getRoom();
 
   // Only whole answers are compared: against half of one, nearly every word would be marked.
-  const words = $derived.by(() => {
-    if (!room.view.diff) return null;
-    const [control, variant] = [room.turnOf('control', turn), room.turnOf('variant', turn)];
-    if (control?.status !== 'completed' || variant?.status !== 'completed') return null;
-    const diff = loadDiff()?.diffWords(control.output, variant.output);
-    return diff ? { control: diff.before, variant: diff.after } : null;
-  });
+  const showsDiff = $derived(room.view.diff && contrastAt(room.run, turn) !== null);
+
+  function markDifferences(row: HTMLElement) {
+    if (!showsDiff) return;
+    // A rebuilt document draws the answers afresh.
+    void room.doc;
+    const textOf = (arm: ArmName) =>
+      row.querySelectorAll(`[data-anchor^="${anchors.cell(turn, arm)}:text:"]`);
+    return loadDiff()?.markWords(textOf('control'), textOf('variant'));
+  }
 </script>
 
 <article class="card" aria-label="Turn {turn + 1}">
   <TurnHeader {turn} {isUpcoming} />
-  <div class="columns">
+  <div class="columns marked-words" {@attach markDifferences}>
     <OriginalCell {turn} />
     {#each room.arms as arm (arm)}
-      <ArmCell {turn} {arm} pieces={words?.[arm]} />
+      <ArmCell {turn} {arm} />
     {/each}
   </div>
-  <div class="notes row wrap"><TurnNotes {turn} /></div>
+  <TurnFooter {turn} />
 </article>
 
 <style>
@@ -35,10 +42,7 @@
     display: grid;
     grid-template: 1fr auto / var(--columns);
   }
-  .notes:has(:global(*)) {
-    padding: 2px 6px;
-    border-top: 1px solid var(--border);
-  }
+
   @container turns (width < 680px) {
     .columns {
       display: block;

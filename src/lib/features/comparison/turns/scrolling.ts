@@ -50,6 +50,8 @@ export function followRows(room: Room): Attachment<HTMLElement> {
       lastTop = scroller.scrollTop;
       if (moved === 0) return;
       const isOwn = isDragging || performance.now() - lastInput < INPUT_WINDOW_MS;
+      // A flick goes on scrolling after the finger has left.
+      if (isOwn) lastInput = performance.now();
       // Content that shrinks also pulls the page up, but leaves the newest turn's end in sight.
       if (moved < 0 && (isOwn || hiddenBelow() > NEAR_PX)) view.tailing = false;
       else if (isOwn && hiddenBelow() < NEAR_PX && room.run.status === 'running') view.tailing = true;

@@ -1,0 +1,2 @@
+export { diffHunks } from './line-diff.js';
+export { markWords } from './mark-words.js';

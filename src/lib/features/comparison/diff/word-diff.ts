@@ -1,0 +1,55 @@
+import { diffArrays } from 'diff';
+
+/** Comparing two long, unrelated texts takes quadratic time, and must not freeze the page. */
+export const TIME_LIMIT_MS = 250;
+
+const UNSPACED = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}`;
+const LETTER = String.raw`(?![${UNSPACED}])[\p{L}\p{N}\p{M}_]`;
+/** A word, such as `don't` or `1,042.50`, or else one character with whatever is joined to it. */
+const TOKEN = new RegExp(
+  String.raw`(?:${LETTER})+(?:['’.,](?:${LETTER})+)*|\p{RI}{2}|\S(?:\p{M}|\p{EMod}|\u200d\S)*`,
+  'gu',
+);
+
+export interface Stretch {
+  start: number;
+  end: number;
+}
+
+/** Reads one text's tokens in order, and notes where the changed ones lie. */
+class Side {
+  readonly tokens: RegExpExecArray[];
+  readonly changed: Stretch[] = [];
+  #next = 0;
+
+  constructor(text: string) {
+    this.tokens = [...text.matchAll(TOKEN)];
+  }
+
+  get words(): string[] {
+    return this.tokens.map(([word]) => word);
+  }
+
+  keep(count: number): void {
+    this.#next += count;
+  }
+
+  change(count: number): void {
+    const [first, last] = [this.tokens[this.#next], this.tokens[this.#next + count - 1]];
+    if (first && last) this.changed.push({ start: first.index, end: last.index + last[0].length });
+    this.#next += count;
+  }
+}
+
+/** Where each text has words that the other lacks. Spacing is ignored. */
+export function diffWords(beforeText: string, afterText: string): { before: Stretch[]; after: Stretch[] } {
+  const [before, after] = [new Side(beforeText), new Side(afterText)];
+  const changes = diffArrays(before.words, after.words, { timeout: TIME_LIMIT_MS });
+  if (!changes) for (const side of [before, after]) side.change(side.tokens.length);
+  for (const { added, removed, count } of changes ?? []) {
+    if (added) after.change(count);
+    else if (removed) before.change(count);
+    else for (const side of [before, after]) side.keep(count);
+  }
+  return { before: before.changed, after: after.changed };
+}
