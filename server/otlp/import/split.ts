@@ -9,12 +9,15 @@ import type { Warnings } from './warnings.js';
 const HEAD_LINES = 100;
 const HEAD_CHARACTERS = 16 * MIB;
 
+const INDENTED_VALUE = /^\{\n[ \t]+"/m;
+
 /**
  * Inside a document, a value that fills a line is followed by a comma or a closing bracket. Finding one that is
  * not proves JSON lines, even where the first lines are broken.
  */
 function isJsonLines(head: string, isWholeFile: boolean): boolean {
   const first = head.split('\n', HEAD_LINES);
+  if (INDENTED_VALUE.test(first.join('\n'))) return false;
   const seesTheEnd = isWholeFile && first.length < HEAD_LINES;
   const lines = first.map((line) => line.trim()).filter(Boolean);
   return lines.some((line, index) => {
@@ -26,7 +29,11 @@ function isJsonLines(head: string, isWholeFile: boolean): boolean {
 }
 
 /** The JSON values of a file, read in bounded memory. */
-export async function* splitItems(pieces: AsyncIterable<string>, warnings: Warnings, limit?: number): AsyncGenerator<Item> {
+export async function* splitItems(
+  pieces: AsyncIterable<string>,
+  warnings: Warnings,
+  limit?: number,
+): AsyncGenerator<Item> {
   const pending = new PendingText(warnings, limit);
   const choose = (isWholeFile: boolean): Splitter =>
     isJsonLines(head, isWholeFile) ? new LineSplitter(pending) : new DocumentSplitter(pending, warnings);
