@@ -9,15 +9,9 @@
 </script>
 
 <section class="stack" aria-label="Decision">
-  <p class="muted">
-    {#if notes.writable}
-      Write it together. It goes into the report.
-    {:else if notes.texts.get(DECISION)}
-      What the reviewers decided.
-    {:else}
-      No decision has been written yet. It will appear here as reviewers type.
-    {/if}
-  </p>
+  {#if !notes.writable && !notes.texts.get(DECISION)}
+    <p class="muted">No decision has been written yet. It will appear here as reviewers type.</p>
+  {/if}
   <NoteEditor
     name={DECISION}
     label="Decision"

@@ -33,6 +33,7 @@
   <Button
     variant="ghost"
     icon={ALargeSmall}
+    class="wide-only"
     label="Large type"
     aria-pressed={large}
     onclick={() => (large = !large)}

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { getRoom } from '$lib/features/comparison/room.svelte.js';
   import { personColor } from '$lib/ui/person-color.js';
-  import { untrack } from 'svelte';
+  import { onMount, tick, untrack } from 'svelte';
   import { paintRanges } from './highlights.js';
   import Pointer from './Pointer.svelte';
   import { getPresence } from './presence.svelte.js';
@@ -22,8 +22,16 @@
   /** Counts changes to the page, after which pointers and selections are placed again. */
   let redraws = $state(0);
 
-  presentRun(presence, room);
-  followRun(presence, room);
+  /** The page first opens what its address names. A presentation has the last word. */
+  let hasOpened = $state(false);
+  onMount(() => void tick().then(() => (hasOpened = true)));
+
+  $effect(() => {
+    const { scroller } = room;
+    if (!hasOpened || !scroller) return;
+    presentRun(presence, room, scroller);
+    followRun(presence, room, scroller);
+  });
 
   const hasMarks = $derived(presence.others.some(({ pointer, selection }) => pointer || selection));
 

@@ -14,15 +14,23 @@ function replaceItems<Item>(set: SvelteSet<Item>, items: Item[]): void {
   for (const item of items) set.add(item);
 }
 
+function restore(
+  room: Room,
+  scroller: HTMLElement,
+  { turn, diff, openTools, openTurns, scroll }: PresenterView,
+) {
+  Object.assign(room.view, { turn, diff, tailing: false });
+  replaceItems(room.view.openTools, openTools);
+  replaceItems(room.view.openTurns, openTurns);
+  const returning = new ScrollFollower(room, scroller, () => returning.stop());
+  returning.moveTo(scroll);
+  setTimeout(() => returning.stop(), RETURNING_MS);
+}
+
 /** While this person presents, sends their view of the run. Back from a trace, they first get the one they left. */
-export function presentRun(presence: Presence, room: Room): void {
+export function presentRun(presence: Presence, room: Room, scroller: HTMLElement): void {
   const { view } = room;
-  let parked = presence.presenting ? presence.shown : null;
-  if (parked) {
-    Object.assign(view, { turn: parked.turn, diff: parked.diff, tailing: false });
-    replaceItems(view.openTools, parked.openTools);
-    replaceItems(view.openTurns, parked.openTurns);
-  }
+  untrack(() => presence.presenting && presence.shown && restore(room, scroller, presence.shown));
 
   $effect(() => {
     if (!presence.presenting) return;
@@ -35,18 +43,7 @@ export function presentRun(presence: Presence, room: Room): void {
   });
 
   $effect(() => {
-    const { scroller } = room;
-    if (!parked || !scroller) return;
-    const { scroll } = parked;
-    parked = null;
-    const returning = new ScrollFollower(room, scroller, () => returning.stop());
-    untrack(() => returning.moveTo(scroll));
-    setTimeout(() => returning.stop(), RETURNING_MS);
-  });
-
-  $effect(() => {
-    const { scroller } = room;
-    if (!presence.presenting || !scroller) return;
+    if (!presence.presenting) return;
     const send = throttled(SEND_EVERY_MS, () => {
       if (scroller.isConnected && presence.presenting)
         presence.show({ scroll: scrollPositionOf(room, scroller) });
@@ -65,7 +62,7 @@ export function presentRun(presence: Presence, room: Room): void {
 }
 
 /** While this person follows, gives them the presenter's view of the run. */
-export function followRun(presence: Presence, room: Room): void {
+export function followRun(presence: Presence, room: Room, scroller: HTMLElement): void {
   const { view } = room;
   const isFollowing = $derived(presence.followed !== null);
 
@@ -78,8 +75,7 @@ export function followRun(presence: Presence, room: Room): void {
   }
 
   $effect(() => {
-    const { scroller } = room;
-    if (!isFollowing || !scroller) return;
+    if (!isFollowing) return;
     const follower = new ScrollFollower(room, scroller, () => presence.stopFollowing());
     let ledTo = -1;
 
