@@ -109,6 +109,8 @@ export interface Agents {
   probe(setting: AgentSetting): Promise<AgentDescription>;
   /** Where each agent but `model` is set, in the order of `list`. */
   settings(): { setting: AgentSetting; source: AgentSource }[];
+  /** Deletes the working folders of a run whose sessions are closed. */
+  forget(runId: string): Promise<void>;
   /** Ends every child process. */
   close(): Promise<void>;
 }

@@ -66,6 +66,7 @@ export function createAgents(parts: AgentParts): Agents {
       if (setting.kind === 'acp') host.forgetProbe(setting);
       return toAgent(setting).describe(null);
     },
+    forget: (runId) => host.removeFolders(runId),
     close: () => host.close(),
   };
 }

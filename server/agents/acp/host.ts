@@ -15,7 +15,7 @@ export const START_SECONDS = 90;
 /** Asking an agent about itself starts its program, which takes seconds. */
 const PROBE_KEPT_MS = 5 * 60_000;
 
-const folderName = (text: string) => text.replace(/[^\w-]/g, '_');
+const folderName = (text: string) => text.replace(/[^\w-]/g, '_') || '_';
 
 /** Starts ACP agents, each arm in folders of its own, and ends any that are left when the server stops. */
 export class AcpHost {
@@ -55,6 +55,10 @@ export class AcpHost {
 
   forgetProbe(setting: AcpAgentSetting): void {
     this.#probes.delete(JSON.stringify(setting));
+  }
+
+  removeFolders(runId: string): Promise<void> {
+    return rm(join(this.root, folderName(runId)), { recursive: true, force: true });
   }
 
   async close(): Promise<void> {

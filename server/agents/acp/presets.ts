@@ -38,7 +38,8 @@ const PRESETS: Record<Exclude<AcpAgentSetting['preset'], 'none' | undefined>, Pr
       // Over the protocol it would save the model in its settings, where the other arm would find it.
       model: { args: ['--model={value}'] },
       systemPrompt: { args: ['--system-prompt={value}'] },
-      tools: { args: ['--core-tools={value}', '--exclude-tools={removed}'] },
+      // An empty list would mean every tool, so it always holds a name that matches none.
+      tools: { args: ['--core-tools=none,{value}'] },
     },
     tools:
       'list_directory read_file grep_search glob edit write_file run_shell_command todo_write web_fetch'.split(
@@ -50,7 +51,8 @@ const PRESETS: Record<Exclude<AcpAgentSetting['preset'], 'none' | undefined>, Pr
     program: /(^|[/\\])gemini(-cli)?(@|\.cmd$|\.js$|$)/,
     overrides: {
       systemPrompt: { env: { GEMINI_SYSTEM_MD: '{file}' } },
-      tools: { files: { '.gemini/settings.json': { tools: { core: '{value}' } } } },
+      // Not `tools.core`: the tools listed there run without asking permission.
+      tools: { files: { '.gemini/settings.json': { tools: { exclude: '{removed}' } } } },
     },
     tools:
       'list_directory read_file grep_search glob replace write_file run_shell_command web_fetch google_web_search'.split(

@@ -21,9 +21,11 @@ export function fill(template: Json, values: Placeholders): Json {
   );
 }
 
+/** Objects are merged and lists joined, so that a list of forbidden tools only ever grows. */
 export function merge(base: JsonObject, over: JsonObject): JsonObject {
   const merged = Object.entries(over).map(([key, value]) => {
     const under = base[key];
+    if (Array.isArray(under) && Array.isArray(value)) return [key, [...new Set([...under, ...value])]];
     return [key, isJsonObject(under) && isJsonObject(value) ? merge(under, value) : value];
   });
   return { ...base, ...Object.fromEntries(merged) };

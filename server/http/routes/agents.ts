@@ -1,19 +1,13 @@
 import { z } from 'zod';
 import { agentDescription, agentSummary } from '../../../src/lib/protocol/agents.js';
 import { id } from '../../../src/lib/protocol/common.js';
-import type { Agents } from '../../agents/agent.js';
-import type { Models } from '../../agents/models.js';
+import type { SettingsParts } from '../../agents/settings/view.js';
 import { Fault, found } from '../../common/errors.js';
-import type { SettingsStore } from '../../store/settings-store.js';
 import type { TelemetryStore } from '../../store/telemetry-store.js';
 import { route, type Route } from '../route.js';
+import { settingsRoutes } from './settings.js';
 
-export function agentRoutes(parts: {
-  agents: Agents;
-  models: Models;
-  settings: SettingsStore;
-  telemetry: TelemetryStore;
-}): Route[] {
+export function agentRoutes(parts: SettingsParts & { telemetry: TelemetryStore }): Route[] {
   const { agents, models, telemetry } = parts;
   return [
     route({
@@ -56,5 +50,6 @@ export function agentRoutes(parts: {
         return { models: [...new Set([...own, ...models.list()])] };
       },
     }),
+    ...settingsRoutes(parts),
   ];
 }

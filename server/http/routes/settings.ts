@@ -1,0 +1,89 @@
+import type { z } from 'zod';
+import { price, type Settings } from '../../../src/lib/protocol/settings.js';
+import {
+  agentInput,
+  checkRequest,
+  checkResult,
+  providerInput,
+  settingsPatch,
+  settingsView,
+} from '../../../src/lib/protocol/settings-view.js';
+import { runCheck } from '../../agents/settings/checks.js';
+import { withAgent, withPrice, withProvider } from '../../agents/settings/edits.js';
+import { viewSettings, type SettingsParts } from '../../agents/settings/view.js';
+import { createRedactor } from '../../common/redact.js';
+import { route, type Route } from '../route.js';
+
+export function settingsRoutes(parts: SettingsParts): Route[] {
+  const shared = { access: 'owner', answer: settingsView } as const;
+
+  async function save(change: (current: Settings) => Settings) {
+    await parts.settings.update(change);
+    return viewSettings(parts);
+  }
+
+  /** The routes that set and remove one entry. */
+  function entryRoutes<Input>(
+    collection: string,
+    what: string,
+    body: z.ZodType<Input>,
+    edit: (current: Settings, id: string, input: Input | null) => Settings,
+  ): Route[] {
+    const path = `/api/settings/${collection}/:id` as '/api/settings/collection/:id';
+    return [
+      route({
+        ...shared,
+        method: 'put',
+        path,
+        summary: `Add or replace ${what}`,
+        body,
+        handle: ({ params, body: input }) => save((current) => edit(current, params.id, input)),
+      }),
+      route({
+        ...shared,
+        method: 'delete',
+        path,
+        summary: `Remove ${what}`,
+        handle: ({ params }) => save((current) => edit(current, params.id, null)),
+      }),
+    ];
+  }
+
+  return [
+    route({
+      ...shared,
+      method: 'get',
+      path: '/api/settings',
+      summary: 'The settings, without keys, arguments or variables',
+      handle: () => viewSettings(parts),
+    }),
+    route({
+      ...shared,
+      method: 'patch',
+      path: '/api/settings',
+      summary: 'Replace the analysis models, session keys, retention or redaction',
+      body: settingsPatch,
+      handle: async ({ body }) => {
+        // Refuses a pattern that does not compile.
+        await createRedactor(body.redact);
+        return save((current) => ({ ...current, ...body }));
+      },
+    }),
+    ...entryRoutes('agents', 'an agent that is reached by URL', agentInput, (current, id, input) =>
+      withAgent(current, id, input && { id, ...input }),
+    ),
+    ...entryRoutes('providers', 'a provider', providerInput, (current, id, input) =>
+      withProvider(current, id, input && { id, ...input }, parts.models.env),
+    ),
+    ...entryRoutes('prices', "a model's price", price, withPrice),
+    route({
+      method: 'post',
+      path: '/api/settings/test',
+      summary: 'Try an agent, a provider, a model or a price, and explain a failure',
+      access: 'owner',
+      body: checkRequest,
+      answer: checkResult,
+      handle: ({ body }) => runCheck(parts, body),
+    }),
+  ];
+}

@@ -1,0 +1,43 @@
+<script lang="ts">
+  import ErrorNote from '$lib/ui/ErrorNote.svelte';
+  import Note from '$lib/ui/Note.svelte';
+  import PageHeader from '$lib/ui/PageHeader.svelte';
+  import Spinner from '$lib/ui/Spinner.svelte';
+  import AgentsSection from './AgentsSection.svelte';
+  import AnalysisSection from './AnalysisSection.svelte';
+  import PricesSection from './PricesSection.svelte';
+  import ProvidersSection from './ProvidersSection.svelte';
+  import RedactionSection from './RedactionSection.svelte';
+  import RetentionSection from './RetentionSection.svelte';
+  import SessionKeysSection from './SessionKeysSection.svelte';
+  import { setSettings, SettingsEditor } from './settings.svelte.js';
+
+  const { resource } = setSettings(new SettingsEditor());
+</script>
+
+<div class="page narrow">
+  <PageHeader
+    title="Settings"
+    description="Kept in settings.json in the data folder. Edits to that file show here as you save them."
+  />
+  <ErrorNote error={resource.error} onretry={() => resource.refresh()} />
+  {#if resource.value}
+    {#if resource.value.problem}
+      <Note tone="danger" role="alert" title="The file has a mistake">
+        <p class="plain-text">{resource.value.problem}</p>
+        <p>The earlier settings stay in use, and nothing can be saved here until the file is corrected.</p>
+      </Note>
+    {/if}
+    <div class="stack" style:--gap="var(--space-6)">
+      <AgentsSection />
+      <ProvidersSection />
+      <AnalysisSection />
+      <PricesSection />
+      <SessionKeysSection />
+      <RedactionSection />
+      <RetentionSection />
+    </div>
+  {:else if !resource.error}
+    <Spinner label="Loading the settings" />
+  {/if}
+</div>

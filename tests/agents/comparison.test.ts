@@ -1,0 +1,137 @@
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, it, onTestFinished } from 'vitest';
+import { sendJson, startLoopback } from '../support/loopback.js';
+import { startModelServer } from '../support/model-server.js';
+import { createRun } from '../support/replay.js';
+import { scratchFolder, startTestServer } from '../support/server.js';
+import { REAL_AGENTS } from './real-agents.js';
+
+const NAMES = (process.env.LOCKSTEP_TEST_AGENT_NAMES?.split(',') ??
+  Object.keys(REAL_AGENTS)) as (keyof typeof REAL_AGENTS)[];
+const PROMPT = '- You are the "variant". Keep {value} and $HOME as they are.';
+const MESSAGES = ['Say hello.', 'Write the note.', 'Say goodbye.'];
+const LATER = 'Are you still there?';
+const SLOW = { timeout: 120_000, interval: 500 };
+
+async function setUp(name: keyof typeof REAL_AGENTS) {
+  const provider = await startModelServer();
+  // The agent's own settings name this collector, and Lockstep must point it elsewhere.
+  const strays: unknown[] = [];
+  const collector = await startLoopback(
+    (request, response) => (strays.push(request.url), sendJson(response, 200, {})),
+  );
+  const real = REAL_AGENTS[name](provider.url, collector.url);
+  const home = scratchFolder();
+  mkdirSync(dirname(join(home, real.settingsFile)));
+  writeFileSync(join(home, real.settingsFile), JSON.stringify(real.settings));
+  const agent = {
+    id: name,
+    kind: 'acp',
+    command: process.execPath,
+    args: [real.program, '--acp'],
+    env: real.env,
+    inheritEnv: false,
+    home,
+  };
+  const server = await startTestServer({ settings: { agents: [agent] } });
+  onTestFinished(async () => {
+    await server.dispose();
+    await Promise.all([provider.stop(), collector.stop()]);
+    rmSync(home, { recursive: true });
+  });
+  return { provider, server, strays, models: real.models };
+}
+
+it.each(NAMES)(
+  '%s completes a two-arm comparison with a permission request',
+  { timeout: 600_000 },
+  async (name) => {
+    const { provider, server, strays, models } = await setUp(name);
+    const [usual, changed] = models;
+    expect(await server.api.get('/api/agent-config')).toMatchObject({
+      model: usual,
+      supports: ['model', 'system_prompt', 'tools'],
+    });
+
+    const run = await createRun(server, MESSAGES, {
+      dimensions: ['model', 'system_prompt', 'tools'],
+      variantModel: changed,
+      variantSystemPrompt: PROMPT,
+      variantTools: ['read_file', 'write_file'],
+    });
+    const noteOf = (arm: string) => join(server.dataDir, 'arms', run.id, arm, 'work/note.txt');
+    provider.script = ({ model, last, prompt, system }) => {
+      if (last.role === 'tool') return `${model} is done.`;
+      if (!prompt.includes(MESSAGES[1])) return `${model} answers.`;
+      const file_path = noteOf(system.includes(PROMPT) ? 'variant' : 'control');
+      return { toolCalls: [{ name: 'write_file', input: { file_path, content: `From ${model}` } }] };
+    };
+    async function reaches(shape: object) {
+      await expect.poll(run.get, SLOW).toMatchObject(shape);
+      return run.get();
+    }
+
+    await run.post('start', { autoRun: true });
+    const asking = { status: 'waiting', waiting: { kind: 'permission' } };
+    const { arms } = await reaches({ arms: { control: asking, variant: asking } });
+    for (const [arm, kind] of [
+      ['control', 'reject_once'],
+      ['variant', 'allow_once'],
+    ]) {
+      const { id, options } = arms[arm].waiting;
+      await run.post('answer', {
+        arm,
+        questionId: id,
+        answer: options.find((option: any) => option.kind === kind).id,
+      });
+    }
+
+    const calls = (count: number) => ({ metrics: { inputTokens: 100 * count, outputTokens: 10 * count } });
+    const done = await reaches({
+      status: 'completed',
+      arms: {
+        control: {
+          turns: [
+            { output: `${usual} answers.`, ...calls(1) },
+            { toolCalls: [{ status: 'failed' }] },
+            { output: `${usual} answers.`, ...calls(1) },
+          ],
+        },
+        variant: {
+          turns: [
+            { output: `${changed} answers.`, ...calls(1) },
+            {
+              output: `${changed} is done.`,
+              toolCalls: [{ name: 'write_file', status: 'completed' }],
+              ...calls(2),
+            },
+            { output: `${changed} answers.`, traceId: expect.any(String), ...calls(1) },
+          ],
+        },
+      },
+    });
+    expect(done.arms.variant.overrides[0]).toMatchObject({ dimension: 'model', status: 'confirmed' });
+    expect(done.arms.variant.overrides.map(({ status }: any) => status)).not.toContain('contradicted');
+    expect(readFileSync(noteOf('variant'), 'utf8')).toBe(`From ${changed}`);
+    expect(existsSync(noteOf('control'))).toBe(false);
+    const recorded = await server.api.get(`/api/session-conversation?sessionId=${done.variantSessionId}`);
+    expect(recorded.map(({ userInput }: any) => userInput)).toEqual(MESSAGES);
+
+    // The run's end stopped both programs, so a further turn has to load their sessions.
+    await run.post('add-turn', { turn: 3, message: LATER });
+    const { arms: after } = await reaches({ status: 'completed', queue: { currentIndex: 3 } });
+    expect([after.control.turns[3].output, after.variant.turns[3].output]).toEqual([
+      `${usual} answers.`,
+      `${changed} answers.`,
+    ]);
+
+    expect(new Set(provider.requests.map(({ model }) => model))).toEqual(new Set(models));
+    for (const { model, system, tools, prompt, messages } of provider.requests) {
+      expect(system.includes(PROMPT)).toBe(model === changed);
+      expect(tools.some((tool) => tool.name === 'run_shell_command')).toBe(model === usual);
+      if (prompt.includes(LATER)) expect(JSON.stringify(messages)).toContain(MESSAGES[0]);
+    }
+    expect(strays).toEqual([]);
+  },
+);
