@@ -5,6 +5,7 @@ import { ExpiryWatch } from './expiry.js';
 import { Links } from './links.js';
 import type { ReviewParts } from './parts.js';
 import { People } from './people.js';
+import type { ReportOptions } from './report/index.js';
 import { Voting } from './voting.js';
 
 export interface Review {
@@ -12,6 +13,7 @@ export interface Review {
   links: Links;
   comments: Comments;
   voting: Voting;
+  report(runId: string, options: ReportOptions): Promise<string>;
   /** Throws not-found unless there is such a run. */
   assertRun(runId: string): Promise<void>;
   close(): void;
@@ -42,6 +44,16 @@ export async function createReview(parts: ReviewParts): Promise<Review> {
     links: new Links(parts, people, expiry),
     comments,
     voting,
+    async report(runId, options) {
+      const { writeReport } = await import('./report/index.js');
+      const sources = {
+        run: found(await runs.get(runId), `run ${runId}`),
+        comments: await comments.list(runId),
+        votes: await voting.results(runId),
+        texts: await parts.notes.texts(runId),
+      };
+      return writeReport(sources, options);
+    },
     assertRun: async (runId) => void found(await runs.sessionIds(runId), `run ${runId}`),
     close() {
       stopFollowingRuns();

@@ -1,6 +1,7 @@
 <script lang="ts">
   import MessageSquare from '@lucide/svelte/icons/message-square';
   import { getRoom } from '$lib/features/comparison/room.svelte.js';
+  import Typists from '$lib/features/presence/Typists.svelte';
   import Button from '$lib/ui/Button.svelte';
   import EmptyState from '$lib/ui/EmptyState.svelte';
   import Segmented from '$lib/ui/Segmented.svelte';
@@ -47,7 +48,7 @@
         <Subject anchor={discussion.composing} />
         <Composer
           draft={discussion.draft}
-          anchor={discussion.composing}
+          turn={discussion.composing.turn}
           label="Comment"
           action="Comment"
           withLabels
@@ -80,6 +81,7 @@
       </EmptyState>
     {/if}
   {/each}
+  <Typists matches={({ kind }) => kind === 'comment'} />
 </section>
 
 <style>

@@ -19,6 +19,8 @@
   import { getReview } from './review.svelte.js';
   import SharePanel from './share/SharePanel.svelte';
 
+  const LONGEST_PULL_REQUEST = 65_536;
+
   const room = getRoom();
   const { votes } = getReview();
   let sharing = $state(false);
@@ -27,11 +29,17 @@
   const hasBallot = $derived(room.arms.length > 0 && (revealed || room.can('vote')));
   const report = (format: ReportFormat) => room.url(`/report?format=${format}`);
 
-  async function copyReport() {
-    const response = await fetch(report('md'));
+  async function fetchText(url: string) {
+    const response = await fetch(url);
     if (!response.ok) throw new Error(`The report could not be made (${response.status}).`);
-    await copyText(await response.text());
-    toast('Report copied as Markdown');
+    return response.text();
+  }
+
+  async function copyReport() {
+    const whole = await fetchText(report('md'));
+    const fits = whole.length <= LONGEST_PULL_REQUEST;
+    await copyText(fits ? whole : await fetchText(`${report('md')}&transcript=false`));
+    toast(fits ? 'Report copied as Markdown' : 'Report copied without the answers, which are too long');
   }
 
   useShortcuts('Review', [

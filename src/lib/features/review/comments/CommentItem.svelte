@@ -75,7 +75,7 @@
       {#if editing}
         <Composer
           draft={editing}
-          anchor={comment}
+          turn={comment.turn}
           label="Edit comment"
           action="Save"
           withLabels={!comment.parentId}

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { messageOf } from '$lib/client/api.js';
-  import type { CommentAnchor } from '$lib/protocol/review.js';
+  import { getPresence } from '$lib/features/presence/presence.svelte.js';
   import Button from '$lib/ui/Button.svelte';
   import Kbd from '$lib/ui/Kbd.svelte';
   import Note from '$lib/ui/Note.svelte';
@@ -11,7 +11,7 @@
   interface Props {
     draft: Draft;
     /** Where the others are shown that this person is typing. */
-    anchor: CommentAnchor;
+    turn: number;
     label: string;
     action: string;
     withLabels?: boolean;
@@ -20,8 +20,9 @@
     oncancel: () => void;
   }
 
-  let { draft, anchor, label, action, withLabels, autofocus, onsubmit, oncancel }: Props = $props();
+  let { draft, turn, label, action, withLabels, autofocus, onsubmit, oncancel }: Props = $props();
 
+  const presence = getPresence();
   let busy = $state(false);
   let error = $state<string | null>(null);
   const empty = $derived(draft.body.trim() === '' && draft.labels.length === 0);
@@ -41,7 +42,7 @@
   }
 </script>
 
-<form class="stack" onsubmit={submit}>
+<form class="stack" onsubmit={submit} oninput={() => presence.typed({ kind: 'comment', turn })}>
   <MentionBox
     bind:value={() => draft.body, (body) => (draft.body = body)}
     {label}

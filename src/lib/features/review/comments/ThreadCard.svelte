@@ -54,7 +54,7 @@
   {#if room.can('review') && (replying || draft.body)}
     <Composer
       {draft}
-      anchor={root}
+      turn={root.turn}
       label="Reply"
       action="Reply"
       autofocus={replying}

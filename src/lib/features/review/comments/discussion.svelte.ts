@@ -2,6 +2,7 @@ import { tick, untrack } from 'svelte';
 import type * as Y from 'yjs';
 import { api, path } from '$lib/client/api.js';
 import type { Room } from '$lib/features/comparison/room.svelte.js';
+import { getPresence } from '$lib/features/presence/presence.svelte.js';
 import type { Comment, CommentAnchor, CommentEdit, Reaction, Visit } from '$lib/protocol/review.js';
 import { threadsOf, type Thread } from '$lib/protocol/threads.js';
 import { toast, toastError } from '$lib/ui/toast.svelte.js';
@@ -31,6 +32,7 @@ export class Discussion {
   readonly #openByPlace = $derived(Object.groupBy(this.openThreads, ({ root }) => placeAnchor(root)));
 
   readonly #room: Room;
+  readonly #presence = getPresence();
   readonly #replyDrafts: Record<string, Draft> = {};
   /** Stays at the last visit while the page is open, so that what was new on arrival stays marked. */
   #newSince = $state<string>();
@@ -99,6 +101,7 @@ export class Discussion {
   async goTo(thread: Thread): Promise<void> {
     const { root } = thread;
     this.select(thread);
+    this.#presence.stopFollowing();
     if (root.range?.block?.startsWith('tool')) this.#room.view.openTools.add(elementAnchor(root));
     this.#room.goToTurn(root.turn);
     await tick();

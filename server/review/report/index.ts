@@ -1,0 +1,48 @@
+import { DECISION, turnNote } from '../../../src/lib/protocol/documents.js';
+import { stringifyJson } from '../../../src/lib/protocol/json.js';
+import type { Report } from '../../../src/lib/protocol/report.js';
+import type { Comment, ReportFormat, VoteResults } from '../../../src/lib/protocol/review.js';
+import type { RunDetail } from '../../../src/lib/protocol/run.js';
+import { totalsOf } from '../../../src/lib/protocol/totals.js';
+import { caveatsOf } from './caveats.js';
+import { toHtml } from './html.js';
+import { toMarkdown } from './markdown.js';
+import { metricsSection, opening, settingsSection, titleOf, votesSection } from './summary.js';
+import { turnsSection } from './turns.js';
+
+export interface ReportSources {
+  run: RunDetail;
+  comments: Comment[];
+  votes: VoteResults | null;
+  texts: Record<string, string>;
+}
+
+export interface ReportOptions {
+  format: ReportFormat;
+  /** Whether Markdown and HTML hold the answers. JSON always does. */
+  transcript: boolean;
+}
+
+export function writeReport(sources: ReportSources, { format, transcript }: ReportOptions): string {
+  const { run, comments, votes, texts } = sources;
+  const notes = run.script.map((_line, turn) => ({ turn, text: texts[turnNote(turn)] ?? '' }));
+  const report: Report = {
+    version: 1,
+    generatedAt: new Date().toISOString(),
+    caveats: caveatsOf(run),
+    decision: texts[DECISION] ?? '',
+    notes: notes.filter(({ text }) => text.trim()),
+    totals: totalsOf(run),
+    votes,
+    comments,
+    run,
+  };
+  // The same value to a parser, and harmless if it is ever pasted into a page.
+  if (format === 'json') return `${stringifyJson(report, 2).replaceAll('<', '\\u003c')}\n`;
+
+  const outline = [
+    ...[opening, votesSection, metricsSection, settingsSection].flatMap((section) => section(report)),
+    ...turnsSection(report, transcript),
+  ];
+  return format === 'md' ? toMarkdown(outline) : toHtml(titleOf(run), outline);
+}

@@ -1,0 +1,175 @@
+import { formatDelta, plural } from '../../../src/lib/protocol/format.js';
+import { differenceOf, formatMeasure, MEASURE_KINDS } from '../../../src/lib/protocol/measure-kinds.js';
+import type { Report } from '../../../src/lib/protocol/report.js';
+import type { Column, VoteResults } from '../../../src/lib/protocol/review.js';
+import type { ArmName, ArmSetup, RunDetail } from '../../../src/lib/protocol/run.js';
+import { describeParameters } from '../../../src/lib/protocol/setup-changes.js';
+import { isSimulatedModel } from '../../../src/lib/protocol/simulated.js';
+import { COLUMN_LABELS } from '../../../src/lib/protocol/totals.js';
+import {
+  describeTally,
+  formatKappa,
+  formatShare,
+  KAPPA_EXPLAINED,
+  PREFERENCES,
+} from '../../../src/lib/protocol/vote-wording.js';
+import { box, formatTime, heading, line, when, type Block, type Span } from './outline.js';
+
+const LONGEST_TITLE = 100;
+
+export const columnTag = (column: Column): Span => ({ tag: COLUMN_LABELS[column], tone: column });
+export const armsOf = (run: RunDetail): ArmName[] => Object.keys(run.arms) as ArmName[];
+
+export function titleOf({ firstUserMessage }: RunDetail): string {
+  const characters = [
+    ...firstUserMessage
+      .slice(0, 4 * LONGEST_TITLE)
+      .replace(/\s+/g, ' ')
+      .trim(),
+  ];
+  return `Review: ${characters.slice(0, LONGEST_TITLE).join('')}${characters.length > LONGEST_TITLE ? '…' : ''}`;
+}
+
+function modelName(model: string | null): string {
+  return isSimulatedModel(model) ? `${model} (simulated)` : (model ?? 'unknown');
+}
+
+export function opening({ run, caveats, decision, generatedAt }: Report): Block[] {
+  const facts = [
+    run.kind === 'review' ? `A recorded session on ${modelName(run.originalModel)}` : `Run ${run.id}`,
+    `session ${run.sourceSessionId}`,
+    plural(run.turnCount, 'turn'),
+    `written by Lockstep on ${formatTime(generatedAt)}`,
+  ];
+  return [
+    heading(1, titleOf(run)),
+    line({ aside: facts.join(' · ') }),
+    ...when(run.hypothesis, line({ strong: 'Hypothesis:' }, run.hypothesis ?? '')),
+    ...when(caveats.length, box('warning', [{ kind: 'list', items: caveats.map((caveat) => [caveat]) }])),
+    heading(2, 'Decision'),
+    decision.trim() ? { kind: 'text', text: decision } : line({ aside: 'No decision has been written.' }),
+  ];
+}
+
+function agreementBlocks({ agreement }: VoteResults): Block[] {
+  if (!agreement) return [];
+  const rows = agreement.pairs.map(({ voters, turns, observed, kappa }) => [
+    voters.map(({ name }) => name).join(' and '),
+    String(turns),
+    formatShare(observed),
+    formatKappa(kappa),
+  ]);
+  return [
+    line(
+      `Voters agreed ${formatShare(agreement.observed)} of the time; mean κ ${formatKappa(agreement.kappa)}.`,
+    ),
+    {
+      kind: 'fold',
+      summary: 'Agreement by pair',
+      always: true,
+      blocks: [
+        { kind: 'table', numeric: true, head: ['Pair', 'Turns', 'Agreed', 'κ'], rows },
+        line({ aside: KAPPA_EXPLAINED }),
+      ],
+    },
+  ];
+}
+
+export function votesSection({ run, votes }: Report): Block[] {
+  if (run.kind === 'review') return [];
+  if (!votes) return [heading(2, 'Votes'), line({ aside: 'Votes stay hidden until they are revealed.' })];
+  const groups = { Everyone: votes.tally, Blind: votes.blind, Sighted: votes.sighted };
+  return [
+    heading(2, 'Votes'),
+    line(
+      { strong: `${describeTally(votes.tally)}.` },
+      { aside: `Revealed by ${votes.revealedBy.name} on ${formatTime(votes.revealedAt)}.` },
+    ),
+    { kind: 'bar', tally: votes.tally },
+    {
+      kind: 'table',
+      numeric: true,
+      head: ['Voters', ...PREFERENCES.map((each) => (each === 'tie' ? 'Tie' : columnTag(each)))],
+      rows: Object.entries(groups).map(([name, tally]) => [
+        name,
+        ...PREFERENCES.map((each) => `${tally[each]}`),
+      ]),
+    },
+    ...agreementBlocks(votes),
+  ];
+}
+
+export function metricsSection({ run, totals }: Report): Block[] {
+  const columns = ['original' as const, ...armsOf(run)];
+  const compared = run.kind === 'comparison';
+  if (totals.turns.length === 0) {
+    return [heading(2, 'Metrics'), line({ aside: 'No turn has been completed by both arms.' })];
+  }
+  const rows = MEASURE_KINDS.map((kind) => {
+    const difference = differenceOf(kind, totals.columns.control, totals.columns.variant);
+    const share = difference?.share ? ` (${formatDelta(difference.share, formatShare)})` : '';
+    return [
+      kind.label,
+      ...columns
+        .map((column) => totals.columns[column])
+        .map((sum) => (sum ? formatMeasure(kind, sum) : 'unknown')),
+      ...when(compared, formatDelta(difference?.amount, kind.format) + share),
+    ];
+  });
+  const scope = `Over the ${plural(totals.turns.length, 'turn')} ${compared ? 'that both arms completed' : 'recorded'}`;
+  return [
+    heading(2, 'Metrics'),
+    {
+      kind: 'table',
+      numeric: true,
+      head: ['Measure', ...columns.map(columnTag), ...when(compared, 'Variant − control')],
+      rows,
+    },
+    line({ aside: `${scope}. First token is a mean, and cost is an estimate.` }),
+  ];
+}
+
+export function settingsSection({ run }: Report): Block[] {
+  const setups = Object.entries(run.setups) as [ArmName, ArmSetup][];
+  if (setups.length === 0) return [];
+  const row = (label: string, read: (setup: ArmSetup, arm: ArmName) => string): Span[] => [
+    label,
+    ...setups.map(([arm, setup]) => read(setup, arm)),
+  ];
+  const overrides = (arm: ArmName) =>
+    run.arms[arm]?.overrides.map(({ dimension, status }) => `${dimension.replace('_', ' ')}: ${status}`) ??
+    [];
+  const sideBySide = (summary: string, read: (setup: ArmSetup) => string): Block[] => {
+    const texts = setups.map(([, setup]) => read(setup));
+    const same = new Set(texts).size === 1;
+    const each = setups.map(([arm, setup]) =>
+      box(arm, [line(columnTag(arm)), { kind: 'text', text: read(setup) || 'Unknown' }]),
+    );
+    const blocks: Block[] = same ? [{ kind: 'quote', text: texts[0]! }] : [{ kind: 'columns', blocks: each }];
+    const title = `${summary}: ${same ? 'the same in both arms' : 'changed'}`;
+    return when(texts.some(Boolean), { kind: 'fold', summary: title, blocks, ...(same && { always: true }) });
+  };
+  const changed = run.dimensions.map((dimension) => dimension.replace('_', ' ')).join(', ');
+  return [
+    heading(2, 'Settings'),
+    line({ strong: 'The variant changes:' }, changed || 'no setting'),
+    {
+      kind: 'table',
+      head: ['Setting', ...setups.map(([arm]) => columnTag(arm))],
+      rows: [
+        row('Agent', ({ agent }) => agent.name),
+        row('Model', ({ model }) => modelName(model)),
+        row('Parameters', ({ parameters }) => describeParameters(parameters)),
+        row('Tools', ({ tools }) => tools.map(({ name }) => name).join(', ') || 'none'),
+        row('Overrides', (_setup, arm) => overrides(arm).join(', ') || 'none'),
+      ],
+    },
+    line({ aside: `The original was recorded on ${modelName(run.originalModel)}.` }),
+    ...sideBySide('System prompt', ({ systemPrompt }) => systemPrompt ?? ''),
+    ...(run.dimensions.includes('tool_descriptions')
+      ? sideBySide('Tool descriptions', ({ tools }) =>
+          tools.map(({ name, description = '' }) => `${name}: ${description}`).join('\n'),
+        )
+      : []),
+  ];
+}

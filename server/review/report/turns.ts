@@ -1,0 +1,134 @@
+import { interleave } from '../../../src/lib/protocol/blocks.js';
+import { formatCost, formatDuration, formatTokens, previewJson } from '../../../src/lib/protocol/format.js';
+import type { Report } from '../../../src/lib/protocol/report.js';
+import type { Column, Comment, TurnVotes } from '../../../src/lib/protocol/review.js';
+import type { ArmToolCall, ArmTurn, OriginalTurn, RunDetail } from '../../../src/lib/protocol/run.js';
+import { isOutdated, threadsOf, toolNameAt, type Thread } from '../../../src/lib/protocol/threads.js';
+import { describeTally } from '../../../src/lib/protocol/vote-wording.js';
+import { box, formatTime, heading, line, when, type Block, type Line, type Span } from './outline.js';
+import { armsOf, columnTag } from './summary.js';
+
+const flag = (tag: string): Span => ({ tag, tone: 'warning' });
+const mark = (tag: string): Span => ({ tag, tone: 'neutral' });
+
+function toolLine({ name, input, output, error, source }: ArmToolCall): Block {
+  const result = error === null ? previewJson(output) : `failed: ${error}`;
+  const madeUp = source !== 'live' && source !== 'recorded';
+  return line(
+    mark(name),
+    { aside: `${previewJson(input)} → ${result}` },
+    ...when(madeUp, flag(`${source} result`)),
+  );
+}
+
+function answerBlocks({ output, toolCalls, metrics, error }: OriginalTurn | ArmTurn): Block[] {
+  const { durationMs, totalTokens, estimatedCost, partial, partialCost } = metrics;
+  const known = [
+    ...when(durationMs !== null, formatDuration(durationMs)),
+    ...when(totalTokens !== null, `${formatTokens(totalTokens, partial)} tokens`),
+    ...when(estimatedCost !== null, formatCost(estimatedCost, partial || partialCost)),
+  ];
+  return [
+    ...interleave(output, toolCalls).map((part): Block =>
+      part.kind === 'tool'
+        ? toolLine(toolCalls[part.index]!)
+        : { kind: 'answer', text: output.slice(part.start, part.end) },
+    ),
+    ...when(error, line(flag('error'), error ?? '')),
+    ...when(known.length, line({ aside: known.join(' · ') })),
+  ];
+}
+
+function answerBox(run: RunDetail, column: Column, turn: number): Block {
+  const replayed = column === 'original' ? undefined : run.arms[column]?.turns[turn];
+  const answer = column === 'original' ? run.original[turn] : replayed;
+  if (!answer) {
+    return box(column, [
+      line(columnTag(column), { aside: column === 'original' ? 'Not recorded' : 'Not sent' }),
+    ]);
+  }
+  if (!replayed) return box(column, [line(columnTag(column)), ...answerBlocks(answer)]);
+  const { status, attempt, inherited, adaptedFrom, userInput } = replayed;
+  return box(column, [
+    line(
+      columnTag(column),
+      ...when(status !== 'completed', flag(status)),
+      ...when(attempt > 1, mark(`attempt ${attempt}`)),
+      ...when(inherited, mark('inherited')),
+    ),
+    ...when(adaptedFrom !== null, line(flag('reworded by a model'), userInput)),
+    ...answerBlocks(replayed),
+  ]);
+}
+
+function driftLines(run: RunDetail, turn: number): Block[] {
+  const found = armsOf(run).flatMap((arm) => {
+    const drift = run.arms[arm]?.turns[turn]?.drift;
+    return drift ? [line(flag('drift'), columnTag(arm), drift.reason)] : [];
+  });
+  const follows = found.length === 0 && run.firstDriftTurn !== null && turn > run.firstDriftTurn;
+  return follows ? [line(flag('after drift'))] : found;
+}
+
+function voteBlocks({ tally, votes }: TurnVotes): Block[] {
+  const items = votes.map(({ voter, choice, reason, blind }): Line => [
+    choice === 'tie' ? mark('Tie') : columnTag(choice),
+    { strong: voter.name },
+    { aside: blind ? '(blind)' : '(sighted)' },
+    ...when(reason, reason ?? ''),
+  ]);
+  return [line({ strong: 'Votes:' }, describeTally(tally)), { kind: 'list', items }];
+}
+
+function commentBlocks({ author, createdAt, editedAt, labels, body, reactions, deleted }: Comment): Block[] {
+  if (deleted) return [line({ aside: 'This comment was deleted.' })];
+  return [
+    line(
+      { strong: author.name },
+      { aside: formatTime(createdAt) + (editedAt ? ', edited' : '') },
+      ...labels.map(mark),
+      ...reactions.map(({ emoji, people }) => `${emoji} ${people.length}`),
+    ),
+    ...when<Block>(body, { kind: 'text', text: body }),
+  ];
+}
+
+function threadBox(run: RunDetail, { root, replies }: Thread): Block {
+  const tool = toolNameAt(run, root);
+  return box('neutral', [
+    line(
+      { aside: root.arm ? 'Comment on' : 'Comment on the turn' },
+      ...(root.arm ? [columnTag(root.arm)] : []),
+      ...(tool ? [mark(tool)] : []),
+      ...when(isOutdated(run, root), flag('earlier attempt')),
+      ...(root.resolvedBy ? [mark(`resolved by ${root.resolvedBy.name}`)] : []),
+    ),
+    ...(root.range ? [{ kind: 'quote' as const, text: root.range.quote }] : []),
+    ...[root, ...replies].flatMap(commentBlocks),
+  ]);
+}
+
+/** Without the transcript, only the turns that people said something about are listed. */
+export function turnsSection({ run, votes, notes, comments }: Report, transcript: boolean): Block[] {
+  const threads = threadsOf(comments);
+  const columns = ['original' as const, ...armsOf(run)];
+  const turns = run.script.flatMap(({ text, source, by }, turn): Block[] => {
+    const note = notes.find((each) => each.turn === turn);
+    const remarks: Block[] = [
+      ...(votes?.turns.filter((each) => each.turn === turn).flatMap(voteBlocks) ?? []),
+      ...(note ? [box('neutral', [line({ strong: 'Notes' }), { kind: 'text', text: note.text }])] : []),
+      ...threads.filter(({ root }) => root.turn === turn).map((thread) => threadBox(run, thread)),
+    ];
+    if (!transcript && remarks.length === 0) return [];
+    const answers: Block = { kind: 'columns', blocks: columns.map((column) => answerBox(run, column, turn)) };
+    return [
+      heading(3, `Turn ${turn + 1}`),
+      { kind: 'quote', text },
+      ...when(source !== 'recorded', line({ aside: `This message was ${source}${by ? ` by ${by}` : ''}.` })),
+      ...driftLines(run, turn),
+      ...when<Block>(transcript, { kind: 'fold', summary: 'Answers', blocks: [answers] }),
+      ...remarks,
+    ];
+  });
+  return when(turns.length, heading(2, 'Turns'), ...turns);
+}

@@ -1,0 +1,24 @@
+import { z } from 'zod';
+import { isoTime } from './common.js';
+import { measures } from './conversation.js';
+import { column, comment, voteResults } from './review.js';
+import { runDetail } from './run.js';
+
+/** A whole review. The JSON report is this, and the other formats are drawn from it. */
+export const report = z
+  .object({
+    version: z.literal(1),
+    generatedAt: isoTime,
+    /** What a reader must know before trusting the comparison. */
+    caveats: z.array(z.string()),
+    decision: z.string(),
+    notes: z.array(z.object({ turn: z.number(), text: z.string() })),
+    /** Sums over the turns that every arm completed. */
+    totals: z.object({ turns: z.array(z.number()), columns: z.partialRecord(column, measures) }),
+    /** Null until the reveal. */
+    votes: voteResults.nullable(),
+    comments: z.array(comment),
+    run: runDetail,
+  })
+  .meta({ id: 'Report' });
+export type Report = z.infer<typeof report>;

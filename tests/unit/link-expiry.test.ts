@@ -1,0 +1,36 @@
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { ExpiryWatch } from '../../server/review/expiry.js';
+import { openDatabase } from '../../server/store/sqlite/database.js';
+import { sqliteAccessStore } from '../../server/store/sqlite/review/access.js';
+import { reviewMigrations } from '../../server/store/sqlite/review/migrations.js';
+
+const DAY_MS = 86_400_000;
+
+test('each link is reported once, at the moment that it expires, however far off that is', async () => {
+  vi.useFakeTimers();
+  const runs = ["CREATE TABLE runs (id TEXT PRIMARY KEY); INSERT INTO runs VALUES ('soon'), ('late')"];
+  const db = openDatabase(':memory:', { runs, review: reviewMigrations });
+  const store = sqliteAccessStore(db);
+  const expired: string[] = [];
+  const watch = new ExpiryWatch(store, (runId) => expired.push(runId));
+  onTestFinished(() => void [watch.close(), db.close(), vi.useRealTimers()]);
+
+  for (const [runId, lifetime] of Object.entries({ late: 40 * DAY_MS, soon: 5000 })) {
+    const expiresAt = new Date(Date.now() + lifetime).toISOString();
+    await store.addLink(
+      { id: runId, runId, role: 'viewer', createdAt: '', expiresAt, revokedAt: null },
+      runId,
+    );
+    await watch.check();
+  }
+  await vi.advanceTimersByTimeAsync(4999);
+  expect(expired).toEqual([]);
+  await vi.advanceTimersByTimeAsync(1);
+  expect(expired).toEqual(['soon']);
+  await vi.advanceTimersByTimeAsync(60_000);
+  expect(expired).toEqual(['soon']);
+  // As when a laptop wakes: the clock has moved, and the timers have not.
+  vi.setSystemTime(Date.now() + 40 * DAY_MS);
+  await vi.advanceTimersByTimeAsync(30_000);
+  expect(expired).toEqual(['soon', 'late']);
+});
