@@ -110,7 +110,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       ...agentRoutes({ agents, models, settings, telemetry }),
       ...runRoutes({ replay: runs, live }),
       ...runCommandRoutes({ replay: runs }),
-      ...reviewRoutes({ review, entrance, address }),
+      ...reviewRoutes({ review, entrance }),
     ];
     routes.push(...serverRoutes({ agentName, routes, suggestion: options.suggestion, backup }));
 

@@ -6,6 +6,7 @@
   import FileText from '@lucide/svelte/icons/file-text';
   import Share from '@lucide/svelte/icons/share-2';
   import Vote from '@lucide/svelte/icons/vote';
+  import { MediaQuery } from 'svelte/reactivity';
   import { goto } from '$app/navigation';
   import { links } from '$lib/client/links.js';
   import { getRoom } from '$lib/features/comparison/room.svelte.js';
@@ -23,6 +24,7 @@
 
   const room = getRoom();
   const { votes } = getReview();
+  const narrow = new MediaQuery('max-width: 720px');
   let sharing = $state(false);
 
   const revealed = $derived(votes.value?.revealed ?? false);
@@ -52,12 +54,16 @@
   ]);
 </script>
 
+{#snippet caption(text: string)}<span class={{ 'sr-only': narrow.current }}>{text}</span>{/snippet}
+
 {#if hasBallot}
-  <Button icon={Vote} href={links.ballot(room.run.id)}>{revealed ? 'Results' : 'Vote'}</Button>
+  <Button icon={Vote} href={links.ballot(room.run.id)}>
+    {@render caption(revealed ? 'Results' : 'Vote')}
+  </Button>
 {/if}
 <Menu
   label="Report"
-  showLabel
+  showLabel={!narrow.current}
   icon={FileDown}
   items={[
     { label: 'Copy for a pull request', icon: Copy, onselect: () => copyReport().catch(toastError) },
@@ -67,7 +73,7 @@
   ]}
 />
 {#if room.isOwner}
-  <Button variant="primary" icon={Share} onclick={() => (sharing = true)}>Share</Button>
+  <Button variant="primary" icon={Share} onclick={() => (sharing = true)}>{@render caption('Share')}</Button>
   <Dialog
     bind:open={sharing}
     title="Share this run"
