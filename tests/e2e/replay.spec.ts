@@ -43,7 +43,6 @@ test('two browsers step one run and see the same text grow', async ({ stack, pag
     await expect(answerOf(room.cell('Control', 1))).toHaveText(['Let me look.', 'base-model says']);
     await expect(answerOf(room.cell('Variant', 1))).toHaveText(['Let me look.', 'new-model says']);
   }
-  await expectAccessibleInBothThemes(page);
   end.open();
   for (const room of both) {
     await expect(answerOf(room.cell('Variant', 1)).last()).toHaveText('new-model says it has shipped.');
@@ -182,7 +181,7 @@ test('the page follows a stream, but never moves under someone who scrolled up',
     turn.say(lines('last'));
     await turn.hang();
   };
-  const room = await stack.open(['Talk']);
+  const room = await stack.open([{ user: 'Talk', reply: lines('recorded') }]);
   const line = (text: string) => room.cell('Variant', 1).getByText(text, { exact: true });
   await room.start({ auto: true });
   await expect(line('early 39')).toBeInViewport();

@@ -1,5 +1,6 @@
 import { expect } from '@playwright/test';
 
+import { serveAcpAgent } from '../support/acp-agent.js';
 import { expectAccessibleInBothThemes, test } from '../support/room.js';
 
 const PIXEL =
@@ -109,6 +110,29 @@ test('direct replay labels tool results, asks for a missing one, and shows its r
   await expect(page).toHaveURL(/\/traces\/\w+\?run=/);
 });
 
+test('a permission request is shown to everyone, and a driver answers it', async ({ stack, page }) => {
+  const acp = await serveAcpAgent('ws');
+  try {
+    await stack.server.api.put('/api/settings/agents/coder', { kind: 'acp', url: acp.url });
+    const room = await stack.open(['work on it'], { agentId: 'coder' });
+    const viewer = await stack.join(room.api, 'viewer', 'Vic');
+    await room.start({ auto: true });
+    await expect(viewer.cell('Control', 1)).toContainText(
+      /Permission needed: write_file.*Waiting for a driver/s,
+    );
+    await expect(room.cell('Control', 1).getByRole('list', { name: 'Plan' })).toContainText('Write');
+    await expect(room.dock).toContainText('control and variant waiting for an answer');
+
+    await room.cell('Control', 1).getByRole('button', { name: 'Allow' }).click();
+    await room.cell('Variant', 1).getByRole('button', { name: 'Reject' }).click();
+    await expect(viewer.cell('Control', 1)).toContainText('You chose yes.');
+    await expect(viewer.cell('Variant', 1)).toContainText(/You chose no\..*Owner answered/s);
+    await expect(page.getByText('Permission needed')).toHaveCount(0);
+  } finally {
+    await acp.stop();
+  }
+});
+
 test('a rate limit is shown while it is waited out', async ({ stack }) => {
   stack.models.script = () => ({ error: { status: 429, headers: { 'retry-after': '50' } } });
   const room = await stack.open(['Hello'], DIRECT);
@@ -126,7 +150,7 @@ const OFFER = [
 
 test('drift pauses auto-run, and is flagged in the totals and the list of runs', async ({ stack, page }) => {
   stack.agent.script = (turn) => turn.say('Sorry, I cannot help with that.');
-  stack.models.script = () => ({ json: { fits: false, reason: 'No options were offered.' } });
+
   const room = await stack.open(OFFER, { onDrift: 'pause' });
   await room.start({ auto: true });
   await expect(room.dock).toContainText('Paused: this message may not fit what the variant said');
@@ -143,6 +167,7 @@ test('an adapted message is shown beside the recorded one', async ({ stack }) =>
   stack.models.script = () => ({
     json: { fits: false, reason: 'No options were offered.', message: 'Please book the 14:00 flight' },
   });
+  await stack.server.api.patch('/api/settings', { analysis: { model: 'local/large' } });
   const room = await stack.open(OFFER, { onDrift: 'adapt' });
   await room.start({ auto: true });
   await expect(room.cell('Variant', 2).getByRole('figure')).toContainText('Please book the 14:00 flight');

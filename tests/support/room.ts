@@ -55,7 +55,7 @@ export const test = base.extend<{ stack: Stack }>({
     const price = { input: 1000, output: 1000 };
     const settings = {
       providers: [models.provider()],
-      analysis: { model: 'local/large' },
+
       prices: { 'base-model': price, 'new-model': price, small: price, large: price },
     };
     const stack: Stack = {
@@ -70,7 +70,7 @@ export const test = base.extend<{ stack: Stack }>({
       async join(api, role, name) {
         const { url } = stack.server;
         const { token } = await stack.server.api.post(`${api}/links`, { role });
-        const guest = await newPerson(browser);
+        const guest = await newPerson(browser, { reducedMotion: 'reduce' });
         guests.push(guest);
         const joined = await guest.request.post(`${url}/api/join`, {
           data: { token, name },
@@ -82,6 +82,8 @@ export const test = base.extend<{ stack: Stack }>({
     };
     const errors: string[] = [];
     page.on('pageerror', (error) => errors.push(error.stack ?? error.message));
+    // Without a graphics card, a spinner keeps a core busy.
+    await page.emulateMedia({ reducedMotion: 'reduce' });
     await logIn(page, stack.server);
     await use(stack);
     await Promise.all([page.close(), ...guests.map((guest) => guest.context().close())]);

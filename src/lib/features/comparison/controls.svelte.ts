@@ -86,6 +86,7 @@ export class Controls {
   }
 
   retry(arm: ArmName, turn: number): Promise<boolean> {
+    this.#room.view.tailing = true;
     return this.#command('retry', { arm, turn }, `retry:${arm}`);
   }
 
@@ -111,6 +112,7 @@ export class Controls {
   }
 
   answer(arm: ArmName, questionId: string, answer: string): Promise<boolean> {
+    this.#room.view.tailing = true;
     return this.#command('answer', { arm, questionId, answer }, `answer:${arm}`);
   }
 

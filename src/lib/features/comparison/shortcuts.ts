@@ -13,6 +13,7 @@ function toggleToolCalls({ run, view, arms }: Room): void {
       (run.arms[arm]?.turns[turn]?.toolCalls ?? []).map((_, index) => anchors.tool(turn, arm, index)),
     ),
   ];
+  view.tailing = false;
   const areOpen = calls.every((anchor) => openTools.has(anchor));
   for (const anchor of calls) {
     if (areOpen) openTools.delete(anchor);

@@ -2,9 +2,11 @@
   import Pencil from '@lucide/svelte/icons/pencil';
   import SkipForward from '@lucide/svelte/icons/skip-forward';
   import Square from '@lucide/svelte/icons/square';
+  import type { ArmName } from '$lib/protocol/run.js';
   import Button from '$lib/ui/Button.svelte';
   import { formatCost } from '$lib/ui/format.js';
   import Note from '$lib/ui/Note.svelte';
+  import { anchors } from '../anchors.js';
   import { getControls } from '../controls.svelte.js';
   import { getRoom } from '../room.svelte.js';
   import DriftNote from '../turns/DriftNote.svelte';
@@ -19,12 +21,19 @@
   const message = $derived(run.script[turn]?.text ?? '');
   const waits = $derived(arms.flatMap((arm) => run.arms[arm]?.waiting ?? []));
   const capped = $derived(waits.find(({ kind }) => kind === 'cost_cap'));
+  const asking = $derived(controls.streaming.filter((arm) => run.arms[arm]?.waiting));
+  const needsPerson = $derived(asking[0] ?? controls.stopped[0]);
   const progress = $derived.by(() => {
-    if (waits.some((waiting) => 'id' in waiting)) return 'waiting for an answer to the question above';
+    if (asking.length) return `${asking.join(' and ')} waiting for an answer`;
     if (controls.stopped.length) return `${controls.stopped.join(' and ')} stopped: retry or skip`;
     if (controls.streaming.length) return `${controls.streaming.join(' and ')} answering`;
     return controls.canEdit ? 'staged' : `still to send to the ${controls.ready.join(' and ')}`;
   });
+
+  function show(arm: ArmName) {
+    room.goToTurn(turn);
+    room.find(anchors.cell(turn, arm))?.querySelector('[role=alert]')?.scrollIntoView({ block: 'center' });
+  }
 
   async function save(text: string) {
     if (text === message || (await controls.edit(turn, text))) controls.editing = null;
@@ -60,7 +69,10 @@
   />
 {:else}
   <Bar>
-    <p class="eyebrow">Turn {turn + 1} · {progress}</p>
+    <p class="eyebrow">
+      Turn {turn + 1} · {progress}
+      {#if needsPerson}<button type="button" class="link" onclick={() => show(needsPerson)}>Show</button>{/if}
+    </p>
     <p class="message" dir="auto">{message}</p>
     {#snippet actions()}
       {#if controls.allowed}

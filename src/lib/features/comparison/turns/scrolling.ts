@@ -4,6 +4,8 @@ import type { Room } from '../room.svelte.js';
 
 /** How near the end of the newest turn counts as being there. */
 const NEAR_PX = 32;
+/** Room under the newest words, for the measures that will follow them. */
+const FOOT_PX = 110;
 /** A scroll this soon after a key, wheel or touch is the person's own. */
 const INPUT_WINDOW_MS = 600;
 const INPUTS = ['wheel', 'touchmove', 'pointerdown', 'keydown'] as const;
@@ -20,9 +22,21 @@ function turnAtTop(scroller: HTMLElement, rows: HTMLCollection): number {
   return low;
 }
 
+/** How far the arms' newest words are below the view. The row's end will not do: the original may be far longer. */
+function hiddenBelow(room: Room): number {
+  const ends = room.arms.map((arm) => {
+    const answer = room.find(anchors.cell(room.newestTurn, arm))?.firstElementChild;
+    return answer?.lastElementChild?.getBoundingClientRect().bottom;
+  });
+  const drawn = ends.filter((end) => end !== undefined);
+  if (!room.scroller || drawn.length === 0) return 0;
+  return Math.max(...drawn) + FOOT_PX - room.scroller.getBoundingClientRect().bottom;
+}
+
 /**
  * For the element that holds the rows. Keeps the newest turn in sight while `view.tailing`, which ends
- * when the person scrolls up and resumes when they scroll back down; and moves `view.turn` as they scroll.
+ * when the person scrolls up or clicks in a row, and resumes when they scroll back down. Moves `view.turn`
+ * as they scroll.
  */
 export function followRows(room: Room): Attachment<HTMLElement> {
   return (list) => {
@@ -31,16 +45,12 @@ export function followRows(room: Room): Attachment<HTMLElement> {
     let lastTop = scroller.scrollTop;
     let lastInput = -Infinity;
     let isDragging = false;
-
-    const hiddenBelow = () => {
-      const newest = list.children[room.newestTurn];
-      return newest ? newest.getBoundingClientRect().bottom - scroller.getBoundingClientRect().bottom : 0;
-    };
+    let frame = 0;
 
     const tail = () => {
       if (!view.tailing || room.newestTurn < 0) return;
       view.turn = room.newestTurn;
-      const hidden = hiddenBelow();
+      const hidden = hiddenBelow(room);
       if (hidden > 0) scroller.scrollTop += hidden;
       lastTop = scroller.scrollTop;
     };
@@ -53,8 +63,8 @@ export function followRows(room: Room): Attachment<HTMLElement> {
       // A flick goes on scrolling after the finger has left.
       if (isOwn) lastInput = performance.now();
       // Content that shrinks also pulls the page up, but leaves the newest turn's end in sight.
-      if (moved < 0 && (isOwn || hiddenBelow() > NEAR_PX)) view.tailing = false;
-      else if (isOwn && hiddenBelow() < NEAR_PX && room.run.status === 'running') view.tailing = true;
+      if (moved < 0 && (isOwn || hiddenBelow(room) > NEAR_PX)) view.tailing = false;
+      else if (isOwn && hiddenBelow(room) < NEAR_PX && room.run.status === 'running') view.tailing = true;
       if (isOwn && !view.tailing) view.turn = turnAtTop(scroller, list.children);
     };
 
@@ -70,12 +80,21 @@ export function followRows(room: Room): Attachment<HTMLElement> {
     scroller.addEventListener('scroll', scrolled, options);
     for (const type of INPUTS) scroller.addEventListener(type, noteInput, options);
     window.addEventListener('pointerup', () => (isDragging = false), options);
+    for (const type of ['pointerdown', 'click'])
+      list.addEventListener(type, () => (view.tailing = false), options);
+    const growth = new MutationObserver(() => {
+      cancelAnimationFrame(frame);
+      frame = requestAnimationFrame(tail);
+    });
+    growth.observe(list, { subtree: true, childList: true, characterData: true });
     const resizes = new ResizeObserver(tail);
     resizes.observe(list);
     resizes.observe(scroller);
     return () => {
       listening.abort();
+      growth.disconnect();
       resizes.disconnect();
+      cancelAnimationFrame(frame);
     };
   };
 }
@@ -84,5 +103,5 @@ export function followRows(room: Room): Attachment<HTMLElement> {
 export function jumpToNewest(room: Room): void {
   room.view.turn = Math.max(0, room.newestTurn);
   room.view.tailing = true;
-  room.find(anchors.row(room.view.turn))?.scrollIntoView({ block: 'end' });
+  room.scroller?.scrollBy(0, hiddenBelow(room));
 }
