@@ -65,16 +65,22 @@ export class Redactor {
   /** Applies the patterns to text that arrives in chunks, even where a secret is split between two. */
   stream(): RedactingStream {
     let held = '';
+    /** The last character that was let go, on which a word boundary or the start of the text depends. */
+    let before = '';
     const release = (hold: number): string => {
       let cut = held.length - hold;
       if (cut <= 0) return '';
       if (/[\udc00-\udfff]/.test(held[cut] ?? '')) cut--;
-      const ranges = this.#find(held);
+      const ranges = this.#find(before + held, before.length).map(([start, end]): Range => [
+        start - before.length,
+        end - before.length,
+      ]);
       cut = ranges.find(([start, end]) => start < cut && end > cut)?.[0] ?? cut;
       const safe = replaceRanges(
         held.slice(0, cut),
         ranges.filter(([, end]) => end <= cut),
       );
+      before = hold === 0 ? '' : (held[cut - 1] ?? before);
       held = held.slice(cut);
       return safe;
     };
@@ -88,11 +94,12 @@ export class Redactor {
   }
 
   /** The matches of all patterns, in order, with overlaps joined. */
-  #find(text: string): Range[] {
+  #find(text: string, from = 0): Range[] {
     const found: Range[] = [];
     for (const pattern of this.patterns) {
       if (!pattern.test(text)) continue;
-      for (const matcher = pattern.matcher(text); matcher.find();) {
+      const matcher = pattern.matcher(text);
+      for (let more = matcher.find(from); more; more = matcher.find()) {
         if (matcher.end() > matcher.start()) found.push([matcher.start(), matcher.end()]);
       }
     }

@@ -10,8 +10,9 @@ export const BUILT = [fileURLToPath(new URL('../../dist/server/cli/main.js', imp
 // No provider key or token of whoever runs the tests may reach the server.
 const { PATH, HOME, TMPDIR, SystemRoot } = process.env;
 
-function launch(entry: string[], args: string[], env = {}) {
-  const child = spawn(process.execPath, [...entry, ...args], {
+function launch(entry: string[], args: string[], env = {}, through: string[] = []) {
+  const [command, ...rest] = [...through, process.execPath, ...entry, ...args];
+  const child = spawn(command, rest, {
     env: { PATH, HOME, TMPDIR, SystemRoot, ...env },
   });
   const output = { stdout: '', stderr: '' };
@@ -33,15 +34,18 @@ interface Options {
   env?: object;
   /** Arguments for `node`; the source by default. */
   entry?: string[];
+  /** A command that runs `node`, such as a shell that sets a limit first. */
+  through?: string[];
 }
 
 /** `lockstep serve` as a process of its own, known only by what it prints. */
-export async function startProcess({ dataDir, args = [], env, entry = FROM_SOURCE }: Options) {
+export async function startProcess({ dataDir, args = [], env, entry = FROM_SOURCE, through }: Options) {
   const ports = ['--port', '0', '--otlp-port', '0', '--grpc-port', '0'];
   const { child, output, exited } = launch(
     entry,
     ['serve', '--no-open', '--data-dir', dataDir, ...ports, ...args],
     env,
+    through,
   );
   const [, loginUrl, url, token, otlpUrl] = await new Promise<string[]>((resolve, reject) => {
     child.stdout.on('data', () => {

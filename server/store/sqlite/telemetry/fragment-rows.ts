@@ -1,6 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { parseJson, stringifyJson } from '../../../../src/lib/protocol/json.js';
-import type { Fragment } from '../../../telemetry/index.js';
+import type { Fragment, Setup } from '../../../telemetry/index.js';
 import type { Connection } from './connection.js';
 import type { TextReader } from './texts.js';
 
@@ -9,6 +10,8 @@ export interface FragmentRow {
   setups: number;
   body: Buffer;
 }
+
+let lastSetups = { value: [] as Setup[], text: '[]' };
 
 /** The setups (system prompt and tools) are the same in most fragments, so they are stored apart. */
 export function encodeFragment({ setups, ...rest }: Fragment): {
@@ -19,7 +22,9 @@ export function encodeFragment({ setups, ...rest }: Fragment): {
   const text = stringifyJson(rest);
   // Most fragments are a few kilobytes, for which zlib's default tables cost more than the compression.
   const body = deflateRawSync(text, { level: 1, windowBits: 12, memLevel: 5, chunkSize: 2048 });
-  return { setups: stringifyJson(setups), body, size: text.length };
+  if (!isDeepStrictEqual(setups, lastSetups.value))
+    lastSetups = { value: setups, text: stringifyJson(setups) };
+  return { setups: lastSetups.text, body, size: text.length };
 }
 
 export class FragmentReader {

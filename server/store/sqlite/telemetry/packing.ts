@@ -11,6 +11,7 @@ type Piece = string | number;
 type Packed = null | boolean | number | bigint | string | ['t' | 'j', ...Piece[]];
 
 const SHORTEST_SHARED = 48;
+const EMPTY_LIST: Packed = ['j', '[]'];
 /** The end of an object in a list: a message, or the last part of one. Quotes inside strings are escaped. */
 const ITEM_END = /\}(?=\s*(?:\](?!,\s*\\)|,\s*\{\s*"))/g;
 
@@ -44,6 +45,7 @@ function packValue(value: Json, texts: TextWriter): Packed {
   if (isText ? value.length < SHORTEST_SHARED : typeof value !== 'object' || value === null) {
     return value as Packed;
   }
+  if (Array.isArray(value) && value.length === 0) return EMPTY_LIST;
   const packed: Packed = [isText ? 't' : 'j'];
   cut(isText ? value : stringifyJson(value), texts, packed);
   return packed;

@@ -55,15 +55,27 @@ function attributesOf(keys: string[], values: Json[]): Attributes {
   return attributes;
 }
 
+/** The records of one request share their resource and scope. */
+const originTexts = new WeakMap<Attributes, { scope: Origin['scope']; text: string }>();
+
+function originText({ resource_attributes, scope }: Origin): string {
+  let known = originTexts.get(resource_attributes);
+  if (known?.scope !== scope) {
+    known = { scope, text: stringifyJson({ resource_attributes, scope }) };
+    originTexts.set(resource_attributes, known);
+  }
+  return known.text;
+}
+
 function packRecord(
   record: Span | LogRecord,
   fields: Json[],
   texts: TextWriter,
 ): Omit<RecordRow, 'session_id'> {
-  const { resource_attributes, scope, attributes } = record;
+  const { attributes } = record;
   const keys = Object.keys(attributes);
   return {
-    origin: texts.use(stringifyJson({ resource_attributes, scope } satisfies Origin)),
+    origin: texts.use(originText(record)),
     packed: pack([...fields, keys, ...keys.map((key) => attributes[key] ?? null)], texts),
   };
 }

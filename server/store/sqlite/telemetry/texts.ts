@@ -4,6 +4,15 @@ import { fromExactText, toExactText, type Connection, type ExactText } from './c
 /** 96 bits of SHA-256. */
 export const digest = (content: ExactText): string => hash('sha256', content, 'base64url').slice(0, 16);
 
+/** A small integer made of the length and a few characters. */
+function sampleOf(text: string): number {
+  let sample = text.length;
+  for (let at = text.length - 1, step = (text.length >> 3) + 1; at >= 0; at -= step) {
+    sample = (sample * 31 + text.charCodeAt(at)) & 0xffffff;
+  }
+  return sample;
+}
+
 /** Reads shared texts, each once. Ids are reused after a deletion, so it must not outlive its transaction. */
 export class TextReader {
   protected readonly bodies = new Map<number, string>();
@@ -24,16 +33,19 @@ export class TextReader {
 /** Counts the uses of shared texts during a transaction, so that `flush` writes each row once. */
 export class TextWriter extends TextReader {
   readonly #ids = new Map<string, number>();
+  /** Most texts were used a moment ago, and comparing with a likely one costs far less than hashing. */
+  readonly #likely = new Map<number, { text: string; id: number }>();
   readonly #added = new Map<number, { hash: string; body: ExactText }>();
   readonly #uses = new Map<number, number>();
   #lastId: number | undefined;
 
   /** The id of `text`, which is kept until each use has been released. */
   use(text: string): number {
-    let id = this.#ids.get(text);
-    if (id === undefined) this.#ids.set(text, (id = this.#findOrAdd(text)));
-    this.#count(id, 1);
-    return id;
+    const sample = sampleOf(text);
+    let known = this.#likely.get(sample);
+    if (known?.text !== text) this.#likely.set(sample, (known = { text, id: this.#findOrAdd(text) }));
+    this.#count(known.id, 1);
+    return known.id;
   }
 
   release(id: number): void {
@@ -59,12 +71,13 @@ export class TextWriter extends TextReader {
     const body = toExactText(text);
     // The mark keeps UTF-16 bytes apart from text whose UTF-8 is the same bytes.
     const key = typeof body === 'string' ? digest(body) : `*${digest(body)}`;
-    let id = this.sql.value<number>('SELECT id FROM texts WHERE hash = ?', key);
+    let id = this.#ids.get(key) ?? this.sql.value<number>('SELECT id FROM texts WHERE hash = ?', key);
     if (id === undefined) {
       this.#lastId ??= this.sql.value<number | null>('SELECT max(id) FROM texts') ?? 0;
       id = ++this.#lastId;
       this.#added.set(id, { hash: key, body });
     }
+    this.#ids.set(key, id);
     this.bodies.set(id, text);
     return id;
   }

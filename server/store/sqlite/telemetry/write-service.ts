@@ -11,7 +11,6 @@ import { redactBatch } from './redact-batch.js';
 import { findSession, markAsReplay } from './session-rows.js';
 import { deleteSet, saveSet } from './sets.js';
 import { writeState } from './state.js';
-import { removeEverything } from './upkeep.js';
 import { Writer } from './writer.js';
 
 export interface Decoded {
@@ -105,9 +104,7 @@ export class WriteService implements TelemetryWrites {
 
   reset(): Promise<void> {
     return this.#command((writer) => {
-      writer.transact(() => removeEverything(writer.sql));
-      writer.forget();
-      this.publish({ sessionIds: null, traceIds: [], deleted: 'all' });
+      writer.reset();
       this.#erase();
     });
   }

@@ -8,7 +8,7 @@ import { Edit, type Derivation } from './edit.js';
 import { TELEMETRY_SCHEMA } from './migrations.js';
 import { Recent } from './recent.js';
 import type { FragmentCache } from './session-writer.js';
-import { planRederivation } from './upkeep.js';
+import { planRederivation, removeEverything } from './upkeep.js';
 
 const CACHED_FRAGMENT_BYTES = 24 * 1024 * 1024;
 
@@ -16,6 +16,7 @@ const PRAGMAS = [
   // Lets the file shrink after a deletion. It can only be chosen before the first table.
   'auto_vacuum = INCREMENTAL',
   'secure_delete = ON',
+  'temp_store = MEMORY',
   'cache_size = -32000',
   'wal_autocheckpoint = 4000',
   // Only a checkpoint ever waits, for a reader, and it is tried again later.
@@ -49,7 +50,7 @@ export class Writer {
     try {
       return this.sql.db.transaction(work).immediate();
     } catch (error) {
-      this.forget();
+      this.#cache.clear();
       throw error;
     }
   }
@@ -74,9 +75,16 @@ export class Writer {
     );
   }
 
-  /** Drops what is cached of the database, which a rollback or a reset makes untrue. */
-  forget(): void {
+  reset(): void {
+    // Overwriting every page would take as much disk again. They are cut off the file afterwards instead.
+    this.sql.db.pragma('secure_delete = FAST');
+    try {
+      this.transact(() => removeEverything(this.sql));
+    } finally {
+      this.sql.db.pragma('secure_delete = ON');
+    }
     this.#cache.clear();
+    this.publish({ sessionIds: null, traceIds: [], deleted: 'all' });
   }
 
   /** Empties the write-ahead log, which also holds old copies of deleted text. False if a reader is in the way. */

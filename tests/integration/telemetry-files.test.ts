@@ -1,0 +1,137 @@
+import { randomBytes } from 'node:crypto';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeEach, expect, test } from 'vitest';
+import { Sqlite } from '../../server/store/sqlite/database.js';
+import { MAX_WAITING } from '../../server/store/sqlite/telemetry/index.js';
+import { batchOf, conversation, hexId, logOf, spanOf } from '../support/telemetry-records.js';
+import { ScratchStore } from '../support/telemetry-store.js';
+import { allRecords, list, listIds } from './store-contract/harness.js';
+
+// What is particular to SQLite and its workers. The rest is in the contract.
+const h = new ScratchStore();
+await h.reopen();
+beforeEach(() => h.store.reset());
+afterAll(() => h.dispose());
+
+const filesHolding = (text: string) =>
+  readdirSync(h.folder).filter((name) => readFileSync(join(h.folder, name)).includes(text));
+
+function query(sql: string) {
+  const db = new Sqlite(h.path, { readonly: true });
+  try {
+    return db.prepare(sql).pluck().get();
+  } finally {
+    db.close();
+  }
+}
+
+test('a message is stored once, however many calls and sessions repeat it', async () => {
+  const turns = [{ user: 'first '.repeat(20), answer: 'reply '.repeat(20) }, 'two', 'three'];
+  for (const span of [...conversation('a', turns), ...conversation('b', turns)])
+    await h.store.write(batchOf(span));
+  expect(
+    query("SELECT count(*) FROM texts WHERE body LIKE '%first first%' OR body LIKE '%reply reply%'"),
+  ).toBe(2);
+  expect(query("SELECT count(*) FROM spans WHERE packed LIKE '%first%' OR packed LIKE '%reply%'")).toBe(0);
+});
+
+test("a deleted session's text is nowhere in the files", async () => {
+  // The index keeps only where a word differs from the one before, so the end of the word is looked for.
+  const secret = 'xylophonequartz';
+  const doomed = conversation('doomed', [
+    `zz${secret}`,
+    { user: `zz${secret} `.repeat(500), tool: { name: 't', result: `zz${secret}` } },
+  ]);
+  for (const [n, span] of doomed.entries()) {
+    await h.store.write({
+      spans: [span, ...conversation(`other-${n}`, ['hi'])],
+      logs: [logOf({ trace_id: span.trace_id, body: `zz${secret} ${n}` })],
+    });
+  }
+  expect(
+    query(`SELECT count(*) FROM text_index_data WHERE instr(block, CAST('${secret}' AS BLOB))`),
+  ).toBeGreaterThan(0);
+
+  await h.store.deleteSession('doomed');
+  await expect.poll(() => filesHolding(secret)).toEqual([]);
+  expect(await listIds(h.store, { q: 'hi' })).toHaveLength(doomed.length);
+
+  for (const id of await listIds(h.store)) await h.store.deleteSession(id);
+  for (const table of [
+    'texts',
+    'traces',
+    'spans',
+    'logs',
+    'fragments',
+    'session_labels',
+    'text_index_docsize',
+    'attribute_index_docsize',
+  ]) {
+    expect(query(`SELECT count(*) FROM ${table}`), table).toBe(0);
+  }
+});
+
+test('a reset gives the space back, and leaves no text', async () => {
+  await h.store.write(batchOf(conversation('a', ['zzmarimba'])));
+  await h.store.write(batchOf(spanOf('t', 's', { attributes: { blob: randomBytes(3e6).toString('hex') } })));
+  await expect.poll(() => statSync(h.path).size).toBeGreaterThan(6e6);
+  await h.store.reset();
+  await expect.poll(() => statSync(h.path).size).toBeLessThan(1e6);
+  await expect.poll(() => filesHolding('marimba')).toEqual([]);
+});
+
+test('a backup made during writes opens as a whole store', async () => {
+  await h.store.write(batchOf(conversation('before', ['hello'])));
+  const copy = new ScratchStore();
+  const writes = Array.from({ length: 50 }, (_, n) =>
+    h.store.write(batchOf(conversation(`during-${n}`, ['hello', 'again']))),
+  );
+  await Promise.all([h.store.backup(copy.path), ...writes]);
+  await expect(h.store.backup(copy.path)).rejects.toMatchObject({ kind: 'conflict' });
+
+  try {
+    await copy.reopen();
+    const found = await listIds(copy.store, { q: 'hello' });
+    expect(found).toContain('before');
+    expect((await allRecords(copy.store)).spans).toHaveLength(found.length * 4 - 2);
+    await copy.store.deleteSession('before');
+    expect(await listIds(copy.store, { q: 'hello' })).toHaveLength(found.length - 1);
+  } finally {
+    await copy.dispose();
+  }
+});
+
+test('too many waiting requests or bytes are refused for now', async () => {
+  const outcomes = async (bodies: Buffer[]) => {
+    const sent = bodies.map((body) =>
+      h.store.ingest({ signal: 'traces', encoding: 'protobuf', gzip: false, body }),
+    );
+    return (await Promise.allSettled(sent)).map(
+      (result) => result.status === 'rejected' && result.reason.kind === 'unavailable',
+    );
+  };
+  const many = await outcomes(Array(MAX_WAITING.requests + 1).fill(Buffer.alloc(0)));
+  expect(many.indexOf(true)).toBe(MAX_WAITING.requests);
+  const half = Buffer.alloc(MAX_WAITING.bytes / 2);
+  expect(await outcomes([half, half, Buffer.alloc(1)])).toEqual([false, false, true]);
+  expect(await outcomes([Buffer.alloc(0)])).toEqual([false]);
+});
+
+test('a newer reader derives the stored records again, and closing finishes accepted writes', async () => {
+  const written = h.store.write(batchOf(conversation('a', ['hello', 'again'])));
+  await h.store.close();
+  await written;
+  const db = new Sqlite(h.path);
+  db.exec(`UPDATE state SET value = json_set(value, '$.reading', 'older') WHERE name = 'derivedWith';
+    UPDATE sessions SET summary = json_set(summary, '$.turn_count', 0);
+    UPDATE spans SET role = 'other'`);
+  db.close();
+
+  await h.reopen();
+  await expect.poll(() => list(h.store)).toMatchObject([{ turn_count: 2 }]);
+  expect((await h.store.outline(hexId('a#0', 16), null))?.spans.map(({ role }) => role).sort()).toEqual([
+    'agent',
+    'model',
+  ]);
+});
