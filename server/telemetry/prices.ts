@@ -21,6 +21,8 @@ const MAX_REMEMBERED_RATES = 5000;
 const MAX_MODEL_NAME_LENGTH = 200;
 const HALF_HOUR_MS = 30 * 60_000;
 const BEDROCK_ID = /^(?:[a-z]{2,6}\.)?(?:anthropic|amazon|meta|mistral|cohere|ai21|deepseek)\./;
+/** These run a model on one's own machine, where a hosted one's price does not apply. */
+const LOCAL_PROVIDER = /^(?:ollama|lm-?studio|llama\.?cpp|vllm)/;
 const DATE_SUFFIX = /-(?:\d{4}-\d{2}-\d{2}|\d{8})$/;
 
 /** A name, then the same without each leading `provider/`. */
@@ -74,6 +76,7 @@ export async function createPricer(prices: Record<string, Price> = {}): Promise<
   }
 
   function fromTable(models: string[], provider: string | null, timestamp: Date): ModelPrice | undefined {
+    if (LOCAL_PROVIDER.test(provider ?? '')) return undefined;
     for (const model of models) {
       const [prefix] = model.includes('/') ? model.split('/') : [];
       for (const name of spellingsOf(model)) {

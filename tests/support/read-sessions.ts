@@ -8,7 +8,8 @@ import {
   type ReadOptions,
 } from '../../server/telemetry/index.js';
 import { parseJson, stringifyJson } from '../../src/lib/protocol/json.js';
-import type { Batch } from '../../src/lib/protocol/records.js';
+import type { Session } from '../../src/lib/protocol/conversation.js';
+import type { Batch, LogRecord, Span } from '../../src/lib/protocol/records.js';
 
 const pricer = await createPricer();
 
@@ -16,7 +17,9 @@ function groupBy<T>(items: T[], keyOf: (item: T) => string | null | undefined) {
   const groups = new Map<string, T[]>();
   for (const item of items) {
     const key = keyOf(item);
-    if (key != null) groups.set(key, [...(groups.get(key) ?? []), item]);
+    if (key == null) continue;
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key)!.push(item);
   }
   return groups;
 }
@@ -38,3 +41,12 @@ export function readSessions({ spans = [], logs = [] }: Partial<Batch>, options:
     ([sessionId, members]) => assembleSession(sessionId, members, pricer),
   );
 }
+
+/** The session in records that must hold exactly one. */
+export function readSession(spans: Span[], logs: LogRecord[] = [], options: ReadOptions = {}) {
+  const sessions = readSessions({ spans, logs }, options);
+  if (sessions.length !== 1) throw new Error(`Expected one session, but read ${sessions.length}`);
+  return sessions[0]!;
+}
+
+export const exchangesOf = ({ turns }: Session) => turns.map((turn) => [turn.userInput, turn.llmOutput]);

@@ -75,9 +75,9 @@ function readItem(value: Json, fallbackRole: Role): Message[] {
   if (isBareItem(value)) return splitOffResults('assistant', readParts(value));
   const item = unwrapLangChain(value);
   const role = roleOf(item) ?? fallbackRole;
-  const isPart = item.role === undefined && item.parts === undefined && !isMessage(item);
-  const isRoleless = item.type === undefined && ('content' in item || 'tool_calls' in item);
-  return splitOffResults(role, isPart && !isRoleless ? readParts(item) : partsOf(item, role));
+  const hasContent = 'parts' in item || (item.type === undefined && 'content' in item);
+  const isPart = item.role === undefined && !hasContent && !isMessage(item);
+  return splitOffResults(role, isPart ? readParts(item) : partsOf(item, role));
 }
 
 /**

@@ -1,6 +1,6 @@
 import { isJsonObject, type Json, type JsonObject } from '../../../src/lib/protocol/json.js';
 import type { Attributes } from '../../../src/lib/protocol/records.js';
-import { asCount, asObject, fillIn, structured, type Sent } from '../content/values.js';
+import { asCount, fillIn, structured, type Sent } from '../content/values.js';
 import type { Reading } from './dialect.js';
 import { readGenAi } from './genai.js';
 
@@ -23,7 +23,10 @@ export const isContentEvent = ({ name, attributes }: ContentEvent): boolean =>
 /** A span event has no body, so its fields are attributes. */
 function fieldsOf({ body, attributes }: ContentEvent): JsonObject {
   const sent: Sent = body ?? attributes['gen_ai.event.content'];
-  if (sent == null) return attributes;
+  if (sent == null) {
+    const parts = structured(attributes.content);
+    return Array.isArray(parts) && parts.every(isJsonObject) ? { ...attributes, content: parts } : attributes;
+  }
   const fields = structured(sent);
   const isFields = isJsonObject(fields) && (sent === fields || FIELDS.some((field) => field in fields));
   return isFields ? fields : { content: sent };
@@ -46,7 +49,7 @@ export function readContentEvents(events: ContentEvent[]): Reading {
       output.push({
         content: null,
         tool_calls: fields.tool_calls ?? null,
-        ...asObject(reply),
+        ...reply,
         role: 'assistant',
       });
       reading.finishReason ??= fields.finish_reason;

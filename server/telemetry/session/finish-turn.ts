@@ -41,30 +41,30 @@ function transcribe(
 
   const last = calls.at(-1);
   if (last && nextCall && follows(nextCall, last)) catchUp(transcript, nextCall, last);
-  for (const tool of tools) transcript.addExecution(tool);
+  transcript.addExecutions(tools);
   const { messages, toolCalls } = transcript.finish();
-  const isAnswered = last?.output.length || (answer !== undefined && lastAnswer(messages) === answer);
-  if (
-    answer &&
-    !isAnswered &&
-    (messages.at(-1)?.role !== 'assistant' || lastAnswer(messages.slice(-1)) === null)
-  ) {
-    messages.push({ role: 'assistant', parts: [{ type: 'text', text: answer }] });
-  }
+  const ending = messages.at(-1);
+  const isAnswered = last?.output.length || (ending?.role === 'assistant' && textOf(ending.parts) !== null);
+  if (answer && !isAnswered) messages.push({ role: 'assistant', parts: [{ type: 'text', text: answer }] });
   return { messages, toolCalls };
 }
 
 function transcribeSubAgents({ otherCalls, tools }: TurnDraft) {
-  const agents = new Map(
-    [...otherCalls, ...tools].flatMap(({ subAgent }) => (subAgent ? [[subAgent.spanId, subAgent]] : [])),
-  );
-  return [...agents.values()].flatMap((agent) => {
-    const isTheirs = (step: Step) => step.subAgent?.spanId === agent.spanId;
-    const calls = otherCalls.filter((call) => isTheirs(call) && !call.isEmbedding);
-    const { messages, toolCalls } = transcribe(calls, tools.filter(isTheirs), {});
-    const task = partsFrom(calls[0]?.history?.tail ?? [], 'user');
+  const agents = new Map<string | null, { name: string; calls: Call[]; tools: Tool[] }>();
+  function workOf({ subAgent }: Step) {
+    if (!subAgent) return undefined;
+    const work = agents.get(subAgent.spanId) ?? { name: subAgent.name, calls: [], tools: [] };
+    agents.set(subAgent.spanId, work);
+    return work;
+  }
+  for (const call of otherCalls) if (!call.isEmbedding) workOf(call)?.calls.push(call);
+  for (const tool of tools) workOf(tool)?.tools.push(tool);
+
+  return [...agents].map(([spanId, work]) => {
+    const { messages, toolCalls } = transcribe(work.calls, work.tools, {});
+    const task = partsFrom(work.calls[0]?.history?.tail ?? [], 'user');
     if (task.length > 0) messages.unshift({ role: 'user', parts: task });
-    return calls.length + toolCalls.length > 0 ? [{ ...agent, messages, toolCalls }] : [];
+    return { name: work.name, spanId, messages, toolCalls };
   });
 }
 

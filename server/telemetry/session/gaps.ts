@@ -11,26 +11,22 @@ const share = (count: number, all: number, noun: string) =>
   `${count} of ${all} ${noun}${all === 1 ? '' : 's'}`;
 
 function missingContent(turns: Turn[], calls: Call[]): ContentGap | null {
-  const silent = calls.filter(
-    (call) => !call.isEmbedding && !call.isCut && (!call.history || call.output.length === 0),
-  );
-  const isUnasked = (turn: Turn) => turn.userInput === null && turn.userImages.length === 0;
-  const unasked = turns.filter(isUnasked).length;
-  const hasReply = (turn: Turn) => turn.llmOutput !== null || turn.error !== null;
-  const unanswered = silent.every((call) => call.output.length > 0 || call.error)
-    ? 0
-    : turns.filter((turn) => !hasReply(turn)).length;
-  if (silent.length === 0 || unasked + unanswered === 0) return null;
-  const sentences = [
-    unasked > 0 &&
-      `The user's message was not recorded in ${share(unasked, turns.length, 'turn')}, which therefore cannot be replayed.`,
-    unanswered > 0 && `The answer was not recorded in ${share(unanswered, turns.length, 'turn')}.`,
-  ];
-  return {
-    kind: 'no_content',
-    message: sentences.filter(Boolean).join(' '),
-    fix: dialectOf(silent[0])?.contentSwitch ?? null,
-  };
+  const whole = calls.filter((call) => !call.isEmbedding && !call.isCut);
+  const mute = whole.find((call) => call.output.length === 0 && call.error === undefined);
+  const culprit = whole.find((call) => !call.history) ?? mute;
+  if (!culprit) return null;
+
+  const unasked = turns.filter((turn) => turn.userInput === null && turn.userImages.length === 0).length;
+  const unanswered = mute ? turns.filter((turn) => turn.llmOutput === null && turn.error === null).length : 0;
+  const sentences = [];
+  if (unasked > 0) {
+    const where = share(unasked, turns.length, 'turn');
+    sentences.push(`The user's message was not recorded in ${where}, which therefore cannot be replayed.`);
+  }
+  if (unanswered > 0)
+    sentences.push(`The answer was not recorded in ${share(unanswered, turns.length, 'turn')}.`);
+  if (sentences.length === 0) return null;
+  return { kind: 'no_content', message: sentences.join(' '), fix: dialectOf(culprit)?.contentSwitch ?? null };
 }
 
 function cutContent(calls: Call[]): ContentGap | null {

@@ -1,7 +1,7 @@
 import { textOf } from '../content/parts.js';
 import { comparable } from '../fingerprint.js';
 import { hasQuestion, lastAnswer, partsFrom } from '../trace/history.js';
-import { modelOf, type Call } from './steps.js';
+import { byTime, modelOf, type Call } from './steps.js';
 
 export const asksForTool = (call: Call): boolean =>
   partsFrom(call.output, 'assistant').some((part) => part.type === 'tool_call');
@@ -24,12 +24,19 @@ export function conversationCalls(all: Call[]): Call[] {
     traces: new Set(group.map((call) => call.traceId)),
   });
   const [conversation, agent] = [setUpLike(certain), setUpLike(withTools)];
+  const lastWithTools = new Map(withTools.map((call) => [call.traceId, call]));
   let echoes: Set<string> | undefined;
 
   function isEchoed(call: Call) {
     echoes ??= new Set(certain.map(({ history }) => comparable(textOf(history?.prior ?? []))));
     const answer = comparable(lastAnswer(call.output));
     return answer === '' || echoes.has(answer);
+  }
+
+  /** The agent's last word in the trace was a tool call, so what follows may be its answer. */
+  function mayConclude(call: Call) {
+    const last = lastWithTools.get(call.traceId);
+    return last !== undefined && asksForTool(last) && byTime(last, call) < 0;
   }
 
   function isSideCall(call: Call) {
@@ -39,7 +46,7 @@ export function conversationCalls(all: Call[]): Call[] {
     const sharesTrace = main.traces.has(call.traceId);
     const hasOtherPrompt = !main.prompts.has(systemPrompt) && (systemPrompt !== null || sharesTrace);
     const isUnlike = !main.models.has(modelOf(call)) || hasOtherPrompt;
-    return isUnlike && (sharesTrace || !hasHistory(call)) && !isEchoed(call);
+    return isUnlike && (sharesTrace || !hasHistory(call)) && !mayConclude(call) && !isEchoed(call);
   }
 
   return calls.filter((call) => !isSideCall(call));

@@ -1,59 +1,30 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Message, Part, ToolCall } from '../../../src/lib/protocol/conversation.js';
-import type { Json } from '../../../src/lib/protocol/json.js';
-import { UNNAMED_TOOL, type ToolCallPart, type ToolResultPart } from '../content/parts.js';
-import { isCutJson, structured, toText } from '../content/values.js';
+import { UNNAMED_TOOL, type ToolCallPart } from '../content/parts.js';
 import { compareTimes } from '../time.js';
 import { timeOf, type Tool } from './steps.js';
+import { idsAgree, isLost, toToolCall, useForExecution, useForResult, type ToolUse } from './tool-uses.js';
 
 interface Entry {
   time: string;
-  message: Message;
+  role: Message['role'];
+  items: (Part | ToolUse)[];
 }
 
-/** One tool call, as up to three kinds of record tell it. */
-interface ToolUse {
-  entry: Entry;
-  /** Where the call stands in its message. */
-  part: Part;
-  request: ToolCallPart;
-  /** What the model was told. */
-  result?: ToolResultPart;
-  span?: Tool;
-  log?: Tool;
-}
+/** How many tool calls can await their results at once. It keeps a turn of thousands of calls quick. */
+export const MAX_OPEN_TOOL_CALLS = 1000;
 
-const isText = (part: Part) => part.type === 'text';
+const isUse = (item: Part | ToolUse) => 'request' in item;
+const isText = (item: Part | ToolUse) => !isUse(item) && item.type === 'text';
 const isRequest = (part: Part) => part.type === 'tool_call';
+const byTime = (a: { time: string }, b: { time: string }) => compareTimes(a.time, b.time);
 
-/** Of the uses that pass the most telling test, the first in the latest message. Ids can be reused. */
-function nearest(uses: ToolUse[], tests: ((use: ToolUse) => boolean)[]): ToolUse | undefined {
-  for (const test of tests) {
-    const latest = uses.findLast(test);
-    if (latest) return uses.find((use) => use.entry.time === latest.entry.time && test(use));
-  }
-  return undefined;
-}
-
-/** From a stream, libraries record arguments as `{}`, or those of several calls run together. */
-const isLost = (input: Json) => !input || isCutJson(input) || isDeepStrictEqual(input, {});
-
-const idsAgree = (a: string | null | undefined, b: string | null | undefined) => !a || !b || a === b;
-
-function toToolCall({ request, result, span, log }: ToolUse): ToolCall {
-  const run = span ?? log;
-  const reported = result?.isError ? toText(result.output ?? 'Failed') : null;
-  return {
-    id: request.id ?? result?.id ?? run?.id ?? null,
-    name: request.name === UNNAMED_TOOL ? (run?.name ?? request.name) : request.name,
-    input: isLost(request.input) ? (span?.input ?? log?.input ?? request.input) : request.input,
-    output: result?.output ?? structured(span?.output ?? log?.output ?? null),
-    error: span?.error ?? log?.error ?? reported,
-    startTimeUnixNano: run && !run.isUntimed ? run.start : null,
-    endTimeUnixNano: run && !run.isUntimed ? run.end : null,
-    spanId: span?.spanId ?? null,
-  };
-}
+/** The calls of the next reply. Clocks differ, so a tool can seem to start before it was asked for. */
+const soonest = (latestFirst: ToolUse[]) =>
+  latestFirst
+    .slice(-MAX_OPEN_TOOL_CALLS)
+    .filter((use) => use.time === latestFirst.at(-1)?.time)
+    .reverse();
 
 /**
  * What one agent said and did in a turn. A tool call can show up in a reply, in a span and in the next
@@ -64,123 +35,125 @@ export class Transcript {
   private readonly uses: ToolUse[] = [];
   private lastReply: Entry | undefined;
 
-  /** What a model answered. Pass nothing for an answer that was not recorded, to hold its place. */
+  /** What a model answered. An answer that was not recorded still takes its place. */
   addReply(messages: Message[], time: string): void {
-    let reply = this.add('assistant', [], time);
+    let reply = this.add('assistant', time);
     for (const { role, parts } of messages) {
-      // Entries that are all text are separate answers; otherwise they are pieces of one.
-      const isNewAnswer = reply.message.parts.some(isText) && parts.some(isText);
+      // Two messages with text are two answers; otherwise they are pieces of one.
+      const isNewAnswer = reply.items.some(isText) && parts.some(isText);
+      if (role === 'tool' || isNewAnswer) reply = this.add('assistant', time);
       if (role === 'tool') this.addResults(parts, time);
-      if (role === 'tool' || isNewAnswer) reply = this.add('assistant', [], time);
-      if (role !== 'tool') this.append(reply, parts);
+      else this.append(reply, parts);
     }
     this.lastReply = messages.at(-1)?.role === 'tool' ? undefined : reply;
   }
 
   /** Restores what the last reply lacks from the copy of it in a later request. */
   completeReply(copy: Part[]): void {
-    const entry = this.lastReply;
-    if (!entry) return;
-    const { parts } = entry.message;
-    const known = new Set(parts.map((part) => part.type));
-    entry.message.parts = [...copy.filter((part) => !isRequest(part) && !known.has(part.type)), ...parts];
+    const reply = this.lastReply;
+    if (!reply) return;
+    const isMissing = (part: Part) => !reply.items.some((item) => !isUse(item) && item.type === part.type);
+    reply.items = [...copy.filter((part) => !isRequest(part) && isMissing(part)), ...reply.items];
 
-    const uses = this.uses.filter((use) => use.entry === entry);
-    const copies = copy.filter(isRequest);
+    const uses = reply.items.filter(isUse);
+    const requests = copy.filter(isRequest);
     uses.forEach((use, index) => {
-      const copied = copies[index];
-      if (copied && idsAgree(use.request.id, copied.id) && isLost(use.request.input)) use.request = copied;
+      const request = requests[index];
+      if (request && idsAgree(use.request.id, request.id) && isLost(use.request.input)) use.request = request;
     });
-    this.append(entry, copies.slice(uses.length));
+    this.append(reply, requests.slice(uses.length));
   }
 
   addUserMessage(parts: Part[], time: string): void {
-    this.add('user', parts, time);
+    this.add('user', time).items = parts;
   }
 
   addResults(parts: Part[], time: string): void {
+    const recent = this.uses.slice(-MAX_OPEN_TOOL_CALLS);
     for (const result of parts) {
       if (result.type !== 'tool_result') continue;
-      const { id, name } = result;
-      const unanswered = this.uses.filter((use) => !use.result);
-      const use = nearest(unanswered, [
-        ({ request }) => id !== null && request.id === id,
-        ({ request }) => idsAgree(request.id, id) && request.name === name,
-        ({ request }) => idsAgree(request.id, id) && name === null,
-        ({ request }) => request.name === name,
-      ]);
+      const use = useForResult(
+        recent.filter((open) => !open.result),
+        result,
+      );
       // A request that is tried again repeats its results.
-      const isRepeat = () => this.uses.some((other) => isDeepStrictEqual(other.result, result));
-      if (use) use.result = result;
-      else if (!isRepeat())
-        this.addUse({ type: 'tool_call', id, name: name ?? UNNAMED_TOOL, input: null }, time).result = result;
+      if (!use && recent.some((answered) => isDeepStrictEqual(answered.result, result))) continue;
+      (use ?? this.addUnrequested(result.id, result.name ?? UNNAMED_TOOL, time)).result = result;
     }
   }
 
-  /** Call this after all replies and results, in order of time. */
-  addExecution(tool: Tool): void {
-    const source = tool.spanId === null ? 'log' : 'span';
-    const free = this.uses.filter((use) => !use[source]);
-    const isNamed = ({ request }: ToolUse) => request.name === tool.name;
-    const mayBe = (use: ToolUse) => isNamed(use) && idsAgree(use.request.id, tool.id);
-    const tests = [
-      (use: ToolUse) => use.request.id === tool.id && (isNamed(use) || use.request.name === UNNAMED_TOOL),
-      (use: ToolUse) => mayBe(use) && hasArguments(use.request, tool),
-      mayBe,
-      (use: ToolUse) => use.request.id === tool.id,
-      isNamed,
-      (use: ToolUse) => use.request.name === UNNAMED_TOOL,
-    ];
-    const earlier = free.filter((use) => compareTimes(use.entry.time, timeOf(tool)) <= 0);
-    const request: ToolCallPart = { type: 'tool_call', id: tool.id ?? null, name: tool.name, input: null };
-    const use = nearest(earlier, tests) ?? nearest(free, tests) ?? this.addUse(request, timeOf(tool));
-    use[source] = tool;
+  /** Call this after all replies and results. `tools` are in order of time. */
+  addExecutions(tools: Tool[]): void {
+    for (const source of ['span', 'log'] as const) {
+      const upcoming = this.uses.toSorted(byTime).reverse();
+      let open: ToolUse[] = [];
+      for (const tool of tools.filter(({ spanId }) => (spanId === null) === (source === 'log'))) {
+        const time = timeOf(tool);
+        const later = upcoming.findLastIndex((use) => compareTimes(use.time, time) > 0);
+        open = [...open, ...upcoming.splice(later + 1).reverse()]
+          .filter((use) => !use[source])
+          .slice(-MAX_OPEN_TOOL_CALLS);
+        const use =
+          useForExecution(open, tool) ??
+          useForExecution(
+            soonest(upcoming).filter((early) => !early[source]),
+            tool,
+          ) ??
+          this.addUnrequested(tool.id ?? null, tool.name, time);
+        use[source] = tool;
+      }
+    }
   }
 
   finish(): { messages: Message[]; toolCalls: ToolCall[] } {
     const messages: Message[] = [];
     const toolCalls: ToolCall[] = [];
-    const useOf = new Map<Part, ToolUse>(this.uses.map((use) => [use.part, use]));
-    for (const { message } of this.entries.toSorted((a, b) => compareTimes(a.time, b.time))) {
-      const results: Message[] = [];
-      const parts = message.parts.map((part): Part => {
-        const use = useOf.get(part);
-        if (!use) return part;
-        const call = toToolCall(use);
+    for (const { role, items } of this.entries.filter((entry) => entry.items.length > 0).sort(byTime)) {
+      const parts: Part[] = [];
+      messages.push({ role, parts });
+      for (const item of items) {
+        if (!isUse(item)) {
+          parts.push(item);
+          continue;
+        }
+        const call = toToolCall(item);
         const { id, name, input, output, error } = call;
         toolCalls.push(call);
-        if (use.result || (output ?? error) !== null) {
-          const result = { id, name, output: output ?? error, isError: error !== null };
-          results.push({ role: 'tool', parts: [{ type: 'tool_result', ...result }] });
-        }
-        return { type: 'tool_call', id, name, input };
-      });
-      if (parts.length > 0) messages.push({ role: message.role, parts });
-      for (const result of results) messages.push(result);
+        parts.push({ type: 'tool_call', id, name, input });
+        if (!item.result && output === null && error === null) continue;
+        const result: Part = {
+          type: 'tool_result',
+          id,
+          name,
+          output: output ?? error,
+          isError: error !== null,
+        };
+        messages.push({ role: 'tool', parts: [result] });
+      }
     }
     return { messages, toolCalls };
   }
 
-  private add(role: Message['role'], parts: Part[], time: string): Entry {
-    const entry = { time, message: { role, parts } };
+  private add(role: Message['role'], time: string): Entry {
+    const entry = { time, role, items: [] };
     this.entries.push(entry);
     return entry;
   }
 
   private append(entry: Entry, parts: Part[]) {
-    entry.message.parts = entry.message.parts.concat(parts);
-    for (const request of parts.filter(isRequest)) this.uses.push({ entry, part: request, request });
+    for (const part of parts) entry.items.push(isRequest(part) ? this.use(part, entry.time) : part);
   }
 
-  private addUse(request: ToolCallPart, time: string): ToolUse {
-    const use = { entry: this.add('assistant', [request], time), part: request, request };
+  private use(request: ToolCallPart, time: string): ToolUse {
+    const use = { time, request };
     this.uses.push(use);
     return use;
   }
-}
 
-/** LangChain records a lone argument without its name. */
-function hasArguments({ input }: ToolCallPart, tool: Tool): boolean {
-  const values = typeof input === 'object' && input !== null ? Object.values(input) : [];
-  return isDeepStrictEqual(input, tool.input) || (values.length === 1 && values[0] === tool.input);
+  /** For a call whose request was not recorded. */
+  private addUnrequested(id: string | null, name: string, time: string): ToolUse {
+    const use = this.use({ type: 'tool_call', id, name, input: null }, time);
+    this.add('assistant', time).items.push(use);
+    return use;
+  }
 }

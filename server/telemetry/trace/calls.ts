@@ -42,6 +42,9 @@ function handDownContent(outer: Reading, { first, last }: Beneath) {
   fillIn(last.reading, { error: outer.error, firstTokenMs: outer.firstTokenMs, cost: outer.cost });
   const inner = last.reading.usage;
   if (inner && outer.usage && (inner.inputTokens ?? outer.usage.inputTokens) === outer.usage.inputTokens) {
+    // The span that counts reasoning is the one whose output is sure to include it.
+    if (inner.reasoningTokens === null && outer.usage.reasoningTokens)
+      inner.outputTokens = outer.usage.outputTokens;
     fillIn(inner, outer.usage);
   }
 }
@@ -51,8 +54,8 @@ function handDownSettings(nodes: TraceNode[]) {
   const inherited = new Map<TraceNode | null, Reading>();
   for (const node of nodes) {
     const { reading } = node;
-    const above =
-      isBoundary(reading) || reading.kind === 'embedding' ? undefined : inherited.get(node.parent);
+    const startsAfresh = isBoundary(reading) || node.parent?.sessionId !== node.sessionId;
+    const above = startsAfresh ? undefined : inherited.get(node.parent);
     if (above && reading.kind === 'model') fillIn(reading, above);
     const { system, tools, parameters, model, provider, tidy } = reading;
     const own: Reading = { system, tools, parameters, model, provider, tidy };

@@ -37,12 +37,14 @@ export function traceOfLog(log: LogRecord, options: ReadOptions = {}): string | 
  */
 export function resolveSessions(nodes: TraceNode[], logs: LogRecord[], options: ReadOptions): string | null {
   const named = new Set<string>();
-  const namedByLog = new Map<string | null, string>();
+  /** Null where the logs of a span disagree. */
+  const namedByLog = new Map<string | null, string | null>();
   for (const log of logs) {
     const sessionId = sessionNamedBy(log, options);
     if (sessionId === undefined) continue;
     named.add(sessionId);
-    if (!namedByLog.has(log.span_id)) namedByLog.set(log.span_id, sessionId);
+    const agrees = !namedByLog.has(log.span_id) || namedByLog.get(log.span_id) === sessionId;
+    namedByLog.set(log.span_id, agrees ? sessionId : null);
   }
 
   const configured = new Map<TraceNode | null, string | undefined>();

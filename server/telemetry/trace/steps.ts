@@ -9,6 +9,9 @@ import { lastAnswer, partsFrom, questionIn, recentHistory } from './history.js';
 import type { Scope } from './scopes.js';
 import type { TraceNode } from './tree.js';
 
+/** The AI SDK names a provider together with its API, as in `openai.chat`. */
+const API_SUFFIX = /\.(?:chat|responses|messages|completion|embedding|generative-ai)$/;
+
 /** Call after call sends the same system prompt and tools, and comparing them costs less than parsing. */
 function rememberingLast<T>(read: (sent: Sent) => T): (sent: Sent) => T {
   let last = { sent: undefined as Sent, value: read(undefined) };
@@ -72,7 +75,7 @@ export function readCall(node: TraceNode, scope: Scope, needsWholeHistory: boole
     isEmbedding: isEmbedding || undefined,
     model: reading.model ?? request.model,
     responseModel: reading.responseModel ?? response.model,
-    provider: reading.provider,
+    provider: reading.provider?.toLowerCase().replace(API_SUFFIX, ''),
     usage: usage && isEmbedding ? { ...usage, outputTokens: 0 } : usage,
     cost: reading.cost,
     firstTokenMs: reading.firstTokenMs,

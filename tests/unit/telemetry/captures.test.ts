@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { CAPTURES, decodeRequest, expectToMatch } from '../support/captures.js';
-import { readSessions } from '../support/read-sessions.js';
+import { CAPTURES, decodeRequest, expectToMatch } from '../../support/captures.js';
+import { readSessions } from '../../support/read-sessions.js';
 
 describe.each(CAPTURES)('$name', (capture) => {
   const batches = capture.requests.map(decodeRequest);
