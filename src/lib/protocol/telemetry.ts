@@ -21,6 +21,7 @@ export const sessionRow = z
     total_tokens: z.number().nullable(),
     estimated_cost: z.number().nullable(),
     partial: z.boolean(),
+    partial_cost: z.boolean(),
     inferred: z.boolean(),
     /** With `q`: a passage that matched, in pieces, so that highlighting needs no markup. */
     snippet: z.array(z.object({ text: z.string(), match: z.boolean() })).optional(),
@@ -69,10 +70,14 @@ export type SessionFacets = z.infer<typeof sessionFacets>;
 const overviewTotals = z.object({
   sessions: z.number(),
   calls: z.number(),
+  /** Of a model: its failed calls. Of all: failed tools and turns too, as in the list. */
   errors: z.number(),
   inputTokens: z.number().nullable(),
   outputTokens: z.number().nullable(),
   cost: z.number().nullable(),
+  /** Some call sent no usage, or has no price, so the sums are lower bounds. */
+  partial: z.boolean(),
+  partialCost: z.boolean(),
   latencyP50: z.number().nullable(),
   latencyP95: z.number().nullable(),
   latencyP99: z.number().nullable(),
@@ -137,7 +142,11 @@ export const traceOutline = z.object({
         role: true,
         session_id: true,
       })
-      .extend({ service_name: z.string().nullable() }),
+      .extend({
+        service_name: z.string().nullable(),
+        /** The name of the span's tool, model or sub-agent. */
+        label: z.string().nullable(),
+      }),
   ),
 });
 export type TraceOutline = z.infer<typeof traceOutline>;

@@ -80,7 +80,7 @@ export function queryContract(h: Harness) {
       );
       const [{ snippet = [] }] = await list(h.store, { q: 'refund cafe' });
       expect(snippet.filter(({ match }) => match).map(({ text }) => text)).toEqual(['Café', 'refunds']);
-      expect(snippet.map(({ text }) => text).join('')).toMatch(/^….*the Café <b>owes<\/b> refunds ok.*…$/);
+      expect(snippet.map(({ text }) => text).join('')).toMatch(/^…so .*the Café <b>owes<\/b> refunds ok.*…$/);
     });
 
     test('up to eight words may be in different turns; more must be in one', async () => {
@@ -173,19 +173,22 @@ export function queryContract(h: Harness) {
 
     test('the overview sums by bucket and model, and follows later changes', async () => {
       const { bucketMs, bucketStarts, all, models } = await h.store.overview({});
-      expect([bucketMs, bucketStarts[0], bucketStarts.length]).toEqual([HOUR / 2, EPOCH_MS, 61]);
+      expect([bucketMs, bucketStarts[0], bucketStarts.length]).toEqual([HOUR, EPOCH_MS, 31]);
       expect(all.totals).toMatchObject({
         sessions: 3,
         calls: 8,
+        errors: 1,
+        partial: false,
+        partialCost: true,
         inputTokens: 800,
         outputTokens: 80,
         latencyP50: 200,
         latencyP95: 1000,
       });
       expect(all.buckets.slice(0, 3)).toMatchObject([
-        { calls: 1 },
+        { calls: 1, errors: 0, partialCost: false },
+        { calls: 3, errors: 1 },
         { calls: 0, cost: null, latencyP50: null },
-        { calls: 3 },
       ]);
       const costs = Object.fromEntries(models.map(({ model, totals }) => [model, totals.cost]));
       expect(costs).toEqual({ 'gpt-4o': expect.closeTo(0.0014, 6), unpriced: null });

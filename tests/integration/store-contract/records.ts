@@ -257,6 +257,14 @@ export function recordContract(h: Harness) {
       ]);
     });
 
+    test('an outline names the tool or model of each span', async () => {
+      await h.store.write(
+        batchOf(conversation('a', [{ user: 'hi', tool: { name: 'track', result: 'ok' } }])),
+      );
+      const outline = await h.store.outline(hexId('a#0', 16), null);
+      expect(outline?.spans.map(({ label }) => label)).toEqual([null, 'gpt-4o', 'track', 'gpt-4o']);
+    });
+
     test('a guest gets nothing of the other sessions in a shared trace', async () => {
       await h.store.write(sharedTrace());
       const traceId = hexId('shared', 16);

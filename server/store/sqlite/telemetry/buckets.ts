@@ -1,10 +1,10 @@
 import type { SessionFilter } from '../../../../src/lib/protocol/telemetry.js';
 import type { Connection } from './connection.js';
-import { toCondition, type Condition } from './filter.js';
+import { sessionsTable, toCondition, type Condition } from './filter.js';
 import { Recent } from './recent.js';
 import { HOUR_MS } from './session-rows.js';
 
-const MOST_BUCKETS = 100;
+const MOST_BUCKETS = 48;
 const CACHED_ITEMS = 300_000;
 const STEPS_MS = [
   ...[1, 5, 15, 30].map((seconds) => seconds * 1000),
@@ -18,10 +18,11 @@ export interface Timeline {
   bucketStarts: number[];
 }
 
-/** Splits the time in which the filter's sessions can start into at most a hundred buckets of a round size. */
+/** Splits the time in which the filter's sessions can start into a few dozen buckets of a round size. */
 export function timelineOf(sql: Connection, filter: SessionFilter, narrowed?: Condition): Timeline {
-  const { where, values } = narrowed ?? toCondition(sql, { from: filter.from, to: filter.to, replays: true });
-  const table = narrowed?.narrow ? 'sessions s NOT INDEXED' : 'sessions s';
+  const condition = narrowed ?? toCondition(sql, { from: filter.from, to: filter.to, replays: true });
+  const { where, values } = condition;
+  const table = sessionsTable(condition);
   const [first, last] = ['ASC', 'DESC'].map((order) =>
     sql.value<number>(
       `SELECT start_ms FROM ${table} WHERE ${where} ORDER BY start_ms ${order} LIMIT 1`,
@@ -38,11 +39,17 @@ export function timelineOf(sql: Connection, filter: SessionFilter, narrowed?: Co
   };
 }
 
+interface Row {
+  start_ms: number;
+  error_count: number;
+  json: string;
+}
+
 export interface Fold<Sum> {
   /** The column of `sessions` that `add` takes. */
   column: 'calls' | 'labels';
   start(): Sum;
-  add(sum: Sum, json: string): void;
+  add(sum: Sum, json: string, errors: number): void;
   /** Roughly how many items the sum holds. */
   size(sum: Sum): number;
 }
@@ -73,13 +80,10 @@ export class BucketCache<Sum> {
     if (stale.size === 0) return sums;
 
     const { where, values, narrow } = known ?? toCondition(this.sql, filter);
-    const select = `SELECT s.start_ms, s.${this.fold.column} AS json FROM`;
+    const select = `SELECT s.start_ms, s.error_count, s.${this.fold.column} AS json FROM`;
     const rows = narrow
-      ? this.sql.each<{ start_ms: number; json: string }>(
-          `${select} sessions s NOT INDEXED WHERE ${where}`,
-          ...values,
-        )
-      : this.sql.each<{ start_ms: number; json: string }>(
+      ? this.sql.each<Row>(`${select} sessions s NOT INDEXED WHERE ${where}`, ...values)
+      : this.sql.each<Row>(
           `${select} json_each(?) b CROSS JOIN sessions s INDEXED BY sessions_by_start
            WHERE s.start_ms >= b.value AND s.start_ms < b.value + ? AND ${where}`,
           JSON.stringify([...stale.keys()]),
@@ -88,7 +92,7 @@ export class BucketCache<Sum> {
         );
     for (const row of rows) {
       const bucket = stale.get(Math.floor(row.start_ms / bucketMs) * bucketMs);
-      if (bucket) this.fold.add(bucket.sum, row.json);
+      if (bucket) this.fold.add(bucket.sum, row.json, row.error_count);
     }
     for (const { key, version, sum } of stale.values())
       this.#sums.set(key, { version, sum }, 10 + this.fold.size(sum));

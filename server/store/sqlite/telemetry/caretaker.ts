@@ -66,7 +66,7 @@ export class Caretaker {
     }
     this.writer.edit((edit) => {
       removeExpired(edit, expired);
-      writeState(sql, 'scrub', readState(sql, 'scrub') ?? 'owed');
+      writeState(sql, 'scrub', readState(sql, 'scrub') === 'due' ? 'due' : 'owed');
     });
     this.#shrinking = this.#merging = true;
     return true;

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import type { Turn } from '../../../../src/lib/protocol/conversation.js';
 import { parseJson, stringifyJson } from '../../../../src/lib/protocol/json.js';
-import type { Fragment, Setup } from '../../../telemetry/index.js';
+import { assembleSession, type Fragment, type Setup } from '../../../telemetry/index.js';
 import type { Connection } from './connection.js';
 import type { TextReader } from './texts.js';
 
@@ -47,6 +48,13 @@ export class FragmentReader {
       trace,
     );
     return row && this.#decode(row);
+  }
+
+  /** The unpriced turns of a session, or as much of them as one trace holds. */
+  turnsIn(session: number, trace?: number): Turn[] {
+    const fragments =
+      trace === undefined ? this.ofSession(session) : (this.one(session, trace)?.fragment ?? []);
+    return assembleSession('', [fragments].flat(), () => null).turns;
   }
 
   #decode({ setups, body }: FragmentRow): { fragment: Fragment; size: number } {

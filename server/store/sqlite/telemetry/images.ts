@@ -1,25 +1,37 @@
-import type { ImagePart, Session } from '../../../../src/lib/protocol/conversation.js';
-import { digest } from './texts.js';
+import type { ImagePart, Session, Turn } from '../../../../src/lib/protocol/conversation.js';
+import type { Connection } from './connection.js';
+import { FragmentReader } from './fragment-rows.js';
+import { findSession } from './session-rows.js';
+import { digest, TextReader } from './texts.js';
 
 const INLINE = /^data:[^,]*;base64,/;
 
-function inlineImages({ turns }: Session): ImagePart[] {
-  return turns
-    .flatMap((turn) => [
-      ...turn.userImages,
-      ...[...turn.agentMessages, ...turn.subAgents.flatMap(({ messages }) => messages)].flatMap(
-        ({ parts }) => parts,
-      ),
-    ])
-    .filter((part): part is ImagePart => part.type === 'image' && INLINE.test(part.url));
+function inlineImages({ userImages, agentMessages, subAgents }: Turn): ImagePart[] {
+  const messages = [...agentMessages, ...subAgents.flatMap((agent) => agent.messages)];
+  return [...userImages, ...messages.flatMap(({ parts }) => parts)].filter(
+    (part): part is ImagePart => part.type === 'image' && INLINE.test(part.url),
+  );
 }
 
-/** Changes `session`, so that each inline image is named by `prefix` and its key. */
+/** Changes `session`, so that each inline image is named by `prefix` and a key: its turn's trace, and its digest. */
 export function linkImages(session: Session, prefix: string): Session {
-  for (const image of new Set(inlineImages(session))) image.url = prefix + digest(image.url);
+  for (const turn of session.turns) {
+    for (const image of new Set(inlineImages(turn)))
+      image.url = `${prefix}${turn.trace_id}.${digest(image.url)}`;
+  }
   return session;
 }
 
-export function findImage(session: Session, key: string): string | null {
-  return inlineImages(session).find(({ url }) => digest(url) === key)?.url ?? null;
+export function findImage(sql: Connection, sessionId: string, key: string): string | null {
+  const session = findSession(sql, sessionId);
+  if (session === undefined) return null;
+  const [traceId, wanted] = key.split('.');
+  const fragments = new FragmentReader(sql, new TextReader(sql));
+  const imageIn = (trace?: number) =>
+    fragments
+      .turnsIn(session, trace)
+      .flatMap(inlineImages)
+      .find(({ url }) => digest(url) === wanted)?.url;
+  // Trying the one trace first spares a session full of images from being read whole for each of them.
+  return imageIn(sql.value('SELECT id FROM traces WHERE trace_id = ?', traceId)) ?? imageIn() ?? null;
 }

@@ -2,7 +2,7 @@ import type { Overview, OverviewTotals, SessionFilter } from '../../../../src/li
 import { BucketCache, timelineOf } from './buckets.js';
 import type { Connection } from './connection.js';
 import { toCondition } from './filter.js';
-import { addKnown, type ModelCalls } from './session-rows.js';
+import { addKnown, noCalls, type ModelCalls } from './session-rows.js';
 
 type Counts = Omit<ModelCalls, 'model' | 'latencies'>;
 
@@ -15,7 +15,7 @@ function rounded(ms: number): number {
 
 class Tally {
   sessions = 0;
-  readonly counts: Counts = { calls: 0, errors: 0, inputTokens: null, outputTokens: null, cost: null };
+  readonly counts: Counts = noCalls();
   /** How many calls took each time. */
   readonly latencies = new Map<number, number>();
   #totals: OverviewTotals | undefined;
@@ -51,6 +51,8 @@ class Tally {
     counts.inputTokens = addKnown(counts.inputTokens, other.inputTokens);
     counts.outputTokens = addKnown(counts.outputTokens, other.outputTokens);
     counts.cost = addKnown(counts.cost, other.cost);
+    counts.partial ||= other.partial;
+    counts.partialCost ||= other.partialCost;
   }
 
   #addLatency(ms: number, count: number): void {
@@ -63,14 +65,15 @@ interface Bucket {
   models: Map<string | null, Tally>;
 }
 
-function addSession({ all, models }: Bucket, json: string): void {
+function addSession({ all, models }: Bucket, json: string, errors: number): void {
   all.sessions += 1;
+  all.counts.errors += errors;
   for (const calls of JSON.parse(json) as ModelCalls[]) {
     const tally = models.get(calls.model) ?? new Tally();
     models.set(calls.model, tally);
     tally.sessions += 1;
     tally.addCalls(calls);
-    all.addCalls(calls);
+    all.addCalls({ ...calls, errors: 0 });
   }
 }
 

@@ -42,7 +42,7 @@ export function createReads(sql: Connection, pricer: Pricer): Reads {
     session: (sessionId) => session(sessionId),
     linkedSession: (sessionId, prefix) => fromSession(sessionId, (found) => linkImages(found, prefix)),
     conversation: (sessionId, prefix) => fromSession(sessionId, (found) => linkImages(found, prefix).turns),
-    image: (sessionId, key) => fromSession(sessionId, (found) => findImage(found, key)),
+    image: (sessionId, key) => findImage(sql, sessionId, key),
     firstMessage: (sessionId) => fromSession(sessionId, (found) => ({ message: firstMessageOf(found) })),
     metrics: (sessionId, fallback) =>
       fromSession(

@@ -1,5 +1,4 @@
 import type { SessionQuery, SessionRow } from '../../../../src/lib/protocol/telemetry.js';
-import { assembleSession, type Fragment } from '../../../telemetry/index.js';
 import type { Connection } from './connection.js';
 import { sessionsTable, toCondition } from './filter.js';
 import { FragmentReader } from './fragment-rows.js';
@@ -37,11 +36,6 @@ function matchingTraces(sql: Connection, sessions: number[], terms: Term[]): Map
   return traces;
 }
 
-function snippetIn(fragments: Fragment[], terms: Term[]): SessionRow['snippet'] {
-  const { turns } = assembleSession('', fragments, () => null);
-  return snippetOf(turns.flatMap(passagesOf), terms) ?? undefined;
-}
-
 export function listSessions(sql: Connection, query: SessionQuery): SessionRow[] {
   const condition = toCondition(sql, query);
   const direction = query.order === 'asc' ? 'ASC' : 'DESC';
@@ -62,10 +56,9 @@ export function listSessions(sql: Connection, query: SessionQuery): SessionRow[]
   );
   const fragments = new FragmentReader(sql, new TextReader(sql));
   return rows.map(({ id, summary }) => {
-    const likely = fragments.one(id, traces.get(id) ?? 0);
+    const snippetIn = (trace?: number) => snippetOf(fragments.turnsIn(id, trace).flatMap(passagesOf), terms);
     // A turn can run over several traces, and then the match may be in a later one.
-    const snippet =
-      (likely && snippetIn([likely.fragment], terms)) ?? snippetIn(fragments.ofSession(id), terms);
+    const snippet = snippetIn(traces.get(id)) ?? snippetIn();
     return { ...(JSON.parse(summary) as SessionRow), snippet: snippet ?? [] };
   });
 }

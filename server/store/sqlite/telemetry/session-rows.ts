@@ -18,8 +18,20 @@ export interface ModelCalls {
   inputTokens: number | null;
   outputTokens: number | null;
   cost: number | null;
+  partial: boolean;
+  partialCost: boolean;
   latencies: number[];
 }
+
+export const noCalls = (): Omit<ModelCalls, 'model' | 'latencies'> => ({
+  calls: 0,
+  errors: 0,
+  inputTokens: null,
+  outputTokens: null,
+  cost: null,
+  partial: false,
+  partialCost: false,
+});
 
 export const addKnown = (a: number | null, b: number | null | undefined): number | null =>
   b == null ? a : (a ?? 0) + b;
@@ -28,12 +40,12 @@ const distinct = (values: (string | null)[]): string[] => [
   ...new Set(values.flatMap((value) => (value ? [value.toWellFormed()] : []))),
 ];
 
-function callsByModel({ turns }: Session): ModelCalls[] {
+function callsByModel({ turns, metrics }: Session): ModelCalls[] {
   const byModel = new Map<string | null, ModelCalls>();
   for (const { model, usage, error, estimatedCost, durationMs } of turns.flatMap((turn) => turn.modelCalls)) {
     let sum = byModel.get(model);
     if (!sum) {
-      sum = { model, calls: 0, errors: 0, inputTokens: null, outputTokens: null, cost: null, latencies: [] };
+      sum = { model, ...noCalls(), latencies: [] };
       byModel.set(model, sum);
     }
     sum.calls += 1;
@@ -41,6 +53,8 @@ function callsByModel({ turns }: Session): ModelCalls[] {
     sum.inputTokens = addKnown(sum.inputTokens, usage?.inputTokens);
     sum.outputTokens = addKnown(sum.outputTokens, usage?.outputTokens);
     sum.cost = addKnown(sum.cost, estimatedCost);
+    sum.partial ||= metrics.partial && (usage?.inputTokens == null || usage.outputTokens === null);
+    sum.partialCost ||= metrics.partialCost && estimatedCost === null;
     if (durationMs !== null) sum.latencies.push(Math.round(durationMs * 10) / 10);
   }
   return [...byModel.values()];
@@ -77,6 +91,7 @@ function summarize(session: Session, models: string[]): SessionRow {
     total_tokens: metrics.totalTokens,
     estimated_cost: metrics.estimatedCost,
     partial: metrics.partial,
+    partial_cost: metrics.partialCost,
     inferred: session.inferred,
   };
 }

@@ -1,4 +1,5 @@
 import type { Page } from '../../../../src/lib/protocol/common.js';
+import type { Turn } from '../../../../src/lib/protocol/conversation.js';
 import type { LogRecord } from '../../../../src/lib/protocol/records.js';
 import type {
   SpanDetail,
@@ -7,7 +8,7 @@ import type {
   TraceRow,
   TraceSpan,
 } from '../../../../src/lib/protocol/telemetry.js';
-import { assembleSession, spanMessages } from '../../../telemetry/index.js';
+import { spanMessages } from '../../../telemetry/index.js';
 import type { Visible } from '../../telemetry-store.js';
 import { fromExactText, type Connection } from './connection.js';
 import { FragmentReader } from './fragment-rows.js';
@@ -64,11 +65,7 @@ export class TraceView {
   }
 
   detail(): TraceDetail {
-    const fragments = new FragmentReader(this.sql, this.#texts);
-    const turns = this.#sessions.flatMap(({ id, session_id }) => {
-      const stored = fragments.one(id, this.stored.id);
-      return stored ? assembleSession(session_id, [stored.fragment], () => null).turns : [];
-    });
+    const turns = this.#turns();
     return {
       trace: this.row(),
       spans: this.#spanRows()
@@ -84,10 +81,19 @@ export class TraceView {
   }
 
   outline(): TraceOutline {
+    const labels = new Map<string | null, string | null>();
+    for (const { subAgents, modelCalls, toolCalls } of this.#turns()) {
+      for (const { spanId, name } of [...subAgents, ...toolCalls]) labels.set(spanId, name);
+      for (const { spanId, model } of modelCalls) labels.set(spanId, model);
+    }
     const spans = this.#spanRows()
       .map((row) => ({ ...this.#head(row), role: row.role, session_id: this.#sessionOf(row) }))
       .sort(compareSpans)
-      .map(({ resource_attributes, ...span }) => ({ ...span, service_name: serviceOf(resource_attributes) }));
+      .map(({ resource_attributes, ...span }) => ({
+        ...span,
+        service_name: serviceOf(resource_attributes),
+        label: labels.get(span.span_id) ?? null,
+      }));
     return { trace: this.row(), spans };
   }
 
@@ -101,6 +107,11 @@ export class TraceView {
     const span = this.#span(row);
     const logs = this.#logs().filter((log) => log.span_id === spanId);
     return { span, logs, ...spanMessages(span, logs) };
+  }
+
+  #turns(): Turn[] {
+    const fragments = new FragmentReader(this.sql, this.#texts);
+    return this.#sessions.flatMap(({ id }) => fragments.turnsIn(id, this.stored.id));
   }
 
   #sessionOf(row: RecordRow): string | null {

@@ -77,10 +77,10 @@ export interface Expired {
 }
 
 /** The oldest few things that ended before `beforeMs`: sessions, and traces and logs that belong to none. */
-function oldest(sql: Connection, beforeMs: number): Expired {
+function oldest(sql: Connection, beforeMs: number, limit: number): Expired {
   const sessions = sql.all<{ session_id: string; start_ms: number }>(
     'SELECT session_id, start_ms FROM sessions WHERE start_ms < @beforeMs AND end_ms < @beforeMs ORDER BY start_ms LIMIT @limit',
-    { beforeMs, limit: SESSIONS_A_REMOVAL },
+    { beforeMs, limit },
   );
   const traces = sql.all<{ id: number; trace_id: string; start_ms: number }>(
     `SELECT id, trace_id, start_ms FROM traces t
@@ -97,7 +97,7 @@ function oldest(sql: Connection, beforeMs: number): Expired {
   );
   // Keeps the three kinds in step, so that nothing goes while something older stays.
   const horizon = Math.min(
-    sessions[SESSIONS_A_REMOVAL - 1]?.start_ms ?? Infinity,
+    sessions[limit - 1]?.start_ms ?? Infinity,
     traces[ROWS_A_STEP.traces - 1]?.start_ms ?? Infinity,
     logs[ROWS_A_STEP.logs - 1]?.start_ms ?? Infinity,
   );
@@ -111,13 +111,13 @@ export function findExpired(
   { maxAgeDays, maxSizeMb }: NonNullable<Settings['retention']>,
 ): Expired | null {
   const excess = maxSizeMb === undefined ? 0 : 1 - (maxSizeMb * MEGABYTE) / sql.usedBytes();
-  if (excess <= 0 && maxAgeDays === undefined) return null;
-  const expired = oldest(sql, excess > 0 ? Infinity : Date.now() - (maxAgeDays ?? 0) * DAY_MS);
+  let expired: Expired;
   if (excess > 0) {
     // A small store must not lose a whole step's worth of sessions for a few bytes.
     const sessions = sql.value<number>('SELECT count(*) FROM sessions') ?? 0;
-    expired.sessions.splice(Math.ceil((sessions * excess) / 2));
-  }
+    expired = oldest(sql, Infinity, Math.min(SESSIONS_A_REMOVAL, Math.floor((sessions * excess) / 2) + 1));
+  } else if (maxAgeDays === undefined) return null;
+  else expired = oldest(sql, Date.now() - maxAgeDays * DAY_MS, SESSIONS_A_REMOVAL);
   return expired.sessions.length + expired.traces.length + expired.logs.length > 0 ? expired : null;
 }
 

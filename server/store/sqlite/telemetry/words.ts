@@ -126,7 +126,9 @@ export const clip = (text: string, length: number): string =>
 type Snippet = NonNullable<SessionRow['snippet']>;
 
 function excerpt(text: string, matches: Match[]): Snippet {
-  let at = safeCut(text, Math.max(0, (matches[0]?.start ?? 0) - SNIPPET_LEAD));
+  const first = matches[0]?.start ?? 0;
+  let at = safeCut(text, Math.max(0, first - SNIPPET_LEAD));
+  if (at > 0) at += text.slice(at, first).search(/\s/) + 1;
   const limit = at + SNIPPET_LENGTH;
   const pieces: Snippet = [];
   let lead = at > 0 ? '…' : '';
