@@ -15,7 +15,7 @@ const layer = (folders, above) => ({
 });
 
 const EDGE = ['cli/', 'http/', 'live/', 'app\\.js'];
-const FEATURES = ['replay/', 'review/', 'analysis/', 'otlp/'];
+const FEATURES = ['replay/', 'review/', 'analysis/', 'experiments/', 'otlp/'];
 const PAGES = ['routes/', 'features/'];
 
 export default ts.config(
@@ -43,7 +43,7 @@ export default ts.config(
     },
   },
   { files: ['tests/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
-  layer(['server/replay', 'server/review', 'server/analysis', 'server/otlp'], EDGE),
+  layer(['server/replay', 'server/review', 'server/analysis', 'server/experiments', 'server/otlp'], EDGE),
   layer(['server/agents', 'server/store'], [...EDGE, ...FEATURES]),
   layer(['server/telemetry', 'server/common'], [...EDGE, ...FEATURES, 'agents/', 'store/']),
   layer(['src/lib/features'], ['routes/', 'server/']),

@@ -5,10 +5,13 @@ import type { Notice } from '../src/lib/protocol/notices.js';
 import type { AgentSetting } from '../src/lib/protocol/settings.js';
 import { createAgents, createModels } from './agents/index.js';
 import { Channel } from './common/channel.js';
+import { createRedactor } from './common/redact.js';
+import { Experiments } from './experiments/index.js';
 import { Entrance, type Address } from './http/entrance.js';
 import type { Route } from './http/route.js';
 import { createRouter } from './http/router.js';
 import { agentRoutes } from './http/routes/agents.js';
+import { experimentRoutes } from './http/routes/experiments.js';
 import { intakeRoutes } from './http/routes/intake.js';
 import { reviewRoutes } from './http/routes/review.js';
 import { runCommandRoutes } from './http/routes/run-commands.js';
@@ -18,17 +21,19 @@ import { telemetryRoutes } from './http/routes/telemetry.js';
 import { createLive } from './live/index.js';
 import { createIntake, type Intake } from './otlp/index.js';
 import { Replay } from './replay/index.js';
-import { currentPricer } from './replay/current-pricer.js';
 import { createReview } from './review/index.js';
 import type { DataFolder } from './store/data-folder.js';
+import { fromSettings } from './store/from-settings.js';
 import { openSettings } from './store/settings-file.js';
 import type { SettingsStore } from './store/settings-store.js';
+import { sqliteExperimentStore } from './store/sqlite/experiments/index.js';
 import { sqliteNoteStore } from './store/sqlite/notes/index.js';
 import { openReviewDatabase } from './store/sqlite/review-database.js';
 import { sqliteReviewStore } from './store/sqlite/review/index.js';
 import { sqliteRunStore } from './store/sqlite/runs/index.js';
 import { openTelemetryStore } from './store/sqlite/telemetry/index.js';
 import type { TelemetryStore } from './store/telemetry-store.js';
+import { createPricer } from './telemetry/prices.js';
 
 export interface AppOptions {
   folder: DataFolder;
@@ -90,7 +95,14 @@ export async function createApp(options: AppOptions): Promise<App> {
       }),
     );
     const runs = owned(
-      new Replay({ store: sqliteRunStore(db), telemetry, agents, models, pricer: currentPricer(settings) }),
+      new Replay({
+        store: sqliteRunStore(db),
+        telemetry,
+        agents,
+        models,
+        pricer: fromSettings(settings, ({ prices }) => createPricer(prices)),
+        redactor: fromSettings(settings, ({ redact }) => createRedactor(redact)),
+      }),
     );
     runs.changes.subscribe(({ runId }) => notices.publish({ topic: 'runs', runId }));
     const notes = sqliteNoteStore(db);
@@ -101,6 +113,9 @@ export async function createApp(options: AppOptions): Promise<App> {
     const entrance = new Entrance(gatekeeper, address);
     const live = owned(createLive({ entrance, gatekeeper, runs, comments: review.comments, notes, notices }));
 
+    const experiments = owned(
+      new Experiments({ store: sqliteExperimentStore(db), replay: runs, judge: () => null, notices }),
+    );
     const backup = (path: string) =>
       folder.copyTo(path, { telemetry: (to) => telemetry.backup(to), review: (to) => db.backup(to) });
 
@@ -110,6 +125,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       ...agentRoutes({ agents, models, settings, telemetry }),
       ...runRoutes({ replay: runs, live }),
       ...runCommandRoutes({ replay: runs }),
+      ...experimentRoutes({ experiments }),
       ...reviewRoutes({ review, entrance }),
     ];
     routes.push(...serverRoutes({ agentName, routes, suggestion: options.suggestion, backup }));
@@ -123,7 +139,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       telemetry,
       settings,
       replay: runs,
-      resume: () => runs.resume(),
+      resume: () => runs.resume().then(() => experiments.resume()),
       attach: (server) => live.attach(server),
       close,
     };

@@ -3,6 +3,7 @@ import { Command } from 'commander';
 import { Fault } from '../common/errors.js';
 import { VERSION } from '../common/package.js';
 import { backupCommand } from './backup.js';
+import { compareCommand } from './compare.js';
 import { exportCommand } from './export.js';
 import { importCommand } from './import.js';
 import { serveCommand } from './serve.js';
@@ -12,6 +13,7 @@ const program = new Command('lockstep')
   .version(VERSION)
   .addCommand(serveCommand())
   .addCommand(importCommand())
+  .addCommand(compareCommand())
   .addCommand(exportCommand())
   .addCommand(backupCommand());
 

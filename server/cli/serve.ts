@@ -1,4 +1,4 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
 import { isLoopback } from '../common/listen.js';
 import { log } from '../common/log.js';
 import {
@@ -11,6 +11,7 @@ import {
 } from '../defaults.js';
 import type { Serving } from '../serve.js';
 import { DataFolder, DEFAULT_DATA_DIR } from '../store/data-folder.js';
+import { httpUrl, origin, port } from './arguments.js';
 
 interface Flags {
   port: number;
@@ -23,25 +24,6 @@ interface Flags {
   agentName: string;
   demo?: boolean;
   open: boolean;
-}
-
-function port(text: string): number {
-  if (!/^\d+$/.test(text) || Number(text) > 65535)
-    throw new InvalidArgumentError('Give a port from 0 to 65535.');
-  return Number(text);
-}
-
-function httpUrl(text: string): string {
-  if (!URL.canParse(text) || !/^https?:\/\//i.test(text)) {
-    throw new InvalidArgumentError('Give a URL that starts with http:// or https://.');
-  }
-  return text;
-}
-
-function origin(text: string): string {
-  const url = new URL(httpUrl(text));
-  if (url.pathname !== '/') throw new InvalidArgumentError('Lockstep needs a host of its own, with no path.');
-  return url.origin;
 }
 
 function banner(serving: Serving, flags: Flags, loginUrl: string, folder: DataFolder): string {

@@ -11,6 +11,7 @@ import { withoutRunningCalls, type Draft } from './draft.js';
 import { overridesOf } from './overrides.js';
 import type { ReplayParts } from './parts.js';
 import type { Questions } from './questions.js';
+import { redacting } from './redaction.js';
 import { recordedTurns } from './run-view.js';
 import { TurnRecorder } from './turn-recorder.js';
 
@@ -130,7 +131,8 @@ export class ArmPlayer {
     let overLimit: unknown;
     try {
       signal.throwIfAborted();
-      const session = await this.#connect(signal);
+      const [connected, redactor] = await Promise.all([this.#connect(signal), this.parts.redactor()]);
+      const session = redactor ? redacting(connected, redactor) : connected;
       signal.throwIfAborted();
       const turn = { startedAt: new Date().toISOString() };
       await this.run.update((draft) => draft.patch(attempt, { sessionId: session.id, turn }));

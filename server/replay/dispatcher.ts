@@ -73,7 +73,7 @@ export class Dispatcher {
     await this.run.close();
   }
 
-  #dispatch({ effects, added, head }: Draft): void {
+  #dispatch({ effects, added, patches, head }: Draft): void {
     if (this.#shutdown.signal.aborted) return;
     for (const effect of effects) {
       const player = this.#players[effect.arm]!;
@@ -84,6 +84,8 @@ export class Dispatcher {
       if (effect.type === 'clear') void player.disconnect();
       if (effect.type === 'inspect') void this.#inspect(effect);
     }
+    // Telemetry that came before the end of a turn can only now be weighed against its stream.
+    if ([...patches.values()].some(({ turn }) => turn?.status)) void this.syncTelemetry();
     const over = ['completed', 'cancelled'].includes(statusOf(head.queue));
     if (over && this.connected) void this.disconnect();
   }

@@ -19,13 +19,13 @@ import { newComparison, newFork, newReview, type ComparisonOptions, type ForkOpt
 import type { ReplayParts } from './parts.js';
 import { RunControls } from './run-controls.js';
 import { recordedTurns, summaryOf } from './run-view.js';
-import type { RunEvent, RunReader } from './runs.js';
+import type { RunChange, RunEvent, RunReader } from './runs.js';
 
 const ROOMS_SEARCHED = 1000;
 
 /** Configs and runs: making, reading, steering and deleting them. */
 export class Replay implements RunReader {
-  readonly changes = new Channel<{ runId: string; deleted: boolean }>();
+  readonly changes = new Channel<RunChange>();
   readonly #parts: ReplayParts;
   readonly #active: ActiveRuns;
   readonly #unsubscribe: Unsubscribe;
@@ -33,7 +33,7 @@ export class Replay implements RunReader {
   constructor(parts: ReplayParts) {
     this.#parts = parts;
     this.#active = new ActiveRuns(parts);
-    this.#active.commits.subscribe(({ id }) => this.changes.publish({ runId: id, deleted: false }));
+    this.#active.commits.subscribe(({ record }) => this.#announce(record));
     this.#unsubscribe = parts.telemetry.changes.subscribe(({ sessionIds }) => {
       this.#joinTelemetry(sessionIds ?? []).catch((err: unknown) =>
         log.warn({ err }, 'telemetry was not joined'),
@@ -71,6 +71,17 @@ export class Replay implements RunReader {
     return this.#add(await newComparison(this.#parts, await this.#recording(sessionId), config, options));
   }
 
+  /** Throws if a session is unknown, or if the config could not be carried out on the first that can be replayed. */
+  async validate(sessionIds: string[], config: Config): Promise<void> {
+    let planned = false;
+    for (const sessionId of sessionIds) {
+      const recording = await this.#recording(sessionId);
+      if (planned || !recording.turns.some(({ userInput }) => userInput)) continue;
+      await newComparison(this.#parts, recording, config, {});
+      planned = true;
+    }
+  }
+
   async fork(runId: string, options: ForkOptions): Promise<RunSummary> {
     return this.#add(await newFork(this.#parts, await this.#record(runId), options));
   }
@@ -91,8 +102,10 @@ export class Replay implements RunReader {
   }
 
   async delete(runId: string): Promise<void> {
-    await this.#active.delete(await this.#open(runId));
-    this.changes.publish({ runId, deleted: true });
+    const dispatcher = await this.#open(runId);
+    await this.#active.delete(dispatcher);
+    this.#announce(dispatcher.run.record, true);
+    await this.#parts.agents.forget(runId);
   }
 
   async get(runId: string): Promise<RunDetail | null> {
@@ -146,6 +159,10 @@ export class Replay implements RunReader {
     await this.#active.close();
   }
 
+  #announce({ inputs: { id, experimentId } }: RunRecord, deleted = false): void {
+    this.changes.publish({ runId: id, experimentId, deleted });
+  }
+
   async #open(runId: string): Promise<Dispatcher> {
     return found(await this.#active.get(runId), `run "${runId}"`);
   }
@@ -161,7 +178,7 @@ export class Replay implements RunReader {
   async #add(record: RunRecord): Promise<RunSummary> {
     const summary = summaryOf(record);
     await this.#parts.store.create(record, summary);
-    this.changes.publish({ runId: summary.id, deleted: false });
+    this.#announce(record);
     return summary;
   }
 

@@ -1,5 +1,6 @@
 import type { Agents } from '../agents/agent.js';
 import type { Models } from '../agents/models.js';
+import type { Redactor } from '../common/redact.js';
 import type { RunStore } from '../store/run-store.js';
 import type { TelemetryStore } from '../store/telemetry-store.js';
 import type { Pricer } from '../telemetry/prices.js';
@@ -12,4 +13,6 @@ export interface ReplayParts {
   models: Models;
   /** With the prices that are set now. */
   pricer(): Promise<Pricer>;
+  /** Null unless redaction is set. */
+  redactor(): Promise<Redactor | null>;
 }

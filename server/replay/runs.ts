@@ -24,10 +24,16 @@ export type RunEvent =
   | { type: 'cleared'; arm: ArmName }
   | { type: 'deleted' };
 
+export interface RunChange {
+  runId: string;
+  experimentId: string | null;
+  deleted: boolean;
+}
+
 /** What other parts of the server may know of runs. */
 export interface RunReader {
   /** Fires after each commit, but not for streamed text. */
-  readonly changes: Channel<{ runId: string; deleted: boolean }>;
+  readonly changes: Channel<RunChange>;
   get(runId: string): Promise<RunDetail | null>;
   list(filter: RunFilter): Promise<RunSummary[]>;
   /** The source session and those of the arms; null if there is no such run. */

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Measures, Session, Turn } from '../../src/lib/protocol/conversation.js';
 import { sumMeasures } from '../../src/lib/protocol/measures.js';
-import type { ArmName } from '../../src/lib/protocol/run.js';
+import type { ArmName, ArmTurn } from '../../src/lib/protocol/run.js';
 import type { Attempt } from '../store/run-store.js';
 import { blankTurn, currentAttempts, transcriptOf } from './attempts.js';
 import type { Draft } from './draft.js';
@@ -41,13 +41,23 @@ function matchTurns(turns: Turn[], attempts: Attempt[], selfTraced: boolean): Ma
   return matches;
 }
 
-/** Times stay as Lockstep measured them. Tokens and cost come from telemetry, unless the stream told more. */
-function merge(streamed: Measures, telemetry: Measures): Measures {
-  const { durationMs, timeToFirstTokenMs } = streamed;
-  const lessComplete = telemetry.totalTokens === null || (telemetry.partial && !streamed.partial);
-  const usage = lessComplete && streamed.totalTokens !== null ? streamed : telemetry;
-  const toolCallCount = Math.max(streamed.toolCallCount, telemetry.toolCallCount);
-  return { ...usage, durationMs, timeToFirstTokenMs, toolCallCount };
+/**
+ * Times stay as Lockstep measured them. Tokens and cost come from telemetry; but that arrives in pieces,
+ * so until it holds the turn's last words it may not lower what the stream reported.
+ */
+function merge({ metrics: known, output }: ArmTurn, turns: Turn[]): Measures {
+  const telemetry = sumMeasures(turns.map((turn) => turn.metrics));
+  const lastWords = turns.at(-1)?.llmOutput?.trim();
+  const whole =
+    telemetry.totalTokens !== null && !telemetry.partial && lastWords && output.trim().endsWith(lastWords);
+  const usage = whole || (telemetry.totalTokens ?? 0) >= (known.totalTokens ?? 0) ? telemetry : known;
+  const toolCallCount = Math.max(known.toolCallCount, telemetry.toolCallCount);
+  return {
+    ...usage,
+    durationMs: known.durationMs,
+    timeToFirstTokenMs: known.timeToFirstTokenMs,
+    toolCallCount,
+  };
 }
 
 /** Adds what an arm's telemetry knows to the turns that Lockstep played. */
@@ -58,7 +68,7 @@ export function joinTelemetry(draft: Draft, arm: ArmName, telemetry: Session): v
   for (const [attempt, turns] of matchTurns(telemetry.turns, sent, selfTraced)) {
     const { metrics, traceId } = attempt.turn;
     const joined = {
-      metrics: merge(metrics, sumMeasures(turns.map((turn) => turn.metrics))),
+      metrics: merge(attempt.turn, turns),
       traceId: turns[0]!.trace_id,
     };
     if (!isDeepStrictEqual(joined, { metrics, traceId })) draft.patch(attempt, { turn: joined });

@@ -84,14 +84,16 @@ export class TurnRecorder {
   measures(known: Measures, price: (usage: Usage) => number | null): Measures {
     const timed = { ...known, durationMs: this.#durationMs, timeToFirstTokenMs: this.#firstTokenMs };
     const usage = this.#usage;
-    if (!usage || (known.totalTokens !== null && !known.partial)) return timed;
+    if (!usage) return timed;
     const { inputTokens, cachedInputTokens, outputTokens } = usage;
+    const totalTokens = sumKnown([inputTokens, outputTokens]);
+    if ((known.totalTokens ?? -1) >= (totalTokens ?? -1)) return timed;
     return {
       ...timed,
       inputTokens,
       cachedInputTokens,
       outputTokens,
-      totalTokens: sumKnown([inputTokens, outputTokens]),
+      totalTokens,
       estimatedCost: price(usage),
       partial: inputTokens === null || outputTokens === null,
       partialCost: false,

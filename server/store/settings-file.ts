@@ -1,30 +1,19 @@
 import { unwatchFile, watchFile } from 'node:fs';
-import { readFile } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { JSONFile } from 'lowdb/node';
 import pLimit from 'p-limit';
 import { settings as schema, type Settings } from '../../src/lib/protocol/settings.js';
 import { Channel } from '../common/channel.js';
-import { codeOf, Fault, messageOf } from '../common/errors.js';
+import { Fault, messageOf } from '../common/errors.js';
 import { log } from '../common/log.js';
+import { readJsonFile } from '../common/text-file.js';
 import { validate } from '../common/validate.js';
 import type { SettingsStore } from './settings-store.js';
 
 const CHECK_EVERY_MS = 500;
 
 // Not lowdb's reader: editors on Windows add a byte-order mark or save UTF-16, which it would refuse.
-async function readSettings(path: string): Promise<Settings> {
-  let value: unknown;
-  try {
-    const bytes = await readFile(path);
-    const text = new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
-    value = text.trim() ? JSON.parse(text) : {};
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT') return {};
-    throw new Fault('invalid', `${path} cannot be read as JSON: ${messageOf(error)}`);
-  }
-  return validate(schema, value, path);
-}
+const readSettings = async (path: string) => validate(schema, (await readJsonFile(path)) ?? {}, path);
 
 /** `settings.json`, which people also edit by hand: edits apply while serving, and a mistake is never overwritten. */
 export async function openSettings(path: string): Promise<SettingsStore> {

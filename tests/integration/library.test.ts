@@ -5,7 +5,7 @@ import express from 'express';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import * as library from '../../server/index.js';
 import { openDocument } from '../support/live.js';
-import { recordSession } from '../support/replay.js';
+import { recordSession } from '../support/recording.js';
 import { apiClient, scratchFolder } from '../support/server.js';
 import { startTownAgent } from '../support/town-agent.js';
 

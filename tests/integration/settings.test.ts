@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { startModelServer } from '../support/model-server.js';
-import { recordSession } from '../support/replay.js';
+import { recordSession } from '../support/recording.js';
 import { startTestServer } from '../support/server.js';
 import { startTownAgent } from '../support/town-agent.js';
 

@@ -1,9 +1,15 @@
 import { openDatabase, type Database } from './database.js';
+import { experimentMigrations } from './experiments/migrations.js';
 import { noteMigrations } from './notes/migrations.js';
 import { reviewMigrations } from './review/migrations.js';
 import { runMigrations } from './runs/migrations.js';
 
 /** `review.db`: everything that people and replays made, as opposed to what agents reported. */
 export function openReviewDatabase(path: string): Database {
-  return openDatabase(path, { runs: runMigrations, review: reviewMigrations, notes: noteMigrations });
+  return openDatabase(path, {
+    runs: runMigrations,
+    review: reviewMigrations,
+    notes: noteMigrations,
+    experiments: experimentMigrations,
+  });
 }

@@ -26,15 +26,16 @@ export function withQuery(url: string, query: Query = {}): string {
   return search.size ? `${url}?${search}` : url;
 }
 
+function contentOf(body: unknown): RequestInit {
+  if (body === undefined || body instanceof Blob) return { body };
+  return { body: stringifyJson(body), headers: { 'content-type': 'application/json' } };
+}
+
 async function call<T>(method: string, url: string, body?: unknown, signal?: AbortSignal): Promise<T> {
   let response: Response;
   let text: string;
   try {
-    const content =
-      body === undefined
-        ? {}
-        : { body: stringifyJson(body), headers: { 'content-type': 'application/json' } };
-    response = await fetch(url, { method, signal, ...content });
+    response = await fetch(url, { method, signal, ...contentOf(body) });
     text = await response.text();
   } catch (error) {
     if (signal?.aborted) throw error;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { recordSession } from '../../support/replay.js';
+import { recordSession } from '../../support/recording.js';
 import { useLiveServer } from './setup.js';
 
 const live = useLiveServer();
@@ -77,7 +77,11 @@ test('people see who is there and what they do, under the names that the server 
     await enter(run, 'viewer', 'Ben'),
     await enter(other, 'viewer'),
   ];
-  const activity = { turn: 1, pointer: { anchor: '1:control', x: 0.5, y: 0.5 }, typing: { kind: 'note', turn: 1 } };
+  const activity = {
+    turn: 1,
+    pointer: { anchor: '1:control', x: 0.5, y: 0.5 },
+    typing: { kind: 'note', turn: 1 },
+  };
   await ben.send('presence:update', { ...activity, id: ada.id, person: { name: 'Ada' }, mayPresent: true });
   await expect
     .poll(() => ada.room.members.get(ben.id))
@@ -106,7 +110,10 @@ test('bad events are answered with their cause, and change nothing', async () =>
   expect(await owner.send('no:such', { runId })).toMatchObject({ status: 404 });
   expect(await owner.send('room:join', null)).toMatchObject({ status: 400 });
   expect(await owner.send('room:join', { runId: 'unknown' })).toMatchObject({ status: 404 });
-  expect(await owner.send('presenter:start', { runId })).toEqual({ status: 409, error: 'Join the room first.' });
+  expect(await owner.send('presenter:start', { runId })).toEqual({
+    status: 409,
+    error: 'Join the room first.',
+  });
   await owner.send('room:join', { runId });
   const answer = await owner.send('presence:update', { runId, turn: -1 });
   expect(answer).toEqual({ status: 400, error: expect.stringContaining('turn') });

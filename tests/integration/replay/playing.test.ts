@@ -1,7 +1,8 @@
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { MAX_TURN_CHARS, MAX_TURN_TOOL_CALLS } from '../../../server/replay/turn-recorder.js';
 import { openDocument } from '../../support/live.js';
-import { createRun, recordSession, runAt } from '../../support/replay.js';
+import { recordSession } from '../../support/recording.js';
+import { createRun, runAt } from '../../support/replay.js';
 import { startTestServer } from '../../support/server.js';
 import { gate, startTownAgent } from '../../support/town-agent.js';
 

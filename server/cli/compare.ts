@@ -1,0 +1,148 @@
+import { mkdir, writeFile } from 'node:fs/promises';
+import { dirname, extname } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { Command, Option } from 'commander';
+import type { Experiment } from '../../src/lib/protocol/experiment.js';
+import { Fault, messageOf } from '../common/errors.js';
+import { agentAt, DEFAULT_AGENT_NAME, DEFAULT_HOST } from '../defaults.js';
+import { renderReport, REPORT_FORMATS, type ReportFormat } from '../experiments/report.js';
+import { DataFolder } from '../store/data-folder.js';
+import { httpUrl, port } from './arguments.js';
+import {
+  connect,
+  Connection,
+  runningServerUrl,
+  withConnectionOptions,
+  type ConnectionOptions,
+} from './connection.js';
+import { gatherSessions, readExperimentFile, type ExperimentFile } from './experiment-file.js';
+
+const EXIT = { passed: 0, regression: 1, error: 2 };
+const POLL_MS = 250;
+const BAR_WIDTH = 24;
+const FORMAT_OF: Record<string, ReportFormat> = { '.json': 'json', '.xml': 'junit' };
+
+interface Flags extends ConnectionOptions {
+  format?: ReportFormat;
+  output?: string;
+  failOnLoss?: boolean;
+  agentUrl?: string;
+  otlpPort: number;
+  demo?: boolean;
+}
+
+async function reachServer(flags: Flags): Promise<{ server: Connection; stop?: () => Promise<void> }> {
+  const folder = DataFolder.at(flags.dataDir);
+  if (flags.url || runningServerUrl(folder)) {
+    if (flags.agentUrl)
+      throw new Fault('invalid', '--agent-url cannot change the agent of a server that is already running.');
+    return { server: connect(flags) };
+  }
+  const start = flags.demo ? (await import('../demo.js')).serveDemo : (await import('../serve.js')).serve;
+  const agents = () => agentAt(flags.agentUrl, DEFAULT_AGENT_NAME);
+  const options = {
+    folder,
+    host: DEFAULT_HOST,
+    port: 0,
+    otlpPort: flags.otlpPort,
+    agentName: DEFAULT_AGENT_NAME,
+    agents,
+  };
+  const { url, token, stop } = await start(options);
+  return { server: new Connection(url, token), stop };
+}
+
+function progressLine({ progress, trials }: Experiment, url: string): string {
+  const filled = Math.round((BAR_WIDTH * progress.done) / progress.total);
+  const unfinished = progress.done - progress.completed;
+  const waiting = trials.find(({ status }) => status === 'waiting');
+  return [
+    `[${'#'.repeat(filled).padEnd(BAR_WIDTH, '-')}] ${progress.done}/${progress.total} runs`,
+    ...(unfinished ? [`${unfinished} did not finish`] : []),
+    ...(waiting ? [`waiting for a person at ${url}/runs/${waiting.runId}`] : []),
+  ].join(', ');
+}
+
+async function follow(server: Connection, path: string): Promise<Experiment> {
+  let shown = '';
+  for (;;) {
+    const experiment = await server.json<Experiment>('GET', path);
+    const line = progressLine(experiment, server.url);
+    const ended = experiment.status !== 'running' && experiment.progress.done === experiment.progress.total;
+    if (line !== shown) process.stderr.write(process.stderr.isTTY ? `\r\x1b[K${line}` : `${line}\n`);
+    shown = line;
+    if (ended) {
+      if (process.stderr.isTTY) process.stderr.write('\n');
+      return experiment;
+    }
+    await delay(POLL_MS);
+  }
+}
+
+async function runExperiment(server: Connection, file: ExperimentFile): Promise<Experiment> {
+  const { name, repeats, checks, concurrency, costCap } = file;
+  const sessionIds = await gatherSessions(server, file);
+  const config = await server.json<{ id: string }>('POST', '/api/comparison-config', file.config);
+  const body = { name, repeats, checks, concurrency, costCap, sessionIds, configId: config.id };
+  const path = `/api/experiments/${(await server.json<{ id: string }>('POST', '/api/experiments', body)).id}`;
+  // A CI job that is cancelled must not leave the server spending.
+  const cancel = () => void server.json('POST', `${path}/cancel`).catch(() => process.exit(EXIT.error));
+  process.on('SIGINT', cancel).on('SIGTERM', cancel);
+  try {
+    return await follow(server, path);
+  } finally {
+    process.off('SIGINT', cancel).off('SIGTERM', cancel);
+  }
+}
+
+async function compare(path: string, flags: Flags): Promise<number> {
+  const file = await readExperimentFile(path);
+  const { server, stop } = await reachServer(flags);
+  const experiment = await runExperiment(server, file).finally(stop);
+
+  const regressed =
+    experiment.verdict === 'worse' || (flags.failOnLoss === true && experiment.results.losses > 0);
+  const format = flags.format ?? FORMAT_OF[extname(flags.output ?? '')] ?? 'md';
+  const report = renderReport(experiment, format, regressed);
+  if (flags.output) {
+    await mkdir(dirname(flags.output), { recursive: true });
+    await writeFile(flags.output, report);
+    console.error(experiment.results.sentence);
+  } else process.stdout.write(report);
+
+  if (regressed) return EXIT.regression;
+  // Missing evidence must not pass a gate.
+  const unsound = experiment.trials.filter(
+    ({ status, error, contradicted }) => status !== 'completed' || error || contradicted,
+  );
+  if (!unsound[0]) return EXIT.passed;
+  const cause =
+    unsound[0].error ?? (unsound[0].contradicted ? 'an arm ignored an override' : unsound[0].status);
+  throw new Fault(
+    'unavailable',
+    `${unsound.length} of ${experiment.trials.length} runs gave no sound result. The first: ${cause}`,
+  );
+}
+
+export function compareCommand(): Command {
+  return withConnectionOptions(new Command('compare'))
+    .description(
+      'run an experiment, on a running server or by itself; exits 1 for a regression and 2 for an error',
+    )
+    .argument('[file]', 'the experiment', 'lockstep.experiment.json')
+    .addOption(
+      new Option('--format <format>', "by default Markdown, or the output's own").choices(REPORT_FORMATS),
+    )
+    .option('-o, --output <file>', 'where to write the report; by default standard output')
+    .option('--fail-on-loss', 'count any lost session as a regression, even if it could be chance')
+    .option('--agent-url <url>', 'by itself: a Town agent to replay against', httpUrl)
+    .option('--otlp-port <port>', "by itself: where to take the agent's telemetry", port, 0)
+    .option('--demo', 'by itself: use the example agent and its conversations')
+    .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.passed : EXIT.error))
+    .action(async (path: string, flags: Flags) => {
+      process.exitCode = await compare(path, flags).catch((error: unknown) => {
+        console.error(`lockstep: ${messageOf(error)}`);
+        return EXIT.error;
+      });
+    });
+}

@@ -1,0 +1,65 @@
+import { createReadStream, existsSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { z } from 'zod';
+import { id } from '../../src/lib/protocol/common.js';
+import { configInput, type ConfigInput } from '../../src/lib/protocol/config.js';
+import { experimentOptions } from '../../src/lib/protocol/experiment.js';
+import type { SessionSet } from '../../src/lib/protocol/telemetry.js';
+import { Fault, found } from '../common/errors.js';
+import { readJsonFile, readTextFile } from '../common/text-file.js';
+import { validate } from '../common/validate.js';
+import type { Connection } from './connection.js';
+
+// Strict, since a misspelt key would quietly change what a CI gate checks.
+const experimentFile = z.strictObject({
+  ...experimentOptions.shape,
+  sessionIds: z.array(id).default([]),
+  /** A saved set, by name. */
+  set: z.string().optional(),
+  /** Files to import, all of whose sessions take part. */
+  import: z.array(z.string()).default([]),
+  config: z
+    .strictObject({ ...configInput.shape, variantSystemPromptFile: z.string().optional() })
+    .omit({ id: true }),
+});
+
+export type ExperimentFile = Omit<z.output<typeof experimentFile>, 'config'> & { config: ConfigInput };
+
+/** Reads and checks an experiment's file. Paths in it are relative to the file. */
+export async function readExperimentFile(path: string): Promise<ExperimentFile> {
+  const file = validate(experimentFile, found(await readJsonFile(path), `file ${path}`), path);
+  const { variantSystemPromptFile, ...config } = file.config;
+  if (variantSystemPromptFile !== undefined) {
+    const promptPath = resolve(dirname(path), variantSystemPromptFile);
+    config.variantSystemPrompt = found(await readTextFile(promptPath), `file ${promptPath}`);
+  }
+  if (file.sessionIds.length + file.import.length === 0 && !file.set) {
+    throw new Fault('invalid', `${path} names no sessions. Give "sessionIds", "set" or "import".`);
+  }
+  const imports = file.import.map((name) => resolve(dirname(path), name));
+  return { ...file, import: imports, config: validate(configInput, config, `${path}: config`) };
+}
+
+/** The ids of all the sessions that the file names, importing those that are in files. */
+export async function gatherSessions(server: Connection, file: ExperimentFile): Promise<string[]> {
+  const sessionIds = [...file.sessionIds];
+  if (file.set) {
+    const sets = await server.json<SessionSet[]>('GET', '/api/session-sets');
+    sessionIds.push(
+      ...found(
+        sets.find(({ name }) => name === file.set),
+        `saved set "${file.set}"`,
+      ).sessionIds,
+    );
+  }
+  for (const path of file.import) {
+    if (!existsSync(path)) throw new Fault('not_found', `There is no file ${path}.`);
+    const imported = await server.upload<{ sessionIds: string[]; warnings: string[] }>(
+      '/api/import',
+      createReadStream(path),
+    );
+    for (const warning of imported.warnings) console.error(`${path}: ${warning}`);
+    sessionIds.push(...imported.sessionIds);
+  }
+  return sessionIds;
+}

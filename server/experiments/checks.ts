@@ -1,0 +1,62 @@
+import { RE2JS } from 're2js';
+import type { Measures } from '../../src/lib/protocol/conversation.js';
+import type { Check, CheckOutcome } from '../../src/lib/protocol/experiment.js';
+import type { ArmTurn } from '../../src/lib/protocol/run.js';
+import { Fault, messageOf } from '../common/errors.js';
+
+/** RE2 takes linear time, so no pattern can hang the server. */
+function compile(pattern: string): RE2JS {
+  try {
+    return RE2JS.compile(pattern);
+  } catch (error) {
+    throw new Fault('invalid', `The pattern /${pattern}/ is not valid RE2: ${messageOf(error)}`);
+  }
+}
+
+export function validateChecks(checks: Check[]): void {
+  for (const check of checks) if (check.type === 'matches') compile(check.pattern);
+}
+
+const outcome = (passed: boolean | null, detail: string | null = null): CheckOutcome => ({ passed, detail });
+
+function withinCost({ estimatedCost, partial, partialCost }: Measures, dollars: number): CheckOutcome {
+  if (estimatedCost === null) return outcome(null, 'The cost is unknown.');
+  if (estimatedCost > dollars) return outcome(false, `It cost $${estimatedCost.toPrecision(3)}.`);
+  return partial || partialCost ? outcome(null, 'Only part of the cost is known.') : outcome(true);
+}
+
+/** Any check but a rubric, which takes the judge. */
+export function runCheck(
+  check: Exclude<Check, { type: 'rubric' }>,
+  turns: ArmTurn[],
+  totals: Measures,
+): CheckOutcome {
+  const calls = turns.flatMap((turn) => turn.toolCalls);
+  const says = (text: string) =>
+    turns.some(({ output }) => output.toLowerCase().includes(text.toLowerCase()));
+  const called = (tool: string) => calls.some(({ name }) => name === tool);
+  switch (check.type) {
+    case 'contains':
+      return outcome(says(check.text));
+    case 'not_contains':
+      return outcome(!says(check.text));
+    case 'matches': {
+      const pattern = compile(check.pattern);
+      return outcome(turns.some(({ output }) => pattern.matcher(output).find()));
+    }
+    case 'tool_called':
+      return outcome(called(check.tool));
+    case 'tool_not_called':
+      return outcome(!called(check.tool));
+    case 'no_tool_error': {
+      // A miss means that the recording lacks a result, which is no fault of the arm.
+      const failed = calls.find(({ status, source }) => status === 'failed' && source !== 'missed');
+      return outcome(!failed, failed ? `${failed.name} failed.` : null);
+    }
+    case 'max_cost':
+      return withinCost(totals, check.dollars);
+    case 'max_duration':
+      if (totals.durationMs === null) return outcome(null, 'The time is unknown.');
+      return outcome(totals.durationMs <= check.ms, `It took ${totals.durationMs} ms.`);
+  }
+}

@@ -1,0 +1,164 @@
+import { randomUUID } from 'node:crypto';
+import type { Page } from '../../src/lib/protocol/common.js';
+import {
+  MAX_EXPERIMENT_RUNS,
+  type Experiment,
+  type ExperimentInput,
+  type ExperimentSummary,
+  type Trial,
+} from '../../src/lib/protocol/experiment.js';
+import type { Unsubscribe } from '../common/channel.js';
+import { Fault, found } from '../common/errors.js';
+import { log } from '../common/log.js';
+import type { StoredExperiment } from '../store/experiment-store.js';
+import { validateChecks } from './checks.js';
+import { resultsOf } from './results.js';
+import { Runner, type ExperimentParts } from './runner.js';
+
+function newTrial(sessionId: string, repeat: number): Trial {
+  const unknown = { runId: null, firstUserMessage: null, error: null, score: null, arms: null };
+  return { sessionId, repeat, status: 'queued', ...unknown, drifted: false, contradicted: false, spent: 0 };
+}
+
+function progressOf(trials: Trial[]): Experiment['progress'] {
+  const count = (wanted: Trial['status']) => trials.filter(({ status }) => status === wanted).length;
+  const [running, waiting] = [count('running'), count('waiting')];
+  return {
+    total: trials.length,
+    done: trials.length - count('queued') - running - waiting,
+    completed: count('completed'),
+    failed: count('failed'),
+    interrupted: count('interrupted'),
+    cancelled: count('cancelled'),
+    running,
+    waiting,
+    spent: trials.reduce((sum, { spent }) => sum + spent, 0),
+  };
+}
+
+function viewOf({ experiment: { decidedBy, ...experiment }, trials }: StoredExperiment): Experiment {
+  const results = resultsOf(trials, experiment.checks, decidedBy);
+  return {
+    ...experiment,
+    sessionCount: results.sessions.length,
+    progress: progressOf(trials),
+    verdict: results.verdict,
+    runIds: trials.flatMap(({ runId }) => runId ?? []),
+    trials,
+    results,
+  };
+}
+
+/** One config over many sessions. */
+export class Experiments {
+  readonly #parts: ExperimentParts;
+  readonly #runners = new Map<string, Promise<Runner | null>>();
+  readonly #unsubscribe: Unsubscribe;
+  #closed = false;
+
+  constructor(parts: ExperimentParts) {
+    this.#parts = parts;
+    // Also after the end: late telemetry changes a cost, and a person may retry a failed run.
+    this.#unsubscribe = parts.replay.changes.subscribe(({ runId, experimentId }) => {
+      if (!experimentId) return;
+      this.#runner(experimentId)
+        .then((runner) => runner?.runChanged(runId))
+        .catch((err: unknown) => log.error({ err }, 'an experiment missed a change to its run'));
+    });
+  }
+
+  async resume(): Promise<void> {
+    for (const id of await this.#parts.store.running()) await (await this.#runner(id))?.start();
+  }
+
+  async create({
+    configId,
+    repeats,
+    checks,
+    concurrency,
+    costCap,
+    name,
+    ...input
+  }: ExperimentInput): Promise<string> {
+    const { replay, store, judge } = this.#parts;
+    const sessionIds = [...new Set(input.sessionIds)];
+    if (sessionIds.length * repeats > MAX_EXPERIMENT_RUNS) {
+      throw new Fault(
+        'too_large',
+        `An experiment holds at most ${MAX_EXPERIMENT_RUNS} runs. Use fewer sessions or repeats.`,
+      );
+    }
+    validateChecks(checks);
+    if (!judge() && checks.some(({ type }) => type === 'rubric')) {
+      throw new Fault('invalid', 'A rubric needs an analysis model. Set one in the settings.');
+    }
+    const config = await replay.config(configId);
+    await replay.validate(sessionIds, config);
+
+    const id = randomUUID();
+    await store.create({
+      experiment: {
+        id,
+        name: name || config.hypothesis || 'Untitled experiment',
+        createdAt: new Date().toISOString(),
+        status: 'running',
+        decidedBy: checks.length > 0 ? 'checks' : judge() ? 'judge' : 'none',
+        config,
+        repeats,
+        checks,
+        concurrency,
+        costCap: costCap ?? null,
+        models: [],
+      },
+      // Every session once before any twice, so that stopping early leaves the broadest evidence.
+      trials: Array.from({ length: repeats }, (_, repeat) =>
+        sessionIds.map((it) => newTrial(it, repeat)),
+      ).flat(),
+    });
+    await (await this.#runner(id))?.start();
+    return id;
+  }
+
+  async get(id: string): Promise<Experiment> {
+    return viewOf(found(await this.#parts.store.load(id), `experiment "${id}"`));
+  }
+
+  async list(page: Page): Promise<ExperimentSummary[]> {
+    const experiments = await Promise.all((await this.#parts.store.ids(page)).map((id) => this.get(id)));
+    return experiments.map(({ id, name, createdAt, status, sessionCount, progress, verdict }) => {
+      return { id, name, createdAt, status, sessionCount, progress, verdict };
+    });
+  }
+
+  async cancel(id: string): Promise<void> {
+    await found(await this.#runner(id), `experiment "${id}"`).cancel();
+  }
+
+  /** Its runs stay, since people may have reviewed them. */
+  async delete(id: string): Promise<void> {
+    if ((await this.get(id)).status === 'running')
+      throw new Fault('conflict', 'Cancel this experiment first.');
+    await (await this.#runner(id))?.close();
+    await this.#parts.store.delete(id);
+    this.#runners.delete(id);
+    this.#parts.notices.publish({ topic: 'experiments', id });
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#unsubscribe();
+    await Promise.allSettled([...this.#runners.values()].map(async (runner) => (await runner)?.close()));
+  }
+
+  #runner(id: string): Promise<Runner | null> {
+    const known = this.#runners.get(id);
+    if (known) return known;
+    const loading = this.#parts.store.load(id).then((stored) => {
+      if (stored && !this.#closed) return new Runner(stored, this.#parts);
+      this.#runners.delete(id);
+      return null;
+    });
+    this.#runners.set(id, loading);
+    return loading;
+  }
+}

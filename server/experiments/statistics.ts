@@ -1,0 +1,104 @@
+export interface Interval {
+  mean: number;
+  /** Null for fewer than two values. */
+  low: number | null;
+  high: number | null;
+}
+
+// The 97.5th percentile of Student's t, from one degree of freedom.
+const T_TABLE = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228];
+const Z = 1.959964;
+const Z_FOR_80_PERCENT_POWER = 0.8416;
+/** With no difference in sight, "enough sessions" are those that could rule out one this large. */
+export const NEGLIGIBLE_SCORE = 0.1;
+export const MOST_SESSIONS_SUGGESTED = 10_000;
+// Sums of thirds and fifths do not come to exactly 0.
+export const ROUNDING = 1e-9;
+
+export function tQuantile(degrees: number): number {
+  const series = Z + (Z ** 3 + Z) / (4 * degrees) + (5 * Z ** 5 + 16 * Z ** 3 + 3 * Z) / (96 * degrees ** 2);
+  return T_TABLE[degrees - 1] ?? series;
+}
+
+export const mean = (values: number[]): number =>
+  values.reduce((sum, value) => sum + value, 0) / values.length;
+
+/** The 95% t interval for the mean. */
+export function meanInterval(values: number[]): Interval {
+  const centre = mean(values);
+  if (values.length < 2) return { mean: centre, low: null, high: null };
+  const degrees = values.length - 1;
+  const margin = tQuantile(degrees) * Math.sqrt(mean(values.map((value) => (value - centre) ** 2)) / degrees);
+  return { mean: centre, low: centre - margin, high: centre + margin };
+}
+
+/** The centre and margin that `count` sessions would have, were their scores spread as these are. */
+function scoreBounds(scores: number[]): (count: number) => { centre: number; margin: number } {
+  const [first, second] = [mean(scores), mean(scores.map((score) => score ** 2))];
+  const largest = Math.max(...scores.map(Math.abs));
+  const extreme = largest > ROUNDING ? largest : 1;
+  return (count) => {
+    const centre = (first * count) / (count + 2);
+    const variance = (second * count + 2 * extreme ** 2) / (count + 2) - centre ** 2;
+    return { centre, margin: tQuantile(count - 1) * Math.sqrt(variance / (count + 2)) };
+  };
+}
+
+/**
+ * The 95% interval for scores from -1 to 1. These take few distinct values, and a plain t interval has no width
+ * when three sessions happen to agree. So one imagined win and one loss, as large as any seen, are added first.
+ */
+export function scoreInterval(scores: number[]): Interval {
+  const observed = mean(scores);
+  if (scores.length < 2) return { mean: observed, low: null, high: null };
+  const { centre, margin } = scoreBounds(scores)(scores.length);
+  return { mean: observed, low: Math.max(-1, centre - margin), high: Math.min(1, centre + margin) };
+}
+
+export function verdictOf({ low, high }: Pick<Interval, 'low' | 'high'>): 'better' | 'worse' | 'undecided' {
+  if (low !== null && low > 0) return 'better';
+  return high !== null && high < 0 ? 'worse' : 'undecided';
+}
+
+/**
+ * How many further sessions would, four times in five, confirm the difference seen so far; or, if none is seen,
+ * rule out all but a negligible one. Null if that is beyond any sensible number.
+ */
+export function moreSessionsNeeded(scores: number[]): number | null {
+  const bounds = scoreBounds(scores);
+  const observed = mean(scores);
+  const spread = Math.sqrt(mean(scores.map((score) => (score - observed) ** 2)));
+  for (let count = Math.max(2, scores.length); count <= MOST_SESSIONS_SUGGESTED; count++) {
+    const { centre, margin } = bounds(count);
+    const luck = (Z_FOR_80_PERCENT_POWER * spread) / Math.sqrt(count);
+    const settled =
+      Math.abs(observed) < ROUNDING ? margin <= NEGLIGIBLE_SCORE : Math.abs(centre) > margin + luck;
+    if (settled) return count - scores.length;
+  }
+  return null;
+}
+
+/** pass^k for k from 1: the chance that k runs of one session, drawn from its repeats, all pass. */
+export function passK(sessions: boolean[][]): number[] {
+  const most = Math.max(0, ...sessions.map((runs) => runs.length));
+  return Array.from({ length: most }, (_, index) => {
+    const chances = sessions
+      .filter((runs) => runs.length > index)
+      .map((runs) => {
+        const passed = runs.filter(Boolean).length;
+        let chance = 1;
+        for (let drawn = 0; drawn <= index; drawn++)
+          chance *= Math.max(0, passed - drawn) / (runs.length - drawn);
+        return chance;
+      });
+    return mean(chances);
+  });
+}
+
+/** The mean distance between two repeats of a session, over the sessions that have at least two. */
+export function meanPairDistance<T>(sessions: T[][], distance: (a: T, b: T) => number): number | null {
+  const perSession = sessions
+    .filter((runs) => runs.length > 1)
+    .map((runs) => mean(runs.flatMap((a, index) => runs.slice(index + 1).map((b) => distance(a, b)))));
+  return perSession.length ? mean(perSession) : null;
+}

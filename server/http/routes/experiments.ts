@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import { paging, success, SUCCESS } from '../../../src/lib/protocol/common.js';
+import { experiment, experimentInput, experimentSummary } from '../../../src/lib/protocol/experiment.js';
+import type { Experiments } from '../../experiments/index.js';
+import { renderReport, REPORT_FORMATS } from '../../experiments/report.js';
+import { route, type Route } from '../route.js';
+
+export function experimentRoutes({ experiments }: { experiments: Experiments }): Route[] {
+  return [
+    route({
+      method: 'post',
+      path: '/api/experiments',
+      summary: 'Start running one config over many sessions',
+      access: 'owner',
+      body: experimentInput,
+      answer: z.object({ id: z.string() }),
+      handle: async ({ body }) => ({ id: await experiments.create(body) }),
+    }),
+    route({
+      method: 'get',
+      path: '/api/experiments',
+      summary: 'Experiments, newest first',
+      access: 'owner',
+      query: z.object(paging(50)),
+      answer: z.array(experimentSummary),
+      handle: ({ query }) => experiments.list(query),
+    }),
+    route({
+      method: 'get',
+      path: '/api/experiments/:id',
+      summary: "An experiment's progress, runs and results so far",
+      access: 'owner',
+      answer: experiment,
+      handle: ({ params }) => experiments.get(params.id),
+    }),
+    route({
+      method: 'get',
+      path: '/api/experiments/:id/report',
+      summary: 'The results as one file',
+      access: 'owner',
+      query: z.object({ format: z.enum(REPORT_FORMATS).default('md') }),
+      answer: { contentTypes: ['text/markdown', 'application/json', 'application/xml'] },
+      async handle({ params, query: { format }, response }) {
+        const report = renderReport(await experiments.get(params.id), format);
+        response.attachment(`experiment.${format === 'junit' ? 'xml' : format}`).send(report);
+      },
+    }),
+    route({
+      method: 'post',
+      path: '/api/experiments/:id/cancel',
+      summary: 'Stop an experiment and its unfinished runs',
+      access: 'owner',
+      answer: success,
+      handle: ({ params }) => experiments.cancel(params.id).then(() => SUCCESS),
+    }),
+    route({
+      method: 'delete',
+      path: '/api/experiments/:id',
+      summary: 'Delete an experiment that has ended; its runs stay',
+      access: 'owner',
+      answer: success,
+      handle: ({ params }) => experiments.delete(params.id).then(() => SUCCESS),
+    }),
+  ];
+}

@@ -1,0 +1,178 @@
+import { z } from 'zod';
+import { id, isoTime } from './common.js';
+import { config } from './config.js';
+import { armName } from './run.js';
+
+export const MAX_EXPERIMENT_RUNS = 5000;
+export const MAX_REPEATS = 20;
+export const MAX_CONCURRENCY = 32;
+export const MAX_CHECKS = 50;
+
+const text = z.string().min(1).max(2000);
+
+/** Something that each arm of a run should satisfy. Text checks read all of the arm's answers. */
+export const check = z.discriminatedUnion('type', [
+  z.strictObject({ type: z.literal('contains'), text }),
+  z.strictObject({ type: z.literal('not_contains'), text }),
+  z.strictObject({ type: z.literal('matches'), pattern: text }),
+  z.strictObject({ type: z.literal('tool_called'), tool: text }),
+  z.strictObject({ type: z.literal('tool_not_called'), tool: text }),
+  z.strictObject({ type: z.literal('no_tool_error') }),
+  z.strictObject({ type: z.literal('max_cost'), dollars: z.number().positive() }),
+  z.strictObject({ type: z.literal('max_duration'), ms: z.number().positive() }),
+  z.strictObject({ type: z.literal('rubric'), rubric: text }),
+]);
+export type Check = z.infer<typeof check>;
+
+export const experimentOptions = z.object({
+  name: z.string().max(200).optional(),
+  repeats: z.number().int().min(1).max(MAX_REPEATS).default(1),
+  checks: z.array(check).max(MAX_CHECKS).default([]),
+  /** Runs at a time; each has two arms. */
+  concurrency: z.number().int().min(1).max(MAX_CONCURRENCY).default(4),
+  /** Dollars. Once the runs have spent this much, no further run starts. */
+  costCap: z.number().positive().nullish(),
+});
+
+export const experimentInput = experimentOptions.extend({
+  sessionIds: z.array(id).min(1).max(MAX_EXPERIMENT_RUNS),
+  configId: id,
+});
+export type ExperimentInput = z.infer<typeof experimentInput>;
+
+/** `passed` is null where it cannot be known, as for a cost limit on a model with no price. */
+export const checkOutcome = z.object({ passed: z.boolean().nullable(), detail: z.string().nullable() });
+export type CheckOutcome = z.infer<typeof checkOutcome>;
+
+export const armOutcome = z.object({
+  /** One for each of the experiment's checks; none if the run did not finish. */
+  checks: z.array(checkOutcome),
+  /** Whether every check passed. False for an arm that failed; null if unknown or there are no checks. */
+  passed: z.boolean().nullable(),
+  cost: z.number().nullable(),
+  tokens: z.number().nullable(),
+  durationMs: z.number().nullable(),
+  /** Equal for two arms that gave the same answers and called the same tools. */
+  fingerprint: z.string(),
+});
+export type ArmOutcome = z.infer<typeof armOutcome>;
+
+/** One run of an experiment. */
+export const trial = z
+  .object({
+    sessionId: z.string(),
+    repeat: z.number(),
+    runId: z.string().nullable(),
+    firstUserMessage: z.string().nullable(),
+    /** `waiting` needs a person in the run's room. */
+    status: z.enum(['queued', 'running', 'waiting', 'completed', 'failed', 'interrupted', 'cancelled']),
+    error: z.string().nullable(),
+    /** From -1 to 1, in the variant's favour; null if nothing could decide. */
+    score: z.number().nullable(),
+    /** Some message no longer fitted an arm's replies, so what followed is less comparable. */
+    drifted: z.boolean(),
+    /** Telemetry showed that an arm ignored an override. */
+    contradicted: z.boolean(),
+    /** Dollars so far, both arms together. */
+    spent: z.number(),
+    arms: z.record(armName, armOutcome).nullable(),
+  })
+  .meta({ id: 'Trial' });
+export type Trial = z.infer<typeof trial>;
+
+/** Variant minus control, averaged within each session and then over sessions. `low` and `high` bound 95%. */
+export const difference = z
+  .object({
+    sessions: z.number(),
+    control: z.number().nullable(),
+    variant: z.number().nullable(),
+    mean: z.number(),
+    low: z.number().nullable(),
+    high: z.number().nullable(),
+  })
+  .meta({ id: 'Difference' });
+export type Difference = z.infer<typeof difference>;
+
+const byArm = <T extends z.ZodType>(value: T) => z.object({ control: value, variant: value });
+
+export const experimentResults = z.object({
+  verdict: z.enum(['better', 'worse', 'undecided']),
+  sentence: z.string(),
+  /** For `undecided`: about how many more sessions would settle it. */
+  moreSessions: z.number().nullable(),
+  /** What scores a run. With `none`, only an arm's failure can. */
+  decidedBy: z.enum(['checks', 'judge', 'none']),
+  /** Sessions, by the sign of their mean score. */
+  wins: z.number(),
+  ties: z.number(),
+  losses: z.number(),
+  /** Null where no session has the measure for both arms. `checks` is the share passed. */
+  differences: z.object({
+    score: difference.nullable(),
+    checks: difference.nullable(),
+    cost: difference.nullable(),
+    tokens: difference.nullable(),
+    durationMs: difference.nullable(),
+  }),
+  /** For each check, how many runs passed it out of those where that is known. */
+  checks: z.array(byArm(z.object({ passed: z.number(), of: z.number() }))),
+  /** The chance that k runs of a session all pass every check, from k = 1. */
+  passK: byArm(z.array(z.number())),
+  /** How control differs from its own repeats: shares of pairs, then mean absolute differences. */
+  noise: z
+    .object({
+      answersDiffer: z.number(),
+      outcomesDiffer: z.number().nullable(),
+      cost: z.number().nullable(),
+      tokens: z.number().nullable(),
+      durationMs: z.number().nullable(),
+    })
+    .nullable(),
+  /** Worst regression first. `trials` are positions in the experiment's `trials`. */
+  sessions: z.array(
+    z.object({ sessionId: z.string(), score: z.number().nullable(), trials: z.array(z.number()) }),
+  ),
+  /** What a reader must know before trusting the sentence. */
+  caveats: z.array(z.string()),
+});
+export type ExperimentResults = z.infer<typeof experimentResults>;
+
+export const experimentSummary = z
+  .object({
+    id: z.string(),
+    name: z.string(),
+    createdAt: isoTime,
+    /** `capped`: it stopped at its cost cap. */
+    status: z.enum(['running', 'completed', 'cancelled', 'capped']),
+    sessionCount: z.number(),
+    progress: z.object({
+      total: z.number(),
+      /** The sum of the next four. */
+      done: z.number(),
+      completed: z.number(),
+      failed: z.number(),
+      interrupted: z.number(),
+      cancelled: z.number(),
+      running: z.number(),
+      waiting: z.number(),
+      spent: z.number(),
+    }),
+    verdict: experimentResults.shape.verdict,
+  })
+  .meta({ id: 'ExperimentSummary' });
+export type ExperimentSummary = z.infer<typeof experimentSummary>;
+
+export const experiment = experimentSummary.extend({
+  config,
+  repeats: z.number(),
+  checks: z.array(check),
+  concurrency: z.number(),
+  costCap: z.number().nullable(),
+  /** Those that the arms ran on. */
+  models: z.array(z.string()),
+  runIds: z.array(z.string()),
+  trials: z.array(trial),
+  /** Of the runs so far, while it is running. */
+  results: experimentResults,
+});
+export type Experiment = z.infer<typeof experiment>;
