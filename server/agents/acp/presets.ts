@@ -80,10 +80,11 @@ const PRESETS: Record<Exclude<AcpAgentSetting['preset'], 'none' | undefined>, Pr
   },
 };
 
-export function presetOf({ preset, command, args = [] }: AcpAgentSetting): Preset | undefined {
+export function presetOf({ preset, command = '', args = [] }: AcpAgentSetting): Preset | undefined {
   if (preset) return preset === 'none' ? undefined : PRESETS[preset];
-  const words = [command ?? '', ...args.filter((arg) => !arg.startsWith('-')).slice(0, 1)];
-  return Object.values(PRESETS).find(({ program }) => words.some((word) => program.test(word)));
+  // A launcher such as npx names the program in its first argument.
+  const launched = /(^|[/\\])(node|nodejs|npx|bunx|pnpx)(\.\w+)?$/.test(command) && args.find((arg) => !arg.startsWith('-'));
+  return Object.values(PRESETS).find(({ program }) => program.test(launched || command));
 }
 
 export const toolsOf = (setting: AcpAgentSetting): string[] =>

@@ -1,0 +1,89 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test, type Page } from '@playwright/test';
+import { expectAccessible, logIn } from '../support/browser.js';
+import { startModelServer, type ModelServer } from '../support/model-server.js';
+import { startTestServer, type TestServer } from '../support/server.js';
+import { startTownAgent } from '../support/town-agent.js';
+
+const CODER = { id: 'coder', kind: 'acp', command: 'no-such-agent', env: { KEY: 'very-secret' } };
+
+let server: TestServer;
+let provider: ModelServer;
+const file = () => join(server.dataDir, 'settings.json');
+const saved = () => JSON.parse(readFileSync(file(), 'utf8'));
+
+test.beforeEach(async ({ page }) => {
+  provider = await startModelServer(({ schema }) => (schema ? { json: { ok: true } } : 'OK'));
+  server = await startTestServer({ settings: { agents: [CODER] } });
+  await logIn(page, server);
+  await page.goto(`${server.url}/settings`);
+});
+
+test.afterEach(() => Promise.all([server.dispose(), provider.stop()]));
+
+async function add(page: Page, button: string, fields: Record<string, string>) {
+  await page.getByRole('button', { name: button }).click();
+  const dialog = page.getByRole('dialog');
+  for (const [label, value] of Object.entries(fields)) await dialog.getByLabel(label, { exact: true }).fill(value);
+  await dialog.getByRole('button', { name: 'Save' }).click();
+  return dialog;
+}
+
+async function tested(page: Page, name: string) {
+  const entry = page.getByRole('group', { name, exact: true });
+  await entry.getByRole('button', { name: 'Test' }).click();
+  return entry;
+}
+
+test('adds and tests an agent, a provider, the analysis model and a price', async ({ page }) => {
+  const agent = await startTownAgent();
+  await add(page, 'Add agent', { Id: 'support', URL: agent.url });
+  await expect(await tested(page, 'support')).toContainText('runs on base-model');
+  await agent.stop();
+  await expect(await tested(page, 'support')).toContainText('nothing is listening there');
+  await expect(await tested(page, 'coder')).toContainText('no-such-agent was not found');
+  await expect(page.getByRole('button', { name: 'Edit coder' })).toBeDisabled();
+
+  const baseUrl = `${provider.url}/v1`;
+  const dialog = await add(page, 'Add provider', { Id: 'local', 'Base URL': baseUrl, 'Key variable (optional)': 'HOME', Models: 'small, large' });
+  await expect(dialog.getByRole('alert')).toContainText('This would send HOME to a new address');
+  await expectAccessible(page);
+  await dialog.getByLabel('Key variable').clear();
+  await dialog.getByRole('button', { name: 'Save' }).click();
+  await expect(await tested(page, 'local')).toContainText('local/small answered');
+
+  await page.getByRole('combobox', { name: 'Analysis model' }).fill('local/large');
+  await expect(await tested(page, 'Analysis model')).toContainText('answered in the JSON');
+  await page.getByRole('region', { name: 'Analysis' }).getByRole('button', { name: 'Save' }).click();
+  await expect(page.getByText('Not saved yet')).toBeHidden();
+  await add(page, 'Add price', { Model: 'small', Input: '0.1', Output: '0.4' });
+  await expect(await tested(page, 'small')).toContainText('It applies to local/small');
+  await expectAccessible(page);
+
+  await page.getByRole('button', { name: 'Edit support' }).click();
+  await page.getByRole('button', { name: 'Remove' }).click();
+  await expect.poll(saved).toEqual({
+    agents: [CODER],
+    providers: [{ id: 'local', kind: 'openai-compatible', baseUrl, models: ['small', 'large'] }],
+    analysis: { model: 'local/large' },
+    prices: { small: { input: 0.1, output: 0.4 } },
+  });
+});
+
+test('saves one section without losing what is typed in another, and follows the file', async ({ page }) => {
+  const section = (name: string) => page.getByRole('region', { name });
+  await page.getByLabel('Patterns').fill('sk-\\w+');
+  await page.getByLabel('Keep for (days)').fill('30');
+  await section('Retention').getByRole('button', { name: 'Save and delete' }).click();
+  await expect(section('Retention').getByRole('button')).toBeHidden();
+  await section('Redaction').getByRole('button', { name: 'Save' }).click();
+  await expect.poll(saved).toMatchObject({ retention: { maxAgeDays: 30 }, redact: { patterns: ['sk-\\w+'] } });
+
+  writeFileSync(file(), JSON.stringify({ agents: [{ ...CODER, kind: 'telepathic' }] }));
+  await expect(page.getByRole('alert')).toContainText('agents[0].kind');
+  await expect(page.getByRole('button', { name: 'Add agent' })).toBeDisabled();
+  writeFileSync(file(), JSON.stringify({ agents: [CODER], sessionKeys: ['app.ticket'] }));
+  await expect(page.getByLabel('Session attributes')).toHaveValue('app.ticket');
+  await expect(page.getByRole('alert')).toBeHidden();
+});
