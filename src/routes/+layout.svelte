@@ -1,8 +1,9 @@
 <script lang="ts">
   import '$lib/ui/styles/index.css';
-  import { afterNavigate } from '$app/navigation';
+  import { afterNavigate, onNavigate } from '$app/navigation';
   import { page } from '$app/state';
   import { Me, setMe } from '$lib/client/me.svelte.js';
+  import { setTrail, Trail } from '$lib/client/trail.svelte.js';
   import LoginForm from '$lib/features/shell/LoginForm.svelte';
   import TopBar from '$lib/features/shell/TopBar.svelte';
   import Button from '$lib/ui/Button.svelte';
@@ -21,6 +22,7 @@
 
   const me = setMe(new Me());
   const shortcuts = setShortcutRegistry(new ShortcutRegistry());
+  const trail = setTrail(new Trail());
   const needsLogin = $derived(!OPEN_ROUTES.includes(page.route.id ?? ''));
 
   theme.restore();
@@ -28,6 +30,10 @@
   $effect(() => {
     if (needsLogin && !me.actor) void me.refresh();
   });
+
+  onNavigate(({ from, to }) => {
+ if (from && from.url.pathname !== to?.url.pathname) trail.leave(from.url);
+});
 
   afterNavigate(({ from, to }) => {
     if (from?.url?.pathname !== to?.url.pathname) main?.scrollTo(0, 0);

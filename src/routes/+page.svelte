@@ -11,6 +11,7 @@
   import { formatCount } from '$lib/ui/format.js';
   import PageHeader from '$lib/ui/PageHeader.svelte';
   import ChartLine from '@lucide/svelte/icons/chart-line';
+  import ListTree from '@lucide/svelte/icons/list-tree';
 
   const list = new SessionList();
   const total = $derived(list.facets.value?.total);
@@ -20,15 +21,16 @@
   <PageHeader title="Sessions">
     {#if !list.isBlank}
       {#if total !== undefined}
-        <span class="muted num" role="status">
+        <span class="muted num wide-only" role="status">
           {formatCount(total)}
           {isFiltered(list.params) ? 'matching' : 'recorded'}
         </span>
       {/if}
       <Button icon={ChartLine} href={links.overview(filterOf(list.params))}>Charts</Button>
-    {/if}
+{/if}
+<Button icon={ListTree} href={links.traces()}>Traces</Button>
   </PageHeader>
-  {#if !isFiltered(list.params)}<DemoSuggestion />{/if}
+  <DemoSuggestion />
   <RederivingNote />
   {#if list.isBlank}
     <NoSessions />

@@ -120,6 +120,15 @@ test('a guest can only read; deleting names the runs with a copy, and can take t
   expect((await server.api.request('GET', run)).status).toBe(404);
 });
 
+test('every turn stays in the page up to 30 turns, and not past that', async ({ page, server }) => {
+  await postSpans(server, [...longSession('thirty', 30), ...longSession('more', 31)]);
+  await page.goto(`${server.url}/session?id=thirty`);
+  await expect(page.locator('article')).toHaveCount(30);
+  await page.goto(`${server.url}/session?id=more`);
+  await expect(turn(page, 1)).toBeVisible();
+  await expect.poll(() => page.locator('article').count()).toBeLessThan(30);
+});
+
 test('a 500-turn session keeps few elements, and any turn can be linked to and found', async ({
   page,
   server,
@@ -131,7 +140,8 @@ test('a 500-turn session keeps few elements, and any turn can be linked to and f
     .click();
   expect(await mostElementsWhileScrolling(page, '[aria-label=Conversation]')).toBeLessThan(2000);
   await expect(turn(page, 500)).toBeInViewport();
-  await page.keyboard.press('Home');
+  await expect(page).toHaveURL(/turn=49\d$/);
+await page.keyboard.press('Home');
   await expect(turn(page, 1)).toContainText('parcel-1-shipped');
 
   await page.goto(`${server.url}/session?id=long&turn=249`);
@@ -139,6 +149,10 @@ test('a 500-turn session keeps few elements, and any turn can be linked to and f
   await page.keyboard.press('j');
   await expect(page).toHaveURL(/turn=250$/);
 
-  await page.getByRole('searchbox').fill('parcel-417-shipped');
+  await turn(page, 251).getByRole('link', { name: 'Trace', exact: true }).click();
+await page.getByRole('link', { name: 'Session', exact: true }).click();
+await expect(turn(page, 251)).toBeInViewport();
+
+await page.getByRole('searchbox').fill('parcel-417-shipped');
   await expect(turn(page, 417).getByText('parcel-417-shipped')).toBeInViewport();
 });

@@ -19,7 +19,7 @@
     gap: var(--space-1) var(--space-4);
   }
   dd {
-    font-variant-numeric: tabular-nums;
+    
     text-align: right;
     overflow-wrap: anywhere;
   }

@@ -41,7 +41,9 @@
     color: var(--text);
   }
   .title {
-    font-weight: 500;
+    flex-shrink: 0;
+max-width: calc(100% - 48px);
+font-weight: 500;
   }
   .chevron {
     display: flex;

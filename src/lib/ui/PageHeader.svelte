@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { getTrail } from '../client/trail.svelte.js';
   import ChevronLeft from '@lucide/svelte/icons/chevron-left';
   import type { Snippet } from 'svelte';
 
@@ -14,13 +15,14 @@
   }
 
   let { title, description, back, meta, children }: Props = $props();
+  const trail = getTrail();
 </script>
 
 <svelte:head><title>{title.slice(0, 80)} · Lockstep</title></svelte:head>
 
 <div class="header">
   <div class="titles">
-    {#if back}<a class="back eyebrow" href={back.href}><ChevronLeft />{back.label}</a>{/if}
+    {#if back}<a class="back eyebrow" href={trail.backTo(back.href)}><ChevronLeft />{back.label}</a>{/if}
     <h1 class="truncate" dir="auto">{title}</h1>
     {#if description}<p class="muted">{description}</p>{/if}
     {#if meta}<div class="meta row wrap muted">{@render meta()}</div>{/if}
@@ -37,7 +39,8 @@
   }
   .titles {
     display: flex;
-    flex: 1 1 280px;
+    flex: 1 1 auto;
+    max-width: 100%;
     flex-direction: column;
     gap: var(--space-1);
     min-width: 0;
@@ -58,4 +61,8 @@
   .meta {
     gap: var(--space-1) var(--space-3);
   }
+  /* With room for both, a long title is cut rather than pushing the actions down. */
+  @media (min-width: 721px) {
+ .titles { flex-basis: 280px; }
+ }
 </style>

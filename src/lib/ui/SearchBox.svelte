@@ -66,7 +66,8 @@
   .search {
     position: relative;
     display: flex;
-    flex: var(--search-flex, 1 1 200px);
+    flex: 1 1 180px;
+max-width: var(--search-width, none);
     align-items: center;
     min-width: 0;
     color: var(--text-3);

@@ -35,7 +35,7 @@
       onkeydown={(event) => step(event, index)}
     >
       {option.label}
-      {#if option.count}<span class="muted small num">{option.count}</span>{/if}
+      {#if option.count}<span class="count">{option.count}</span>{/if}
     </button>
   {/each}
 </div>
@@ -62,4 +62,5 @@
   [aria-selected='true'] {
     box-shadow: inset 0 -2px var(--text);
   }
+.count { margin-left: 2px; padding: 1px 5px; border-radius: 8px; background: var(--surface-3); color: var(--text-2); font-size: var(--text-xs); }
 </style>

@@ -23,6 +23,7 @@ export interface PlotShape {
 
 const FONT = '11px "Inter Variable", system-ui, sans-serif';
 const WHOLE_STEPS = Array.from({ length: 13 }, (_, power) => [1, 2, 5].map((n) => n * 10 ** power)).flat();
+const MONTH_MS = 28 * 86_400_000;
 const BAR_SHARE = 0.72;
 const WIDEST_BAR = 36;
 
@@ -33,6 +34,16 @@ function resolveColor(host: HTMLElement, token: string): string {
   const { color } = getComputedStyle(probe);
   probe.remove();
   return color;
+}
+
+/** Midnight is named by its date, and any other tick by its time. */
+function timeLabel(time: number, stepMs: number): string {
+  const date = new Date(time);
+  if (date.getHours() + date.getMinutes() + date.getSeconds() > 0) {
+    return date.toLocaleTimeString(undefined, { timeStyle: stepMs < 60_000 ? 'medium' : 'short' });
+  }
+  const detail = stepMs >= MONTH_MS ? ({ year: 'numeric' } as const) : ({ day: 'numeric' } as const);
+  return date.toLocaleDateString(undefined, { month: 'short', ...detail });
 }
 
 const stepOf = (xs: ArrayLike<number>) => (xs.length > 1 ? xs[1]! - xs[0]! : 1);
@@ -81,7 +92,7 @@ export function createPlot(host: HTMLElement, shape: PlotShape): uPlot {
     width: host.clientWidth,
     height: shape.height,
     ms: 1,
-    padding: [10, 8, 0, 0],
+    padding: [10, 20, 0, 0],
     legend: { show: false },
     cursor: { y: false, points: { show: false }, drag: { x: Boolean(shape.onselect), setScale: false } },
     scales: {
@@ -96,13 +107,13 @@ export function createPlot(host: HTMLElement, shape: PlotShape): uPlot {
         ...axis,
         grid: { show: false },
         ...(shape.time
-          ? { size: 38, space: 80 }
+          ? { size: 26, space: 76, values: (_plot, ticks, _axis, _space, step) => ticks.map((tick) => timeLabel(tick, step)) }
           : { size: 26, incrs: WHOLE_STEPS, values: (_plot, ticks) => ticks.map(String) }),
       },
       {
         ...axis,
         size: 62,
-        space: 36,
+        space: 28,
         grid: { stroke: resolveColor(host, 'border'), width: 1 },
         values: (_plot, ticks) => ticks.map((tick) => shape.format(tick)),
         ...(shape.integers && { incrs: WHOLE_STEPS }),

@@ -32,7 +32,7 @@
 
   // A session may use several models, so it cannot be stacked by them.
   const whole: Panel['series'] = ({ all }, measure) => [
-    { label: 'sessions', color: 'original', values: all.buckets.map(measure) },
+    { label: 'sessions', color: 'series-5', values: all.buckets.map(measure) },
   ];
 
   const PANELS: Panel[] = [

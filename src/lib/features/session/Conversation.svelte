@@ -71,7 +71,7 @@
       In {plural(found.length, 'turn')}
     </Button>
   {/if}
-  <span class="grow"></span>
+  <span class="spacer wide-only"></span>
   {#if failed.length > 0}
     <Button
       size="sm"
@@ -107,7 +107,7 @@
 
 <style>
   .tools {
-    --search-flex: 0 1 240px;
+    --search-width: 260px;
     flex: none;
     gap: var(--space-1) var(--space-3);
     padding: var(--space-2) var(--gutter);
@@ -120,4 +120,5 @@
     background-color: var(--highlight);
     color: var(--text);
   }
+.spacer { margin-left: auto; }
 </style>

@@ -42,7 +42,7 @@
   ]);
 </script>
 
-<Button icon={Users} busy={opening} onclick={openRoom}>Open as a room</Button>
+<Button class="wide-only" icon={Users} busy={opening} onclick={openRoom}>Open as a room</Button>
 <Button
   variant="primary"
   icon={GitCompare}
@@ -55,7 +55,8 @@
 <Menu
   label="More actions"
   items={[
-    { label: 'View beside another session', icon: Columns, href: links.sideBySide(sessionId, '') },
+    { label: 'Open as a room', icon: Users, onselect: openRoom },
+{ label: 'View beside another session', icon: Columns, href: links.sideBySide(sessionId, '') },
     { label: 'Delete session', icon: Trash, tone: 'danger', onselect: () => (deleting = true) },
   ]}
 />

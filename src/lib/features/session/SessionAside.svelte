@@ -22,6 +22,7 @@
   );
 </script>
 
+<!-- Whatever is known about the session as a whole is one more AsideSection here. -->
 <AsideSection title="Totals">
   <dl class="figures">
     {#each TOTALS as figure (figure.key)}

@@ -20,33 +20,37 @@
   let { count, width, header, turn }: Props = $props();
   let list = $state<VirtualizerHandle>();
   let headerHeight = $state(0);
-  let scrolledAway = false;
+  let shown: number | null = null;
 
   const indexes = $derived(Array.from({ length: count }, (_, index) => index));
-  const current = $derived.by(() => {
+  let current = $derived.by(() => {
     const index = Number(page.url.searchParams.get('turn') ?? NaN);
     return Number.isInteger(index) && index >= 0 && index < count ? index : null;
   });
 
   $effect(() => {
-    if (current !== null && list) untrack(() => scrollTo(current));
+    if (list && current !== null && current !== shown) untrack(() => list!.scrollToIndex(current!));
+    if (list) shown = current;
   });
 
-  function scrollTo(index: number) {
-    scrolledAway = false;
-    list?.scrollToIndex(index);
+  /** Keeps the address on what is being read, so that Back, a reload or a link returns to it. */
+  function followScroll() {
+    if (!list) return;
+    const top = list.getScrollOffset();
+    const first = list.findItemIndex(top + 1);
+    const last = list.findItemIndex(top + list.getViewportSize());
+    if ((current ?? 0) >= first && (current ?? 0) <= last) return;
+    shown = current = first;
+    changeView({ turn: first }, 'replace');
   }
 
-  /** The turn in the address, or the one at the top if the reader has scrolled since. */
-  export function position(): number {
-    if (!scrolledAway || !list) return current ?? -1;
-    return list.findItemIndex(list.getScrollOffset() + 1);
-  }
+  /** The current turn, or -1 before any is. */
+  export const position = (): number => current ?? -1;
 
   export function show(index: number): void {
-    const turn = Math.max(0, Math.min(count - 1, index));
-    scrollTo(turn);
-    changeView({ turn }, 'replace');
+    shown = current = Math.max(0, Math.min(count - 1, index));
+    list?.scrollToIndex(current);
+    changeView({ turn: current }, 'replace');
   }
 
   useShortcuts('Conversation', [
@@ -61,14 +65,14 @@
   class="scroller"
   aria-label="Conversation"
   style:--width="{width}px"
-  onwheel={() => (scrolledAway = true)}
+  
 >
   <div class="column" bind:offsetHeight={headerHeight}>{@render header?.()}</div>
   <Virtualizer
     bind:this={list}
     data={indexes}
     startMargin={headerHeight}
-    bufferSize={600}
+    bufferSize={600} onscrollend={followScroll}
     keepMounted={count <= MOST_KEPT_MOUNTED ? indexes : undefined}
   >
     {#snippet children(index)}

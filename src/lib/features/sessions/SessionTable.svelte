@@ -1,9 +1,11 @@
 <script lang="ts">
   import { links } from '$lib/client/links.js';
+  import { getTrail } from '$lib/client/trail.svelte.js';
   import type { SessionQuery, SessionRow } from '$lib/protocol/telemetry.js';
   import { useShortcuts } from '$lib/ui/shortcuts.svelte.js';
   import ArrowDown from '@lucide/svelte/icons/arrow-down';
   import ArrowUp from '@lucide/svelte/icons/arrow-up';
+  import { onMount } from 'svelte';
   import { sortOf, SORTS } from './filter.js';
   import type { SessionList } from './session-list.svelte.js';
   import SessionTableRow from './SessionTableRow.svelte';
@@ -52,6 +54,13 @@
     if (id !== undefined) tick(id, !list.selected.has(id));
   }
 
+  // Coming back from a session, carry on from its row.
+  const { previous } = getTrail();
+  onMount(() => {
+    if (previous?.pathname !== '/session' || document.activeElement !== document.body) return;
+    body.rows[ids.indexOf(previous.searchParams.get('id') ?? '')]?.querySelector('a')?.focus();
+  });
+
   useShortcuts('Sessions', [
     { keys: 'j', label: 'Next session (Enter opens it)', run: () => move(1) },
     { keys: 'k', label: 'Previous session', run: () => move(-1) },
@@ -74,11 +83,15 @@
             onchange={(event) => list.select(ids, event.currentTarget.checked)}
           />
         </th>
-        <th>Session</th>
+        <th>
+<span class="row"><span class="grow">Session</span>
+<select aria-label="Sort by" value={sort} onchange={(event) => sortBy(event.currentTarget.value as typeof sort)}>
+{#each Object.entries(SORTS) as [key, label] (key)}<option value={key}>By {label.toLowerCase()}</option>{/each}
+</select></span></th>
         {#each COLUMNS as [key, width] (key)}
           <th
             class={['num', { figure: key !== 'start' }]}
-            style:width="{width}px"
+            style:--width="{width}px"
             aria-sort={key === sort ? `${order}ending` : undefined}
           >
             <button type="button" onclick={() => sortBy(key)}>
@@ -121,6 +134,9 @@
     width: 34px;
     padding: 0 0 0 14px;
   }
+  th.num {
+ width: var(--width);
+}
   input {
     display: block;
   }
@@ -134,7 +150,11 @@
   [aria-sort] button {
     color: var(--text);
   }
+  select { display: none; }
   @container (max-width: 860px) {
+ select { display: block; }
+ th.num { width: 88px; }
+
     .figure {
       display: none;
     }

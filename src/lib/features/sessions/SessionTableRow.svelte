@@ -27,7 +27,7 @@
   const origin = $derived([row.service_name, row.user_id].filter(Boolean).join(' · '));
 </script>
 
-<tr class={{ selected }} data-session={row.session_id}>
+<tr class={{ selected }} >
   <td class="tick">
     <label>
       <input
@@ -47,7 +47,7 @@
       {#if row.models.length > 1}<span class="above" title={row.models.slice(1).join(', ')}>
           +{row.models.length - 1}
         </span>{/if}
-      <span class="above row"><SessionMarks inferred={row.inferred} partial={row.partial} /></span>
+      {#if row.inferred || row.partial}<span class="above row"><SessionMarks inferred={row.inferred} partial={row.partial} /></span>{/if}
       {#if row.error_count > 0}<span class="narrow">
           <Badge tone="danger">{plural(row.error_count, 'error')}</Badge>
         </span>{/if}
@@ -136,6 +136,8 @@
     .narrow {
       display: flex;
     }
+ a { display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 2; line-clamp: 2; white-space: normal; }
+ tr td:last-child { padding-left: 0; }
     .facts {
       flex-wrap: wrap;
       row-gap: 0;

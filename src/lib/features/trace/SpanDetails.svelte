@@ -1,6 +1,7 @@
 <script lang="ts">
   import { links } from '$lib/client/links.js';
   import type { SpanDetail } from '$lib/protocol/telemetry.js';
+  import Button from '$lib/ui/Button.svelte';
   import Facts from '$lib/ui/Facts.svelte';
   import { formatDateTime, nanosToMs, plural } from '$lib/ui/format.js';
   import Note from '$lib/ui/Note.svelte';
@@ -13,8 +14,13 @@
   import RecordList from './RecordList.svelte';
   import { eventRecords, logRecords } from './records.js';
 
+  // An agent resends its whole history with every call, and only the end of it is news.
+  const LATEST_BLOCKS = 8;
+
   let { detail }: { detail: SpanDetail } = $props();
   let chosen = $state('messages');
+
+  let unabridged = $state<string>();
 
   const folds = new Folds();
   const { span, logs, input, output } = $derived(detail);
@@ -42,8 +48,10 @@
   <div class="stack" role="tabpanel" aria-label={tab}>
     {#if tab === 'messages'}
       {#each sides as [title, blocks] (title)}
-        <h3>{title}</h3>
-        <Blocks {blocks} {folds} scope="{span.span_id}:{title}" reveals={() => span.role === 'tool'} />
+        {const skipped = $derived(title === 'Input' && unabridged !== span.span_id ? Math.max(0, blocks.length - LATEST_BLOCKS) : 0)}
+<h3>{title}</h3>
+{#if skipped > 0}<Button size="sm" onclick={() => (unabridged = span.span_id)}>Show {plural(skipped, 'earlier part')}</Button>{/if}
+<Blocks blocks={blocks.slice(skipped)} {folds} scope="{span.span_id}:{title}:{skipped}" reveals={() => span.role === 'tool'} />
       {/each}
     {:else if tab === 'attributes'}
       {#if span.dropped_attributes_count > 0}

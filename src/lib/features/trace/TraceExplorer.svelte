@@ -56,7 +56,7 @@
       {#if view.zoomed}<Button size="sm" icon={ZoomOut} onclick={() => view.zoomTo(null)}>
           Zoom out
         </Button>{/if}
-      <span class="grow"></span>
+      <span class="spacer wide-only"></span>
       {#if view.failures.length > 0}
         <Button size="sm" tone="danger" icon={CircleAlert} onclick={() => view.nextFailure()}>
           Next error ({formatCount(view.failures.length)})
@@ -99,7 +99,7 @@
     min-height: 0;
   }
   .tools {
-    --search-flex: 0 1 240px;
+    --search-width: 260px;
     gap: var(--space-1) var(--space-3);
     padding: var(--space-2) var(--space-4) var(--space-2) var(--gutter);
     border-bottom: 1px solid var(--border);
@@ -124,4 +124,5 @@
       border-left: 0;
     }
   }
+.spacer { margin-left: auto; }
 </style>
