@@ -8,7 +8,7 @@ const project = (name: string) => ({
     name,
     include: [`tests/${name}/**/*.test.ts`],
     setupFiles: ['tests/support/clean-environment.ts'],
-    testTimeout: 120_000,
+    testTimeout: 120_000 * Number(process.env.LOCKSTEP_FUZZ_TIMES ?? 1),
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 25 } },
   },

@@ -34,7 +34,7 @@ export interface Intake {
 }
 
 export function createIntake(parts: {
-  telemetry: Pick<TelemetryStore, 'ingest'>;
+  telemetry: Pick<TelemetryStore, 'ingest' | 'changes'>;
   notices: Channel<Notice>;
 }): Intake {
   const { telemetry, notices } = parts;

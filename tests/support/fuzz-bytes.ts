@@ -1,6 +1,12 @@
-/** Seeds 1 to `quick`, or to LOCKSTEP_FUZZ_SEEDS for a longer run. */
-export const fuzzSeeds = (quick: number) =>
-  Array.from({ length: Number(process.env.LOCKSTEP_FUZZ_SEEDS ?? quick) }, (_, index) => index + 1);
+// `npm run fuzz` sets these, and runs every test file that calls `fuzzRuns` or `fuzzSeeds`.
+const TIMES = Number(process.env.LOCKSTEP_FUZZ_TIMES ?? 1);
+const SEED = Number(process.env.LOCKSTEP_FUZZ_SEED ?? 1);
+
+/** Options for `fc.assert`: `quick` cases in the test suite, and a multiple of that in a longer run. */
+export const fuzzRuns = (quick: number) => ({ seed: SEED, numRuns: quick * TIMES });
+
+/** The same for a test that draws from `seededRandom`. */
+export const fuzzSeeds = (quick: number) => Array.from({ length: quick * TIMES }, (_, index) => SEED + index);
 
 /** Gives a function that draws a whole number below its argument (mulberry32). */
 export function seededRandom(seed: number) {
@@ -18,7 +24,12 @@ export function mutate(original: Uint8Array, random: (below: number) => number) 
   const bytes = [...original];
   for (let left = 1 + random(3); left > 0; left--) {
     const byte = [0, 1, 2, 127, 128, 255, random(256), random(16)][random(8)];
-    const [dropped, added] = [[1, [byte]], [1, [byte]], [1 + random(3), []], [0, [byte]]][random(4)] as any;
+    const [dropped, added] = [
+      [1, [byte]],
+      [1, [byte]],
+      [1 + random(3), []],
+      [0, [byte]],
+    ][random(4)] as any;
     bytes.splice(random(bytes.length), dropped, ...added);
   }
   return Uint8Array.from(bytes);

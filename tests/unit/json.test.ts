@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parseJson, stringifyJson } from '../../src/lib/protocol/json.js';
+import { fuzzRuns } from '../support/fuzz-bytes.js';
 
 test('large integers stay exact, and digits in strings and fractions are left alone', () => {
   const text =
@@ -21,6 +22,6 @@ test('any value survives a round trip beside a large integer', () => {
       expect(stringifyJson(parseJson(text))).toBe(text);
       expect(parseJson(text)![1]).toBe(large);
     }),
-    { seed: 7, numRuns: 500 },
+    fuzzRuns(500),
   );
 });

@@ -8,7 +8,7 @@ import type { IngestReceipt, OtlpPayload, TelemetryStore } from '../../store/tel
 import { Warnings } from './warnings.js';
 import type { WorkerReport } from './worker.js';
 
-type Store = Pick<TelemetryStore, 'ingest'>;
+type Store = Pick<TelemetryStore, 'ingest' | 'changes'>;
 
 const WORKER_HEAP_MB = 2048;
 const BUSY_RETRIES = 20;
@@ -16,7 +16,11 @@ const BUSY_PAUSE_MS = 500;
 const REASONS_SHOWN = 3;
 
 /** A file cannot be asked to retry as an exporter can, so it waits here while the store is busy. */
-async function ingestPatiently(telemetry: Store, payload: OtlpPayload, signal: AbortSignal): Promise<IngestReceipt> {
+async function ingestPatiently(
+  telemetry: Store,
+  payload: OtlpPayload,
+  signal: AbortSignal,
+): Promise<IngestReceipt> {
   for (let retries = 0; ; retries++) {
     try {
       // The store may move the bytes to its own thread.
@@ -49,7 +53,8 @@ export async function importFile(
     resourceLimits: { maxOldGenerationSizeMb: WORKER_HEAP_MB },
   });
   const stopped = new AbortController();
-  const stop = () => stopped.abort(new Fault('unavailable', 'Lockstep stopped during the import. Import the file again.'));
+  const stop = () =>
+    stopped.abort(new Fault('unavailable', 'Lockstep stopped during the import. Import the file again.'));
   const { signal } = stopped;
   if (options.closing.aborted) stop();
   options.closing.addEventListener('abort', stop);
@@ -57,6 +62,11 @@ export async function importFile(
   file.pipe(worker.stdin!);
 
   const sessionIds = new Set<string>();
+  // Later records can name a session, or join it to another, and its earlier id then means nothing.
+  const unsubscribe = telemetry.changes.subscribe(({ deleted }) => {
+    if (deleted === 'all') sessionIds.clear();
+    else deleted.forEach((id) => sessionIds.delete(id));
+  });
   const fromStore = new Warnings();
   const totals = { spans: 0, logs: 0 };
   try {
@@ -81,6 +91,7 @@ export async function importFile(
     if (codeOf(error) !== 'ERR_WORKER_OUT_OF_MEMORY') throw error;
     throw new Fault('too_large', 'One value in the file needs too much memory. Split it into JSON lines.');
   } finally {
+    unsubscribe();
     options.closing.removeEventListener('abort', stop);
     // A sender that is still writing only sees the answer if the rest of its body is taken.
     file.unpipe().resume();

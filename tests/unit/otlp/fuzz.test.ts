@@ -8,13 +8,10 @@ import { encodeBatches } from '../../../server/otlp/encode.js';
 import { splitItems } from '../../../server/otlp/import/split.js';
 import { Warnings } from '../../../server/otlp/import/warnings.js';
 import { logRecord, span, type Batch } from '../../../src/lib/protocol/records.js';
+import { fuzzRuns } from '../../support/fuzz-bytes.js';
 import { readImport, toProtobuf } from '../../support/otlp.js';
 
-// FUZZ_SEED and FUZZ_RUNS search further than the fixed cases do.
-const options = {
-  seed: Number(process.env.FUZZ_SEED ?? 4318),
-  numRuns: Number(process.env.FUZZ_RUNS ?? 300),
-};
+const options = fuzzRuns(300);
 
 const FIXTURES = new URL('../../fixtures/', import.meta.url);
 const read = (path: string) => readFileSync(new URL(path, FIXTURES));

@@ -18,10 +18,9 @@ import {
   user,
 } from '../../support/genai-spans.js';
 import { readSession, readSessions } from '../../support/read-sessions.js';
+import { fuzzRuns } from '../../support/fuzz-bytes.js';
 
-/** `FUZZ_RUNS=20000 FUZZ_SEED=2 npx vitest run fuzz` searches for longer. */
-const RUNS = { numRuns: Number(process.env.FUZZ_RUNS ?? 200), seed: Number(process.env.FUZZ_SEED ?? 1) };
-const TIME_LIMIT = { timeout: 30_000 + RUNS.numRuns * 100 };
+const RUNS = fuzzRuns(200);
 
 const batches = CAPTURES.map(({ requests }) => requests.slice(0, 4).map(decodeRequest)).map((decoded) => ({
   spans: decoded.flatMap((batch) => batch.spans),
@@ -61,7 +60,7 @@ function mutate(target: any, [step, ...path]: number[], replacement: unknown): a
   return Array.isArray(target) ? target.with(Number(key), changed) : { ...target, [key]: changed };
 }
 
-test('damaged records are read into valid sessions', TIME_LIMIT, () => {
+test('damaged records are read into valid sessions', () => {
   const damage = fc.record({
     record: fc.nat(),
     path: fc.array(fc.nat(), { minLength: 1, maxLength: 6 }),
@@ -95,7 +94,7 @@ test('damaged records are read into valid sessions', TIME_LIMIT, () => {
   fc.assert(property, RUNS);
 });
 
-test('skipping the repeated part of a history never changes what is new in it', TIME_LIMIT, () => {
+test('skipping the repeated part of a history never changes what is new in it', () => {
   const text = fc.constantFrom('a', 'b', '{"role":"user"', ',{"role":"assistant"}');
   const nested = fc.array(fc.oneof(text.map(user), text.map(assistant)), { maxLength: 3 });
   const exchange = fc.oneof(
