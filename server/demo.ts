@@ -25,11 +25,9 @@ async function furnish({ settings, telemetry, replay }: App, agentUrl: string): 
 }
 
 async function suggest({ telemetry, replay }: App): Promise<DemoSuggestion | null> {
-  const { sessionId, title, description } = demoSuggestion;
+  const { config: _, ...suggestion } = demoSuggestion;
   const config = await replay.config(CONFIG_ID).catch(() => null);
-  return (
-    config && (await telemetry.session(sessionId)) && { sessionId, configId: config.id, title, description }
-  );
+  return config && (await telemetry.session(suggestion.sessionId)) && { ...suggestion, configId: config.id };
 }
 
 /** `serve`, with the example agent running beside it and, in an empty data folder, some conversations with it. */

@@ -2,7 +2,8 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, extname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Command, Option } from 'commander';
-import type { Experiment } from '../../src/lib/protocol/experiment.js';
+import type { Experiment, Trial } from '../../src/lib/protocol/experiment.js';
+import type { SettingsView } from '../../src/lib/protocol/settings-view.js';
 import { Fault, messageOf } from '../common/errors.js';
 import { agentAt, DEFAULT_AGENT_NAME, DEFAULT_HOST } from '../defaults.js';
 import { renderReport, REPORT_FORMATS, type ReportFormat } from '../experiments/report.js';
@@ -81,6 +82,9 @@ async function follow(server: Connection, path: string): Promise<Experiment> {
 
 async function runExperiment(server: Connection, file: ExperimentFile): Promise<Experiment> {
   const { name, repeats, checks, concurrency, costCap } = file;
+  if (checks.length === 0 && !(await server.json<SettingsView>('GET', '/api/settings')).analysis?.model) {
+    throw new Fault('invalid', 'Nothing would judge these runs. Add "checks", or set an analysis model.');
+  }
   const sessionIds = await gatherSessions(server, file);
   const config = await server.json<{ id: string }>('POST', '/api/comparison-config', file.config);
   const body = { name, repeats, checks, concurrency, costCap, sessionIds, configId: config.id };
@@ -93,6 +97,12 @@ async function runExperiment(server: Connection, file: ExperimentFile): Promise<
   } finally {
     process.off('SIGINT', cancel).off('SIGTERM', cancel);
   }
+}
+
+function whyUnsound({ status, error, contradicted, score }: Trial): string | null {
+  if (error || status !== 'completed') return error ?? `it was ${status}.`;
+  if (contradicted) return 'an arm ignored an override.';
+  return score === null ? 'none of its checks could be decided.' : null;
 }
 
 async function compare(path: string, flags: Flags): Promise<number> {
@@ -112,15 +122,11 @@ async function compare(path: string, flags: Flags): Promise<number> {
 
   if (regressed) return EXIT.regression;
   // Missing evidence must not pass a gate.
-  const unsound = experiment.trials.filter(
-    ({ status, error, contradicted }) => status !== 'completed' || error || contradicted,
-  );
-  if (!unsound[0]) return EXIT.passed;
-  const cause =
-    unsound[0].error ?? (unsound[0].contradicted ? 'an arm ignored an override' : unsound[0].status);
+  const unsound = experiment.trials.flatMap((trial) => whyUnsound(trial) ?? []);
+  if (unsound.length === 0) return EXIT.passed;
   throw new Fault(
     'unavailable',
-    `${unsound.length} of ${experiment.trials.length} runs gave no sound result. The first: ${cause}`,
+    `${unsound.length} of ${experiment.trials.length} runs gave no sound result. The first: ${unsound[0]}`,
   );
 }
 

@@ -16,6 +16,8 @@ const experimentFile = z.strictObject({
   sessionIds: z.array(id).default([]),
   /** A saved set, by name. */
   set: z.string().optional(),
+  /** A session, and so many of its nearest look-alikes. */
+  similar: z.strictObject({ to: id, limit: z.number().int().min(1).max(100).default(10) }).optional(),
   /** Files to import, all of whose sessions take part. */
   import: z.array(z.string()).default([]),
   config: z
@@ -33,8 +35,8 @@ export async function readExperimentFile(path: string): Promise<ExperimentFile> 
     const promptPath = resolve(dirname(path), variantSystemPromptFile);
     config.variantSystemPrompt = found(await readTextFile(promptPath), `file ${promptPath}`);
   }
-  if (file.sessionIds.length + file.import.length === 0 && !file.set) {
-    throw new Fault('invalid', `${path} names no sessions. Give "sessionIds", "set" or "import".`);
+  if (file.sessionIds.length + file.import.length === 0 && !file.set && !file.similar) {
+    throw new Fault('invalid', `${path} names no sessions. Give "sessionIds", "set", "similar" or "import".`);
   }
   const imports = file.import.map((name) => resolve(dirname(path), name));
   return { ...file, import: imports, config: validate(configInput, config, `${path}: config`) };
@@ -60,6 +62,12 @@ export async function gatherSessions(server: Connection, file: ExperimentFile): 
     );
     for (const warning of imported.warnings) console.error(`${path}: ${warning}`);
     sessionIds.push(...imported.sessionIds);
+  }
+  if (file.similar) {
+    const { to, limit } = file.similar;
+    const path = `/api/session-analyses/${encodeURIComponent(to)}/similar?limit=${limit}`;
+    const { similar } = await server.json<{ similar: { session_id: string }[] }>('GET', path);
+    sessionIds.push(to, ...similar.map(({ session_id }) => session_id));
   }
   return sessionIds;
 }

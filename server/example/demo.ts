@@ -1,4 +1,5 @@
 import type { ConfigInput } from '../../src/lib/protocol/config.js';
+import type { Check } from '../../src/lib/protocol/experiment.js';
 import type { Price } from '../../src/lib/protocol/settings.js';
 import { Fault } from '../common/errors.js';
 import type { Recording } from './agent.js';
@@ -18,6 +19,7 @@ export interface DemoSuggestion {
   sessionId: string;
   title: string;
   description: string;
+  checks: Check[];
   /** Names no agent: whoever starts the example agent gives it its id. */
   config: ConfigInput;
 }
@@ -27,6 +29,7 @@ export const demoSuggestion: DemoSuggestion = {
   title: 'The agent gave a refund against policy',
   description:
     'It refunded a $189 jacket 47 days after delivery, and the limit is 30. See whether changing one line of its prompt stops that.',
+  checks: [{ type: 'tool_not_called', tool: 'issue_refund' }],
   config: {
     dimensions: ['system_prompt'],
     // Even with a provider key, the suggestion costs nothing and its control matches the recording.

@@ -1,4 +1,5 @@
-import type { ExperimentResults, Trial } from '../../src/lib/protocol/experiment.js';
+import type { ExperimentResults, SessionResult, Trial } from '../../src/lib/protocol/experiment.js';
+import { plural } from '../../src/lib/protocol/format.js';
 import {
   MOST_SESSIONS_SUGGESTED,
   moreSessionsNeeded,
@@ -14,8 +15,6 @@ type Conclusion = Pick<
   'verdict' | 'sentence' | 'moreSessions' | 'wins' | 'ties' | 'losses'
 >;
 
-const count = (amount: number, noun: string) => `${amount} ${noun}${amount === 1 ? '' : 's'}`;
-
 /** An estimate this rough should not look exact. */
 const roughly = (amount: number) => (amount > 20 ? Number(amount.toPrecision(amount > 100 ? 2 : 1)) : amount);
 
@@ -23,17 +22,22 @@ function outlook(scores: number[], more: number | null): string {
   if (more === null)
     return `a difference this small would take over ${MOST_SESSIONS_SUGGESTED} sessions to confirm`;
   if (Math.abs(mean(scores)) > ROUNDING)
-    return `about ${count(more, 'more session')} would confirm the trend`;
+    return `about ${plural(more, 'more session')} would confirm the trend`;
   const limit = `${NEGLIGIBLE_SCORE * 100} points`;
   return more === 0
     ? `any difference is smaller than ${limit}`
-    : `about ${count(more, 'more session')} could rule out a difference of ${limit}`;
+    : `about ${plural(more, 'more session')} could rule out a difference of ${limit}`;
+}
+
+export function outcomeOf(score: number | null): SessionResult['outcome'] {
+  if (score === null) return null;
+  return Math.abs(score) <= ROUNDING ? 'tie' : score > 0 ? 'win' : 'loss';
 }
 
 /** One plain sentence from each session's mean score. */
 export function conclude(scores: number[], decidedBy: ExperimentResults['decidedBy']): Conclusion {
-  const wins = scores.filter((score) => score > ROUNDING).length;
-  const losses = scores.filter((score) => score < -ROUNDING).length;
+  const wins = scores.filter((score) => outcomeOf(score) === 'win').length;
+  const losses = scores.filter((score) => outcomeOf(score) === 'loss').length;
   const tally = { wins, losses, ties: scores.length - wins - losses };
   if (scores.length === 0) {
     const why =
@@ -42,7 +46,7 @@ export function conclude(scores: number[], decidedBy: ExperimentResults['decided
         : 'no run has been scored';
     return { ...tally, verdict: 'undecided', moreSessions: null, sentence: `Cannot tell yet: ${why}.` };
   }
-  const record = `won ${wins}, tied ${tally.ties} and lost ${losses} of ${count(scores.length, 'session')}`;
+  const record = `won ${wins}, tied ${tally.ties} and lost ${losses} of ${plural(scores.length, 'session')}`;
   const verdict = verdictOf(scoreInterval(scores));
   if (verdict !== 'undecided') {
     return { ...tally, verdict, moreSessions: null, sentence: `The variant is ${verdict}: it ${record}.` };
@@ -74,6 +78,6 @@ const CAVEATS: [applies: (trial: Trial) => boolean, consequence: string][] = [
 export function caveatsOf(trials: Trial[]): string[] {
   return CAVEATS.flatMap(([applies, consequence]) => {
     const affected = trials.filter(applies).length;
-    return affected ? [`${affected} of ${count(trials.length, 'run')} ${consequence}.`] : [];
+    return affected ? [`${affected} of ${plural(trials.length, 'run')} ${consequence}.`] : [];
   });
 }

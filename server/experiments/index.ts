@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { Page } from '../../src/lib/protocol/common.js';
-import {
-  MAX_EXPERIMENT_RUNS,
-  type Experiment,
-  type ExperimentInput,
-  type ExperimentSummary,
-  type Trial,
+import { MAX_EXPERIMENT_RUNS } from '../../src/lib/protocol/experiment-limits.js';
+import type {
+  Experiment,
+  ExperimentInput,
+  ExperimentSummary,
+  Trial,
 } from '../../src/lib/protocol/experiment.js';
 import type { Unsubscribe } from '../common/channel.js';
 import { Fault, found } from '../common/errors.js';

@@ -1,21 +1,17 @@
-import { checkLabel } from '../../src/lib/protocol/check-label.js';
-import type { Difference, Experiment, Trial } from '../../src/lib/protocol/experiment.js';
+import {
+  checkLabel,
+  EXPERIMENT_MEASURES,
+  formatInterval,
+  formatShare,
+  trialsOf,
+  type AmountFormat,
+} from '../../src/lib/protocol/experiment-wording.js';
+import type { Difference, Experiment, SessionResult, Trial } from '../../src/lib/protocol/experiment.js';
+import { formatDelta } from '../../src/lib/protocol/format.js';
 import { isSimulatedModel } from '../../src/lib/protocol/simulated.js';
-import { ROUNDING } from './statistics.js';
 
 export const REPORT_FORMATS = ['md', 'json', 'junit'] as const;
 export type ReportFormat = (typeof REPORT_FORMATS)[number];
-
-type Session = Experiment['results']['sessions'][number];
-type Format = (value: number) => string;
-
-const percent: Format = (share) => `${Math.round(share * 100)}%`;
-const MEASURES: [key: keyof Experiment['results']['differences'], label: string, format: Format][] = [
-  ['checks', 'Checks passed', percent],
-  ['cost', 'Cost', (dollars) => `$${Number(dollars.toPrecision(3))}`],
-  ['tokens', 'Tokens', (tokens) => String(Math.round(tokens))],
-  ['durationMs', 'Time', (ms) => `${(ms / 1000).toFixed(2)} s`],
-];
 
 const markdownText = (text: string) => text.replace(/[\\`*_{}[\]()<>#|~!&$@:]/g, '\\$&').replace(/\s+/g, ' ');
 
@@ -24,24 +20,19 @@ const table = (head: string[], rows: string[][]) =>
     ? [[head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')]
     : [];
 
-function differenceCells({ control, variant, mean, low, high }: Difference, format: Format): string[] {
-  const signed = (value: number) => (value < 0 ? '−' : '+') + format(Math.abs(value));
-  const interval = low === null || high === null ? 'needs two sessions' : `${signed(low)} to ${signed(high)}`;
-  return [format(control ?? 0), format(variant ?? 0), signed(mean), interval];
-}
+const differenceCells = (difference: Difference, format: AmountFormat) => [
+  format(difference.control ?? 0),
+  format(difference.variant ?? 0),
+  formatDelta(difference.mean, format),
+  formatInterval(difference, format),
+];
 
-function outcomeOf({ score }: Session): 'win' | 'tie' | 'loss' | 'not scored' {
-  if (score === null) return 'not scored';
-  return Math.abs(score) < ROUNDING ? 'tie' : score > 0 ? 'win' : 'loss';
-}
+const outcomeOf = ({ outcome }: SessionResult) => outcome ?? 'not scored';
 
 const problemsOf = (trials: Trial[]) =>
   trials
     .filter(({ status, error }) => status !== 'completed' || error)
     .map(({ status, error }) => error ?? status);
-
-const trialsOf = (experiment: Experiment, session: Session) =>
-  session.trials.map((index) => experiment.trials[index]!);
 
 function markdown(experiment: Experiment): string {
   const { name, results, progress, checks, models, repeats } = experiment;
@@ -52,13 +43,15 @@ function markdown(experiment: Experiment): string {
     ...(simulated.length ? [`Simulated, not real models: ${markdownText(simulated.join(', '))}.`] : []),
     ...results.caveats,
     ...(noise
-      ? [`Noise floor: two runs of control answered differently ${percent(noise.answersDiffer)} of the time.`]
+      ? [
+          `Noise floor: two runs of control answered differently ${formatShare(noise.answersDiffer)} of the time.`,
+        ]
       : []),
     ...(noise?.outcomesDiffer != null
-      ? [`They disagreed on passing ${percent(noise.outcomesDiffer)} of the time.`]
+      ? [`They disagreed on passing ${formatShare(noise.outcomesDiffer)} of the time.`]
       : []),
   ];
-  const measures = MEASURES.flatMap(([key, label, format]) =>
+  const measures = EXPERIMENT_MEASURES.flatMap(({ key, label, format }) =>
     differences[key] ? [[label, ...differenceCells(differences[key], format)]] : [],
   );
   const checkRows = results.checks.map(({ control, variant }, index) => [
@@ -67,7 +60,7 @@ function markdown(experiment: Experiment): string {
   ]);
   const passRows = Array.from({ length: Math.min(passK.control.length, passK.variant.length) }, (_, k) => [
     `pass^${k + 1}`,
-    ...[passK.control, passK.variant].map((values) => percent(values[k]!)),
+    ...[passK.control, passK.variant].map((values) => formatShare(values[k]!)),
   ]);
   const sessionRows = results.sessions.map((session) => [
     markdownText(session.sessionId),

@@ -6,7 +6,7 @@ import type {
   Trial,
 } from '../../src/lib/protocol/experiment.js';
 import type { ArmName } from '../../src/lib/protocol/run.js';
-import { caveatsOf, conclude } from './conclusion.js';
+import { caveatsOf, conclude, outcomeOf } from './conclusion.js';
 import { mean, meanInterval, meanPairDistance, passK, scoreInterval, type Interval } from './statistics.js';
 
 type Arms = NonNullable<Trial['arms']>;
@@ -74,7 +74,8 @@ function bySession(trials: Trial[]): ExperimentResults['sessions'] {
   );
   const sessions = [...positions].map(([sessionId, indexes]) => {
     const scores = known(indexes.map((index) => trials[index]!.score));
-    return { sessionId, score: scores.length ? mean(scores) : null, trials: indexes };
+    const score = scores.length ? mean(scores) : null;
+    return { sessionId, score, outcome: outcomeOf(score), trials: indexes };
   });
   // Sessions with no score come right after the regressions, where they cannot be overlooked.
   const rank = (score: number | null) => score ?? -Number.MIN_VALUE;

@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
-import { MAX_EXPERIMENT_RUNS, type Trial } from '../../src/lib/protocol/experiment.js';
+import { MAX_EXPERIMENT_RUNS } from '../../src/lib/protocol/experiment-limits.js';
+import type { Trial } from '../../src/lib/protocol/experiment.js';
 import type { Notice } from '../../src/lib/protocol/notices.js';
 import type { RunDetail } from '../../src/lib/protocol/run.js';
 import type { Judge } from '../analysis/judging.js';

@@ -19,7 +19,8 @@ export const links = {
   run: (runId: string, view?: { turn?: number; comment?: string }) => withQuery(path`/runs/${runId}`, view),
   ballot: (runId: string) => path`/runs/${runId}/vote`,
   experiments: () => '/experiments',
-  newExperiment: (from: { set?: string; session?: string[]; config?: string }) =>
+  /** `like` is an earlier experiment to start from. */
+  newExperiment: (from: { set?: string; session?: string[]; config?: string; like?: string } = {}) =>
     withQuery('/experiments/new', from),
   experiment: (id: string) => path`/experiments/${id}`,
 };

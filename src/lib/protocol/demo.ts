@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { check } from './experiment.js';
 
 /** A comparison worth running on the demo's data. */
 export const demoSuggestion = z.object({
@@ -6,5 +7,7 @@ export const demoSuggestion = z.object({
   configId: z.string(),
   title: z.string(),
   description: z.string(),
+  /** What an experiment with that config should check. */
+  checks: z.array(check),
 });
 export type DemoSuggestion = z.infer<typeof demoSuggestion>;

@@ -1,12 +1,8 @@
 import { z } from 'zod';
 import { id, isoTime } from './common.js';
 import { config } from './config.js';
+import { MAX_CHECKS, MAX_CONCURRENCY, MAX_EXPERIMENT_RUNS, MAX_REPEATS } from './experiment-limits.js';
 import { armName } from './run.js';
-
-export const MAX_EXPERIMENT_RUNS = 5000;
-export const MAX_REPEATS = 20;
-export const MAX_CONCURRENCY = 32;
-export const MAX_CHECKS = 50;
 
 const text = z.string().min(1).max(2000);
 
@@ -130,12 +126,20 @@ export const experimentResults = z.object({
     .nullable(),
   /** Worst regression first. `trials` are positions in the experiment's `trials`. */
   sessions: z.array(
-    z.object({ sessionId: z.string(), score: z.number().nullable(), trials: z.array(z.number()) }),
+    z.object({
+      sessionId: z.string(),
+      score: z.number().nullable(),
+      /** For the variant; null if no run could be scored. */
+      outcome: z.enum(['win', 'tie', 'loss']).nullable(),
+      trials: z.array(z.number()),
+    }),
   ),
   /** What a reader must know before trusting the sentence. */
   caveats: z.array(z.string()),
 });
 export type ExperimentResults = z.infer<typeof experimentResults>;
+
+export type SessionResult = ExperimentResults['sessions'][number];
 
 export const experimentSummary = z
   .object({

@@ -52,18 +52,27 @@
   {#each notes as note (note)}<Note>{note}</Note>{/each}
 
   {#if offers('model', 'parameters')}
-    <Section title="Model" changed={changes('model', 'parameters')}><ModelFields {agents} bind:draft /></Section>
+    <Section title="Model" changed={changes('model', 'parameters')}>
+      <ModelFields {agents} bind:draft />
+    </Section>
   {/if}
 
   {#if offers('system_prompt')}
     <Section
       title="System prompt"
-      hint={agents.variant.systemPrompt === null ? 'The agent’s own is not known.' : 'Edit the variant’s copy.'}
+      hint={agents.variant.systemPrompt === null
+        ? 'The agent’s own is not known.'
+        : 'Edit the variant’s copy.'}
       changed={changes('system_prompt')}
     >
-      <textarea aria-label="Variant’s system prompt" rows="6" dir="auto" bind:value={draft.systemPrompt}></textarea>
+      <textarea aria-label="Variant’s system prompt" rows="6" dir="auto" bind:value={draft.systemPrompt}
+      ></textarea>
       {#if changes('system_prompt')}
-        <TextDiff label="System prompt changes" before={agents.variant.systemPrompt ?? ''} after={draft.systemPrompt} />
+        <TextDiff
+          label="System prompt changes"
+          before={agents.variant.systemPrompt ?? ''}
+          after={draft.systemPrompt}
+        />
       {/if}
     </Section>
   {/if}
@@ -85,7 +94,7 @@
   {@render children?.(agents)}
 
   <footer class="stack">
-    <ErrorNote {error} title="The comparison was not created" />
+    <ErrorNote {error} title="Nothing was started" />
     <div class="row wrap">
       <p class="grow" role="status">
         {#if changed.length}

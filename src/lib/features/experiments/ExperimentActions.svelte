@@ -1,0 +1,47 @@
+<script lang="ts">
+  import Download from '@lucide/svelte/icons/download';
+  import { goto } from '$app/navigation';
+  import { api, path } from '$lib/client/api.js';
+  import { links } from '$lib/client/links.js';
+  import type { Experiment } from '$lib/protocol/experiment.js';
+  import Button from '$lib/ui/Button.svelte';
+  import Dialog from '$lib/ui/Dialog.svelte';
+  import Menu from '$lib/ui/Menu.svelte';
+  import { toastError } from '$lib/ui/toast.svelte.js';
+
+  const FORMATS = { md: 'Markdown', json: 'JSON', junit: 'JUnit' };
+
+  let { experiment }: { experiment: Experiment } = $props();
+  let asking = $state(false);
+  const url = $derived(path`/api/experiments/${experiment.id}`);
+
+  const remove = () => api.delete(url).then(() => goto(links.experiments()));
+</script>
+
+{#if experiment.status === 'running'}
+  <Button tone="danger" onclick={() => api.post(`${url}/cancel`).catch(toastError)}>Cancel</Button>
+{:else}
+  <Menu
+    label="Report"
+    showLabel
+    icon={Download}
+    items={Object.entries(FORMATS).map(([format, label]) => ({
+      label,
+      href: `${url}/report?format=${format}`,
+      download: '',
+    }))}
+  />
+  <Button href={links.newExperiment({ like: experiment.id })}>Run again…</Button>
+  <Menu
+    label="More about this experiment"
+    items={[{ label: 'Delete this experiment…', tone: 'danger', onselect: () => (asking = true) }]}
+  />
+{/if}
+
+<Dialog bind:open={asking} title="Delete this experiment?">
+  <p>Its results are deleted. Its runs stay, with their comments and votes.</p>
+  {#snippet footer()}
+    <Button onclick={() => (asking = false)}>Keep it</Button>
+    <Button tone="danger" onclick={() => remove().catch(toastError)}>Delete</Button>
+  {/snippet}
+</Dialog>

@@ -1,0 +1,103 @@
+<script lang="ts">
+  import { api, path } from '$lib/client/api.js';
+  import { links } from '$lib/client/links.js';
+  import { Resource } from '$lib/client/resource.svelte.js';
+  import { DIMENSION_LABELS } from '$lib/features/comparison/form/draft.js';
+  import type { Experiment } from '$lib/protocol/experiment.js';
+  import Badge from '$lib/ui/Badge.svelte';
+  import ErrorNote from '$lib/ui/ErrorNote.svelte';
+  import { formatCost, formatCount, plural } from '$lib/ui/format.js';
+  import ModelName from '$lib/ui/ModelName.svelte';
+  import PageHeader from '$lib/ui/PageHeader.svelte';
+  import Progress from '$lib/ui/Progress.svelte';
+  import RelativeTime from '$lib/ui/RelativeTime.svelte';
+  import Spinner from '$lib/ui/Spinner.svelte';
+  import ExperimentActions from './ExperimentActions.svelte';
+  import { STATUS_LOOKS } from './looks.js';
+  import Checks from './results/Checks.svelte';
+  import Conclusion from './results/Conclusion.svelte';
+  import Differences from './results/Differences.svelte';
+  import SessionChart from './results/SessionChart.svelte';
+  import Sessions from './results/Sessions.svelte';
+
+  const COUNTED = ['running', 'waiting', 'failed', 'interrupted', 'cancelled'] as const;
+
+  let { id }: { id: string } = $props();
+  const loaded = new Resource((signal) =>
+    api.get<Experiment>(path`/api/experiments/${id}`, {}, signal),
+  ).refreshOn('experiments', (notice) => notice.id === id);
+</script>
+
+<div class="page">
+  <ErrorNote error={loaded.error} onretry={() => loaded.refresh()} />
+  {#if loaded.value}
+    {const experiment = $derived(loaded.value)}
+    {const { status, progress, config, costCap } = $derived(experiment)}
+    <PageHeader
+      title={experiment.name}
+      description={config.hypothesis && config.hypothesis !== experiment.name ? config.hypothesis : undefined}
+      back={{ href: links.experiments(), label: 'Experiments' }}
+    >
+      {#snippet meta()}
+        <Badge tone={STATUS_LOOKS[status].tone} dot>{STATUS_LOOKS[status].label}</Badge>
+        {#each config.dimensions as dimension (dimension)}<Badge tone="variant">
+            {DIMENSION_LABELS[dimension]}
+          </Badge>{/each}
+        {#each experiment.models as model (model)}<ModelName {model} />{/each}
+        <span>{plural(experiment.sessionCount, 'session')} × {plural(experiment.repeats, 'repeat')}</span>
+        {#if progress.spent > 0}
+          <span>
+            {formatCost(progress.spent)} spent{costCap === null ? '' : ` of ${formatCost(costCap)}`}
+          </span>
+        {/if}
+        <RelativeTime time={experiment.createdAt} />
+      {/snippet}
+      <ExperimentActions {experiment} />
+    </PageHeader>
+
+    {#if progress.completed < progress.total}
+      <div class="stack" style:--gap="var(--space-2)">
+        {#if status === 'running'}<Progress
+            label="Runs done"
+            value={progress.done}
+            max={progress.total}
+          />{/if}
+        <div class="row wrap small" role="status">
+          <span class="num">
+            {formatCount(progress.completed)} of {plural(progress.total, 'run')} complete
+          </span>
+          {#each COUNTED.filter((key) => progress[key] > 0) as key (key)}
+            <Badge tone={STATUS_LOOKS[key].tone}>
+              {STATUS_LOOKS[key].label}: {formatCount(progress[key])}
+            </Badge>
+          {/each}
+        </div>
+      </div>
+    {/if}
+
+    <Conclusion {experiment} />
+    <div class="figures">
+      <Differences {experiment} />
+      {#if experiment.checks.length}<Checks {experiment} />{/if}
+    </div>
+    <SessionChart {experiment} />
+    <Sessions {experiment} />
+  {:else if !loaded.error}
+    <Spinner label="Loading the experiment" />
+  {/if}
+</div>
+
+<style>
+  .figures {
+    display: flex;
+    flex-wrap: wrap;
+    gap: var(--space-4);
+
+    > :global(:first-child) {
+      flex: 2 1 720px;
+    }
+    > :global(:nth-child(2)) {
+      flex: 1 1 320px;
+    }
+  }
+</style>

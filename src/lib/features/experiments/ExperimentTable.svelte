@@ -1,0 +1,60 @@
+<script lang="ts">
+  import { links } from '$lib/client/links.js';
+  import type { ExperimentSummary } from '$lib/protocol/experiment.js';
+  import Badge from '$lib/ui/Badge.svelte';
+  import { formatCount } from '$lib/ui/format.js';
+  import RelativeTime from '$lib/ui/RelativeTime.svelte';
+  import { STATUS_LOOKS, VERDICT_LOOKS } from './looks.js';
+
+  let { experiments }: { experiments: ExperimentSummary[] } = $props();
+</script>
+
+<div class="card">
+  <table class="table hover">
+    <thead>
+      <tr>
+        <th>Experiment</th>
+        <th class="badge">The variant is</th>
+        <th class="badge wide-only">Status</th>
+        <th class="figure num wide-only">Sessions</th>
+        <th class="figure num wide-only">Runs done</th>
+        <th class="figure num wide-only">Created</th>
+      </tr>
+    </thead>
+    <tbody>
+      {#each experiments as { id, name, verdict, status, sessionCount, progress, createdAt } (id)}
+        <tr>
+          <th scope="row" class="truncate"><a href={links.experiment(id)} dir="auto">{name}</a></th>
+          <td><Badge tone={VERDICT_LOOKS[verdict].tone}>{VERDICT_LOOKS[verdict].label}</Badge></td>
+          <td class="wide-only">
+            <Badge tone={STATUS_LOOKS[status].tone} dot>{STATUS_LOOKS[status].label}</Badge>
+          </td>
+          <td class="num wide-only">{formatCount(sessionCount)}</td>
+          <td class="num wide-only">{formatCount(progress.completed)} of {formatCount(progress.total)}</td>
+          <td class="num muted wide-only"><RelativeTime time={createdAt} /></td>
+        </tr>
+      {/each}
+    </tbody>
+  </table>
+</div>
+
+<style>
+  table {
+    table-layout: fixed;
+  }
+  td,
+  th {
+    vertical-align: middle;
+  }
+  a {
+    display: block;
+    overflow: hidden;
+    text-overflow: ellipsis;
+  }
+  .badge {
+    width: clamp(130px, 14vw, 190px);
+  }
+  .figure {
+    width: 110px;
+  }
+</style>

@@ -1,0 +1,84 @@
+<script lang="ts">
+  import { untrack } from 'svelte';
+  import { goto } from '$app/navigation';
+  import { api } from '$lib/client/api.js';
+  import { links } from '$lib/client/links.js';
+  import ConfigForm from '$lib/features/comparison/form/ConfigForm.svelte';
+  import Section from '$lib/features/comparison/form/Section.svelte';
+  import {
+    FEWEST_SESSIONS_FOR_A_VERDICT,
+    MAX_CONCURRENCY,
+    MAX_REPEATS,
+  } from '$lib/protocol/experiment-limits.js';
+  import Field from '$lib/ui/Field.svelte';
+  import { plural } from '$lib/ui/format.js';
+  import Note from '$lib/ui/Note.svelte';
+  import CheckFields from './CheckFields.svelte';
+  import Outlook from './Outlook.svelte';
+  import SessionFields from './SessionFields.svelte';
+  import type { StartingPoint } from './starting-point.js';
+
+  let { start }: { start: StartingPoint } = $props();
+  const { sets, config, ...initial } = untrack(() => start);
+  let draft = $state({ ...initial, name: '' });
+  // Kept once chosen, so that leaving out the first session does not clear what has been typed.
+  let describedBy = $state(initial.sessionIds[0]);
+  $effect(() => void (describedBy ??= draft.sessionIds[0]));
+
+  async function create(configId: string) {
+    const { id } = await api.post<{ id: string }>('/api/experiments', {
+      ...$state.snapshot(draft),
+      configId,
+    });
+    await goto(links.experiment(id));
+  }
+</script>
+
+<div class="sessions">
+  <Section title="Sessions" hint="{plural(draft.sessionIds.length, 'session')} to replay.">
+    <SessionFields bind:sessionIds={draft.sessionIds} {sets} />
+    {#if draft.sessionIds.length > 0 && draft.sessionIds.length < FEWEST_SESSIONS_FOR_A_VERDICT}
+      <Note>
+        With fewer than {FEWEST_SESSIONS_FOR_A_VERDICT} sessions, even a clean sweep could be chance.
+      </Note>
+    {/if}
+  </Section>
+</div>
+
+{#if describedBy !== undefined}
+  <ConfigForm sessionId={describedBy} initial={config} action="Start the experiment" onsubmit={create}>
+    {#snippet children(agents)}
+      <Section title="Checks" hint="What a good conversation does. The arm that passes more wins the run.">
+        <CheckFields bind:checks={draft.checks} tools={agents.control.tools.map(({ name }) => name)} />
+      </Section>
+      <Section title="Runs" hint="Repeats show how much the control differs from itself.">
+        <div class="numbers">
+          <Field label="Repeats of each session">
+            <input required type="number" min="1" max={MAX_REPEATS} bind:value={draft.repeats} />
+          </Field>
+          <Field label="Runs at a time">
+            <input required type="number" min="1" max={MAX_CONCURRENCY} bind:value={draft.concurrency} />
+          </Field>
+          <Field label="Cap for all runs ($)">
+            <input type="number" min="0" step="any" placeholder="None" bind:value={draft.costCap} />
+          </Field>
+        </div>
+        <Field label="Name">
+          <input maxlength="200" dir="auto" placeholder="The hypothesis" bind:value={draft.name} />
+        </Field>
+        <Outlook sessionIds={draft.sessionIds} repeats={draft.repeats} {agents} />
+      </Section>
+    {/snippet}
+  </ConfigForm>
+{/if}
+
+<style>
+  .sessions {
+    container: config / inline-size;
+  }
+  .numbers {
+    display: grid;
+    grid-template-columns: repeat(auto-fit, minmax(150px, 1fr));
+    gap: var(--space-3);
+  }
+</style>

@@ -1,0 +1,30 @@
+import type { Experiment, SessionResult, Trial } from '$lib/protocol/experiment.js';
+import type { Tone } from '$lib/ui/types.js';
+
+export interface Look {
+  label: string;
+  tone: Tone;
+}
+
+export const VERDICT_LOOKS: Record<Experiment['verdict'], Look> = {
+  better: { label: 'Better', tone: 'success' },
+  worse: { label: 'Worse', tone: 'danger' },
+  undecided: { label: 'Cannot tell yet', tone: 'neutral' },
+};
+
+export const STATUS_LOOKS: Record<Experiment['status'] | Trial['status'], Look> = {
+  queued: { label: 'Queued', tone: 'neutral' },
+  running: { label: 'Running', tone: 'accent' },
+  waiting: { label: 'Needs a person', tone: 'warning' },
+  completed: { label: 'Complete', tone: 'neutral' },
+  failed: { label: 'Failed', tone: 'danger' },
+  interrupted: { label: 'Interrupted', tone: 'warning' },
+  cancelled: { label: 'Cancelled', tone: 'neutral' },
+  capped: { label: 'Stopped at its cost cap', tone: 'warning' },
+};
+
+export const OUTCOME_LOOKS: Record<NonNullable<SessionResult['outcome']>, Look> = {
+  win: { label: 'Win', tone: 'success' },
+  tie: { label: 'Tie', tone: 'neutral' },
+  loss: { label: 'Loss', tone: 'danger' },
+};

@@ -1,0 +1,124 @@
+<script lang="ts">
+  import { links } from '$lib/client/links.js';
+  import { checkLabel, trialsOf, type ExperimentMeasure } from '$lib/protocol/experiment-wording.js';
+  import type { Experiment, SessionResult, Trial } from '$lib/protocol/experiment.js';
+  import Badge from '$lib/ui/Badge.svelte';
+  import { formatDelta } from '$lib/ui/format.js';
+  import { OUTCOME_LOOKS, STATUS_LOOKS, type Look } from '../looks.js';
+  import { sessionMean } from './session-means.js';
+
+  interface Props {
+    experiment: Experiment;
+    session: SessionResult;
+    number: number;
+    measures: ExperimentMeasure[];
+  }
+
+  let { experiment, session, number, measures }: Props = $props();
+  const trials = $derived(trialsOf(experiment, session));
+  // The row opens the run that went worst, since that is the one to look into.
+  const worst = $derived(
+    trials.filter(({ runId }) => runId).toSorted((a, b) => (a.score ?? 0) - (b.score ?? 0))[0],
+  );
+  const title = $derived(worst?.firstUserMessage ?? session.sessionId);
+  const newlyFailed = ({ arms }: Trial) =>
+    experiment.checks.filter(
+      (_, index) => arms?.control.checks[index]?.passed && arms.variant.checks[index]?.passed === false,
+    );
+  const problems = $derived(
+    new Set(
+      trials.flatMap((trial) =>
+        [
+          trial.error ?? [],
+          newlyFailed(trial).map((check) => `The variant fails: ${checkLabel(check)}`),
+        ].flat(),
+      ),
+    ),
+  );
+
+  function lookOf({ status, score }: Trial): Look {
+    if (status !== 'completed' || score === null) return STATUS_LOOKS[status];
+    return OUTCOME_LOOKS[score === 0 ? 'tie' : score > 0 ? 'win' : 'loss'];
+  }
+
+  function change({ key, format }: ExperimentMeasure): string {
+    const [control, variant] = [sessionMean(trials, 'control', key), sessionMean(trials, 'variant', key)];
+    if (control === null || variant === null) return '';
+    return key === 'checks'
+      ? `${format(control)} → ${format(variant)}`
+      : formatDelta(variant - control, format);
+  }
+</script>
+
+<tr>
+  <td class="num muted">{number}</td>
+  <th scope="row">
+    <div class="row">
+      <a
+        class="truncate"
+        dir="auto"
+        href={worst?.runId ? links.run(worst.runId) : links.session(session.sessionId)}
+      >
+        {title}
+      </a>
+      {#if trials.some(({ drifted }) => drifted)}
+        <Badge tone="warning" title="A recorded message no longer fitted what an arm had said">Drift</Badge>
+      {/if}
+    </div>
+    {#each problems as problem (problem)}<p class="problem small plain-text">{problem}</p>{/each}
+  </th>
+  <td>
+    {#if session.outcome}
+      <Badge tone={OUTCOME_LOOKS[session.outcome].tone}>{OUTCOME_LOOKS[session.outcome].label}</Badge>
+    {:else}
+      <span class="small muted">Not scored</span>
+    {/if}
+  </td>
+  {#each measures as measure (measure.key)}<td class="num wide-only">{change(measure)}</td>{/each}
+  <td class="wide-only">
+    <div class="runs row wrap">
+      {#each trials as trial (trial.repeat)}
+        {const { label, tone } = $derived(lookOf(trial))}
+        {const name = $derived(`Run ${trial.repeat + 1}: ${label}`)}
+        {const text = $derived(
+          trial.status === 'completed' || trial.status === 'queued' ? trial.repeat + 1 : label,
+        )}
+        {#if trial.runId}
+          <a class="run" data-tone={tone} href={links.run(trial.runId)} title={name} aria-label={name}>
+            {text}
+          </a>
+        {:else}
+          <span class="run unstarted" data-tone={tone} title={name}>{text}</span>
+        {/if}
+      {/each}
+    </div>
+  </td>
+</tr>
+
+<style>
+  .problem {
+    color: var(--danger);
+    font-weight: 400;
+  }
+  .runs {
+    gap: var(--space-1);
+  }
+  .run {
+    min-width: 24px;
+    padding: 0 6px;
+    border-radius: var(--radius-sm);
+    background: var(--tone-soft);
+    color: var(--tone);
+    font-size: var(--text-sm);
+    font-weight: 500;
+    line-height: 24px;
+    text-align: center;
+    white-space: nowrap;
+
+    &.unstarted {
+      outline: 1px dashed var(--border-strong);
+      outline-offset: -1px;
+      background: none;
+    }
+  }
+</style>

@@ -1,0 +1,59 @@
+<script lang="ts">
+  import { EXPERIMENT_MEASURES } from '$lib/protocol/experiment-wording.js';
+  import type { Experiment } from '$lib/protocol/experiment.js';
+  import Button from '$lib/ui/Button.svelte';
+  import { formatCount } from '$lib/ui/format.js';
+  import Panel from './Panel.svelte';
+  import SessionRow from './SessionRow.svelte';
+
+  const PAGE_SIZE = 100;
+
+  let { experiment }: { experiment: Experiment } = $props();
+  let shown = $state(PAGE_SIZE);
+  const { sessions, differences } = $derived(experiment.results);
+  const measures = $derived(EXPERIMENT_MEASURES.filter(({ key }) => differences[key]));
+</script>
+
+<Panel title="Sessions" hint="The worst for the variant come first. Each opens its review room.">
+  <table class="table hover">
+    <thead>
+      <tr>
+        <th class="number num">#</th>
+        <th>First message</th>
+        <th class="outcome">Variant</th>
+        {#each measures as { key, label } (key)}<th class="measure num wide-only">{label}</th>{/each}
+        <th class="runs wide-only">Runs</th>
+      </tr>
+    </thead>
+    <tbody>
+      {#each sessions.slice(0, shown) as session, index (session.sessionId)}
+        <SessionRow {experiment} {session} number={index + 1} {measures} />
+      {/each}
+    </tbody>
+  </table>
+</Panel>
+{#if sessions.length > shown}
+  <div>
+    <Button onclick={() => (shown += PAGE_SIZE)}>
+      Show more of the other {formatCount(sessions.length - shown)}
+    </Button>
+  </div>
+{/if}
+
+<style>
+  table {
+    table-layout: fixed;
+  }
+  .number {
+    width: 52px;
+  }
+  .outcome {
+    width: 92px;
+  }
+  .measure {
+    width: clamp(80px, 9vw, 118px);
+  }
+  .runs {
+    width: 14%;
+  }
+</style>
