@@ -4,6 +4,7 @@
   import { page } from '$app/state';
   import { Me, setMe } from '$lib/client/me.svelte.js';
   import { setTrail, Trail } from '$lib/client/trail.svelte.js';
+  import ImportDrop from '$lib/features/connect/ImportDrop.svelte';
   import LoginForm from '$lib/features/shell/LoginForm.svelte';
   import TopBar from '$lib/features/shell/TopBar.svelte';
   import Button from '$lib/ui/Button.svelte';
@@ -32,8 +33,8 @@
   });
 
   onNavigate(({ from, to }) => {
- if (from && from.url.pathname !== to?.url.pathname) trail.leave(from.url);
-});
+    if (from && from.url.pathname !== to?.url.pathname) trail.leave(from.url);
+  });
 
   afterNavigate(({ from, to }) => {
     if (from?.url?.pathname !== to?.url.pathname) main?.scrollTo(0, 0);
@@ -62,6 +63,7 @@
     {/if}
   </main>
 </div>
+{#if me.actor?.kind === 'owner'}<ImportDrop />{/if}
 <Toasts />
 
 <style>

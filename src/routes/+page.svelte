@@ -1,6 +1,7 @@
 <script lang="ts">
   import { links } from '$lib/client/links.js';
   import DemoSuggestion from '$lib/features/comparison/DemoSuggestion.svelte';
+  import ImportButton from '$lib/features/connect/ImportButton.svelte';
   import FilterBar from '$lib/features/sessions/FilterBar.svelte';
   import NoSessions from '$lib/features/sessions/NoSessions.svelte';
   import RederivingNote from '$lib/features/sessions/RederivingNote.svelte';
@@ -27,8 +28,9 @@
         </span>
       {/if}
       <Button icon={ChartLine} href={links.overview(filterOf(list.params))}>Charts</Button>
-{/if}
-<Button icon={ListTree} href={links.traces()}>Traces</Button>
+    {/if}
+    <Button icon={ListTree} href={links.traces()}>Traces</Button>
+    {#if !list.isBlank}<span class="wide-only"><ImportButton /></span>{/if}
   </PageHeader>
   <DemoSuggestion />
   <RederivingNote />

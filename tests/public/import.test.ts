@@ -12,21 +12,28 @@ const turnsOf = (id: string) =>
   server.api.get(`/api/session-conversation?sessionId=${encodeURIComponent(id)}`);
 
 it.each([
-  ['k8s.json', 73],
-  ['tempo_export_with_batches.json', 86],
-])("imports kagent's %s with a readable conversation", async (name, spans) => {
+  {
+    name: 'k8s.json',
+    spans: 73,
+    userInput: 'list all Helm releases',
+    answer: 'To list all Helm releases, I would typically use Helm CLI commands',
+    toolCalls: [],
+    metrics: { inputTokens: 2203, cachedInputTokens: 1792, outputTokens: 139 },
+  },
+  {
+    name: 'tempo_export_with_batches.json',
+    spans: 86,
+    userInput: 'list all helm releases\n',
+    answer: 'There are two Helm releases currently deployed',
+    toolCalls: [{ name: 'helm_list_releases' }],
+    metrics: { inputTokens: 4648, outputTokens: 129 },
+  },
+])("imports kagent's $name with a readable conversation", async ({ name, spans, answer, ...turn }) => {
   const { json: result } = await upload(server, readFileSync(publicPath('data', 'kagent', name)));
   expect(result).toMatchObject({ spans, warnings: [], sessionIds: { length: 1 } });
-  console.log(
-    JSON.stringify(
-      (await turnsOf(result.sessionIds[0])).map((t) => [
-        t.userInput,
-        t.llmOutput?.slice(0, 200),
-        t.toolCalls.map((c) => c.name),
-        t.metrics,
-      ]),
-    ),
-  );
+  expect(await turnsOf(result.sessionIds[0])).toMatchObject([
+    { ...turn, llmOutput: expect.stringContaining(answer) },
+  ]);
 });
 
 it("imports tau-bench's trajectories with every turn, answer and tool result, and only once", async () => {

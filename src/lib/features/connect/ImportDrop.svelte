@@ -1,7 +1,6 @@
 <!-- Mounted once, for the owner: takes files dropped anywhere, or chosen through an `ImportButton`. -->
 <script lang="ts">
   import Upload from '@lucide/svelte/icons/upload';
-  import ImportDialog from './ImportDialog.svelte';
   import { FILE_INPUT_ID, ImportQueue } from './imports.svelte.js';
 
   const queue = new ImportQueue();
@@ -60,7 +59,11 @@
   </div>
 {/if}
 
-{#if open}<ImportDialog {queue} onclose={() => (open = false)} />{/if}
+{#if open}
+  {#await import('./ImportDialog.svelte') then { default: ImportDialog }}
+    <ImportDialog {queue} onclose={() => (open = false)} />
+  {/await}
+{/if}
 
 <style>
   .veil {
