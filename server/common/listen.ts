@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Server } from 'node:http';
-import type { AddressInfo, Server as NetServer } from 'node:net';
+import type { AddressInfo, Server as NetServer, Socket } from 'node:net';
 import { codeOf, Fault } from './errors.js';
 
 export function isLoopback(host: string): boolean {
@@ -13,8 +13,13 @@ export function localUrl(host: string, port: number): string {
   return `http://${reachable.includes(':') ? `[${reachable}]` : reachable}:${port}`;
 }
 
+const connections = new WeakMap<NetServer, Set<Socket>>();
+
 /** Listens and gives the port. `flag` is the option that a user would change if that fails. */
 export async function listen(server: NetServer, host: string, port: number, flag: string): Promise<number> {
+  const open = new Set<Socket>();
+  connections.set(server, open);
+  server.on('connection', (socket) => open.add(socket.once('close', () => open.delete(socket))));
   try {
     await once(server.listen(port, host), 'listening');
   } catch (cause) {
@@ -37,7 +42,11 @@ const DRAIN_MS = 5000;
 export async function closeServer(server: Server): Promise<void> {
   if (!server.listening) return;
   const closed = once(server.close(), 'close');
-  const idle = setInterval(() => server.closeIdleConnections(), 20);
+  const idle = setInterval(() => {
+    server.closeIdleConnections();
+    // Browsers open spare connections, which Node counts as busy until their first request.
+    for (const socket of connections.get(server) ?? []) if (socket.bytesRead === 0) socket.destroy();
+  }, 20);
   const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
   await closed;
   clearInterval(idle);

@@ -26,6 +26,7 @@ interface Outcome {
 /** Holds one arm's session with its agent, and plays committed attempts on it, strictly one after another. */
 export class ArmPlayer {
   #session: AgentSession | null = null;
+  #onConnected = () => {};
   #work = Promise.resolve();
   readonly #tasks = new Set<AbortController>();
 
@@ -47,7 +48,12 @@ export class ArmPlayer {
 
   /** Opens the session ahead of the first turn. If that fails, the turn tries again and reports the cause. */
   open(): Promise<void> {
-    return this.#enqueue((task) => this.#connect(task.signal).then(undefined, () => {}));
+    if (this.connected) return Promise.resolve();
+    // On auto-run the first turn is ahead in the queue, and opens the session long before it ends.
+    return new Promise((resolve) => {
+      this.#onConnected = resolve;
+      void this.#enqueue((task) => this.#connect(task.signal).then(undefined, () => {})).then(resolve);
+    });
   }
 
   play(attempt: Attempt): void {
@@ -105,6 +111,7 @@ export class ArmPlayer {
       await session.close();
       throw error;
     }
+    this.#onConnected();
     return (this.#session = session);
   }
 
