@@ -1,66 +1,50 @@
-import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { driftByRules } from '../../server/replay/drift-rules.js';
-import { publicPath } from '../support/public-data.js';
+import { driftByRules, type Exchange } from '../../server/replay/drift-rules.js';
+import { driftPairs } from '../support/drift-pairs.js';
 
-/** Each user message after the first, with the reply before it and all that was said before that. */
-function exchangesOf({ traj }) {
-  const exchanges: any[] = [];
-  let [earlier, reply] = ['', ''];
-  for (const { role, content } of traj) {
-    if (role === 'assistant' && content) reply += `${content}\n\n`;
-    if (role !== 'user') continue;
-    if (earlier && content.trim() !== '###STOP###') exchanges.push({ message: content, reply, earlier });
-    [earlier, reply] = [`${earlier}\n${reply}\n${content}`, ''];
-  }
-  return exchanges;
+function rate(name: string, exchanges: Exchange[]) {
+  const flagged = exchanges.filter((exchange) => driftByRules(exchange)).length;
+  const share = flagged / exchanges.length;
+  console.log(`${name}: ${flagged} of ${exchanges.length} flagged (${(100 * share).toFixed(1)}%)`);
+  return share;
 }
 
-const lines = readFileSync(publicPath('data/tau-bench-airline/trajectories.jsonl'), 'utf8')
-  .trim()
-  .split('\n');
-const runs = lines.map((line) => JSON.parse(line)).map((run) => ({ ...run, exchanges: exchangesOf(run) }));
-
-function rate(name, pairs) {
-  const flagged = pairs.filter((pair) => driftByRules(pair)).length;
-  console.log(
-    `${name}: ${flagged} of ${pairs.length} flagged (${((100 * flagged) / pairs.length).toFixed(1)}%)`,
-  );
-  return flagged / pairs.length;
-}
-
-/** One run's messages after another run's replies at the same turn. */
-const crossed = (partners) =>
-  runs.flatMap((run) =>
-    runs
-      .filter((other) => partners(run, other))
-      .flatMap((other) =>
-        run.exchanges.slice(0, other.exchanges.length).map(({ message, reply }, turn) => ({
-          ...other.exchanges[turn],
-          message,
-          originalReply: reply,
-        })),
+// The bounds catch a rule that breaks. They are no targets: docs/drift.md has the rates.
+test.each([
+  ['tasks 0 to 24', 0],
+  ['tasks 25 to 49, held out', 25],
+])('the rules flag crossed pairs far more often than true ones in %s', (half, firstTask) => {
+  for (const partner of ['same task', 'another task'] as const) {
+    const pairs = driftPairs(firstTask, 25, partner);
+    const [genuine, crossed] = (['genuine', 'crossed'] as const).map((kind) =>
+      rate(
+        `${half}, ${partner}, ${kind}`,
+        pairs.map((pair) => pair[kind]),
       ),
-  );
+    );
+    expect(genuine).toBeLessThan(0.05);
+    expect(crossed).toBeGreaterThan(3 * genuine);
+    expect(crossed).toBeGreaterThan(0.08);
+  }
+});
 
-test('the drift rules flag crossed pairs far more often than true ones', () => {
-  // A true pair checked against itself can never drift. So the rules get a stand-in original that offers
-  // options and asks a question, which lets every wording rule fire on the true reply.
-  const permissive = '1. This or that?';
-  const truePairs = rate(
-    'true pairs',
-    runs.flatMap((run) => run.exchanges.map((it) => ({ ...it, originalReply: permissive }))),
-  );
-  const sameTask = rate(
-    'another run of the same task',
-    crossed((a, b) => a.task_id === b.task_id && a.trial !== b.trial),
-  );
-  const otherTask = rate(
-    'a run of another task',
-    crossed((a, b) => b.task_id === (a.task_id + 1) % 50 && a.trial === b.trial),
-  );
+/** Model-labelled, without sight of the rules' verdicts: the sampled pairs whose message does not fit. */
+const MISFITS = new Set([
+  1, 3, 4, 5, 6, 7, 9, 11, 12, 14, 15, 16, 17, 20, 21, 24, 27, 30, 33, 37, 40, 41, 46, 50, 53, 61, 68, 72, 73,
+  84, 88, 90, 92, 99,
+]);
 
-  expect(truePairs).toBeLessThan(0.04);
-  expect(sameTask).toBeGreaterThan(2 * truePairs);
-  expect(otherTask).toBeGreaterThan(sameTask);
+test('in a labelled sample of crossed pairs, flags fall on the messages that do not fit', () => {
+  const pairs = driftPairs(25, 25, 'same task');
+  expect(pairs).toHaveLength(1308);
+  const sample = Array.from({ length: 100 }, (_, n) => pairs[Math.floor((n * pairs.length) / 100)].crossed);
+  const caught = rate(
+    'labelled as misfits',
+    sample.filter((_, n) => MISFITS.has(n)),
+  );
+  const mistaken = rate(
+    'labelled as fitting',
+    sample.filter((_, n) => !MISFITS.has(n)),
+  );
+  expect(caught).toBeGreaterThan(3 * mistaken);
 });
