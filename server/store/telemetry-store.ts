@@ -1,3 +1,4 @@
+import type { SimilarSessions } from '../../src/lib/protocol/analysis.js';
 import type { Page } from '../../src/lib/protocol/common.js';
 import type { Metrics, Session, Turn } from '../../src/lib/protocol/conversation.js';
 import type { Batch } from '../../src/lib/protocol/records.js';
@@ -42,6 +43,16 @@ export interface TelemetryChange {
   deleted: string[] | 'all';
 }
 
+export interface SessionVector {
+  model: string;
+  values: number[];
+}
+
+export interface SimilarQuery extends Page {
+  /** Also compares the vectors that this model made. */
+  embeddingModel?: string;
+}
+
 /** The sessions whose records may be shown, or null for all. */
 export type Visible = string[] | null;
 
@@ -63,6 +74,10 @@ export interface TelemetryReads {
   overview(filter: SessionFilter): Promise<Overview>;
   replaySessionIds(): Promise<string[]>;
   sets(): Promise<SessionSet[]>;
+  /** Best first, without the session itself or any replay. */
+  similar(sessionId: string, query: SimilarQuery): Promise<SimilarSessions | null>;
+  /** Those of the given sessions that do not exist. */
+  missing(sessionIds: string[]): Promise<string[]>;
 
   /** Newest first. With `visible`, name a session too. */
   traces(query: Page & { sessionId?: string }, visible: Visible): Promise<TraceRow[]>;
@@ -84,6 +99,8 @@ export interface TelemetryWrites {
   markAsReplay(sessionId: string): Promise<void>;
   /** Replaces the members of a set that has the same name. Every session must exist. */
   saveSet(set: NewSessionSet): Promise<SessionSet>;
+  /** Keeps one vector a session, until the session goes. Does nothing for a replay or an unknown session. */
+  saveVector(sessionId: string, vector: SessionVector): Promise<void>;
   /** Whether there was such a set. */
   deleteSet(setId: string): Promise<boolean>;
   /** Removes a session's records and text. Says whether there was such a session. */

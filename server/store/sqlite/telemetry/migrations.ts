@@ -121,6 +121,13 @@ const DERIVED = `
   CREATE VIRTUAL TABLE attribute_index USING fts5 (
     words, content = '', contentless_delete = 1, tokenize = 'ascii', detail = none
   );
+
+  -- For similar sessions; replays have no rows. terms.ts describes "terms", and the index's rowid is the session.
+  CREATE TABLE session_terms (session INTEGER PRIMARY KEY, terms BLOB NOT NULL);
+  CREATE VIRTUAL TABLE term_index USING fts5 (
+    words, content = '', contentless_delete = 1, tokenize = 'ascii', detail = none
+  );
+  CREATE TABLE session_vectors (session INTEGER PRIMARY KEY, model TEXT NOT NULL, vector BLOB NOT NULL);
 `;
 
 export const TELEMETRY_SCHEMA: Schema = { telemetry: [RECORDS + DERIVED] };

@@ -9,6 +9,7 @@ import { Overviews } from './overview.js';
 import { listSessions } from './session-list.js';
 import { findSession, firstMessageOf } from './session-rows.js';
 import { listSets } from './sets.js';
+import { findSimilar } from './similar.js';
 import { readState } from './state.js';
 import { TextReader } from './texts.js';
 import { listTraces, TraceView } from './trace-reads.js';
@@ -56,6 +57,8 @@ export function createReads(sql: Connection, pricer: Pricer): Reads {
     overview: (filter) => overviews.of(filter),
     replaySessionIds: () => sql.column('SELECT session_id FROM replay_sessions'),
     sets: () => listSets(sql),
+    similar: (sessionId, query) => findSimilar(sql, sessionId, query),
+    missing: (sessionIds) => sessionIds.filter((sessionId) => findSession(sql, sessionId) === undefined),
 
     traces: (query, visible) => listTraces(sql, query, visible),
     trace: (traceId, visible) => TraceView.open(sql, traceId, visible)?.detail() ?? null,

@@ -1,6 +1,6 @@
 import type { Connection } from './connection.js';
 
-export const INDEXES = ['text_index', 'attribute_index'] as const;
+export const INDEXES = ['text_index', 'attribute_index', 'term_index'] as const;
 export type IndexName = (typeof INDEXES)[number];
 
 /** Collects a transaction's changes to one full-text index, whose documents belong to a session and a trace. */

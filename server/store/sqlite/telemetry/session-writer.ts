@@ -3,6 +3,7 @@ import { log } from '../../../common/log.js';
 import { assembleSession, type Fragment, type Pricer } from '../../../telemetry/index.js';
 import type { Connection } from './connection.js';
 import { encodeFragment, FragmentReader } from './fragment-rows.js';
+import { LikenessWriter } from './likeness-rows.js';
 import type { Recent } from './recent.js';
 import { IndexWriter } from './search-index.js';
 import { deleteSessionRow, findSession, saveSessionRow } from './session-rows.js';
@@ -44,6 +45,7 @@ export class SessionWriter {
   readonly #fragments: FragmentReader;
   readonly #textIndex: IndexWriter;
   readonly #attributeIndex: IndexWriter;
+  readonly #likeness: LikenessWriter;
   #lastId: number | undefined;
 
   constructor(
@@ -54,6 +56,7 @@ export class SessionWriter {
     this.#fragments = new FragmentReader(sql, texts);
     this.#textIndex = new IndexWriter(sql, 'text_index');
     this.#attributeIndex = new IndexWriter(sql, 'attribute_index');
+    this.#likeness = new LikenessWriter(sql);
   }
 
   /** Has the session assembled again by `finish`. */
@@ -95,6 +98,7 @@ export class SessionWriter {
     }
     this.#textIndex.flush();
     this.#attributeIndex.flush();
+    this.#likeness.flush();
     return { sessionIds: [...this.#open.keys()], deleted };
   }
 
@@ -143,6 +147,7 @@ export class SessionWriter {
     saveSessionRow(this.sql, open.id, session);
     try {
       this.#index(open, session);
+      this.#likeness.put(open.id, session);
     } catch (err) {
       log.warn({ err, sessionId: open.sessionId }, 'a session could not be indexed for search');
     }

@@ -149,6 +149,7 @@ export function removeEverything(sql: Connection): void {
   for (const table of ['texts', 'traces', 'spans', 'logs', 'sessions', 'session_labels', 'fragments']) {
     sql.run(`DELETE FROM ${table}`);
   }
+  for (const table of ['session_terms', 'session_vectors']) sql.run(`DELETE FROM ${table}`);
   for (const index of INDEXES) sql.run(`INSERT INTO ${index} (${index}) VALUES ('delete-all')`);
   sql.run('UPDATE hours SET version = version + 1');
   for (const name of ['counts', 'rederivation'] as const) writeState(sql, name, null);

@@ -5,8 +5,15 @@ import type { NewSessionSet, SessionSet } from '../../../../src/lib/protocol/tel
 import { Fault, messageOf } from '../../../common/errors.js';
 import { log } from '../../../common/log.js';
 import { createRedactor, type Redactor } from '../../../common/redact.js';
-import type { IngestReceipt, OtlpPayload, TelemetryChange, TelemetryWrites } from '../../telemetry-store.js';
+import type {
+  IngestReceipt,
+  OtlpPayload,
+  SessionVector,
+  TelemetryChange,
+  TelemetryWrites,
+} from '../../telemetry-store.js';
 import { Caretaker } from './caretaker.js';
+import { saveVector } from './likeness-rows.js';
 import { redactBatch } from './redact-batch.js';
 import { findSession, markAsReplay } from './session-rows.js';
 import { deleteSet, saveSet } from './sets.js';
@@ -84,6 +91,10 @@ export class WriteService implements TelemetryWrites {
 
   saveSet(set: NewSessionSet): Promise<SessionSet> {
     return this.#command((writer) => writer.transact(() => saveSet(writer.sql, set)));
+  }
+
+  saveVector(sessionId: string, vector: SessionVector): Promise<void> {
+    return this.#command((writer) => saveVector(writer.sql, sessionId, vector));
   }
 
   deleteSet(setId: string): Promise<boolean> {

@@ -1,0 +1,111 @@
+import type { Session, ToolCall } from '../../../../src/lib/protocol/conversation.js';
+import { isJsonObject } from '../../../../src/lib/protocol/json.js';
+import { indexable } from './words.js';
+
+/**
+ * What a session is about, for finding others like it. Each entry is one term: 26 bits of hash, a bit that says
+ * whether others are looked up by it, and 5 bits of weight in quarters. Entries are sorted, so by hash.
+ */
+export type Terms = Uint32Array;
+
+export const hashOf = (term: number): number => term >>> 6;
+export const isKey = (term: number): boolean => (term & 32) !== 0;
+export const weightOf = (term: number): number => (term & 31) / 4;
+
+const KINDS = {
+  userWord: { seed: 1, weight: 1, key: true },
+  userPair: { seed: 2, weight: 0.5, key: false },
+  answerWord: { seed: 3, weight: 0.5, key: false },
+  tool: { seed: 4, weight: 1.5, key: true },
+  argument: { seed: 5, weight: 1.5, key: true },
+};
+type Kind = (typeof KINDS)[keyof typeof KINDS];
+
+// This runs at every write to a session, so it reads a bounded part of it.
+const USER_CHARS = { each: 4000, all: 16_000 };
+const ANSWER_CHARS = { each: 1000, all: 6000 };
+const MOST_TOOL_CALLS = 200;
+const MOST_ARGUMENTS = 10;
+const LONGEST_ARGUMENT = 200;
+
+// FNV-1a.
+const START = 0x811c9dc5;
+const mix = (hash: number, code: number) => Math.imul(hash ^ code, 0x01000193);
+
+function hashText(text: string): number {
+  let hash = START;
+  for (let at = 0; at < text.length; at++) hash = mix(hash, text.charCodeAt(at));
+  return hash;
+}
+
+/** Hashes the words that search would find, without making a string of each. */
+function hashWords(text: string): number[] {
+  const words = indexable(text).toLowerCase();
+  const hashes: number[] = [];
+  let hash = START;
+  for (let at = 0; at <= words.length; at++) {
+    const code = at < words.length ? words.charCodeAt(at) : 0;
+    if (code > 127 || (code >= 97 && code <= 122) || (code >= 48 && code <= 57)) hash = mix(hash, code);
+    else if (hash !== START) {
+      hashes.push(hash);
+      hash = START;
+    }
+  }
+  return hashes;
+}
+
+function openings(texts: (string | null)[], limit: { each: number; all: number }): string[] {
+  const kept: string[] = [];
+  let room = limit.all;
+  for (const text of texts) {
+    if (!text || room === 0) continue;
+    kept.push(text.slice(0, Math.min(limit.each, room)));
+    room -= kept.at(-1)!.length;
+  }
+  return kept;
+}
+
+function argumentsOf({ name, input }: ToolCall): string[] {
+  return (isJsonObject(input) ? Object.values(input) : [input])
+    .slice(0, MOST_ARGUMENTS)
+    .filter((value) => typeof value !== 'object')
+    .map((value) => `${name}=${String(value).slice(0, LONGEST_ARGUMENT)}`);
+}
+
+export function termsOfSession({ turns }: Pick<Session, 'turns'>): Terms {
+  const terms = new Map<number, number>();
+  const add = (kind: Kind, hash: number, count = 1) => {
+    const spread = Math.imul(hash ^ (hash >>> 15) ^ kind.seed, 0x85ebca6b) >>> 6;
+    const quarters = Math.min(31, Math.round(4 * kind.weight * (1 + Math.log(count))));
+    terms.set(spread, (spread << 6) | (kind.key ? 32 : 0) | quarters);
+  };
+
+  const counts = new Map<number, number>();
+  const asked = turns.map((turn) => turn.userInput);
+  for (const words of openings(asked, USER_CHARS).map(hashWords)) {
+    words.forEach((word, at) => {
+      counts.set(word, (counts.get(word) ?? 0) + 1);
+      if (at > 0) add(KINDS.userPair, mix(Math.imul(words[at - 1]!, 31), word));
+    });
+  }
+  for (const [word, count] of counts) add(KINDS.userWord, word, count);
+
+  const answers = turns.map((turn) => turn.llmOutput);
+  for (const word of openings(answers, ANSWER_CHARS).flatMap(hashWords)) add(KINDS.answerWord, word);
+
+  for (const call of turns.flatMap((turn) => turn.toolCalls).slice(0, MOST_TOOL_CALLS)) {
+    add(KINDS.tool, hashText(call.name));
+    if (call.error !== null) add(KINDS.tool, hashText(`${call.name} failed`));
+    for (const argument of argumentsOf(call)) add(KINDS.argument, hashText(argument));
+  }
+  return Uint32Array.from(terms.values()).sort();
+}
+
+export const encodeTerms = (terms: Terms): Buffer =>
+  Buffer.from(terms.buffer, terms.byteOffset, terms.byteLength);
+
+/** Copies, since a buffer need not start on a multiple of four. */
+export const decodeTerms = (bytes: Buffer): Terms => new Uint32Array(new Uint8Array(bytes).buffer);
+
+/** A term as a word of the full-text index. */
+export const wordOf = (term: number): string => hashOf(term).toString(36);
