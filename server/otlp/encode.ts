@@ -117,7 +117,9 @@ function* encodeLogs(logs: LogRecord[]): Generator<JsonRequest> {
 }
 
 /** OTLP JSON requests of a few megabytes each, which decode to the same records. */
-export async function* encodeBatches(batches: AsyncIterable<Batch> | Iterable<Batch>): AsyncGenerator<JsonRequest> {
+export async function* encodeBatches(
+  batches: AsyncIterable<Batch> | Iterable<Batch>,
+): AsyncGenerator<JsonRequest> {
   const traces = new RequestWriter('traces');
   for await (const { spans, logs } of batches) {
     for (const span of spans) {

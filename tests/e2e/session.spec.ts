@@ -141,7 +141,7 @@ test('a 500-turn session keeps few elements, and any turn can be linked to and f
   expect(await mostElementsWhileScrolling(page, '[aria-label=Conversation]')).toBeLessThan(2000);
   await expect(turn(page, 500)).toBeInViewport();
   await expect(page).toHaveURL(/turn=49\d$/);
-await page.keyboard.press('Home');
+  await page.keyboard.press('Home');
   await expect(turn(page, 1)).toContainText('parcel-1-shipped');
 
   await page.goto(`${server.url}/session?id=long&turn=249`);
@@ -150,9 +150,9 @@ await page.keyboard.press('Home');
   await expect(page).toHaveURL(/turn=250$/);
 
   await turn(page, 251).getByRole('link', { name: 'Trace', exact: true }).click();
-await page.getByRole('link', { name: 'Session', exact: true }).click();
-await expect(turn(page, 251)).toBeInViewport();
+  await page.getByRole('link', { name: 'Session', exact: true }).click();
+  await expect(turn(page, 251)).toBeInViewport();
 
-await page.getByRole('searchbox').fill('parcel-417-shipped');
+  await page.getByRole('searchbox').fill('parcel-417-shipped');
   await expect(turn(page, 417).getByText('parcel-417-shipped')).toBeInViewport();
 });

@@ -52,10 +52,10 @@ test('search, every filter and the order live in the address', async ({ page, se
   await page.getByRole('searchbox').fill('東京');
   await expect(page.locator('mark')).toHaveText('東京');
   await titles(page).click();
-await expect(page.getByRole('article').getByText('東京都港区')).toBeVisible();
-await page.getByRole('main').getByRole('link', { name: 'Sessions' }).click();
-await expect(titles(page)).toBeFocused();
-await expectOnly('Find my parcel');
+  await expect(page.getByRole('article').getByText('東京都港区')).toBeVisible();
+  await page.getByRole('main').getByRole('link', { name: 'Sessions' }).click();
+  await expect(titles(page)).toBeFocused();
+  await expectOnly('Find my parcel');
   await expect(page.getByRole('searchbox')).toHaveValue('');
 
   for (const [filter, choice, ...expected] of [

@@ -57,8 +57,8 @@ test('the whole trace loads by itself up to 200 spans, and on request past that'
   const spans = largeTrace(traceId, 201);
   await postSpans(server, spans.slice(0, 200));
   await page.getByRole('link', { name: 'Traces' }).click();
-await page.getByRole('link', { name: /step 0/ }).click();
-await expect(page.getByRole('heading', { name: 'Whole trace' })).toBeVisible();
+  await page.getByRole('link', { name: /step 0/ }).click();
+  await expect(page.getByRole('heading', { name: 'Whole trace' })).toBeVisible();
   await postSpans(server, spans.slice(200));
   await page.getByRole('button', { name: /Load the whole trace/ }).click();
   await expect(page.getByRole('heading', { name: 'Whole trace' })).toBeVisible();

@@ -43,6 +43,8 @@ export function expectToMatch(session: Session, { name, expected }: Capture) {
 /** For what `tests/recorder` writes. */
 function expectScriptedTurns(session: Session, expected: any) {
   expect(session.parameters.temperature).toBe(0.2);
+  const parts = session.turns.flatMap((turn) => turn.agentMessages).flatMap((message) => message.parts);
+  expect(parts.filter((part) => part.type === 'unknown')).toEqual([]);
   const turns = session.turns.map(({ agentMessages, toolCalls, modelCalls, metrics, ...turn }) => ({
     ...turn,
     ...metrics,

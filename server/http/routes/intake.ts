@@ -40,7 +40,11 @@ export function intakeRoutes({ intake, telemetry }: { intake: Intake; telemetry:
       summary: 'Loads a file of traces or conversations, sent as the body',
       access: 'owner',
       query: z.object({
-        name: z.string().max(1000).default('').meta({ description: 'What `GET /api/intake` lists its progress under' }),
+        name: z
+          .string()
+          .max(1000)
+          .default('')
+          .meta({ description: 'What `GET /api/intake` lists its progress under' }),
       }),
       upload: true,
       answer: importResult,
@@ -52,12 +56,16 @@ export function intakeRoutes({ intake, telemetry }: { intake: Intake; telemetry:
       summary: 'Spans and logs as OTLP JSON, one request a line',
       access: 'owner',
       query: z.object({
-        sessionId: z.union([id, z.array(id)]).optional().meta({ description: 'Only these sessions; repeatable' }),
+        sessionId: z
+          .union([id, z.array(id)])
+          .optional()
+          .meta({ description: 'Only these sessions; repeatable' }),
       }),
       answer: { contentTypes: [JSON_LINES] },
       async handle({ query, response }) {
         const sessionIds = query.sessionId === undefined ? undefined : [query.sessionId].flat();
-        for (const sessionId of sessionIds ?? []) found(await telemetry.session(sessionId), `session ${sessionId}`);
+        for (const sessionId of sessionIds ?? [])
+          found(await telemetry.session(sessionId), `session ${sessionId}`);
         response.attachment('lockstep-export.jsonl').type(JSON_LINES);
         await pipeline(exportLines(telemetry, sessionIds), response).catch((error: unknown) => {
           // A reader that leaves early is no failure of ours.

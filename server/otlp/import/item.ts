@@ -1,4 +1,4 @@
-import { parseJson, type Json } from '../../../src/lib/protocol/json.js';
+import { parseJson, tryParseJson, type Json } from '../../../src/lib/protocol/json.js';
 import { messageOf } from '../../common/errors.js';
 import { MAX_ITEM_CHARACTERS, MIB } from '../limits.js';
 import type { Warnings } from './warnings.js';
@@ -20,6 +20,15 @@ export interface Splitter {
 
 export const countLines = (text: string): number => text.split('\n').length - 1;
 
+/** Python writes these for missing and endless numbers. */
+function withoutNonNumbers(text: string): string {
+  let inString = false;
+  return text.replace(/\\.|"|NaN|-?Infinity/g, (found) => {
+    if (found === '"') inString = !inString;
+    return inString || found === '"' || found.startsWith('\\') ? found : 'null';
+  });
+}
+
 /** The text of the item being read, which is dropped rather than grown past the limit. */
 export class PendingText {
   #text: string | null = '';
@@ -30,7 +39,8 @@ export class PendingText {
   ) {}
 
   add(piece: string): void {
-    if (this.#text !== null) this.#text = this.#text.length + piece.length > this.limit ? null : this.#text + piece;
+    if (this.#text !== null)
+      this.#text = this.#text.length + piece.length > this.limit ? null : this.#text + piece;
   }
 
   /** Parses the text, which began on `line`, and starts afresh. Undefined if it was blank or bad. */
@@ -43,13 +53,27 @@ export class PendingText {
     }
     if (!text) return undefined;
     try {
-      return parseJson(text.endsWith(',') ? text.slice(0, -1) : text);
+      return this.#parse(text.endsWith(',') ? text.slice(0, -1) : text, line);
     } catch (error) {
       const message = messageOf(error);
       const position = Number(/at position (\d+)/.exec(message)?.[1] ?? 0);
-      const reason = message.replace(/ in JSON at position.*/s, '').replace(/\s+/g, ' ').toWellFormed();
+      const reason = message
+        .replace(/ in JSON at position.*/s, '')
+        .replace(/\s+/g, ' ')
+        .toWellFormed();
       this.warnings.add(`Line ${line + countLines(text.slice(0, position))}: This is not JSON (${reason}).`);
       return undefined;
+    }
+  }
+
+  #parse(text: string, line: number): Json {
+    try {
+      return parseJson(text);
+    } catch (error) {
+      const value = /NaN|Infinity/.test(text) ? tryParseJson(withoutNonNumbers(text)) : undefined;
+      if (value === undefined) throw error;
+      this.warnings.add(`Line ${line}: NaN and Infinity are not JSON, and were read as null.`);
+      return value;
     }
   }
 }

@@ -20,7 +20,8 @@ const KEYS_SHOWN = 6;
 const FORMATS = 'OTLP, a Tempo, Jaeger or Langfuse export, or a list of messages with roles';
 
 function describe(value: Json): string {
-  if (!isJsonObject(value)) return value === null ? 'null' : `a ${typeof value === 'bigint' ? 'number' : typeof value}`;
+  if (!isJsonObject(value))
+    return value === null ? 'null' : `a ${typeof value === 'bigint' ? 'number' : typeof value}`;
   const keys = Object.keys(value).slice(0, KEYS_SHOWN).map(quote);
   return keys.length > 0 ? `an object with ${keys.join(', ')}` : 'an empty object';
 }
@@ -45,7 +46,9 @@ function readValue(value: Json, clock: Clock, out: Collector, envelopes = 0): vo
   if (isJsonObject(value) && readRecord(value, clock, out)) return;
   if (envelopes < MOST_ENVELOPES) {
     if (Array.isArray(value)) return value.forEach((member) => readValue(member, clock, out, envelopes + 1));
-    const wrapped = isJsonObject(value) && ENVELOPES.map((key) => value[key]).find((inner) => inner && typeof inner === 'object');
+    const wrapped =
+      isJsonObject(value) &&
+      ENVELOPES.map((key) => value[key]).find((inner) => inner && typeof inner === 'object');
     // A logged request keeps its response, and its ids, beside it.
     if (isJsonObject(wrapped) && isJsonObject(value) && 'messages' in wrapped) {
       const beside = Object.entries(value).filter(([, field]) => field !== wrapped);
@@ -72,7 +75,11 @@ async function* joinMessages(items: AsyncIterable<Item>): AsyncGenerator<Item> {
 }
 
 /** The records of a file in any format that can be imported, an item at a time. */
-export async function* readFile(file: AsyncIterable<Buffer>, warnings: Warnings, now = Date.now()): AsyncGenerator<Batch> {
+export async function* readFile(
+  file: AsyncIterable<Buffer>,
+  warnings: Warnings,
+  now = Date.now(),
+): AsyncGenerator<Batch> {
   const clock = { nanos: BigInt(now) * 1_000_000n };
   for await (const { value, place } of joinMessages(splitItems(readText(file, warnings), warnings))) {
     const out = new Collector();

@@ -22,7 +22,7 @@ export class DocumentSplitter implements Splitter {
   ) {}
 
   *push(text: string): Iterable<Item> {
-    for (let at = 0; at < text.length; ) {
+    for (let at = 0; at < text.length;) {
       const start = this.#value ? at : this.#findStart(text, at);
       const end = this.#findEnd(text, start);
       this.pending.add(text.slice(start, end));
@@ -51,7 +51,7 @@ export class DocumentSplitter implements Splitter {
   /** Passes over what lies between values. */
   #findStart(text: string, from: number): number {
     NOT_BLANK.lastIndex = from;
-    for (let match; (match = NOT_BLANK.exec(text)); ) {
+    for (let match; (match = NOT_BLANK.exec(text));) {
       const [mark] = match;
       if (mark === '\n') this.#line++;
       else if (mark === ']' && this.#inList) this.#inList = false;
@@ -69,7 +69,7 @@ export class DocumentSplitter implements Splitter {
   #findEnd(text: string, from: number): number | undefined {
     const value = this.#value;
     if (!value) return undefined;
-    for (let at = from; at < text.length; ) {
+    for (let at = from; at < text.length;) {
       if (value.escaped && text[at] !== '\n') at++;
       value.escaped = false;
       const marks = value.inString ? IN_STRING : STRUCTURE;

@@ -22,7 +22,7 @@ const UNREADABLE: [RegExp, string][] = [
 async function peek(bytes: Bytes): Promise<[string, Bytes]> {
   const rest = bytes[Symbol.asyncIterator]();
   let head = Buffer.alloc(0);
-  for (let next; head.length < SIGNATURE_BYTES && !(next = await rest.next()).done; ) {
+  for (let next; head.length < SIGNATURE_BYTES && !(next = await rest.next()).done;) {
     head = Buffer.concat([head, next.value]);
   }
   async function* whole() {
@@ -56,7 +56,10 @@ function utf8Decoder(warnings: Warnings): Decode {
   let warned = false;
   const decodeLine = (line: Buffer) => {
     if (isUtf8(line)) return line.toString();
-    if (!warned) warnings.add('Some text is not UTF-8 and was read as Windows-1252. If it looks wrong, save the file as UTF-8.');
+    if (!warned)
+      warnings.add(
+        'Some text is not UTF-8 and was read as Windows-1252. If it looks wrong, save the file as UTF-8.',
+      );
     warned = true;
     return new TextDecoder('windows-1252').decode(line, { stream: true });
   };
@@ -79,7 +82,11 @@ function decoderFor(signature: string, warnings: Warnings): Decode {
   const refusal = UNREADABLE.find(([pattern]) => pattern.test(signature));
   if (refusal) throw new Fault('invalid', refusal[1]);
   // JSON starts with an ASCII character, so even without a byte-order mark a zero gives UTF-16 away.
-  const label = /^(fffe|..00)/.test(signature) ? 'utf-16le' : /^(feff|00)/.test(signature) ? 'utf-16be' : null;
+  const label = /^(fffe|..00)/.test(signature)
+    ? 'utf-16le'
+    : /^(feff|00)/.test(signature)
+      ? 'utf-16be'
+      : null;
   if (!label) return utf8Decoder(warnings);
   const decoder = new TextDecoder(label);
   return (bytes) => decoder.decode(bytes, { stream: bytes !== undefined });

@@ -32,7 +32,9 @@ try {
     const body = new TextEncoder().encode(text);
     await stored;
     stored = once(port, 'message');
-    report({ type: 'request', payload: { signal, encoding: 'json', gzip: false, body }, bytesRead }, [body.buffer]);
+    report({ type: 'request', payload: { signal, encoding: 'json', gzip: false, body }, bytesRead }, [
+      body.buffer,
+    ]);
   }
   await stored;
   report({ type: 'done', warnings: warnings.list() });

@@ -29,7 +29,8 @@ export function unwrapLangChain(item: JsonObject): JsonObject {
   return { role: className.replace(/Message(?:Chunk)?$/, ''), ...item.kwargs };
 }
 
-const roleOf = (item: JsonObject) => ROLES.get((asText(item.role) ?? asText(item.type) ?? '').toLowerCase());
+export const roleOf = (item: JsonObject): Role | undefined =>
+  ROLES.get((asText(item.role) ?? asText(item.type) ?? '').trim().toLowerCase());
 const isBareItem = (item: JsonObject) => item.role === undefined && BARE_ITEM.test(asText(item.type) ?? '');
 
 /** Whether a value is a message, as opposed to an application's own data. */

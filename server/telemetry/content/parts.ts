@@ -110,6 +110,9 @@ function readTypedPart(type: string, part: JsonObject): Part[] | null {
     case 'server_tool_call_response':
     case 'web_search_tool_result':
       return [readToolResult(part)];
+    // The AI SDK marks where a provider's stream starts with a part that has only a kind.
+    case 'custom':
+      return Object.keys(part).every((key) => key === 'type' || key === 'kind') ? [] : null;
     case 'unknown':
       return [{ type: 'unknown', raw: part.raw ?? part }];
     default:

@@ -7,7 +7,10 @@ export class Trail {
   #visited = $state.raw<URL[]>([]);
 
   leave(url: URL): void {
-    this.#visited = [url, ...this.#visited.filter(({ pathname }) => pathname !== url.pathname)].slice(0, REMEMBERED);
+    this.#visited = [url, ...this.#visited.filter(({ pathname }) => pathname !== url.pathname)].slice(
+      0,
+      REMEMBERED,
+    );
   }
 
   get previous(): URL | undefined {

@@ -19,7 +19,6 @@
     gap: var(--space-1) var(--space-4);
   }
   dd {
-    
     text-align: right;
     overflow-wrap: anywhere;
   }

@@ -42,8 +42,8 @@
   }
   .title {
     flex-shrink: 0;
-max-width: calc(100% - 48px);
-font-weight: 500;
+    max-width: calc(100% - 48px);
+    font-weight: 500;
   }
   .chevron {
     display: flex;

@@ -63,6 +63,8 @@
   }
   /* With room for both, a long title is cut rather than pushing the actions down. */
   @media (min-width: 721px) {
- .titles { flex-basis: 280px; }
- }
+    .titles {
+      flex-basis: 280px;
+    }
+  }
 </style>

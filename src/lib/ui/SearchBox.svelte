@@ -67,7 +67,7 @@
     position: relative;
     display: flex;
     flex: 1 1 180px;
-max-width: var(--search-width, none);
+    max-width: var(--search-width, none);
     align-items: center;
     min-width: 0;
     color: var(--text-3);

@@ -62,5 +62,12 @@
   [aria-selected='true'] {
     box-shadow: inset 0 -2px var(--text);
   }
-.count { margin-left: 2px; padding: 1px 5px; border-radius: 8px; background: var(--surface-3); color: var(--text-2); font-size: var(--text-xs); }
+  .count {
+    margin-left: 2px;
+    padding: 1px 5px;
+    border-radius: 8px;
+    background: var(--surface-3);
+    color: var(--text-2);
+    font-size: var(--text-xs);
+  }
 </style>

@@ -107,7 +107,11 @@ export function createPlot(host: HTMLElement, shape: PlotShape): uPlot {
         ...axis,
         grid: { show: false },
         ...(shape.time
-          ? { size: 26, space: 76, values: (_plot, ticks, _axis, _space, step) => ticks.map((tick) => timeLabel(tick, step)) }
+          ? {
+              size: 26,
+              space: 76,
+              values: (_plot, ticks, _axis, _space, step) => ticks.map((tick) => timeLabel(tick, step)),
+            }
           : { size: 26, incrs: WHOLE_STEPS, values: (_plot, ticks) => ticks.map(String) }),
       },
       {

@@ -5,6 +5,10 @@
 </script>
 
 <div class="page">
-  <PageHeader title="Traces" description="Every trace received, including those that hold no conversation." back={{ href: links.sessions(), label: 'Sessions' }} />
+  <PageHeader
+    title="Traces"
+    description="Every trace received, including those that hold no conversation."
+    back={{ href: links.sessions(), label: 'Sessions' }}
+  />
   <TraceList />
 </div>

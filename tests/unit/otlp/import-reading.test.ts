@@ -136,6 +136,27 @@ describe('bad input', () => {
     expect([namesIn(read), read.warnings]).toEqual([['café €'], [expect.stringContaining('Windows-1252')]]);
   });
 
+  it("reads Python's NaN and Infinity as null, except in text, and says so", async () => {
+    const file = (missing, low) =>
+      `{"score":${missing},"low":${low},"messages":[{"role":"user","content":"Is \\"NaN\\" Infinity?"}]}`;
+    expect(await readImport(file('NaN', '-Infinity'))).toEqual({
+      ...(await readImport(file(null, null))),
+      warnings: ['Line 1: NaN and Infinity are not JSON, and were read as null.'],
+    });
+  });
+
+  it('names a role that it had to guess', async () => {
+    const chat = (role) => [
+      { role: 'user', content: 'Hi' },
+      { role, content: 'Hello' },
+    ];
+    const padded = await readImport(chat(' Assistant '));
+    expect([padded.spans.length, padded.warnings]).toEqual([2, []]);
+    expect((await readImport(chat('concierge'))).warnings).toEqual([
+      expect.stringContaining('The role "concierge" is unknown'),
+    ]);
+  });
+
   it('names a format that it cannot read', async () => {
     await expect(readImport(Buffer.from('504b03041400', 'hex'))).rejects.toThrow('zip archive');
   });

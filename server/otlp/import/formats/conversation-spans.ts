@@ -48,7 +48,10 @@ export class ConversationSpans {
     this.#root = undefined;
     this.#unseen = [];
     const input = message.role === 'user' ? [message] : null;
-    this.#root = this.#addSpan('invoke_agent', null, { ...this.conversation.onTurns, 'gen_ai.input.messages': input });
+    this.#root = this.#addSpan('invoke_agent', null, {
+      ...this.conversation.onTurns,
+      'gen_ai.input.messages': input,
+    });
   }
 
   #addAnswer(message: Message): void {
@@ -64,7 +67,9 @@ export class ConversationSpans {
   }
 
   #addResult({ id, name, output, isError }: ToolResultPart): void {
-    const index = this.#unanswered.findIndex((call) => (id && call.id ? call.id === id : !name || call.name === name));
+    const index = this.#unanswered.findIndex((call) =>
+      id && call.id ? call.id === id : !name || call.name === name,
+    );
     const [call] = index === -1 ? [] : this.#unanswered.splice(index, 1);
     const span = this.#addSpan('execute_tool', call?.name ?? name, {
       'gen_ai.tool.name': call?.name ?? name,

@@ -1,8 +1,8 @@
 import type { Message } from '../../../../src/lib/protocol/conversation.js';
 import { isJsonObject, type Json, type JsonObject } from '../../../../src/lib/protocol/json.js';
-import { isMessage, readMessages } from '../../../telemetry/content/messages.js';
+import { isMessage, readMessages, roleOf } from '../../../telemetry/content/messages.js';
 import { readParts } from '../../../telemetry/content/parts.js';
-import type { Collector } from '../../decode/collector.js';
+import { quote, type Collector } from '../../decode/collector.js';
 import { textOf } from '../../decode/json-values.js';
 import { ConversationSpans, type Clock } from './conversation-spans.js';
 import { derivedId, fieldOf, isoToNanos, objectsIn, type Field } from './fields.js';
@@ -41,6 +41,10 @@ function metadataOf(record: JsonObject, messageKey: string): Record<string, Fiel
 function readAll(items: Json[], out: Collector): Message[] {
   const messages = items.filter((item, index) => {
     if (!isMessage(item)) out.warn(`Message ${index + 1} was skipped: it has no role, or no content.`);
+    else if (isJsonObject(item) && typeof item.role === 'string' && !roleOf(item)) {
+      const advice = 'Use system, user, assistant or tool.';
+      out.warn(`The role ${quote(item.role)} is unknown, so its messages were read as the user's. ${advice}`);
+    }
     return isMessage(item);
   });
   return readMessages(messages);

@@ -1,5 +1,10 @@
 import { createHash } from 'node:crypto';
-import { isJsonObject, stringifyJson, type Json, type JsonObject } from '../../../../src/lib/protocol/json.js';
+import {
+  isJsonObject,
+  stringifyJson,
+  type Json,
+  type JsonObject,
+} from '../../../../src/lib/protocol/json.js';
 import type { Attributes } from '../../../../src/lib/protocol/records.js';
 import { LATEST_TIME, newAttributes } from '../../decode/collector.js';
 
@@ -11,7 +16,8 @@ const DATE_TIME = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,](\d+))? ?(Z|UTC|
 export const fieldOf = (record: JsonObject, name: string): Field =>
   record[name] ?? record[name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`)];
 
-export const objectsIn = (field: Field): JsonObject[] => (Array.isArray(field) ? field.filter(isJsonObject) : []);
+export const objectsIn = (field: Field): JsonObject[] =>
+  Array.isArray(field) ? field.filter(isJsonObject) : [];
 
 /** Attributes of the values that are present, with objects and arrays as JSON text, as instrumentation sends them. */
 export function toAttributes(values: Record<string, Field>): Attributes {
@@ -24,7 +30,8 @@ export function toAttributes(values: Record<string, Field>): Attributes {
 
 /** An ISO 8601 time in nanoseconds. One without a zone is in UTC, as database exports write it. */
 export function isoToNanos(field: Field): bigint | undefined {
-  const [, date, time, fraction = '', zone = 'Z'] = DATE_TIME.exec(typeof field === 'string' ? field : '') ?? [];
+  const [, date, time, fraction = '', zone = 'Z'] =
+    DATE_TIME.exec(typeof field === 'string' ? field : '') ?? [];
   const offset = /^[+-]/.test(zone) ? `${zone.slice(0, 3)}:${zone.slice(3).replace(':', '') || '00'}` : 'Z';
   const ms = Date.parse(`${date}T${time}${offset}`);
   if (!date || !(ms > 0)) return undefined;
@@ -41,4 +48,7 @@ function inKeyOrder(value: unknown): unknown {
 
 /** An id that follows from content alone, so that a second import lands on the first. It must never change. */
 export const derivedId = (bytes: number, ...content: unknown[]): string =>
-  createHash('sha256').update(stringifyJson(inKeyOrder(content))).digest('hex').slice(0, bytes * 2);
+  createHash('sha256')
+    .update(stringifyJson(inKeyOrder(content)))
+    .digest('hex')
+    .slice(0, bytes * 2);

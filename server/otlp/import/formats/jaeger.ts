@@ -1,6 +1,13 @@
 import { isJsonObject, type Json, type JsonObject } from '../../../../src/lib/protocol/json.js';
 import type { Attributes, Span } from '../../../../src/lib/protocol/records.js';
-import { blankSpan, LATEST_TIME, Malformed, newAttributes, quote, type Collector } from '../../decode/collector.js';
+import {
+  blankSpan,
+  LATEST_TIME,
+  Malformed,
+  newAttributes,
+  quote,
+  type Collector,
+} from '../../decode/collector.js';
 import { objectsOf, readId, readSmall, textOf } from '../../decode/json-values.js';
 import { SPAN_KINDS, STATUS_CODES } from '../../decode/json.js';
 import { integerValue, SPAN_ID_BYTES, TRACE_ID_BYTES } from '../../decode/values.js';

@@ -11,9 +11,11 @@ const SOURCE = { resource_attributes: {}, scope: { name: 'langfuse-export', vers
 const STATUS_ERROR = 2;
 const TRACE_FIELDS = ['observations', 'input', 'output', 'sessionId', 'session_id', 'htmlPath'];
 
-const isObservation = (value: JsonObject) => fieldOf(value, 'traceId') != null && fieldOf(value, 'startTime') != null;
+const isObservation = (value: JsonObject) =>
+  fieldOf(value, 'traceId') != null && fieldOf(value, 'startTime') != null;
 
-const isTrace = (value: JsonObject) => 'id' in value && 'timestamp' in value && TRACE_FIELDS.some((name) => name in value);
+const isTrace = (value: JsonObject) =>
+  'id' in value && 'timestamp' in value && TRACE_FIELDS.some((name) => name in value);
 
 export const isLangfuseExport = (value: JsonObject): boolean =>
   isObservation(value) ||
@@ -39,13 +41,18 @@ function timeOf(record: JsonObject, name: string): bigint {
 /** Langfuse writes zeros where nothing was reported. */
 function unlessAllZero(field: Field): JsonObject | undefined {
   const counts = typeof field === 'string' ? tryParseJson(field) : field;
-  return isJsonObject(counts) && Object.values(counts).some((count) => Number(textOf(count)) > 0) ? counts : undefined;
+  return isJsonObject(counts) && Object.values(counts).some((count) => Number(textOf(count)) > 0)
+    ? counts
+    : undefined;
 }
 
 function usageOf(observation: JsonObject): JsonObject | undefined {
   const older = isJsonObject(observation.usage) ? observation.usage : {};
   const count = (side: string, kind: string) =>
-    older[side] ?? fieldOf(observation, `${side}Usage`) ?? fieldOf({ ...observation, ...older }, `${kind}Tokens`) ?? null;
+    older[side] ??
+    fieldOf(observation, `${side}Usage`) ??
+    fieldOf({ ...observation, ...older }, `${kind}Tokens`) ??
+    null;
   return (
     unlessAllZero(fieldOf(observation, 'usageDetails')) ??
     unlessAllZero({ input: count('input', 'prompt'), output: count('output', 'completion') })
@@ -72,7 +79,8 @@ function observationSpan(observation: JsonObject, trace: JsonObject | null): Spa
     ...blankSpan(SOURCE),
     trace_id: toId(traceId, TRACE_ID_BYTES),
     span_id: toId(observation.id, SPAN_ID_BYTES),
-    parent_span_id: toId(field('parentObservationId'), SPAN_ID_BYTES) || (hasTraceRow ? rootIdOf(traceId) : null),
+    parent_span_id:
+      toId(field('parentObservationId'), SPAN_ID_BYTES) || (hasTraceRow ? rootIdOf(traceId) : null),
     name: textOf(observation.name),
     start_time_unix_nano: String(start),
     end_time_unix_nano: String(field('endTime') ? timeOf(observation, 'endTime') : start),
@@ -127,10 +135,13 @@ export function readLangfuseExport(value: JsonObject, out: Collector): void {
       out.reject(quote(textOf(record.name ?? record.id)), error);
     }
   };
-  const trace = isObservation(value) ? null : ([value.trace, value].filter(isJsonObject).find(isTrace) ?? null);
+  const trace = isObservation(value)
+    ? null
+    : ([value.trace, value].filter(isJsonObject).find(isTrace) ?? null);
   const listed = isObservation(value) ? [value] : (value.observations ?? trace?.observations);
   // A list of traces names their observations by id alone.
-  const onlyIds = Array.isArray(listed) && listed.length > 0 && listed.every((item) => typeof item === 'string');
+  const onlyIds =
+    Array.isArray(listed) && listed.length > 0 && listed.every((item) => typeof item === 'string');
   if (onlyIds) out.warn('This trace lists its observations without their content, so it has no model calls.');
   for (const observation of onlyIds ? [] : objectsOf(listed, 'Observations', out)) {
     add(observation, () => observationSpan(observation, trace));

@@ -9,10 +9,16 @@
 
   let { target }: { target: Target } = $props();
 
-  const setup = $derived(SETUPS.find(({ value }) => value === page.url.searchParams.get('with')) ?? SETUPS[0]);
+  const setup = $derived(
+    SETUPS.find(({ value }) => value === page.url.searchParams.get('with')) ?? SETUPS[0],
+  );
 
   const choose = (value: string) =>
-    goto(withQuery(links.connect(), { with: value }), { replaceState: true, keepFocus: true, noScroll: true });
+    goto(withQuery(links.connect(), { with: value }), {
+      replaceState: true,
+      keepFocus: true,
+      noScroll: true,
+    });
 </script>
 
 <Tabs label="Your instrumentation" options={SETUPS} value={setup.value} onchange={choose} />

@@ -20,9 +20,12 @@ export class FileImport {
     this.started = true;
     try {
       // A dropped folder looks like a file until it is read.
-      await file.slice(0, 1).arrayBuffer().catch(() => {
-        throw new Error('This cannot be read. If it is a folder, drop the files in it.');
-      });
+      await file
+        .slice(0, 1)
+        .arrayBuffer()
+        .catch(() => {
+          throw new Error('This cannot be read. If it is a folder, drop the files in it.');
+        });
       this.result = await api.post<ImportResult>(withQuery('/api/import', { name: file.name }), file);
     } catch (error) {
       this.error = messageOf(error);

@@ -120,5 +120,7 @@
     background-color: var(--highlight);
     color: var(--text);
   }
-.spacer { margin-left: auto; }
+  .spacer {
+    margin-left: auto;
+  }
 </style>

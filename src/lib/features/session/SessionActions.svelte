@@ -56,7 +56,7 @@
   label="More actions"
   items={[
     { label: 'Open as a room', icon: Users, onselect: openRoom },
-{ label: 'View beside another session', icon: Columns, href: links.sideBySide(sessionId, '') },
+    { label: 'View beside another session', icon: Columns, href: links.sideBySide(sessionId, '') },
     { label: 'Delete session', icon: Trash, tone: 'danger', onselect: () => (deleting = true) },
   ]}
 />

@@ -15,7 +15,9 @@
 
   const metrics = $derived(session.metrics);
   const unpriced = $derived(
-    metrics.partialCost || (metrics.estimatedCost === null && metrics.totalTokens !== null),
+    session.turns
+      .flatMap((turn) => turn.modelCalls)
+      .find((call) => call.usage && call.estimatedCost === null),
   );
   const parameters = $derived(
     Object.entries(session.parameters).map(([name, value]): [string, string] => [name, String(value)]),
@@ -41,7 +43,9 @@
     ]}
   />
   {#if unpriced && runs}
-    <p class="small muted">A model here has no known price. <a href={links.settings()}>Set one</a>.</p>
+    <p class="small muted">
+      {unpriced.model ?? 'A model here'} has no known price. <a href={links.settings()}>Set one</a>.
+    </p>
   {/if}
 </AsideSection>
 

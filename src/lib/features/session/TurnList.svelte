@@ -61,18 +61,14 @@
   ]);
 </script>
 
-<section
-  class="scroller"
-  aria-label="Conversation"
-  style:--width="{width}px"
-  
->
+<section class="scroller" aria-label="Conversation" style:--width="{width}px">
   <div class="column" bind:offsetHeight={headerHeight}>{@render header?.()}</div>
   <Virtualizer
     bind:this={list}
     data={indexes}
     startMargin={headerHeight}
-    bufferSize={600} onscrollend={followScroll}
+    bufferSize={600}
+    onscrollend={followScroll}
     keepMounted={count <= MOST_KEPT_MOUNTED ? indexes : undefined}
   >
     {#snippet children(index)}

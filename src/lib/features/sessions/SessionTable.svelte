@@ -84,10 +84,19 @@
           />
         </th>
         <th>
-<span class="row"><span class="grow">Session</span>
-<select aria-label="Sort by" value={sort} onchange={(event) => sortBy(event.currentTarget.value as typeof sort)}>
-{#each Object.entries(SORTS) as [key, label] (key)}<option value={key}>By {label.toLowerCase()}</option>{/each}
-</select></span></th>
+          <span class="row">
+            <span class="grow">Session</span>
+            <select
+              aria-label="Sort by"
+              value={sort}
+              onchange={(event) => sortBy(event.currentTarget.value as typeof sort)}
+            >
+              {#each Object.entries(SORTS) as [key, label] (key)}<option value={key}>
+                  By {label.toLowerCase()}
+                </option>{/each}
+            </select>
+          </span>
+        </th>
         {#each COLUMNS as [key, width] (key)}
           <th
             class={['num', { figure: key !== 'start' }]}
@@ -135,8 +144,8 @@
     padding: 0 0 0 14px;
   }
   th.num {
- width: var(--width);
-}
+    width: var(--width);
+  }
   input {
     display: block;
   }
@@ -150,10 +159,16 @@
   [aria-sort] button {
     color: var(--text);
   }
-  select { display: none; }
+  select {
+    display: none;
+  }
   @container (max-width: 860px) {
- select { display: block; }
- th.num { width: 88px; }
+    select {
+      display: block;
+    }
+    th.num {
+      width: 88px;
+    }
 
     .figure {
       display: none;

@@ -27,7 +27,7 @@
   const origin = $derived([row.service_name, row.user_id].filter(Boolean).join(' · '));
 </script>
 
-<tr class={{ selected }} >
+<tr class={{ selected }}>
   <td class="tick">
     <label>
       <input
@@ -47,7 +47,10 @@
       {#if row.models.length > 1}<span class="above" title={row.models.slice(1).join(', ')}>
           +{row.models.length - 1}
         </span>{/if}
-      {#if row.inferred || row.partial}<span class="above row"><SessionMarks inferred={row.inferred} partial={row.partial} /></span>{/if}
+      {#if title !== row.session_id}<span class="id mono truncate wide-only">{row.session_id}</span>{/if}
+      {#if row.inferred || row.partial}<span class="above row">
+          <SessionMarks inferred={row.inferred} partial={row.partial} />
+        </span>{/if}
       {#if row.error_count > 0}<span class="narrow">
           <Badge tone="danger">{plural(row.error_count, 'error')}</Badge>
         </span>{/if}
@@ -67,7 +70,7 @@
     {formatTokens(row.total_tokens, row.partial)}
   </td>
   <td class={['num figure', { muted: row.estimated_cost === null }]}>
-    {formatCost(row.estimated_cost, row.partial)}
+    {formatCost(row.estimated_cost, row.partial || row.partial_cost)}
   </td>
   <td class="num muted">
     <span class="above"><RelativeTime time={nanosToMs(row.start_time_unix_nano)} /></span>
@@ -123,6 +126,10 @@
   .facts {
     min-height: 19px;
   }
+  .id {
+    max-width: 24ch;
+    font-size: 0.92em;
+  }
   .figure:not(.muted) {
     color: var(--text-2);
   }
@@ -136,8 +143,16 @@
     .narrow {
       display: flex;
     }
- a { display: -webkit-box; -webkit-box-orient: vertical; -webkit-line-clamp: 2; line-clamp: 2; white-space: normal; }
- tr td:last-child { padding-left: 0; }
+    a {
+      display: -webkit-box;
+      -webkit-box-orient: vertical;
+      -webkit-line-clamp: 2;
+      line-clamp: 2;
+      white-space: normal;
+    }
+    tr td:last-child {
+      padding-left: 0;
+    }
     .facts {
       flex-wrap: wrap;
       row-gap: 0;

@@ -48,10 +48,19 @@
   <div class="stack" role="tabpanel" aria-label={tab}>
     {#if tab === 'messages'}
       {#each sides as [title, blocks] (title)}
-        {const skipped = $derived(title === 'Input' && unabridged !== span.span_id ? Math.max(0, blocks.length - LATEST_BLOCKS) : 0)}
-<h3>{title}</h3>
-{#if skipped > 0}<Button size="sm" onclick={() => (unabridged = span.span_id)}>Show {plural(skipped, 'earlier part')}</Button>{/if}
-<Blocks blocks={blocks.slice(skipped)} {folds} scope="{span.span_id}:{title}:{skipped}" reveals={() => span.role === 'tool'} />
+        {const skipped = $derived(
+          title === 'Input' && unabridged !== span.span_id ? Math.max(0, blocks.length - LATEST_BLOCKS) : 0,
+        )}
+        <h3>{title}</h3>
+        {#if skipped > 0}<Button size="sm" onclick={() => (unabridged = span.span_id)}>
+            Show {plural(skipped, 'earlier part')}
+          </Button>{/if}
+        <Blocks
+          blocks={blocks.slice(skipped)}
+          {folds}
+          scope="{span.span_id}:{title}:{skipped}"
+          reveals={() => span.role === 'tool'}
+        />
       {/each}
     {:else if tab === 'attributes'}
       {#if span.dropped_attributes_count > 0}

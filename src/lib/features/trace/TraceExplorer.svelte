@@ -124,5 +124,7 @@
       border-left: 0;
     }
   }
-.spacer { margin-left: auto; }
+  .spacer {
+    margin-left: auto;
+  }
 </style>

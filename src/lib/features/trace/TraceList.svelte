@@ -43,14 +43,20 @@
               <a class="row" href={links.trace(trace.trace_id)}>
                 <span class="truncate">{trace.name || trace.trace_id}</span>
                 <span class="truncate small muted wide-only">{trace.service_name}</span>
-                {#if trace.error_count > 0}<Badge tone="danger">{plural(trace.error_count, 'error')}</Badge>{/if}
+                {#if trace.error_count > 0}<Badge tone="danger">
+                    {plural(trace.error_count, 'error')}
+                  </Badge>{/if}
               </a>
             </th>
             <td class="truncate muted wide-only">
-              {#if trace.session_ids[0]}<a href={links.session(trace.session_ids[0])}>{trace.session_ids[0]}</a>{:else}none{/if}
+              {#if trace.session_ids[0]}<a href={links.session(trace.session_ids[0])}>
+                  {trace.session_ids[0]}
+                </a>{:else}none{/if}
             </td>
             <td class="num wide-only">{formatCount(trace.span_count)}</td>
-            <td class="num">{formatDuration(msBetween(trace.start_time_unix_nano, trace.end_time_unix_nano))}</td>
+            <td class="num">
+              {formatDuration(msBetween(trace.start_time_unix_nano, trace.end_time_unix_nano))}
+            </td>
             <td class="num muted"><RelativeTime time={nanosToMs(trace.start_time_unix_nano)} /></td>
           </tr>
         {/each}
@@ -58,7 +64,11 @@
     </table>
   </div>
 {:else if traces.value}
-  <EmptyState icon={ListTree} title="No traces here" description="They appear as soon as an exporter sends spans.">
+  <EmptyState
+    icon={ListTree}
+    title="No traces here"
+    description="They appear as soon as an exporter sends spans."
+  >
     <Button href={links.connect()}>Connect an agent</Button>
   </EmptyState>
 {:else if traces.loading}
