@@ -83,6 +83,33 @@ export function queryContract(h: Harness) {
       expect(snippet.map(({ text }) => text).join('')).toMatch(/^…so .*the Café <b>owes<\/b> refunds ok.*…$/);
     });
 
+    test('finds a session by its id, or by that of one of its traces', async () => {
+      const batch = batchOf(conversation('ticket-7', ['hi']), conversation('b', ['about ticket-7']));
+      await h.store.write(batch);
+      expect((await listIds(h.store, { q: ' ticket-7 ' })).toSorted()).toEqual(['b', 'ticket-7']);
+      expect(await listIds(h.store, { q: batch.spans[0].trace_id.toUpperCase() })).toEqual(['ticket-7']);
+      expect(await listIds(h.store, { q: 'ticket-7', attr: ['tier=gold'] })).toEqual([]);
+    });
+
+    test('words in thousands of turns page, sort and count as rare ones do', async () => {
+      const all = Array.from({ length: 600 }, (_, n) => n);
+      const said = (n: number) => `${n % 6 ? 'parcels' : 'lost'} ${n % 7 ? `code${n}` : 'parcel'}`;
+      const startMs = (n: number) => EPOCH_MS + ((n * 7) % 600) * 60_000;
+      await h.store.write(
+        batchOf(...all.map((n) => conversation(`s${n}`, Array(5).fill(said(n)), { startMs: startMs(n) }))),
+      );
+      for (const q of ['parcels', 'parcel', 'code', 'parcels code', 'lost code', 'parcels-cod']) {
+        const expected = all
+          .filter((n) => q.split(' ').every((word) => said(n).includes(word.replace('-', ' '))))
+          .sort((a, b) => startMs(b) - startMs(a))
+          .map((n) => `s${n}`);
+        expect(await listIds(h.store, { q, limit: 30, offset: 60 }), q).toEqual(expected.slice(60, 90));
+        expect(await listIds(h.store, { q, order: 'asc', limit: 1 }), q).toEqual(expected.slice(-1));
+        expect((await h.store.facets({ q })).total, q).toBe(expected.length);
+        expect((await h.store.overview({ q })).all.totals.sessions, q).toBe(expected.length);
+      }
+    });
+
     test('up to eight words may be in different turns; more must be in one', async () => {
       await h.store.write(batchOf(conversation('a', ['w1 w2 w3 w4 w5 w6 w7 w8 w9', 'far'])));
       expect(await listIds(h.store, { q: 'w1 w2 w3 w4 w5 w6 w7 far' })).toEqual(['a']);

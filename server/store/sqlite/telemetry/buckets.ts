@@ -1,6 +1,6 @@
 import type { SessionFilter } from '../../../../src/lib/protocol/telemetry.js';
 import type { Connection } from './connection.js';
-import { sessionsTable, toCondition, type Condition } from './filter.js';
+import { pageOfSessions, toCondition, type Condition } from './filter.js';
 import { Recent } from './recent.js';
 import { HOUR_MS } from './session-rows.js';
 
@@ -21,14 +21,10 @@ export interface Timeline {
 /** Splits the time in which the filter's sessions can start into a few dozen buckets of a round size. */
 export function timelineOf(sql: Connection, filter: SessionFilter, narrowed?: Condition): Timeline {
   const condition = narrowed ?? toCondition(sql, { from: filter.from, to: filter.to, replays: true });
-  const { where, values } = condition;
-  const table = sessionsTable(condition);
-  const [first, last] = ['ASC', 'DESC'].map((order) =>
-    sql.value<number>(
-      `SELECT start_ms FROM ${table} WHERE ${where} ORDER BY start_ms ${order} LIMIT 1`,
-      ...values,
-    ),
-  );
+  const [first, last] = ['ASC', 'DESC'].map((order) => {
+    const [id = null] = pageOfSessions(sql, condition, `s.start_ms ${order}`, { limit: 1, offset: 0 });
+    return sql.value<number>('SELECT start_ms FROM sessions WHERE id = ?', id);
+  });
   if (first === undefined || last === undefined) return { bucketMs: HOUR_MS, bucketStarts: [] };
   const count = (ms: number) => Math.floor(last / ms) - Math.floor(first / ms) + 1;
   const bucketMs = STEPS_MS.find((ms) => count(ms) <= MOST_BUCKETS) ?? 3650 * 24 * HOUR_MS;
@@ -40,6 +36,7 @@ export function timelineOf(sql: Connection, filter: SessionFilter, narrowed?: Co
 }
 
 interface Row {
+  id: number;
   start_ms: number;
   error_count: number;
   json: string;
@@ -79,8 +76,8 @@ export class BucketCache<Sum> {
     });
     if (stale.size === 0) return sums;
 
-    const { where, values, narrow } = known ?? toCondition(this.sql, filter);
-    const select = `SELECT s.start_ms, s.error_count, s.${this.fold.column} AS json FROM`;
+    const { where, values, narrow, keeps } = known ?? toCondition(this.sql, filter);
+    const select = `SELECT s.id, s.start_ms, s.error_count, s.${this.fold.column} AS json FROM`;
     const rows = narrow
       ? this.sql.each<Row>(`${select} sessions s NOT INDEXED WHERE ${where}`, ...values)
       : this.sql.each<Row>(
@@ -92,7 +89,7 @@ export class BucketCache<Sum> {
         );
     for (const row of rows) {
       const bucket = stale.get(Math.floor(row.start_ms / bucketMs) * bucketMs);
-      if (bucket) this.fold.add(bucket.sum, row.json, row.error_count);
+      if (bucket && (!keeps || keeps(row.id))) this.fold.add(bucket.sum, row.json, row.error_count);
     }
     for (const { key, version, sum } of stale.values())
       this.#sums.set(key, { version, sum }, 10 + this.fold.size(sum));

@@ -1,13 +1,9 @@
+import type { Page } from '../../../../src/lib/protocol/common.js';
 import type { SessionFilter } from '../../../../src/lib/protocol/telemetry.js';
-import { Fault } from '../../../common/errors.js';
-import { attributeWord } from './attribute-words.js';
 import type { Connection } from './connection.js';
-import type { IndexName } from './search-index.js';
+import { findMatches } from './matches.js';
 import { LABEL_KINDS } from './session-rows.js';
-import { termsOf, toMatchExpression } from './words.js';
 
-/** A longer query is taken for a pasted passage, all of which must be in one turn. */
-const MOST_SEPARATE_TERMS = 8;
 /** With fewer matches than this it is quicker to sort them than to walk all sessions in order. */
 const FEW = 1000;
 
@@ -17,30 +13,8 @@ export interface Condition {
   values: unknown[];
   /** Whether it picks so few sessions that a query should start from them. */
   narrow: boolean;
-}
-
-function searches({ q, attr = [] }: SessionFilter): [IndexName, string][] {
-  const pairs = [...new Set(attr)].map((pair): [IndexName, string] => {
-    if (pair.indexOf('=') < 1) throw new Fault('invalid', `Query: attr: expected key=value, not "${pair}"`);
-    return ['attribute_index', `"${attributeWord(pair)}"`];
-  });
-  if (!q?.trim()) return pairs;
-  const terms = termsOf(q).map(toMatchExpression);
-  // An empty phrase, for a query of punctuation alone, matches nothing.
-  const expressions = terms.length > MOST_SEPARATE_TERMS ? [terms.join(' ')] : terms.length ? terms : ['""'];
-  return [...pairs, ...expressions.map((expression): [IndexName, string] => ['text_index', expression])];
-}
-
-/** The sessions that the text and attribute searches leave, or null if the filter has none. */
-function search(sql: Connection, filter: SessionFilter): number[] | null {
-  let ids: number[] | null = null;
-  for (const [index, expression] of searches(filter)) {
-    const query = `SELECT json_group_array(rowid >> 32) FROM ${index} WHERE ${index} MATCH ?`;
-    const matched = new Set(JSON.parse(sql.value<string>(query, expression) ?? '[]') as number[]);
-    ids = ids === null ? [...matched] : ids.filter((id: number) => matched.has(id));
-    if (ids.length === 0) break;
-  }
-  return ids;
+  /** What `where` leaves to be checked, by `s.id`. A common word is looked up only for the sessions that are reached. */
+  keeps?: (session: number) => boolean;
 }
 
 export function toCondition(sql: Connection, filter: SessionFilter): Condition {
@@ -57,10 +31,8 @@ export function toCondition(sql: Connection, filter: SessionFilter): Condition {
     narrow = true;
   };
 
-  const found = search(sql, filter);
-  if (found && found.length < FEW) startFrom('SELECT value FROM json_each(?)', JSON.stringify(found));
-  // The plus stops SQLite from starting with this list.
-  else if (found) add('+s.id IN (SELECT value FROM json_each(?))', JSON.stringify(found));
+  const matches = findMatches(sql, filter);
+  if (matches?.few) startFrom('SELECT value FROM json_each(?)', JSON.stringify(matches.few));
 
   if (filter.set !== undefined) {
     startFrom('SELECT id FROM set_members JOIN sessions USING (session_id) WHERE set_id = ?', filter.set);
@@ -80,9 +52,22 @@ export function toCondition(sql: Connection, filter: SessionFilter): Condition {
   add('s.start_ms < ?', filter.to);
   add('s.estimated_cost >= ?', filter.minCost);
   add('s.estimated_cost <= ?', filter.maxCost);
-  return { where: clauses.join(' AND '), values, narrow };
+  return { where: clauses.join(' AND '), values, narrow, keeps: matches?.few ? undefined : matches?.has };
 }
 
-/** `NOT INDEXED` leaves only the lookup by id. */
-export const sessionsTable = ({ narrow }: Condition): string =>
-  narrow ? 'sessions s NOT INDEXED' : 'sessions s';
+/** The ids of a page of the sessions that meet a condition. */
+export function pageOfSessions(
+  sql: Connection,
+  { where, values, narrow, keeps }: Condition,
+  order: string,
+  { limit, offset }: Page,
+): number[] {
+  // NOT INDEXED leaves only the lookup by id.
+  const query = `SELECT s.id FROM sessions s ${narrow ? 'NOT INDEXED' : ''} WHERE ${where} ORDER BY ${order}`;
+  if (!keeps) return sql.column(`${query} LIMIT ? OFFSET ?`, ...values, limit, offset);
+  const ids: number[] = [];
+  for (const { id } of sql.each<{ id: number }>(query, ...values)) {
+    if (keeps(id) && ids.push(id) >= offset + limit) break;
+  }
+  return ids.slice(offset, offset + limit);
+}

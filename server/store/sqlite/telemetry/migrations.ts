@@ -88,6 +88,7 @@ const DERIVED = `
     summary TEXT NOT NULL
   );
   CREATE INDEX sessions_by_start ON sessions (start_ms);
+  CREATE INDEX failed_sessions_by_start ON sessions (start_ms) WHERE error_count > 0;
   CREATE INDEX sessions_by_duration ON sessions (duration_ms);
   CREATE INDEX sessions_by_turns ON sessions (turn_count);
   CREATE INDEX sessions_by_tools ON sessions (tool_call_count);
@@ -118,6 +119,7 @@ const DERIVED = `
 
   -- One document a fragment, whose rowid is session << 32 | trace. Neither table keeps the text.
   CREATE VIRTUAL TABLE text_index USING fts5 (words, content = '', contentless_delete = 1, tokenize = 'ascii');
+  CREATE VIRTUAL TABLE text_words USING fts5vocab (text_index, instance);
   CREATE VIRTUAL TABLE attribute_index USING fts5 (
     words, content = '', contentless_delete = 1, tokenize = 'ascii', detail = none
   );

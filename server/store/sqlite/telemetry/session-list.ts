@@ -1,9 +1,10 @@
 import type { SessionQuery, SessionRow } from '../../../../src/lib/protocol/telemetry.js';
 import type { Connection } from './connection.js';
-import { sessionsTable, toCondition } from './filter.js';
+import { pageOfSessions, toCondition } from './filter.js';
 import { FragmentReader } from './fragment-rows.js';
+import { toMatchExpression } from './matches.js';
 import { TextReader } from './texts.js';
-import { passagesOf, snippetOf, termsOf, toMatchExpression, type Term } from './words.js';
+import { passagesOf, snippetOf, termsOf, type Term } from './words.js';
 
 const SORT_COLUMNS: Record<SessionQuery['sort'], string> = {
   start: 'start_ms',
@@ -18,8 +19,8 @@ const SORT_COLUMNS: Record<SessionQuery['sort'], string> = {
 /** For each session, a trace whose turns match: with every term if there is one, otherwise with the first. */
 function matchingTraces(sql: Connection, sessions: number[], terms: Term[]): Map<number, number> {
   const traces = new Map<number, number>();
-  const expressions = terms.map(toMatchExpression);
-  for (const expression of new Set([expressions.join(' '), expressions[0]])) {
+  const expressions = terms.map((term) => toMatchExpression(sql, term));
+  for (const expression of new Set([expressions.join(' AND '), expressions[0]])) {
     const wanted = sessions.filter((id) => !traces.has(id));
     if (wanted.length === 0) break;
     const rows = sql.all<{ session: number; trace: number }>(
@@ -37,28 +38,20 @@ function matchingTraces(sql: Connection, sessions: number[], terms: Term[]): Map
 }
 
 export function listSessions(sql: Connection, query: SessionQuery): SessionRow[] {
-  const condition = toCondition(sql, query);
   const direction = query.order === 'asc' ? 'ASC' : 'DESC';
-  const rows = sql.all<{ id: number; summary: string }>(
-    `SELECT s.id, s.summary FROM ${sessionsTable(condition)} WHERE ${condition.where}
-     ORDER BY s.${SORT_COLUMNS[query.sort]} ${direction} NULLS LAST, s.id ${direction} LIMIT ? OFFSET ?`,
-    ...condition.values,
-    query.limit,
-    query.offset,
-  );
+  const order = `s.${SORT_COLUMNS[query.sort]} ${direction} NULLS LAST, s.id ${direction}`;
+  const ids = pageOfSessions(sql, toCondition(sql, query), order, query);
+  const rowOf = (id: number) =>
+    JSON.parse(sql.value<string>('SELECT summary FROM sessions WHERE id = ?', id)!) as SessionRow;
   const terms = termsOf(query.q ?? '');
-  if (terms.length === 0) return rows.map(({ summary }) => JSON.parse(summary) as SessionRow);
+  if (terms.length === 0 || ids.length === 0) return ids.map(rowOf);
 
-  const traces = matchingTraces(
-    sql,
-    rows.map(({ id }) => id),
-    terms,
-  );
+  const traces = matchingTraces(sql, ids, terms);
   const fragments = new FragmentReader(sql, new TextReader(sql));
-  return rows.map(({ id, summary }) => {
+  return ids.map((id) => {
     const snippetIn = (trace?: number) => snippetOf(fragments.turnsIn(id, trace).flatMap(passagesOf), terms);
     // A turn can run over several traces, and then the match may be in a later one.
     const snippet = snippetIn(traces.get(id)) ?? snippetIn();
-    return { ...(JSON.parse(summary) as SessionRow), snippet: snippet ?? [] };
+    return { ...rowOf(id), snippet: snippet ?? [] };
   });
 }

@@ -89,10 +89,7 @@ export function termsOf(query: string): Term[] {
 }
 
 /** The last word of a term may be the start of a longer one, unless it is a single character. */
-const isOpenEnded = (term: Term): boolean => [...(term.at(-1) ?? '')].length > 1;
-
-/** Words hold no quote or other ASCII punctuation, so nothing that a user types is syntax. */
-export const toMatchExpression = (term: Term): string => `"${term.join(' ')}"${isOpenEnded(term) ? '*' : ''}`;
+export const isOpenEnded = (term: Term): boolean => [...(term.at(-1) ?? '')].length > 1;
 
 interface Match {
   start: number;

@@ -1,0 +1,113 @@
+import type { SessionFilter } from '../../../../src/lib/protocol/telemetry.js';
+import { Fault } from '../../../common/errors.js';
+import { attributeWord } from './attribute-words.js';
+import type { Connection } from './connection.js';
+import type { IndexName } from './search-index.js';
+import { isOpenEnded, termsOf, type Term } from './words.js';
+
+/** A longer query is taken for a pasted passage, all of which must be in one turn. */
+const MOST_SEPARATE_TERMS = 8;
+/** The words that a prefix is spelled out into. */
+const MOST_COMPLETIONS = 24;
+/** A search with fewer documents than this is read whole. */
+const FEW_DOCUMENTS = 2000;
+/** The others are read for this many sessions at a time, as they are asked about. */
+const SESSIONS_A_BLOCK = 256;
+
+/** Words hold no quote or other ASCII punctuation, so nothing that a user types is syntax. */
+const phrase = (words: string[]): string => `"${words.join(' ')}"`;
+
+/** The indexed words that start with `prefix`, or null if there are too many. */
+function completionsOf(sql: Connection, prefix: string): string[] | null {
+  const words: string[] = [];
+  for (let from = prefix; words.length <= MOST_COMPLETIONS; from = `${words.at(-1)}\x01`) {
+    const word = sql.value<string>('SELECT term FROM text_words WHERE term >= ? ORDER BY term LIMIT 1', from);
+    if (!word?.startsWith(prefix)) return words;
+    words.push(word);
+  }
+  return null;
+}
+
+/** FTS5 reads every match of a prefix before it gives the first, but it can seek in those of whole words. */
+export function toMatchExpression(sql: Connection, term: Term): string {
+  if (!isOpenEnded(term)) return phrase(term);
+  const endings = completionsOf(sql, term.at(-1) ?? '');
+  if (endings === null) return `${phrase(term)}*`;
+  return `(${endings.map((word) => phrase(term.with(-1, word))).join(' OR ') || phrase(term)})`;
+}
+
+/** The sessions in which one expression has a match. */
+class Search {
+  /** All of them, if they are few. */
+  readonly few: Set<number> | null;
+  readonly #blocks = new Map<number, Set<number>>();
+  readonly #blockSize: number;
+
+  constructor(
+    private readonly sql: Connection,
+    private readonly index: IndexName,
+    private readonly expression: string,
+  ) {
+    const first = this.#sessions(`LIMIT ${FEW_DOCUMENTS}`);
+    this.few = first.length < FEW_DOCUMENTS ? new Set(first) : null;
+    this.#blockSize = expression.includes('*') ? 2 ** 30 : SESSIONS_A_BLOCK;
+  }
+
+  has(session: number): boolean {
+    if (this.few) return this.few.has(session);
+    const from = session - (session % this.#blockSize);
+    let block = this.#blocks.get(from);
+    if (!block) {
+      block = new Set(
+        this.#sessions('AND rowid >= ? << 32 AND rowid < ? << 32', from, from + this.#blockSize),
+      );
+      this.#blocks.set(from, block);
+    }
+    return block.has(session);
+  }
+
+  #sessions(rest: string, ...values: number[]): number[] {
+    const documents = `SELECT rowid FROM ${this.index} WHERE ${this.index} MATCH ? ${rest}`;
+    const query = `SELECT json_group_array(rowid >> 32) FROM (${documents})`;
+    return JSON.parse(this.sql.value<string>(query, this.expression, ...values) ?? '[]') as number[];
+  }
+}
+
+function textSearches(sql: Connection, q: string): Search[] {
+  const terms = termsOf(q).map((term) => toMatchExpression(sql, term));
+  const expressions = terms.length > MOST_SEPARATE_TERMS ? [terms.join(' AND ')] : terms;
+  // An empty phrase, for a query of punctuation alone, matches nothing.
+  return (terms.length ? expressions : ['""']).map((expression) => new Search(sql, 'text_index', expression));
+}
+
+function attributeSearch(sql: Connection, pair: string): Search {
+  if (pair.indexOf('=') < 1) throw new Fault('invalid', `Query: attr: expected key=value, not "${pair}"`);
+  return new Search(sql, 'attribute_index', phrase([attributeWord(pair)]));
+}
+
+/** The sessions that a search names by their own id, or by that of a trace. */
+function namedBy(sql: Connection, id: string): number[] {
+  const query = `SELECT id FROM sessions WHERE session_id = ?
+    UNION SELECT f.session FROM traces t JOIN fragments f ON f.trace = t.id WHERE t.trace_id = lower(?)`;
+  return sql.column(query, id, id);
+}
+
+export interface Matches {
+  /** All of them, if a rare word or value makes that cheap. */
+  few: number[] | null;
+  has: (session: number) => boolean;
+}
+
+/** The sessions that the text and attribute searches leave, or null if the filter has none. */
+export function findMatches(sql: Connection, filter: SessionFilter): Matches | null {
+  const q = filter.q?.trim();
+  const attributes = [...new Set(filter.attr)].map((pair) => attributeSearch(sql, pair));
+  if (!q && attributes.length === 0) return null;
+  const words = q ? textSearches(sql, q) : [];
+  const named = q ? namedBy(sql, q) : [];
+  const has = (session: number) =>
+    attributes.every((search) => search.has(session)) &&
+    (words.every((search) => search.has(session)) || named.includes(session));
+  const rare = [...attributes, ...words].find((search) => search.few)?.few;
+  return { few: rare ? [...rare, ...named].filter(has) : null, has };
+}
