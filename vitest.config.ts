@@ -15,5 +15,5 @@ const project = (name: string) => ({
 });
 
 export default defineConfig({
-  test: { projects: ['unit', 'integration', 'public', 'proxy', 'agents'].map(project) },
+  test: { projects: ['unit', 'integration', 'public', 'proxy', 'package', 'agents'].map(project) },
 });

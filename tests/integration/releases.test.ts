@@ -1,0 +1,52 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { breaksBetween } from '../releases/api-promises.js';
+import { DATA_FILES, readNotes, RELEASES } from '../releases/releases.js';
+import { apiClient, scratchFolder, startTestServer } from '../support/server.js';
+
+describe.each(readdirSync(RELEASES))('release %s', (release) => {
+  const read = (name: string) => readFileSync(join(RELEASES, release, name));
+  const expected = JSON.parse(read('expected.json').toString());
+  const openapi = () => JSON.parse(read('openapi.json').toString());
+
+  let server;
+  beforeAll(async () => {
+    const dataDir = scratchFolder();
+    for (const name of DATA_FILES) writeFileSync(join(dataDir, name), gunzipSync(read(`${name}.gz`)));
+    server = await startTestServer({ dataDir });
+  });
+  afterAll(() => server.dispose());
+
+  // Polled, since an upgrade may derive sessions again in the background.
+  test.each(Object.entries<object>(expected.answers))('its data still gives %s', (path, answer) =>
+    expect.poll(() => server.api.get(path)).toMatchObject(answer),
+  );
+
+  test('its notes are whole, and its guests are still let in', async () => {
+    expect(await readNotes(server, expected.run)).toEqual(expected.notes);
+    const comments = await apiClient(server.url, expected.guestToken).get(`${expected.run}/comments`);
+    expect(comments).toHaveLength(2);
+  });
+
+  test('every route and field that it had is still there', async () => {
+    expect(breaksBetween(openapi(), await server.api.get('/api/openapi.json'))).toEqual([]);
+  });
+
+  test('a lost route, a lost field and a new demand would each be noticed', () => {
+    const changed = openapi();
+    delete changed.paths['/api/config'];
+    delete changed.components.schemas.Config.properties.hypothesis;
+    changed.paths['/api/run-comparison'].post.requestBody.content['application/json'].schema.required.push(
+      'turn',
+    );
+    expect(breaksBetween(openapi(), changed)).toEqual(
+      expect.arrayContaining([
+        'no longer: GET /api/config',
+        'no longer: GET /api/comparison-config/{configId} 200.hypothesis',
+        'new: POST /api/run-comparison body.turn is needed',
+      ]),
+    );
+  });
+});

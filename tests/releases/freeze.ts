@@ -1,0 +1,112 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { gzipSync } from 'node:zlib';
+import { VERSION } from '../../server/common/package.js';
+import { openDocument } from '../support/live.js';
+import { recordSession } from '../support/recording.js';
+import { invite, voteFor } from '../support/review.js';
+import { startTestServer, type TestServer } from '../support/server.js';
+import { DATA_FILES, readNotes, RELEASES } from './releases.js';
+
+// Keeps a data folder written by this version, what the API says of it, and the OpenAPI document.
+
+const folder = join(RELEASES, process.argv[2] ?? VERSION);
+if (existsSync(folder)) throw new Error(`${folder} exists, and a released fixture is never written again.`);
+
+const ODD_SESSION = 'odd/id?with#all & more';
+const PIXEL =
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==';
+
+async function finished(server: TestServer, path: string) {
+  for (;;) {
+    const state = await server.api.get(path);
+    if (state.status === 'completed') return state;
+    await delay(50);
+  }
+}
+
+/** Leaves something in every table, and gives the addresses at which it can be read. */
+async function use(server: TestServer) {
+  const { api } = server;
+  const { sessionId, configId, checks } = (await api.get('/api/demo')).suggestion;
+  const tool = { name: 'lookup', input: { query: '返品' }, output: { found: true } };
+  await recordSession(server, ODD_SESSION, [{ user: 'これは何ですか 🙂', image: PIXEL, tool }]);
+  await api.post('/api/session-sets', { name: 'Refunds', sessionIds: [sessionId, ODD_SESSION] });
+
+  const { runId } = await api.post('/api/run-comparison', { sessionId, configId });
+  const run = `/api/comparison-run/${runId}`;
+  await api.post(`${run}/start`, { autoRun: true });
+  const { notesRoom } = await finished(server, run);
+  const fork = await api.post(`${run}/fork`, { turn: 1, message: 'Can I have store credit?' });
+
+  const guest = await invite(server, runId, 'reviewer', { name: 'Reviewer' });
+  const blind = await invite(server, runId, 'blind', { name: 'Blind voter' });
+  const range = { start: 0, end: 8 };
+  const comment = await guest.post(`${run}/comments`, {
+    turn: 1,
+    arm: 'control',
+    range,
+    body: 'Against <policy>',
+  });
+  await api.post(`${run}/comments`, { turn: 1, parentId: comment.id, body: 'Agreed 👍' });
+  for (const voter of [guest, blind]) await voteFor(voter, run, 1, 'credit', 'Follows the policy');
+  await api.post(`${run}/reveal`);
+
+  const notes = await openDocument(server.url, notesRoom, guest.token);
+  notes.doc.getText('decision').insert(0, 'Ship the stricter prompt ✅');
+  notes.doc.getText('turn:1').insert(0, 'The control refunds here.');
+  await notes.saved();
+  notes.close();
+
+  const { id } = await api.post('/api/experiments', { sessionIds: [sessionId], configId, checks });
+  await finished(server, `/api/experiments/${id}`);
+  await api.post(`/api/analyze-session/${sessionId}`);
+  await api.post(`/api/analyze-comparison/${runId}`);
+
+  const conversation = await api.get(`/api/session-conversation?sessionId=${sessionId}`);
+  const paths = [
+    ...[
+      'sessions',
+      'sessions?q=jacket',
+      'session-sets',
+      'comparison-session-ids',
+      'comparison-runs',
+      'experiments',
+    ],
+    ...[sessionId, ODD_SESSION]
+      .map(encodeURIComponent)
+      .flatMap((it) => [`session-conversation?sessionId=${it}`, `session-metrics/${it}`]),
+    `traces/${conversation[1].trace_id}`,
+    `comparison-config/${configId}`,
+    ...['', '/comments', '/votes', '/links'].map((part) => `comparison-run/${runId}${part}`),
+    `comparison-run/${fork.runId}`,
+    `experiments/${id}`,
+    `session-analyses?sessionId=${sessionId}`,
+    `comparison-analysis/${runId}`,
+  ];
+  return { run, guestToken: guest.token, paths: paths.map((path) => `/api/${path}`) };
+}
+
+const first = await startTestServer({ demo: true, paceMs: 0 });
+const { paths, ...room } = await use(first);
+await first.stop();
+
+// Read from a server that has only the files, as a later version will.
+const server = await startTestServer({ dataDir: first.dataDir });
+const answers: Record<string, unknown> = {};
+for (const path of paths) answers[path] = await server.api.get(path);
+const expected = { ...room, notes: await readNotes(server, room.run), answers };
+const openapi = await server.api.get('/api/openapi.json');
+await server.stop();
+
+mkdirSync(folder, { recursive: true });
+for (const name of DATA_FILES) {
+  writeFileSync(join(folder, `${name}.gz`), gzipSync(readFileSync(join(server.dataDir, name)), { level: 9 }));
+}
+// A room's name is made afresh each time that it is opened.
+const lasting = (key: string, value: unknown) => (key === 'room' ? undefined : value);
+writeFileSync(join(folder, 'expected.json'), JSON.stringify(expected, lasting));
+writeFileSync(join(folder, 'openapi.json'), JSON.stringify(openapi));
+await server.dispose();
+console.log(`Wrote ${folder}`);
