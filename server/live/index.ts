@@ -31,9 +31,9 @@ export function createLive(parts: LiveParts): Live {
   const events = new EventServer(parts);
   const subscriptions = [
     parts.notices.subscribe((notice) => events.notify(notice)),
-    parts.gatekeeper.changes.subscribe(({ runId }) => {
-      documents.recheck(runId);
-      events.recheck(runId);
+    parts.gatekeeper.changes.subscribe((change) => {
+      documents.recheck(change);
+      events.recheck(change);
     }),
     parts.gatekeeper.renames.subscribe((actor) => {
       documents.rename(actor);

@@ -26,4 +26,6 @@ export const LIMITS = {
   /** How long a name that nobody has used stays good. */
   reservedMs: 5 * 60_000,
   heartbeatMs: 30_000,
+  /** How long a client has to answer a close. */
+  goodbyeMs: 2000,
 } as const;

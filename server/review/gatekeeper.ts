@@ -1,13 +1,19 @@
 import type { Actor, Permission, RunAccess } from '../../src/lib/protocol/access.js';
 import type { Channel } from '../common/channel.js';
 
+export interface AccessChange {
+  runId: string;
+  /** Only this person's rights changed. Otherwise a crowd that joins would check itself once for each arrival. */
+  personId?: string;
+}
+
 /** Says who holds a token and what they may do. HTTP, Yjs and Socket.IO all ask it. */
 export interface Gatekeeper {
   /**
-   * Access to this run changed, so check everyone connected to it again: someone joined, a link was
+   * Access to this run changed, so check those connected to it again: someone joined, a link was
    * revoked or expired, the votes were revealed, or the run was deleted.
    */
-  readonly changes: Channel<{ runId: string }>;
+  readonly changes: Channel<AccessChange>;
   /** Someone took a new name. */
   readonly renames: Channel<Actor>;
   /** Null for an unknown token, and for a guest none of whose links still works. */

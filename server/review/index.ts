@@ -28,10 +28,7 @@ export async function createReview(parts: ReviewParts): Promise<Review> {
   const comments = new Comments(store.comments, runs, people);
   const voting = new Voting(parts, people, await store.votes.secret());
 
-  people.changes.subscribe(({ runId }) => {
-    notices.publish({ topic: 'access', runId });
-    notices.publish({ topic: 'links', runId });
-  });
+  people.changes.subscribe(({ runId }) => notices.publish({ topic: 'links', runId }));
   people.renames.subscribe((person) => void comments.announceRename(person).catch(logFailure));
   const stopFollowingRuns = runs.changes.subscribe(({ runId, deleted }) => {
     if (deleted) people.changes.publish({ runId });

@@ -79,7 +79,7 @@ export class Links {
     if (!admitted) {
       throw new Fault('conflict', `${MAX_PEOPLE_PER_LINK} people have used this link. Ask for a new one.`);
     }
-    this.people.changes.publish({ runId });
+    this.people.changes.publish({ runId, personId: person.id });
     return { token, role: (await this.people.accessTo(person, runId))?.role ?? role, runId };
   }
 

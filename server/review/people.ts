@@ -3,12 +3,12 @@ import { Channel } from '../common/channel.js';
 import { hashToken, sameToken } from '../common/tokens.js';
 import type { RunReader } from '../replay/runs.js';
 import type { AccessStore } from '../store/review-store.js';
-import type { Gatekeeper } from './gatekeeper.js';
+import type { AccessChange, Gatekeeper } from './gatekeeper.js';
 import { accessFrom, OWNER_ACCESS, statusOf } from './roles.js';
 
 /** Who people are and what their links allow. Nothing is cached, so a revocation holds at once. */
 export class People implements Gatekeeper {
-  readonly changes = new Channel<{ runId: string }>();
+  readonly changes = new Channel<AccessChange>();
   readonly renames = new Channel<Actor>();
 
   constructor(

@@ -178,6 +178,8 @@ describe('a guest', () => {
     await socket.closed;
     expect((await guest.request('GET', run.path)).status).toBe(401);
     expect((await world.server.api.get(`${run.path}/links`)).links[1].status).toBe(status);
+    // A Socket.IO client whose clock has jumped takes its connection for dead.
+    vi.useRealTimers();
     expect(await bystander.send('room:join', { runId: run.id })).toEqual({ success: true });
     [bystander, ...documents].forEach((client) => client.close());
   });

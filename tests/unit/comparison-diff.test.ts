@@ -20,6 +20,8 @@ describe('the word diff', () => {
       ["can't", '1,042.05'],
     ],
     ['Your order has shipped.', 'Your order is still here.', ['has shipped'], ['is still here']],
+    ['Keep the customer', 'Check the policy', ['Keep the customer'], ['Check the policy']],
+    ['Keep your customer list', 'Check your customer file', ['Keep', 'list'], ['Check', 'file']],
     ['one  two\nthree', 'one two three', [], []],
     ['订单已发货', '订单未发货', ['已'], ['未']],
     ['Done 👍🏽', 'Done 👍🏿', ['👍🏽'], ['👍🏿']],

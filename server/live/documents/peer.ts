@@ -8,7 +8,6 @@ import { readMessage, type Message } from './messages.js';
 import type { RoomName } from './room-name.js';
 
 const MOST_REASON_BYTES = 123;
-const GOODBYE_MS = 2000;
 
 /** Why a peer is sent away. Anything else thrown while handling its message means that it was malformed. */
 export class Refusal extends Error {
@@ -96,7 +95,7 @@ export class Peer {
   }
 
   #endSoon(): void {
-    const timer = setTimeout(() => this.#socket.terminate(), GOODBYE_MS).unref();
+    const timer = setTimeout(() => this.#socket.terminate(), LIMITS.goodbyeMs).unref();
     void this.gone.then(() => clearTimeout(timer));
   }
 }

@@ -7,7 +7,7 @@ import { found } from '../../common/errors.js';
 import { log } from '../../common/log.js';
 import type { Entrance } from '../../http/entrance.js';
 import { guard } from '../../http/guard.js';
-import type { Gatekeeper } from '../../review/gatekeeper.js';
+import type { AccessChange, Gatekeeper } from '../../review/gatekeeper.js';
 import { refuseUpgrade, signedIn } from '../handshake.js';
 import { Headcount } from '../headcount.js';
 import { LIMITS } from '../limits.js';
@@ -50,8 +50,9 @@ export class DocumentServer {
   }
 
   /** Closes the run's sockets on which someone's rights are no longer what they were. */
-  recheck(runId: string): void {
-    for (const peer of this.#peers.all()) if (peer.room.runId === runId) void this.#recheck(peer);
+  recheck({ runId, personId }: AccessChange): void {
+    const peers = personId ? this.#peers.of(personId) : this.#peers.all();
+    for (const peer of peers) if (peer.room.runId === runId) void this.#recheck(peer);
   }
 
   rename(actor: Actor): void {

@@ -14,7 +14,6 @@ export async function noticeForGuest(notice: Notice, sight: Sight): Promise<Noti
     case 'votes':
       return sight.may('watch', notice.runId) ? notice : null;
     case 'ballot':
-    case 'access':
       return sight.may('open', notice.runId) ? notice : null;
     case 'sessions': {
       const theirs = await sight.sessionIds();

@@ -1,6 +1,7 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { Server, type Socket } from 'socket.io';
+import type { WebSocket } from 'ws';
 import type { Actor } from '../../../src/lib/protocol/access.js';
 import { SUCCESS } from '../../../src/lib/protocol/common.js';
 import type { Notice } from '../../../src/lib/protocol/notices.js';
@@ -10,7 +11,7 @@ import { validate } from '../../common/validate.js';
 import type { Entrance } from '../../http/entrance.js';
 import { describeError } from '../../http/error-handler.js';
 import type { RunReader } from '../../replay/runs.js';
-import type { Gatekeeper } from '../../review/gatekeeper.js';
+import type { AccessChange, Gatekeeper } from '../../review/gatekeeper.js';
 import { signedIn } from '../handshake.js';
 import { Headcount } from '../headcount.js';
 import { LIMITS } from '../limits.js';
@@ -35,6 +36,14 @@ function answerFor(error: unknown): EventAnswer {
   return { error: message, status };
 }
 
+/** ws would hold a closed socket and its backlog for 30 seconds, for a client that has stopped reading. */
+function endSoonAfterClose(connection: Socket['conn']): void {
+  connection.once('close', () => {
+    const { socket } = connection.transport as unknown as { socket?: WebSocket };
+    setTimeout(() => socket?.terminate(), LIMITS.goodbyeMs).unref();
+  });
+}
+
 /** Socket.IO: notices, presence and the presenter. */
 export class EventServer {
   readonly #parts: Parts;
@@ -57,6 +66,7 @@ export class EventServer {
           (error) => decide(describeError(error).message, false),
         ),
     });
+    this.#io.engine.on('connection', endSoonAfterClose);
     this.#gatherings = new Gatherings(this.#io, parts.runs);
     // Asked again, since a client can hold a handshake open past a revocation before it connects.
     this.#io.use((socket, next) => {
@@ -101,12 +111,14 @@ export class EventServer {
     if (deleted) for (const client of this.#clients.all()) this.#gatherings.leave(client, runId);
   }
 
-  recheck(runId: string): void {
+  recheck({ runId, personId }: AccessChange): void {
     this.#sessions.clear();
-    for (const client of this.#clients.all()) {
+    for (const client of personId ? this.#clients.of(personId) : this.#clients.all()) {
       void client.inTurn(async () => {
         await client.readRights(runId);
         this.#gatherings.restamp(client);
+        if (client.may('open', runId))
+          client.socket.emit('notice', { topic: 'access', runId } satisfies Notice);
       });
     }
   }

@@ -1,4 +1,4 @@
-import { formatDelta, plural } from '../../../src/lib/protocol/format.js';
+import { formatDelta, formatShareDelta, plural } from '../../../src/lib/protocol/format.js';
 import { differenceOf, formatMeasure, MEASURE_KINDS } from '../../../src/lib/protocol/measure-kinds.js';
 import type { Report } from '../../../src/lib/protocol/report.js';
 import type { Column, VoteResults } from '../../../src/lib/protocol/review.js';
@@ -107,7 +107,7 @@ export function metricsSection({ run, totals }: Report): Block[] {
   }
   const rows = MEASURE_KINDS.map((kind) => {
     const difference = differenceOf(kind, totals.columns.control, totals.columns.variant);
-    const share = difference?.share ? ` (${formatDelta(difference.share, formatShare)})` : '';
+    const share = difference?.share ? ` (${formatShareDelta(difference.share)})` : '';
     return [
       kind.label,
       ...columns

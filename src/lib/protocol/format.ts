@@ -45,6 +45,13 @@ export function formatDelta(delta: Amount, format: (amount: number) => string): 
   return delta === 0 ? '±0' : `${delta > 0 ? '+' : '−'}${format(Math.abs(delta))}`;
 }
 
+/** A relative difference, such as `+12%`. */
+export function formatShareDelta(share: number): string {
+  return share !== 0 && Math.abs(share) < 0.005
+    ? '≈0%'
+    : formatDelta(share, (size) => `${Math.round(size * 100)}%`);
+}
+
 /** One line that hints at a value. It reads no more of a large value than it shows. */
 export function previewJson(value: Json, room = 120): string {
   if (typeof value === 'string')

@@ -11,7 +11,7 @@
   const { run } = room;
 </script>
 
-<div class="heads">
+<div class={['heads', { steering: controls.allowed && controls.staged !== null }]}>
   <div class={['head', { original: room.arms.length }]} data-tone="original">
     <div class="row"><ColumnLabel column="original" /><span class="small muted">as recorded</span></div>
     <div class="row small muted"><ModelName model={run.originalModel} /></div>
@@ -48,7 +48,7 @@
     grid-template-columns: var(--columns);
     height: var(--heads-height);
     margin-inline: -2px;
-    padding: 0 3px var(--space-2);
+    padding: 0 3px;
     background: var(--bg);
   }
   .head {
@@ -73,6 +73,14 @@
       grid-auto-flow: column;
       grid-template-columns: none;
       gap: var(--space-4);
+    }
+    /* Stacked answers carry their own labels, so only the Auto switches are worth the room. */
+    .heads:not(.steering) {
+      position: static;
+
+      + :global(ol) {
+        --heads-cover: 0px;
+      }
     }
     .head {
       margin-inline: 0;

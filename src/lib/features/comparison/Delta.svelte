@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { formatDelta } from '$lib/ui/format.js';
+  import { formatDelta, formatShareDelta } from '$lib/protocol/format.js';
   import type { Difference, MeasureKind } from '$lib/protocol/measure-kinds.js';
 
   interface Props {
@@ -16,11 +16,7 @@
   // Fewer tool calls are neither good nor bad.
   const isNotable = $derived(kind.key !== 'toolCallCount' && Math.abs(share ?? 0) >= NOTABLE_SHARE);
   const exact = $derived(formatDelta(amount, kind.format));
-  const text = $derived(
-    as === 'share' && share !== null
-      ? formatDelta(share, (size) => (size < 0.005 ? '<1%' : `${Math.round(size * 100)}%`))
-      : exact,
-  );
+  const text = $derived(as === 'share' && share !== null ? formatShareDelta(share) : exact);
 </script>
 
 <span

@@ -2,6 +2,7 @@
   import PanelRight from '@lucide/svelte/icons/panel-right';
   import { links } from '$lib/client/links.js';
   import PresenceBar from '$lib/features/presence/PresenceBar.svelte';
+  import { getReview } from '$lib/features/review/review.svelte.js';
   import RoomActions from '$lib/features/review/RoomActions.svelte';
   import Button from '$lib/ui/Button.svelte';
   import { plural } from '$lib/ui/format.js';
@@ -16,6 +17,8 @@
   const room = getRoom();
   const controls = getControls();
   const { run, view } = room;
+  const { discussion } = getReview();
+  const unread = $derived(view.panel === null && discussion.unreadCount > 0);
   const title = run.firstUserMessage.slice(0, LONGEST_TITLE);
   const counter = $derived(
     controls.staged === null
@@ -29,7 +32,9 @@
 <div class="header">
   <div class="title row">
     {#if room.isOwner}
-      <a class="muted wide-only" href={links.runs()}>Runs</a><span class="muted wide-only" aria-hidden="true">/</span>
+      <a class="muted wide-only" href={links.runs()}>Runs</a><span class="muted wide-only" aria-hidden="true">
+        /
+      </span>
     {/if}
     <h1 class="truncate" dir="auto">{title}</h1>
     <div class="progress row" role="status" aria-label="Progress">
@@ -44,9 +49,10 @@
     <Button
       variant="ghost"
       icon={PanelRight}
-      label="Side panel"
+      class={{ unread }}
+      label={unread ? 'Side panel, with new comments' : 'Side panel'}
       aria-pressed={view.panel !== null}
-      onclick={() => (view.panel = view.panel ? null : 'summary')}
+      onclick={() => (view.panel = view.panel ? null : unread ? 'comments' : 'summary')}
     />
     <RunMenu />
   </div>
@@ -81,5 +87,9 @@
     justify-content: flex-end;
     gap: 6px;
     margin-left: auto;
+
+    :global(.unread) {
+      background-image: radial-gradient(circle at 80% 20%, var(--accent) 3.5px, transparent 4px);
+    }
   }
 </style>

@@ -2,6 +2,7 @@
   import { onMount, untrack } from 'svelte';
   import { provideNotes } from '$lib/features/notes/notes.svelte.js';
   import ConnectionBanner from '$lib/features/presence/ConnectionBanner.svelte';
+  import FollowingFrame from '$lib/features/presence/FollowingFrame.svelte';
   import PresenceLayer from '$lib/features/presence/PresenceLayer.svelte';
   import { providePresence } from '$lib/features/presence/provide.svelte.js';
   import AnnotationLayer from '$lib/features/review/AnnotationLayer.svelte';
@@ -59,6 +60,7 @@
         <JumpToNewest />
         <Dock />
       {/if}
+      <FollowingFrame />
     </div>
     <SidePanel />
   </div>
@@ -74,6 +76,7 @@
     min-height: 0;
   }
   .stage {
+    position: relative;
     display: flex;
     flex: 1;
     flex-direction: column;
@@ -104,7 +107,8 @@
   }
   .content {
     --columns: repeat(var(--count), minmax(0, 1fr));
-    --heads-height: calc(var(--text-md) * 5);
+    --heads-height: calc(var(--text-md) * 4.2);
+    --heads-cover: var(--heads-height);
     position: relative;
     max-width: 1900px;
     margin-inline: auto;

@@ -24,7 +24,7 @@
     box-shadow: 0 0 0 2px var(--surface);
   }
   .face + .face {
-    margin-left: calc(var(--size) / -6);
+    margin-left: -1px;
   }
   .more {
     align-items: center;

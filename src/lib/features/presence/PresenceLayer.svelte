@@ -74,19 +74,10 @@
     );
   });
 
-  $effect(() => {
-    const { scroller } = room;
-    if (!scroller || !presence.following || !presence.presenter) return;
-    const outline = `2px solid ${personColor(presence.presenter.person.id)}`;
-    Object.assign(scroller.style, { outline, outlineOffset: '-2px' });
-    return () => Object.assign(scroller.style, { outline: '', outlineOffset: '' });
-  });
-
   /** Inside the scroller, pointers move with the content in the very same frame. */
   function intoScroller(element: HTMLElement) {
     const { scroller } = room;
     if (!scroller) return;
-    if (getComputedStyle(scroller).position === 'static') scroller.style.position = 'relative';
     scroller.append(element);
     return () => element.remove();
   }

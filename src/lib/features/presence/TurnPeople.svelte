@@ -9,7 +9,27 @@
   const here = $derived(presence.people.filter((member) => member.turn === turn));
 </script>
 
-<Typists matches={(typing) => typing.turn === turn} />
-{#if here.length > 0}
-  <span class="row" role="group" aria-label="On turn {turn + 1}"><Faces members={here} size={20} /></span>
-{/if}
+<!-- On the row's top edge and out of the flow, so that people coming and going never move the text. -->
+<span class="people row">
+  <span class="typists row"><Typists matches={(typing) => typing.turn === turn} /></span>
+  {#if here.length > 0}
+    <span class="row" role="group" aria-label="On turn {turn + 1}"><Faces members={here} size={20} /></span>
+  {/if}
+</span>
+
+<style>
+  .people {
+    position: absolute;
+    top: -11px;
+    right: var(--space-3);
+    gap: 6px;
+    max-width: 80%;
+    height: 20px;
+  }
+  .typists:has(:global(span)) {
+    padding-inline: var(--space-2);
+    border-radius: 10px;
+    background: var(--surface);
+    box-shadow: 0 0 0 1px var(--border);
+  }
+</style>

@@ -23,10 +23,18 @@ export function watchLayout(scroller: HTMLElement, changed: () => void): () => v
   };
 }
 
+/** The part of the scroller that the column heads do not cover, which differs from screen to screen. */
+function readableFrame(room: Room, scroller: HTMLElement): DOMRect {
+  const { x, y, width, height } = scroller.getBoundingClientRect();
+  const row = room.find(anchors.row(0));
+  const covered = row ? parseFloat(getComputedStyle(row).scrollMarginTop) : 0;
+  return new DOMRect(x, y + covered, width, height - covered);
+}
+
 /** Measured from the turn in focus, so that a window of any size has that turn in sight. */
 export function scrollPositionOf(room: Room, scroller: HTMLElement): ScrollPosition | null {
   if (scroller.scrollTop === 0 && room.view.turn === 0) return null;
-  const frame = scroller.getBoundingClientRect();
+  const frame = readableFrame(room, scroller);
   const boxOf = (turn: number) => room.find(anchors.row(turn))?.getBoundingClientRect();
   let turn = room.view.turn;
   while (turn > 0 && (boxOf(turn)?.top ?? 0) > frame.bottom) turn--;
@@ -103,7 +111,7 @@ export class ScrollFollower {
     if (this.#position === null) return -scroller.scrollTop;
     const row = this.#position && this.#room.find(this.#position.anchor)?.getBoundingClientRect();
     if (!row || !this.#position) return 0;
-    const frame = scroller.getBoundingClientRect();
+    const frame = readableFrame(this.#room, scroller);
     return row.top + this.#position.y * row.height - (frame.top + this.#position.at * frame.height);
   }
 

@@ -39,8 +39,7 @@
   >
     {comments.length}
   </Button>
-{/if}
-{#if room.can('review')}
+{:else if room.can('review')}
   <Button
     variant="ghost"
     size="sm"

@@ -3,7 +3,6 @@ import { page } from '$app/state';
 import { api } from '$lib/client/api.js';
 import { Resource } from '$lib/client/resource.svelte.js';
 import { getRoom, type Room } from '$lib/features/comparison/room.svelte.js';
-import type { Actor } from '$lib/protocol/access.js';
 import type { Votes } from '$lib/protocol/review.js';
 import { toast } from '$lib/ui/toast.svelte.js';
 import { Discussion } from './comments/discussion.svelte.js';
@@ -12,16 +11,12 @@ import { Discussion } from './comments/discussion.svelte.js';
 export class Review {
   readonly discussion: Discussion;
   readonly votes: Resource<Votes>;
-  /** Who can be mentioned. */
-  readonly people: Resource<Actor[]>;
 
   constructor(room: Room) {
     const isThisRun = ({ runId }: { runId: string }) => runId === room.run.id;
     this.discussion = new Discussion(room);
     this.votes = new Resource((signal) => api.get<Votes>(room.url('/votes'), {}, signal));
     this.votes.refreshOn('votes', isThisRun);
-    this.people = new Resource((signal) => api.get<Actor[]>(room.url('/people'), {}, signal));
-    this.people.refreshOn('access', isThisRun);
 
     const linkedComment = $derived(page.url.searchParams.get('comment'));
     $effect(() => {

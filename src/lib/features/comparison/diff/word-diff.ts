@@ -1,4 +1,4 @@
-import { diffArrays } from 'diff';
+import { diffArrays, type ArrayChange } from 'diff';
 
 /** Comparing two long, unrelated texts takes quadratic time, and must not freeze the page. */
 export const TIME_LIMIT_MS = 250;
@@ -11,6 +11,9 @@ const TOKEN = new RegExp(
   'gu',
 );
 
+/** A lone word this short, such as "the", is shared by chance when all around it has changed. */
+const LONGEST_COINCIDENCE = 4;
+
 export interface Stretch {
   start: number;
   end: number;
@@ -21,6 +24,7 @@ class Side {
   readonly tokens: RegExpExecArray[];
   readonly changed: Stretch[] = [];
   #next = 0;
+  #changedUntil = -1;
 
   constructor(text: string) {
     this.tokens = [...text.matchAll(TOKEN)];
@@ -36,9 +40,21 @@ class Side {
 
   change(count: number): void {
     const [first, last] = [this.tokens[this.#next], this.tokens[this.#next + count - 1]];
-    if (first && last) this.changed.push({ start: first.index, end: last.index + last[0].length });
-    this.#next += count;
+    if (!first || !last) return;
+    const start = this.#changedUntil === this.#next ? this.changed.pop()!.start : first.index;
+    this.changed.push({ start, end: last.index + last[0].length });
+    this.#changedUntil = this.#next += count;
   }
+}
+
+function isCoincidence(changes: ArrayChange<string>[], index: number): boolean {
+  const { count, value } = changes[index]!;
+  const replaces = (at: number) => changes[at]?.removed && changes[at + 1]?.added;
+  return (
+    count === 1 &&
+    value[0]!.length <= LONGEST_COINCIDENCE &&
+    Boolean(replaces(index - 2) && replaces(index + 1))
+  );
 }
 
 /** Where each text has words that the other lacks. Spacing is ignored. */
@@ -46,10 +62,10 @@ export function diffWords(beforeText: string, afterText: string): { before: Stre
   const [before, after] = [new Side(beforeText), new Side(afterText)];
   const changes = diffArrays(before.words, after.words, { timeout: TIME_LIMIT_MS });
   if (!changes) for (const side of [before, after]) side.change(side.tokens.length);
-  for (const { added, removed, count } of changes ?? []) {
+  changes?.forEach(({ added, removed, count }, index) => {
     if (added) after.change(count);
     else if (removed) before.change(count);
-    else for (const side of [before, after]) side.keep(count);
-  }
+    else for (const side of [before, after]) side[isCoincidence(changes, index) ? 'change' : 'keep'](count);
+  });
   return { before: before.changed, after: after.changed };
 }

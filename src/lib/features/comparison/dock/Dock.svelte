@@ -7,11 +7,15 @@
   import StagedBanner from './StagedBanner.svelte';
   import StartBar from './StartBar.svelte';
 
-  const { run } = getRoom();
+  const { run, view } = getRoom();
   const controls = getControls();
+  const isOver = $derived(run.status === 'completed');
 </script>
 
-<section class="dock stack" aria-label="Replay">
+<section
+  class={['dock stack', { away: view.large && isOver && controls.editing === null }]}
+  aria-label="Replay"
+>
   {#if controls.refusal}
     <Note tone="warning" role="alert">
       {controls.refusal}
@@ -42,5 +46,9 @@
     overflow-y: auto;
     border-top: 1px solid var(--border);
     background: var(--surface);
+  }
+  /* A projector has no room to spare once there is nothing left to steer. */
+  .away {
+    display: none;
   }
 </style>

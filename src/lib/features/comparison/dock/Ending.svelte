@@ -4,6 +4,10 @@
   import Plus from '@lucide/svelte/icons/plus';
   import Vote from '@lucide/svelte/icons/vote';
   import { links } from '$lib/client/links.js';
+  import { getNotes } from '$lib/features/notes/notes.svelte.js';
+  import { getReview } from '$lib/features/review/review.svelte.js';
+  import { DECISION } from '$lib/protocol/documents.js';
+  import { describeTally } from '$lib/protocol/vote-wording.js';
   import Button from '$lib/ui/Button.svelte';
   import { getControls } from '../controls.svelte.js';
   import { getRoom } from '../room.svelte.js';
@@ -11,11 +15,17 @@
   import Bar from './Bar.svelte';
   import MessageEditor from './MessageEditor.svelte';
 
+  const LONGEST_PREVIEW = 400;
+
   const room = getRoom();
   const controls = getControls();
+  const notes = getNotes();
+  const { votes } = getReview();
   const next = $derived(room.run.script.length);
 
   const firstDifference = $derived(differingTurns(room.run)[0]);
+  const decision = $derived(notes.texts.get(DECISION)?.trim().slice(0, LONGEST_PREVIEW));
+  const results = $derived(votes.value?.revealed ? votes.value : null);
 
   async function add(message: string) {
     if (await controls.addTurn(message)) controls.editing = null;
@@ -32,32 +42,51 @@
   />
 {:else}
   <Bar>
-    <p class="done row"><CircleCheck /><strong>Both arms have finished. Which did better?</strong></p>
-    <p class="muted">
-      {describeOutcome(room.run)}
-      {#if firstDifference !== undefined}<button
-          type="button"
-          class="link"
-          onclick={() => room.goToTurn(firstDifference)}
-        >
-          See the first difference
-        </button>{/if}
+    <p class="done row">
+      <CircleCheck />
+      <strong>{results ? describeTally(results.tally) : 'Both arms have finished. Which did better?'}</strong>
     </p>
+    {#if decision}
+      <p class="truncate"><span class="muted">Decision:</span> <bdi>{decision}</bdi></p>
+    {:else}
+      <p class="outcome row muted">
+        <span class="truncate" title={describeOutcome(room.run)}>{describeOutcome(room.run)}</span>
+        {#if firstDifference !== undefined}
+          <button
+            type="button"
+            class="link wide-only"
+            aria-label="Show the first difference"
+            onclick={() => room.goToTurn(firstDifference)}
+          >
+            Show
+          </button>
+        {/if}
+      </p>
+    {/if}
     {#snippet actions()}
       {#if controls.allowed}
-        <Button variant="ghost" icon={Plus} onclick={() => (controls.editing = next)}>Add a turn</Button>
+        <Button variant="ghost" icon={Plus} label="Add a turn" onclick={() => (controls.editing = next)} />
       {/if}
       <Button icon={NotebookPen} onclick={() => (room.view.panel = 'decision')}>
-        {room.can('review') ? 'Write the decision' : 'Read the decision'}
+        {room.can('review') && !decision ? 'Write the decision' : 'Read the decision'}
       </Button>
-      {#if room.can('vote')}
-        <Button variant="primary" icon={Vote} href={links.ballot(room.run.id)}>Vote on the answers</Button>
+      {#if results || room.can('vote')}
+        <Button variant={results ? 'default' : 'primary'} icon={Vote} href={links.ballot(room.run.id)}>
+          {results ? 'See the votes' : 'Vote on the answers'}
+        </Button>
       {/if}
     {/snippet}
   </Bar>
 {/if}
 
 <style>
+  .outcome {
+    gap: 6px;
+
+    button {
+      flex: none;
+    }
+  }
   .done {
     gap: 6px;
     font-size: var(--text-lg);

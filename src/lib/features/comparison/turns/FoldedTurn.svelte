@@ -1,6 +1,5 @@
 <script lang="ts">
   import ChevronRight from '@lucide/svelte/icons/chevron-right';
-  import TurnPeople from '$lib/features/presence/TurnPeople.svelte';
   import Badge from '$lib/ui/Badge.svelte';
   import { anchors } from '../anchors.js';
   import { getControls } from '../controls.svelte.js';
@@ -24,7 +23,6 @@
   <span class="grow truncate" dir="auto" data-anchor={anchors.user(turn)}>
     {room.run.script[turn]?.text.slice(0, LONGEST_PREVIEW)}
   </span>
-  <TurnPeople {turn} />
   {#if controls.staged === turn}<Badge tone="accent">Next</Badge>{/if}
   <ChevronRight />
 </button>

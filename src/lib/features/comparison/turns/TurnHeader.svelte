@@ -2,7 +2,6 @@
   import ChevronUp from '@lucide/svelte/icons/chevron-up';
   import GitFork from '@lucide/svelte/icons/git-fork';
   import Wrench from '@lucide/svelte/icons/wrench';
-  import TurnPeople from '$lib/features/presence/TurnPeople.svelte';
   import CommentButton from '$lib/features/review/CommentButton.svelte';
   import TurnTally from '$lib/features/review/TurnTally.svelte';
   import { contrastAt } from '$lib/protocol/totals.js';
@@ -50,7 +49,6 @@
       </Badge>
     {/if}
     <TurnTally {turn} />
-    <TurnPeople {turn} />
     <CommentButton {turn} />
     {#if isUpcoming}
       <Button
@@ -76,7 +74,7 @@
   }
   .message {
     --gap: var(--space-2);
-    flex: 1 1 65%;
+    flex: 1 1 0;
     padding-top: 1px;
     font-size: var(--text-lg);
     font-weight: 500;
@@ -91,6 +89,9 @@
   @container turns (width < 680px) {
     header {
       flex-wrap: wrap;
+    }
+    .message {
+      flex-basis: 65%;
     }
     .facts {
       max-width: none;

@@ -20,7 +20,7 @@
 <style>
   ol {
     margin: 0;
-    padding: 0;
+    padding: 13px 0 0;
     list-style: none;
   }
 </style>

@@ -66,7 +66,7 @@
     display: flex;
     flex-wrap: wrap;
     align-items: flex-start;
-    gap: 0 9px;
+    gap: 0 7px;
     padding-top: 4px;
     font-size: var(--text-xs);
   }

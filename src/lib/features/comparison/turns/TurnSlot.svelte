@@ -1,4 +1,6 @@
 <script lang="ts">
+  import { getPresence } from '$lib/features/presence/presence.svelte.js';
+  import TurnPeople from '$lib/features/presence/TurnPeople.svelte';
   import { anchors } from '../anchors.js';
   import { getRoom } from '../room.svelte.js';
   import FoldedTurn from './FoldedTurn.svelte';
@@ -15,6 +17,7 @@
 
   let { turn, newest, lazy }: Props = $props();
   const room = getRoom();
+  const presence = getPresence();
   let isNear = $state(false);
   let lastHeight = $state<number>();
 
@@ -22,6 +25,11 @@
   const isOpen = $derived(!isUpcoming || room.view.openTurns.has(turn));
   const isDrawn = $derived(!lazy || isNear || turn === newest || turn === room.view.turn);
   const height = $derived(lastHeight ?? GUESSED_HEIGHT[isOpen ? 'open' : 'folded']);
+
+  /** A follower may unfold or select something without leaving the presenter's turn. */
+  function focusTurn() {
+    if (!presence.following) room.view.turn = turn;
+  }
 
   function watchDistance(slot: HTMLElement) {
     if (!lazy || !room.scroller) return;
@@ -42,6 +50,7 @@
   class={{ folded: !isOpen }}
   data-anchor={anchors.row(turn)}
   style:height={isDrawn ? null : `${height}px`}
+  onpointerdown={focusTurn}
   {@attach watchDistance}
 >
   {#if isDrawn && isOpen}
@@ -49,12 +58,18 @@
   {:else if isDrawn}
     <FoldedTurn {turn} />
   {/if}
+  {#if isDrawn}<TurnPeople {turn} />{/if}
 </li>
 
 <style>
   li {
-    padding-bottom: var(--space-3);
-    scroll-margin-top: var(--heads-height);
+    position: relative;
+    padding-bottom: var(--space-4);
+    scroll-margin-top: calc(var(--heads-cover) + 13px);
+
+    :global(.markdown > ul) {
+      list-style-type: disc;
+    }
   }
   .folded {
     padding-bottom: 6px;

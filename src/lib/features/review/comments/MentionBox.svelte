@@ -1,10 +1,11 @@
 <script lang="ts">
   import { tick, untrack } from 'svelte';
+  import { api } from '$lib/client/api.js';
+  import { Resource } from '$lib/client/resource.svelte.js';
   import { getRoom } from '$lib/features/comparison/room.svelte.js';
   import type { Actor } from '$lib/protocol/access.js';
   import { MAX_COMMENT_LENGTH } from '$lib/protocol/review-rules.js';
   import Avatar from '$lib/ui/Avatar.svelte';
-  import { getReview } from '../review.svelte.js';
 
   interface Props {
     value: string;
@@ -21,7 +22,7 @@
 
   const id = $props.id();
   const room = getRoom();
-  const { people } = getReview();
+  const people = new Resource((signal) => api.get<Actor[]>(room.url('/people'), {}, signal));
   let box: HTMLTextAreaElement;
   /** What follows the `@` being typed, if one is. */
   let typed = $state<string>();
@@ -37,6 +38,8 @@
   function suggest() {
     typed = MENTION_BEFORE_CARET.exec(box.value.slice(0, box.selectionStart))?.[1];
     chosen = 0;
+    // Someone may have joined since the box opened.
+    if (typed === '') void people.refresh();
   }
 
   async function mention({ name }: Actor) {

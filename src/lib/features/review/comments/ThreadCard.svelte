@@ -1,5 +1,6 @@
 <script lang="ts">
   import Check from '@lucide/svelte/icons/check';
+  import MessageSquarePlus from '@lucide/svelte/icons/message-square-plus';
   import RotateCcw from '@lucide/svelte/icons/rotate-ccw';
   import { getRoom } from '$lib/features/comparison/room.svelte.js';
   import type { Thread } from '$lib/protocol/threads.js';
@@ -24,6 +25,12 @@
     if (active) card.scrollIntoView({ block: 'nearest' });
   }
 
+  function show() {
+    void discussion.goTo(thread);
+    // On a phone the panel covers the run.
+    if (matchMedia('(max-width: 720px)').matches) room.view.panel = null;
+  }
+
   function stopReplying() {
     draft.body = '';
     replying = false;
@@ -32,10 +39,17 @@
 
 <article class={['card stack', { active }]} aria-label="Thread on turn {root.turn + 1}" {@attach keepInView}>
   <header>
-    <button type="button" class="grow" title="Show it in the run" onclick={() => discussion.goTo(thread)}>
+    <button type="button" class="grow" title="Show it in the run" onclick={show}>
       <Subject anchor={root} />
     </button>
     {#if room.can('review')}
+      <Button
+        variant="ghost"
+        size="sm"
+        icon={MessageSquarePlus}
+        label="Start another thread here"
+        onclick={() => discussion.compose({ turn: root.turn, arm: root.arm, toolCall: root.toolCall })}
+      />
       <Button
         variant="ghost"
         size="sm"
@@ -78,7 +92,7 @@
   }
   header {
     display: flex;
-    gap: var(--space-2);
+    gap: 2px;
   }
   .reply {
     padding: 4px 9px;

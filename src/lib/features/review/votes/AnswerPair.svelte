@@ -30,6 +30,7 @@
     <Clip height={160}><p class="plain-text" dir="auto">{current.userInput}</p></Clip>
   </div>
 
+  {#if current.left === current.right}<p class="muted">The two answers are the same, word for word.</p>{/if}
   <div class="answers">
     {#each SIDES as { side, label } (side)}
       <section class={['card pad stack', { chosen: choice === side }]} aria-label="{label} answer">

@@ -1,0 +1,20 @@
+<script lang="ts">
+  import { personColor } from '$lib/ui/person-color.js';
+  import { getPresence } from './presence.svelte.js';
+
+  const presence = getPresence();
+</script>
+
+{#if presence.following && presence.presenter}
+  <div style:border-color={personColor(presence.presenter.person.id)}></div>
+{/if}
+
+<style>
+  div {
+    position: absolute;
+    z-index: 4;
+    inset: 0;
+    border: 2px solid;
+    pointer-events: none;
+  }
+</style>
