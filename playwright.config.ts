@@ -4,6 +4,7 @@ import { findChromium } from './scripts/chromium.js';
 export default defineConfig({
   projects: [
     { name: 'e2e', testDir: 'tests/e2e' },
+    { name: 'survival', testDir: 'tests/survival' },
     { name: 'public', testDir: 'tests/public' },
   ],
   testMatch: '**/*.spec.ts',

@@ -5,4 +5,4 @@ await prepareForTests();
 npm(['run', 'lint']);
 npm(['run', 'check']);
 tool(['vitest', 'run', '--project', 'unit', '--project', 'integration']);
-tool(['playwright', 'test', '--project', 'e2e']);
+tool(['playwright', 'test', '--project', 'e2e', '--project', 'survival']);

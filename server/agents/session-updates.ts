@@ -56,7 +56,10 @@ export class UpdateReader {
   readonly #hasRawOutput = new Set<string>();
   readonly #failed = new Set<string>();
 
-  constructor(private readonly agentName: string) {}
+  constructor(
+    private readonly agentName: string,
+    private readonly nameInCallId?: RegExp,
+  ) {}
 
   /** Skips kinds that say nothing about the turn. Throws if one that does is malformed. */
   read(update: unknown): AgentEvent[] {
@@ -81,7 +84,8 @@ export class UpdateReader {
   #toolUpdate(change: z.infer<typeof toolChange>): ToolUpdate {
     const id = change.toolCallId;
     const update: ToolUpdate = { id };
-    const name = change.name ?? change._meta?.toolName ?? (this.#named.has(id) ? null : change.title);
+    const given = change.name ?? change._meta?.toolName ?? this.nameInCallId?.exec(id)?.[0];
+    const name = given ?? (this.#named.has(id) ? null : change.title);
     if (name) {
       update.name = name;
       this.#named.add(id);

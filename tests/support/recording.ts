@@ -65,20 +65,28 @@ function spansOf(sessionId: string, turn: RecordedTurn, startMs: number) {
   ];
 }
 
-/** Posts one trace a turn over OTLP, as an instrumented agent would. */
-export async function recordSession(server, sessionId: string, turns: (string | RecordedTurn)[]) {
+/** An OTLP request in JSON, with one trace a turn. */
+export function sessionTraces(sessionId: string, turns: (string | RecordedTurn)[]) {
   const now = Date.now();
   const spans = turns.flatMap((given, index) => {
     const turn = typeof given === 'string' ? { user: given } : given;
     return spansOf(sessionId, turn, turn.startMs ?? now + 2 * index);
   });
+  return JSON.stringify({ resourceSpans: [{ scopeSpans: [{ spans }] }] });
+}
+
+export async function sendTraces(server, body: string) {
   const response = await fetch(`${server.otlpUrl}/v1/traces`, {
     method: 'POST',
     headers: { 'content-type': 'application/json' },
-    body: JSON.stringify({ resourceSpans: [{ scopeSpans: [{ spans }] }] }),
+    body,
   });
   if (response.status !== 200) throw new Error(`OTLP answered ${response.status}: ${await response.text()}`);
 }
+
+/** Posts one trace a turn over OTLP, as an instrumented agent would. */
+export const recordSession = (server, sessionId: string, turns: (string | RecordedTurn)[]) =>
+  sendTraces(server, sessionTraces(sessionId, turns));
 
 /** Records a new session and creates a pending run of it. */
 export async function recordRun(server, turns: (string | RecordedTurn)[], config: object = {}) {

@@ -11,6 +11,8 @@ export interface Preset {
   telemetry?(endpoint: string | null): Record<string, string>;
   /** Its prompt results count only the turn's last model call. */
   partialUsage?: true;
+  /** Finds a tool's name in a call's id, for an agent whose calls carry only a title such as "Writing to a.txt". */
+  nameInCallId?: RegExp;
 }
 
 const geminiStyleTelemetry =
@@ -59,6 +61,7 @@ const PRESETS: Record<Exclude<AcpAgentSetting['preset'], 'none' | undefined>, Pr
         ' ',
       ),
     telemetry: geminiStyleTelemetry('GEMINI'),
+    nameInCallId: /^.+?(?=__|-\d{13}-\d+$)/,
   },
   opencode: {
     program: /(^|[/\\])opencode(-ai)?(@|\.cmd$|$)/,
@@ -83,7 +86,8 @@ const PRESETS: Record<Exclude<AcpAgentSetting['preset'], 'none' | undefined>, Pr
 export function presetOf({ preset, command = '', args = [] }: AcpAgentSetting): Preset | undefined {
   if (preset) return preset === 'none' ? undefined : PRESETS[preset];
   // A launcher such as npx names the program in its first argument.
-  const launched = /(^|[/\\])(node|nodejs|npx|bunx|pnpx)(\.\w+)?$/.test(command) && args.find((arg) => !arg.startsWith('-'));
+  const launched =
+    /(^|[/\\])(node|nodejs|npx|bunx|pnpx)(\.\w+)?$/.test(command) && args.find((arg) => !arg.startsWith('-'));
   return Object.values(PRESETS).find(({ program }) => program.test(launched || command));
 }
 

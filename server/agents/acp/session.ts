@@ -77,7 +77,7 @@ export class AcpSession implements AgentSession {
     }
     const { link, exportsTelemetry } = this.#connected;
     const watch = new TurnWatch(link.name, this.setting.stallSeconds ?? AGENT_STALL_SECONDS, turn);
-    const reader = new UpdateReader(link.name);
+    const reader = new UpdateReader(link.name, presetOf(this.setting)?.nameInCallId);
     const read = (update: unknown) => {
       if (watch.signal.aborted) return;
       watch.heard();

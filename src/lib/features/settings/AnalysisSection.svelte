@@ -19,7 +19,9 @@
 >
   <SectionForm
     changed={model.trim() !== savedModel || embedder.trim() !== savedEmbedder}
-    patch={() => ({ analysis: { model: optional(model), embeddingModel: optional(embedder) } })}
+    patch={() => ({
+      analysis: { ...settings.view.analysis, model: optional(model), embeddingModel: optional(embedder) },
+    })}
   >
     <ModelField
       what="analysis"
