@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Actor, Admission, Invitation, Link, LinkInput } from '../../src/lib/protocol/access.js';
+import { PERSON_COLORS, personColor } from '../../src/lib/protocol/person-color.js';
 import { Fault, found } from '../common/errors.js';
 import { hashToken, newToken } from '../common/tokens.js';
 import type { AccessStore, StoredLink } from '../store/review-store.js';
@@ -66,7 +67,7 @@ export class Links {
     const { id: linkId, runId, role } = await this.#working(linkToken);
     const known = ownToken ? await this.people.recognise(ownToken) : null;
     const token = known && ownToken ? ownToken : newToken();
-    const person = known ?? newGuest(name);
+    const person = known ?? newGuest(name, await this.people.inRun(runId));
     if (person.kind === 'owner') return { token, role: 'owner', runId };
 
     const admitted = await this.#store.join({
@@ -95,7 +96,11 @@ export class Links {
   }
 }
 
-function newGuest(name: string | undefined): Actor {
+/** A colour follows from the id, so ids are drawn until one gives a colour that is still free in the run. */
+function newGuest(name: string | undefined, others: Actor[]): Actor {
   if (!name) throw new Fault('invalid', 'name: Give a name, so that the others know who you are.');
-  return { kind: 'guest', id: randomUUID(), name };
+  const taken = new Set(others.map(({ id }) => personColor(id)));
+  let id = randomUUID();
+  while (taken.size < PERSON_COLORS.length && taken.has(personColor(id))) id = randomUUID();
+  return { kind: 'guest', id, name };
 }

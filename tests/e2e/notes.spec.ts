@@ -57,6 +57,22 @@ test('the decision is written together, with cursors and own-edits undo, and is 
   await expectText(owner.editor, ' on Monday');
 });
 
+test('writers and their cursors come back by themselves after a restart', async ({ stack, page }) => {
+  const { api } = await stack.open(['Hello']);
+  const owner = await openDecision(page);
+  const ada = await openDecision((await stack.join(api, 'reviewer', 'Ada')).page);
+  await typeAt(ada, 'End', 'Before');
+  await expect(owner.editor.locator('.cm-ySelectionInfo')).toHaveText('Ada');
+
+  await stack.server.stop();
+  await expect(owner.section).toContainText('Offline');
+  await typeAt(owner, 'End', ' and during');
+  stack.server = await stack.server.restart();
+  await expectText(ada.editor, 'Before and during');
+  await expect(owner.section).toContainText('Saved');
+  await expect(owner.editor.locator('.cm-ySelectionInfo')).toHaveText('Ada');
+});
+
 test('edits are "saved" only once committed, and pending ones survive a reload and merge', async ({
   stack,
   page,

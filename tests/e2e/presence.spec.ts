@@ -190,8 +190,8 @@ test('the banner tells of a lost connection, its return, and a revoked link', as
 
   await guest.page.context().setOffline(true);
   await expect(banner).toContainText('Connection lost');
-  const [link] = await stack.server.api.get(`${owner.api}/links`);
-  await stack.server.api.delete(`/api/links/${link.id}`);
+  const { links } = await stack.server.api.get(`${owner.api}/links`);
+  await stack.server.api.delete(`/api/links/${links[0].id}`);
   await guest.page.context().setOffline(false);
   await expect(guest.page.getByText(/revoked/).first()).toBeVisible();
 

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, type Browser, type Locator, type Page } from '@playwright/test';
 import { newPerson } from '../support/browser.js';
+import { recordSession } from '../support/recording.js';
 import { expectAccessibleInBothThemes, roomOn, test } from '../support/room.js';
 
 const MARKUP = '<img src=x onerror="document.title=1">';
@@ -171,7 +172,7 @@ test('three people take a run from a shared link to an exported decision', async
     for (const turn of [1, 2, 3]) await voteByKey(ben.page, turn, 'full refund');
     await expect(ben.page.getByText('Your votes are in')).toBeVisible();
 
-    await ada.page.getByRole('link', { name: 'Vote' }).click();
+    await ada.page.getByRole('link', { name: 'Vote', exact: true }).click();
     await voteByKey(ada.page, 1, 'full refund');
     await voteByKey(ada.page, 2, 'Please wait');
     await ada.page.keyboard.press('t');
@@ -183,7 +184,7 @@ test('three people take a run from a shared link to an exported decision', async
   });
 
   await test.step('reveal', async () => {
-    await page.getByRole('link', { name: 'Vote' }).click();
+    await page.getByRole('link', { name: 'Vote', exact: true }).click();
     await expect(page.getByText('6 votes from 2 people')).toBeVisible();
     await owner.button('Reveal votes').click();
     await owner.button('Reveal').click();
@@ -200,6 +201,7 @@ test('three people take a run from a shared link to an exported decision', async
 
   await test.step('export', async () => {
     await page.getByRole('link', { name: 'Open the run' }).click();
+    await expect(owner.dock).toContainText(/Variant preferred, 4 to 1\s+Decision: Fix refunds first/);
     for (const format of ['Markdown', 'JSON', 'HTML']) {
       await owner.button('Report').click();
       const downloading = page.waitForEvent('download');
@@ -290,7 +292,7 @@ test('the Share dialog warns of loopback, lists who joined, and revokes', async 
   await expect(guest.cell('Variant', 1)).toBeVisible();
   await expect(guest.button('Share')).toBeHidden();
   await expect(guest.page.getByRole('button', { name: /^Comment on/ })).toHaveCount(0);
-  await guest.page.getByRole('link', { name: 'Vote' }).click();
+  await guest.page.getByRole('link', { name: 'Vote', exact: true }).click();
 
   await owner.button('Share').click();
   const dialog = page.getByRole('dialog');
@@ -306,4 +308,39 @@ test('the Share dialog warns of loopback, lists who joined, and revokes', async 
   await guest.page.goto(viewerUrl);
   await expect(guest.page.getByText('This link was revoked')).toBeVisible();
   await expectAccessibleInBothThemes(guest.page);
+});
+
+test('a recorded session opens as a room to annotate and present, with nothing replayed', async ({
+  stack,
+  page,
+}) => {
+  await recordSession(stack.server, 'recorded', ['Where is my parcel?', 'Thanks']);
+  await page.goto(`${stack.server.url}/session?id=recorded`);
+  await page.getByRole('button', { name: 'Open as a room' }).click();
+  await page.waitForURL(/\/runs\//);
+  const owner = roomOn(page);
+  const guest = await stack.join(`/api/comparison-run/${page.url().split('/').pop()}`, 'reviewer', 'Ada');
+  await guest.page.setViewportSize({ width: 390, height: 800 });
+  await guest.button('Close the side panel').click();
+
+  await select(owner.cell('Original', 1), 'my parcel', 'my parcel');
+  await page.keyboard.press('m');
+  await page.keyboard.type('It only repeats the question');
+  await page.keyboard.press('Control+Enter');
+  await owner.button('Start another thread here').click();
+  await owner.button('incomplete').click();
+  await owner.button('Comment').click();
+  await expect(owner.button('2 comments on the original’s answer in turn 1')).toBeVisible();
+
+  await guest.button('Side panel, with new comments').click();
+  await thread(guest.page, 1).getByRole('button', { name: 'my parcel' }).click();
+  await expect(guest.page.getByRole('complementary')).toBeHidden();
+  await expect.poll(() => highlighted(guest.page)).toEqual(['my parcel']);
+
+  await owner.button('Present').click();
+  await page.keyboard.press('j');
+  await expect(guest.page).toHaveURL(/turn=1/);
+  await expect(owner.dock).toBeHidden();
+  await expect(page.getByRole('link', { name: 'Vote' })).toBeHidden();
+  expect(stack.agent.sessions).toEqual([]);
 });

@@ -5,6 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { MAX_WRONG_TOKENS } from '../../server/http/attempts.js';
 import { MAX_PEOPLE_PER_LINK } from '../../server/review/links.js';
 import { MAX_NAME_LENGTH } from '../../src/lib/protocol/review-rules.js';
+import { PERSON_COLORS, personColor } from '../../src/lib/protocol/person-color.js';
 import { openDocument, openSocket } from '../support/live.js';
 import { invite } from '../support/review.js';
 import { useReviewServer } from '../support/review-server.js';
@@ -144,6 +145,14 @@ describe('a guest', () => {
     expect((await joinWith({ token: guest.link.token, name: 'Ana' })).body.error).toMatch(/was revoked/);
     await invite(world.server, run.id, 'viewer', { as: guest });
     expect(await guest.get('/api/me')).toEqual(me);
+  });
+
+  test('gets a colour that nobody else in the run has, while any is free', async () => {
+    const run = await world.pendingRun();
+    for (const name of PERSON_COLORS) await invite(world.server, run.id, 'viewer', { name });
+    const people = await world.server.api.get(`${run.path}/people`);
+    const firstComers = people.filter(({ name }) => name !== PERSON_COLORS.at(-1));
+    expect(firstComers.map(({ id }) => personColor(id)).sort()).toEqual(PERSON_COLORS.toSorted());
   });
 
   test('who is the owner stays the owner', async () => {

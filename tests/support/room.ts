@@ -51,6 +51,9 @@ interface Stack {
 export const test = base.extend<{ stack: Stack }>({
   stack: async ({ page, browser }, use) => {
     const guests: Page[] = [];
+    const errors: string[] = [];
+    const watchForErrors = (watched: Page) =>
+      watched.on('pageerror', (error) => errors.push(error.stack ?? error.message));
     const [agent, models] = await Promise.all([startTownAgent(), startModelServer()]);
     const price = { input: 1000, output: 1000 };
     const settings = {
@@ -72,6 +75,7 @@ export const test = base.extend<{ stack: Stack }>({
         const { token } = await stack.server.api.post(`${api}/links`, { role });
         const guest = await newPerson(browser, { reducedMotion: 'reduce' });
         guests.push(guest);
+        watchForErrors(guest);
         const joined = await guest.request.post(`${url}/api/join`, {
           data: { token, name },
           headers: { origin: url },
@@ -80,8 +84,7 @@ export const test = base.extend<{ stack: Stack }>({
         return roomOn(guest);
       },
     };
-    const errors: string[] = [];
-    page.on('pageerror', (error) => errors.push(error.stack ?? error.message));
+    watchForErrors(page);
     // Without a graphics card, a spinner keeps a core busy.
     await page.emulateMedia({ reducedMotion: 'reduce' });
     await logIn(page, stack.server);

@@ -42,6 +42,11 @@ export class NotesConnection {
       this.#awaitingReceipt = false;
       this.#settle();
     };
+    // Cursors that were removed with the old socket would be ignored until their clocks moved on.
+    provider.on('status', ({ status }) => {
+      const { meta, states } = this.awareness;
+      if (status === 'disconnected') for (const id of meta.keys()) if (!states.has(id)) meta.delete(id);
+    });
     // Added after the provider's own listener, so that a receipt is asked for after its edit is sent.
     doc.on('update', (_update, origin) => {
       if (origin === provider) return;
@@ -62,10 +67,7 @@ export class NotesConnection {
   #linkChanged(link: ConnectionState | 'refused'): void {
     this.#link = link;
     this.#awaitingReceipt = false;
-    const { awareness } = this;
-    // Cursors that were removed with the old socket are ignored until their clocks move on.
-    if (link === 'live') awareness.setLocalState(awareness.getLocalState());
-    else for (const id of awareness.meta.keys()) if (id !== awareness.clientID) awareness.meta.delete(id);
+    if (link === 'live') this.awareness.setLocalState(this.awareness.getLocalState());
     this.#settle();
   }
 

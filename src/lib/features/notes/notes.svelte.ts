@@ -5,7 +5,7 @@ import type { Awareness } from 'y-protocols/awareness';
 import { Doc, findRootTypeKey } from 'yjs';
 import { NotesConnection, type SaveState } from '$lib/client/notes-connection.js';
 import { getRoom, type Room } from '$lib/features/comparison/room.svelte.js';
-import { personColor } from '$lib/ui/person-color.js';
+import { personColor } from '$lib/protocol/person-color.js';
 
 /** A run's notes and decision, as this tab has them. */
 export class Notes {

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { getRoom } from '$lib/features/comparison/room.svelte.js';
-  import { personColor } from '$lib/ui/person-color.js';
+  import { personColor } from '$lib/protocol/person-color.js';
   import { onMount, tick, untrack } from 'svelte';
   import { paintRanges } from './highlights.js';
   import Pointer from './Pointer.svelte';

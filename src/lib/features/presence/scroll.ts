@@ -68,7 +68,8 @@ export class ScrollFollower {
 
     const options = { passive: true, signal: this.#listening.signal };
     const wheeled = ({ deltaX, deltaY, ctrlKey }: WheelEvent) => {
-      const canMove = deltaY < 0 ? scroller.scrollTop > 0 : scroller.scrollTop < this.#end - 1;
+      // Not `scrollTop`: the browser may have scrolled already, as far as the end.
+      const canMove = deltaY < 0 ? this.#left.top > 0 : this.#left.top < this.#end - 1;
       if (canMove && !ctrlKey && Math.abs(deltaY) > Math.abs(deltaX)) onScrolledAway();
     };
     scroller.addEventListener('wheel', wheeled, options);

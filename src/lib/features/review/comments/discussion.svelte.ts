@@ -173,6 +173,8 @@ export class Discussion {
       if (known.includes(comment.id) || comment.author.id === this.#room.me.id) continue;
       toast(`${comment.author.name} mentioned you on turn ${comment.turn + 1}`, 'accent');
     }
+    const resolvedAt = (list: Comment[]) => list.find(({ id }) => id === this.activeId)?.resolvedAt;
+    if (resolvedAt(comments) && !resolvedAt(this.comments)) this.activeId = null;
     this.comments = comments;
     this.loaded = true;
   }

@@ -81,7 +81,7 @@ export function anchorOfSelection(room: Room, selected: Range): Omit<CommentAnch
   const turn = Number(match[1]);
   const arm = (match[2] ?? null) as Column | null;
   const block = arm ? (match[3] ?? null) : 'user';
-  // A word diff is drawn without blocks, so there the offsets count the raw answer.
+  // Outside the blocks, the offsets count the raw answer.
   const answer = arm === 'original' ? room.run.original[turn] : arm && room.turnOf(arm, turn);
   const start = block ? offset + picked.indexOf(text) : (answer?.output.indexOf(text) ?? -1);
   if (start === -1) return null;
