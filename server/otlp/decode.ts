@@ -5,7 +5,14 @@ import type { OtlpPayload } from '../store/telemetry-store.js';
 import { Collector, type Decoded } from './decode/collector.js';
 import { readJsonRequest } from './decode/json.js';
 import { readProtobufRequest } from './decode/protobuf.js';
-import { MAX_REQUEST_BYTES, MIB, requestTooLarge } from './limits.js';
+import {
+  MAX_REQUEST_BYTES,
+  MAX_VALUES,
+  mayHoldMoreValues,
+  MIB,
+  requestTooLarge,
+  tooManyValues,
+} from './limits.js';
 
 export type { Decoded };
 
@@ -34,6 +41,7 @@ export function decodePayload({ signal, encoding, gzip, body }: OtlpPayload): De
   const sent = Buffer.from(body.buffer, body.byteOffset, body.byteLength);
   if (sent.length > MAX_REQUEST_BYTES) throw requestTooLarge();
   const bytes = gzip && sent.length > 0 ? inflate(sent) : sent;
+  if (mayHoldMoreValues(bytes, MAX_VALUES)) throw tooManyValues();
   const collector = new Collector();
   if (bytes.length === 0) return collector.result();
   if (encoding === 'protobuf') readProtobufRequest(bytes, signal, collector);

@@ -1,6 +1,6 @@
 import type { Attributes, Batch, LogRecord, Span } from '../../../src/lib/protocol/records.js';
 import { Fault } from '../../common/errors.js';
-import { MAX_RECORDS } from '../limits.js';
+import { MAX_RECORDS, MAX_VALUES, tooManyValues } from '../limits.js';
 
 export interface Decoded {
   batch: Batch;
@@ -52,12 +52,18 @@ export class Collector {
   readonly #warnings = new Set<string>();
   #rejected = 0;
   #records = 0;
+  #values = 0;
 
   /** Call before reading each span, log record, event or link. */
   count(): void {
     if (++this.#records <= MAX_RECORDS) return;
     const limit = MAX_RECORDS.toLocaleString('en');
     throw new Fault('too_large', `The request holds more than ${limit} records. Send smaller batches.`);
+  }
+
+  /** Call before reading each attribute or item of a list from protobuf, where no mark gives them away. */
+  countValue(): void {
+    if (++this.#values > MAX_VALUES) throw tooManyValues();
   }
 
   addSpan(span: Span): void {

@@ -28,6 +28,7 @@ function readInteger(wire: Wire): Json {
 function readArray(wire: Wire, out: Collector, depth: number): Json[] {
   const values: Json[] = [];
   for (let tag; (tag = wire.next());) {
+    out.countValue();
     if (tag === 1 * 8 + BYTES) values.push(readValue(wire.message(), out, depth));
     else wire.skip(tag);
   }
@@ -46,6 +47,7 @@ export function readMap(wire: Wire, out: Collector, depth = 0): Attributes {
 
 /** Reads a `KeyValue` into `attributes`, or reports why not. */
 export function readAttribute(wire: Wire, attributes: Attributes, out: Collector, depth = 0): void {
+  out.countValue();
   let key = '';
   let value: Json = null;
   try {

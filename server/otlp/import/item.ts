@@ -1,6 +1,6 @@
 import { parseJson, tryParseJson, type Json } from '../../../src/lib/protocol/json.js';
 import { messageOf } from '../../common/errors.js';
-import { MAX_ITEM_CHARACTERS, MIB } from '../limits.js';
+import { MAX_ITEM_CHARACTERS, MAX_ITEM_VALUES, mayHoldMoreValues, MIB } from '../limits.js';
 import type { Warnings } from './warnings.js';
 
 /** One JSON value of a file: a line, a whole document, or a member of a top-level array. */
@@ -47,9 +47,13 @@ export class PendingText {
   take(line: number): Json | undefined {
     const text = this.#text?.trim();
     this.#text = '';
-    if (text === undefined) {
+    if (text === undefined || mayHoldMoreValues(text, MAX_ITEM_VALUES)) {
+      const excess = text
+        ? `holds more than ${MAX_ITEM_VALUES.toLocaleString('en')} values`
+        : `is longer than ${this.limit / MIB} MiB`;
       const advice = 'Split it into JSON lines, or into the items of an array.';
-      this.warnings.add(`Line ${line}: This value is longer than ${this.limit / MIB} MiB. ${advice}`);
+      this.warnings.add(`Line ${line}: This value ${excess}. ${advice}`);
+      return undefined;
     }
     if (!text) return undefined;
     try {
