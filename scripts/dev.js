@@ -36,6 +36,7 @@ const children = [
   }),
 );
 
-const stop = () => children.forEach((child) => child.kill());
+// A second signal would make tsx kill the server before it has stopped.
+const stop = () => children.forEach((child) => child.killed || child.kill());
 for (const child of children) child.on('exit', stop);
 process.on('SIGINT', stop).on('SIGTERM', stop);

@@ -1,20 +1,10 @@
-import { RE2JS } from 're2js';
 import type { Measures } from '../../src/lib/protocol/conversation.js';
 import type { Check, CheckOutcome } from '../../src/lib/protocol/experiment.js';
 import type { ArmTurn } from '../../src/lib/protocol/run.js';
-import { Fault, messageOf } from '../common/errors.js';
-
-/** RE2 takes linear time, so no pattern can hang the server. */
-function compile(pattern: string): RE2JS {
-  try {
-    return RE2JS.compile(pattern);
-  } catch (error) {
-    throw new Fault('invalid', `The pattern /${pattern}/ is not valid RE2: ${messageOf(error)}`);
-  }
-}
+import { compilePattern, occursIn } from '../common/patterns.js';
 
 export function validateChecks(checks: Check[]): void {
-  for (const check of checks) if (check.type === 'matches') compile(check.pattern);
+  for (const check of checks) if (check.type === 'matches') compilePattern(check.pattern);
 }
 
 const outcome = (passed: boolean | null, detail: string | null = null): CheckOutcome => ({ passed, detail });
@@ -26,11 +16,11 @@ function withinCost({ estimatedCost, partial, partialCost }: Measures, dollars: 
 }
 
 /** Any check but a rubric, which takes the judge. */
-export function runCheck(
+export async function runCheck(
   check: Exclude<Check, { type: 'rubric' }>,
   turns: ArmTurn[],
   totals: Measures,
-): CheckOutcome {
+): Promise<CheckOutcome> {
   const calls = turns.flatMap((turn) => turn.toolCalls);
   const says = (text: string) =>
     turns.some(({ output }) => output.toLowerCase().includes(text.toLowerCase()));
@@ -41,8 +31,11 @@ export function runCheck(
     case 'not_contains':
       return outcome(!says(check.text));
     case 'matches': {
-      const pattern = compile(check.pattern);
-      return outcome(turns.some(({ output }) => pattern.matcher(output).find()));
+      const found = await occursIn(
+        check.pattern,
+        turns.map(({ output }) => output),
+      );
+      return outcome(found, found === null ? 'The search took too long.' : null);
     }
     case 'tool_called':
       return outcome(called(check.tool));

@@ -86,7 +86,7 @@ async function checkArm(run: RunDetail, arm: ArmName, earlier: Trial, scoring: S
   const totals = sumMeasures(turns.map(({ metrics }) => metrics));
   const checks: CheckOutcome[] = [];
   for (const [index, check] of scoring.experiment.checks.entries()) {
-    if (check.type !== 'rubric') checks.push(runCheck(check, turns, totals));
+    if (check.type !== 'rubric') checks.push(await runCheck(check, turns, totals));
     else checks.push(paidFor[index] ?? (await grade(run, arm, check.rubric, scoring)));
   }
   const verdicts = checks.map(({ passed }) => passed);
