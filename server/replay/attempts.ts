@@ -12,6 +12,7 @@ export function blankTurn(fields: Pick<ArmTurn, 'userInput' | 'status'> & Partia
     reasoning: '',
     plan: [],
     attempt: 1,
+    retries: 0,
     error: null,
     notice: null,
     sentBy: null,

@@ -118,7 +118,8 @@ export class Draft {
     // A person sends what the banner shows; only auto-run, and a retry of it, sends an adapted message.
     const userInput = retried?.userInput ?? (automatic ? adapted : null) ?? text;
     const adaptedFrom = userInput === text ? null : text;
-    return blankTurn({ userInput, status: 'streaming', sentBy, inherited, drift, adaptedFrom });
+    const retries = retried ? retried.retries + 1 : 0;
+    return blankTurn({ userInput, status: 'streaming', sentBy, inherited, drift, adaptedFrom, retries });
   }
 }
 

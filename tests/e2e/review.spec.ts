@@ -321,7 +321,8 @@ test('a recorded session opens as a room to annotate and present, with nothing r
   const owner = roomOn(page);
   const guest = await stack.join(`/api/comparison-run/${page.url().split('/').pop()}`, 'reviewer', 'Ada');
   await guest.page.setViewportSize({ width: 390, height: 800 });
-  await guest.button('Close the side panel').click();
+  await guest.page.reload();
+  await expect(guest.row(1)).toBeVisible();
 
   await select(owner.cell('Original', 1), 'my parcel', 'my parcel');
   await page.keyboard.press('m');

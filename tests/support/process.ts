@@ -62,6 +62,7 @@ export async function startProcess({ dataDir, args = [], env, entry = FROM_SOURC
     otlpUrl,
     dataDir,
     output,
+    child,
     pid: child.pid!,
     api: apiClient(url, token),
     kill,

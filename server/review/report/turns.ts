@@ -48,12 +48,12 @@ function answerBox(run: RunDetail, column: Column, turn: number): Block {
     ]);
   }
   if (!replayed) return box(column, [line(columnTag(column)), ...answerBlocks(answer)]);
-  const { status, attempt, inherited, adaptedFrom, userInput } = replayed;
+  const { status, retries, inherited, adaptedFrom, userInput } = replayed;
   return box(column, [
     line(
       columnTag(column),
       ...when(status !== 'completed', flag(status)),
-      ...when(attempt > 1, mark(`attempt ${attempt}`)),
+      ...when(retries > 0, mark(`attempt ${retries + 1}`)),
       ...when(inherited, mark('inherited')),
     ),
     ...when(adaptedFrom !== null, line(flag('reworded by a model'), userInput)),

@@ -39,8 +39,10 @@ export const armTurn = z
     reasoning: z.string(),
     plan: z.array(planEntry),
     status: z.enum(['streaming', 'completed', 'failed', 'cancelled', 'interrupted', 'skipped']),
-    /** From 1. A stateful agent may still hold the prompt of an earlier attempt. */
+    /** From 1, counting those before a restart too. */
     attempt: z.number(),
+    /** Earlier attempts since the arm last started afresh. A stateful agent may still hold their prompts. */
+    retries: z.number(),
     error: z.string().nullable(),
     /** What a streaming turn is waiting out, such as a rate limit. */
     notice: z.string().nullable(),

@@ -35,9 +35,9 @@
   {#if !attempt}
     <p class="muted">Not sent yet.</p>
   {:else}
-    {#if attempt.attempt > 1}
+    {#if attempt.retries > 0}
       <div class="row wrap small muted">
-        <Badge tone="warning" icon={RotateCw}>Retried: attempt {attempt.attempt}</Badge>
+        <Badge tone="warning" icon={RotateCw}>Retried: attempt {attempt.retries + 1}</Badge>
         {#if room.run.setups[arm]?.stateful}
           <span>The agent may still hold the earlier prompt.</span>
           {#if !hasStopped(attempt)}<RestartButton {arm} />{/if}

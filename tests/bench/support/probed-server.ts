@@ -1,0 +1,34 @@
+import { rmSync } from 'node:fs';
+import { BUILT, startProcess } from '../../support/process.js';
+import { scratchFolder } from '../../support/server.js';
+import { startTownAgent } from '../../support/town-agent.js';
+
+/** The built server as a process of its own, with a scripted agent. `probe` asks it one thing at a time. */
+export async function startProbedServer() {
+  const agent = await startTownAgent();
+  const server = await startProcess({
+    dataDir: scratchFolder(),
+    entry: ['--import', new URL('probe.js', import.meta.url).href, ...BUILT],
+    args: ['--agent-url', agent.url],
+  });
+  const { stdin, stdout } = server.child;
+  return {
+    ...server,
+    agent,
+    probe: (question: 'cpuMs' | 'memory' | 'startProfile' | 'saveProfile', argument?: string) =>
+      new Promise<any>((resolve) => {
+        stdout.on('data', function answered(text: string) {
+          const [, json] = /^probe (.*)/m.exec(text) ?? [];
+          if (!json) return;
+          stdout.off('data', answered);
+          resolve(JSON.parse(json));
+        });
+        stdin.write(`${JSON.stringify([question, argument])}\n`);
+      }),
+    async dispose() {
+      await server.kill();
+      await agent.stop();
+      rmSync(server.dataDir, { recursive: true, force: true });
+    },
+  };
+}
