@@ -15,7 +15,7 @@ export class Activity {
   #spans = 0;
   #logs = 0;
   #latest: IntakeStatus['latest'] = null;
-  #notice: NodeJS.Timeout | undefined;
+  #noticeIsDue = false;
 
   constructor(notify: () => void) {
     this.#notify = notify;
@@ -79,8 +79,10 @@ export class Activity {
   }
 
   #changed(): void {
-    this.#notice ??= setTimeout(() => {
-      this.#notice = undefined;
+    if (this.#noticeIsDue) return;
+    this.#noticeIsDue = true;
+    setTimeout(() => {
+      this.#noticeIsDue = false;
       this.#notify();
     }, NOTICE_EVERY_MS).unref();
   }

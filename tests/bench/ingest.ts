@@ -1,69 +1,96 @@
-// Ingest speed and disk use against the floor, in one run. Build the server first.
-//   node --import tsx tests/bench/ingest.ts [--workload FILE] [--copies 10]
+// Ingest speed and disk use, against the floor and MLflow.
+//   npm run bench -- ingest [--workload FILE] [--copies 20] [--mlflow PROGRAM]
+// PROGRAM is the `mlflow` of an MLflow 3.10 installation. It is slow, so it is sent one copy.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { Sqlite } from '../../server/store/sqlite/database.js';
 import { BUILT, startProcess } from '../support/process.js';
 import { scratchFolder } from '../support/server.js';
-import { loadWorkload, post } from './support/workload.js';
+import { startMlflow } from './support/mlflow.js';
+import { loadWorkload, post, type Request } from './support/workload.js';
 
 const { values } = parseArgs({
-  options: { workload: { type: 'string' }, copies: { type: 'string', default: '10' } },
+  options: {
+    workload: { type: 'string' },
+    copies: { type: 'string', default: '20' },
+    mlflow: { type: 'string' },
+  },
 });
 const workload = await loadWorkload(values.workload);
+const dataDir = scratchFolder();
 
-/** Linux only. */
-function peakMemoryMb(pid: number): number | null {
-  const path = `/proc/${pid}/status`;
-  return existsSync(path)
-    ? Math.round(Number(/VmHWM:\s*(\d+)/.exec(readFileSync(path, 'utf8'))?.[1]) / 1024)
-    : null;
+/** What one receiver was sent. */
+class Tally {
+  spans = 0;
+  bytes = 0;
+  seconds = 0;
+
+  async send(url: string, requests: Request[], headers = {}) {
+    this.seconds += await post(url, requests, headers);
+    for (const { spans, body } of requests) {
+      this.spans += spans;
+      this.bytes += body.length;
+    }
+  }
+
+  /** For after the receiver has stopped. All three keep their spans in a table of that name. */
+  result(file: string) {
+    const db = new Sqlite(file);
+    const stored = db.prepare('SELECT count(*) FROM spans').pluck().get();
+    db.close();
+    if (stored !== this.spans) throw new Error(`Sent ${this.spans} spans, but ${file} holds ${stored}`);
+    return {
+      spans: this.spans,
+      'spans/s': Math.round(this.spans / this.seconds),
+      'disk per byte': Number((statSync(file).size / this.bytes).toFixed(2)),
+    };
+  }
 }
 
-const dataDir = scratchFolder();
-const floor = fork(new URL('support/floor.ts', import.meta.url), [join(dataDir, 'floor.db')], {
-  execArgv: ['--import', 'tsx'],
-});
-try {
-  const [floorUrl] = await once(floor, 'message');
+async function measureAgainstFloor() {
+  const floorFile = join(dataDir, 'floor.db');
+  const [floor, lockstep] = [new Tally(), new Tally()];
   const server = await startProcess({ dataDir, entry: BUILT });
-  const sent = { spans: 0, bytes: 0 };
-  const seconds = { floor: 0, lockstep: 0 };
-  let peakMb;
+  const bare = fork(new URL('support/floor.ts', import.meta.url), [floorFile], {
+    execArgv: ['--import', 'tsx'],
+  });
   try {
+    const [floorUrl] = await once(bare, 'message');
     // They take turns, so that whatever else the machine is doing slows both alike.
     for (let copy = 0; copy < Number(values.copies); copy++) {
       const requests = workload.requests(copy);
-      seconds.floor += await post(floorUrl, requests);
+      await floor.send(floorUrl, requests);
       // An answer means that sessions, metrics and search are up to date.
-      seconds.lockstep += await post(server.otlpUrl, requests);
-      for (const { spans, body } of requests) {
-        sent.spans += spans;
-        sent.bytes += body.length;
-      }
+      await lockstep.send(server.otlpUrl, requests);
     }
-    peakMb = peakMemoryMb(server.pid);
-    const { spans } = await server.api.get('/api/telemetry-status');
-    if (spans !== sent.spans) throw new Error(`Sent ${sent.spans} spans, but ${spans} are stored`);
   } finally {
-    await server.kill();
+    bare.disconnect();
+    await Promise.all([once(bare, 'exit'), server.kill()]);
   }
-  floor.disconnect();
-  await once(floor, 'exit');
+  return { lockstep: lockstep.result(join(dataDir, 'telemetry.db')), floor: floor.result(floorFile) };
+}
 
-  const row = (name: keyof typeof seconds, file: string) => ({
-    'spans/s': Math.round(sent.spans / seconds[name]),
-    'of the floor': Number((seconds.floor / seconds[name]).toFixed(2)),
-    'disk per byte': Number((statSync(join(dataDir, file)).size / sent.bytes).toFixed(3)),
+async function measureMlflow(program: string) {
+  const tally = new Tally();
+  const mlflow = await startMlflow(program, join(dataDir, 'mlflow'));
+  await tally.send(mlflow.url, workload.requests(0), mlflow.headers).finally(mlflow.stop);
+  return tally.result(mlflow.file);
+}
+
+try {
+  const results = {
+    ...(await measureAgainstFloor()),
+    ...(values.mlflow ? { mlflow: await measureMlflow(values.mlflow) } : {}),
+  };
+  const rows = Object.entries(results).map(([name, row]) => {
+    const ratio = results.lockstep['spans/s'] / row['spans/s'];
+    return [name, { ...row, "Lockstep's speed to it": Number(ratio.toFixed(2)) }];
   });
-  console.log(`Ingest of ${sent.spans} spans, ${Math.round(sent.bytes / 1e6)} MB (${workload.name})`);
-  console.table({
-    floor: row('floor', 'floor.db'),
-    lockstep: { ...row('lockstep', 'telemetry.db'), 'peak MB': peakMb },
-  });
+  console.log(`Ingest (${workload.name})`);
+  console.table(Object.fromEntries(rows));
 } finally {
-  floor.kill();
   rmSync(dataDir, { recursive: true, force: true });
 }

@@ -1,10 +1,9 @@
-// The time of each read in a small store and in a large one, in one run. Build the server first.
-//   node --import tsx tests/bench/reads.ts [--workload FILE] [--small 100000] [--large 1000000]
-import { rmSync } from 'node:fs';
+// The time of each read in a small store and in a large one.
+//   npm run bench -- reads [--workload FILE] [--small 100000] [--large 1000000] [--keep FOLDER]
+// FOLDER keeps the stores, so that the next run need not fill them.
 import { parseArgs } from 'node:util';
-import { BUILT, startProcess } from '../support/process.js';
-import { scratchFolder } from '../support/server.js';
-import { loadWorkload, post } from './support/workload.js';
+import { fill, storesIn, type Server } from './support/stores.js';
+import { loadWorkload } from './support/workload.js';
 
 const REPEATS = 40;
 
@@ -13,85 +12,92 @@ const { values } = parseArgs({
     workload: { type: 'string' },
     small: { type: 'string', default: '100000' },
     large: { type: 'string', default: '1000000' },
+    keep: { type: 'string' },
   },
 });
 const workload = await loadWorkload(values.workload);
-const dataDir = scratchFolder();
-const server = await startProcess({ dataDir, entry: BUILT });
 
-/** Each read's address on its nth repeat. Those of one session or trace name another every time. */
-async function reads(): Promise<Record<string, (n: number) => string>> {
-  const sessions = await server.api.get(`/api/sessions?limit=${REPEATS + 1}`);
-  const traces = await server.api.get(`/api/traces?limit=${REPEATS + 1}`);
+type Addresses = Record<string, (n: number) => string>;
+
+/** Each read's address on its nth repeat. Those of one session or trace name another every time, from all over the store. */
+async function readsOf({ api }: Server): Promise<Addresses> {
+  const { sessions: count } = await api.get('/api/telemetry-status');
+  const [sessions, traces]: string[][] = [[], []];
+  for (let n = 0; n <= REPEATS; n++) {
+    const [{ session_id }] = await api.get(
+      `/api/sessions?limit=1&offset=${Math.floor((n * (count - 1)) / REPEATS)}`,
+    );
+    const [{ trace_id }] = await api.get(`/api/traces?sessionId=${session_id}`);
+    sessions.push(session_id);
+    traces.push(trace_id);
+  }
   const list = (query: string) => () => `/api/sessions?limit=50&${query}`;
   return {
     list: list(''),
     'list by cost': list('sort=cost'),
     'filter by tool': list('tool=get_reservation_details'),
     'filter by errors': list('errors=true'),
-    'filter by a rare attribute': (n) => list(`attr=gen_ai.conversation.id=${sessions[n].session_id}`)(),
+    'filter by cost': list('minCost=0.05'),
+    'filter by a rare attribute': (n) => list(`attr=gen_ai.conversation.id=${sessions[n]}`)(),
     'filter by a common attribute': list('attr=gen_ai.request.model=gpt-4o'),
     'search for an absent word': list('q=zeppelin'),
     'search for a common word': list('q=flight'),
     'search for two words': list('q=refund+baggage'),
-    facets: () => '/api/session-facets',
-    'facets of a search': () => '/api/session-facets?q=refund',
+    'search for a phrase': list('q=basic-economy'),
+    'search, by cost': list('q=refund&sort=cost'),
+    'filter counts': () => '/api/session-facets',
+    'filter counts of a search': () => '/api/session-facets?q=refund',
     overview: () => '/api/overview',
     'overview of a tool': () => '/api/overview?tool=get_reservation_details',
-    conversation: (n) => `/api/session-conversation?sessionId=${sessions[n].session_id}`,
-    trace: (n) => `/api/traces/${traces[n].trace_id}`,
+    conversation: (n) => `/api/session-conversation?sessionId=${sessions[n]}`,
+    trace: (n) => `/api/traces/${traces[n]}`,
+    'similar sessions': (n) => `/api/session-analyses/${sessions[n]}/similar`,
   };
 }
 
-/** The first time is given apart, since facets and the overview keep what they have summed. */
-async function measure() {
-  const results = new Map<string, { first: number; p50: number; p95: number }>();
-  for (const [name, address] of Object.entries(await reads())) {
-    const times = [];
-    for (let n = 0; n <= REPEATS; n++) {
-      const started = performance.now();
-      await server.api.get(address(n));
-      times.push(performance.now() - started);
-    }
-    const [first, ...rest] = times;
-    rest.sort((a, b) => a - b);
-    results.set(name, { first, p50: rest[REPEATS * 0.5 - 1], p95: rest[REPEATS * 0.95 - 1] });
-  }
-  return results;
+/** The first time is given apart, since filter counts and the overview keep what they have summed. */
+function summarize([first, ...rest]: number[]) {
+  rest.sort((a, b) => a - b);
+  return { first, p50: rest[REPEATS * 0.5 - 1], p95: rest[REPEATS * 0.95 - 1] };
 }
 
-let [copy, spans] = [0, 0];
-async function fillTo(target: number): Promise<number> {
-  while (spans < target) {
-    const requests = workload.requests(copy++);
-    await post(server.otlpUrl, requests);
-    for (const request of requests) spans += request.spans;
-  }
-  return spans;
+const stores = storesIn(values.keep);
+
+/** Started afresh once it is full, so that neither server is warmer than the other. */
+async function open(spans: number) {
+  const filling = await stores.start(spans);
+  await fill(filling, workload, spans);
+  await filling.kill();
+  const server = await stores.start(spans);
+  return { server, reads: await readsOf(server) };
 }
 
 try {
-  const smallSize = await fillTo(Number(values.small));
-  const small = await measure();
-  const largeSize = await fillTo(Number(values.large));
-  const large = await measure();
-
-  const round = (value: number) => Number(value.toFixed(1));
-  const rows = [...large].map(([name, { first, p50, p95 }]) => {
-    const before = small.get(name)!;
-    const times = {
-      'small first': before.first,
-      'small p50': before.p50,
-      'large first': first,
-      'large p50': p50,
-      'large p95': p95,
-      'p50 ratio': p50 / before.p50,
+  const both = [await open(Number(values.small)), await open(Number(values.large))];
+  const rows: Record<string, object> = {};
+  for (const name of Object.keys(both[0].reads)) {
+    const times: number[][] = [[], []];
+    // They take turns, so that whatever else the machine is doing slows both alike.
+    for (let n = 0; n <= REPEATS; n++) {
+      for (const [side, { server, reads }] of both.entries()) {
+        const started = performance.now();
+        await server.api.get(reads[name](n));
+        times[side].push(performance.now() - started);
+      }
+    }
+    const [small, large] = times.map(summarize);
+    const row = {
+      'small p50': small.p50,
+      'large p50': large.p50,
+      ratio: large.p50 / small.p50,
+      'large p95': large.p95,
+      'small first': small.first,
+      'large first': large.first,
     };
-    return [name, Object.fromEntries(Object.entries(times).map(([key, ms]) => [key, round(ms)]))];
-  });
-  console.log(`Reads in ms, at ${smallSize} and ${largeSize} spans (${workload.name})`);
-  console.table(Object.fromEntries(rows));
+    rows[name] = Object.fromEntries(Object.entries(row).map(([key, ms]) => [key, Number(ms.toFixed(1))]));
+  }
+  console.log(`Reads in ms, at ${values.small} and ${values.large} spans (${workload.name})`);
+  console.table(rows);
 } finally {
-  await server.kill();
-  rmSync(dataDir, { recursive: true, force: true });
+  await stores.close();
 }

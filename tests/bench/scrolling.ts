@@ -1,9 +1,12 @@
-// Frame times while scrolling a 10,000-span trace and a 500-turn session. Build the pages first.
+// Frame times while scrolling a 10,000-span trace and a 500-turn session.
+//   npm run bench -- scrolling
+import { rmSync } from 'node:fs';
 import { chromium, type Page } from '@playwright/test';
 import { findChromium } from '../../scripts/chromium.js';
 import { logIn, newPerson } from '../support/browser.js';
 import { hexId, largeTrace, longSession, postSpans } from '../support/explorer-data.js';
-import { startTestServer } from '../support/server.js';
+import { BUILT, startProcess } from '../support/process.js';
+import { scratchFolder } from '../support/server.js';
 
 const FRAMES = 600;
 // A hard flick: 3,600 px a second.
@@ -37,7 +40,7 @@ async function measure(page: Page, url: string, scroller: string, item: string) 
   };
 }
 
-const server = await startTestServer();
+const server = await startProcess({ dataDir: scratchFolder(), entry: BUILT });
 const browser = await chromium.launch({ executablePath: findChromium() });
 try {
   const traceId = hexId(16);
@@ -51,5 +54,6 @@ try {
   });
 } finally {
   await browser.close();
-  await server.dispose();
+  await server.kill();
+  rmSync(server.dataDir, { recursive: true });
 }

@@ -3,7 +3,16 @@ import { isJsonObject, type Json } from '../../../src/lib/protocol/json.js';
 import type { Attributes } from '../../../src/lib/protocol/records.js';
 import { readResponse } from '../content/exchange.js';
 import { readCounts, toUsage } from '../content/usage.js';
-import { asCount, asId, asList, asNumber, asText, structured, type Sent } from '../content/values.js';
+import {
+  asCount,
+  asId,
+  asList,
+  asNumber,
+  asText,
+  structured,
+  unquoted,
+  type Sent,
+} from '../content/values.js';
 import { eventName, type Dialect, type Kind, type Reading } from './dialect.js';
 
 const KINDS = new Map<string, Kind>([
@@ -85,9 +94,10 @@ export const geminiCli: Dialect = {
     const operation = asText(attributes['gen_ai.operation.name']) ?? (name === 'llm_call' ? name : '');
     const kind = KINDS.get(operation);
     if (kind === undefined) return null;
+    const system = unquoted(attributes['gen_ai.system_instructions']);
     return kind === 'model'
-      ? { kind, tidy, output: joinChunks(attributes['gen_ai.output.messages']) }
-      : { kind, tidy };
+      ? { kind, tidy, system, output: joinChunks(attributes['gen_ai.output.messages']) }
+      : { kind, tidy, system };
   },
 
   readEvent(log) {

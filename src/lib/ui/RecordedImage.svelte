@@ -4,7 +4,7 @@
   import Dialog from './Dialog.svelte';
 
   /** Only bytes that the recording holds are shown: loading an address would tell its owner who is reading. */
-  const RECORDED = /^(data:image\/|\/api\/session-image\?)/;
+  const RECORDED = /^(data:image\/|\/api\/(session-image|comparison-run\/[\w-]+\/image)\?)/;
 
   let { url }: { url: string } = $props();
   let enlarged = $state(false);

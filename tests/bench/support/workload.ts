@@ -15,6 +15,7 @@ export interface Workload {
   requests(copy: number): Request[];
 }
 
+export const SESSIONS_A_COPY = 200;
 const SPANS_A_REQUEST = 128;
 const CONNECTIONS = 4;
 const COMMON_WORDS = 'the your flight reservation please refund cancel change economy baggage payment'.split(
@@ -69,9 +70,9 @@ function generate(copy: number): Request[] {
         : undefined,
   });
   const systemPrompt = COMMON_WORDS.join(' ').repeat(75);
-  const spans = Array.from({ length: 200 }, (_, n) =>
+  const spans = Array.from({ length: SESSIONS_A_COPY }, (_, n) =>
     conversation(`made-${copy}-${n}`, Array.from({ length: 3 + (n % 10) }, turn), {
-      startMs: EPOCH_MS + (copy * 200 + n) * 60_000,
+      startMs: EPOCH_MS + (copy * SESSIONS_A_COPY + n) * 60_000,
       latencyMs: 400 + Math.floor(random() * 2000),
       systemPrompt,
     }),
@@ -90,14 +91,14 @@ export async function loadWorkload(path?: string): Promise<Workload> {
 }
 
 /** Posts requests over a few connections, and gives the seconds that it took. */
-export async function post(otlpUrl: string, requests: Request[]): Promise<number> {
+export async function post(otlpUrl: string, requests: Request[], headers = {}): Promise<number> {
   const queue = [...requests];
   const started = performance.now();
   const connection = async () => {
     for (let request; (request = queue.shift());) {
       const response = await fetch(`${otlpUrl}/v1/traces`, {
         method: 'POST',
-        headers: { 'content-type': 'application/x-protobuf' },
+        headers: { 'content-type': 'application/x-protobuf', ...headers },
         body: request.body as BodyInit,
       });
       const text = await response.text();

@@ -89,6 +89,7 @@ test('Gemini CLI: chunks are joined, its own context is dropped, and logs do not
   const call = (input: object[], output: object[], count: number) => ({
     'gen_ai.operation.name': 'llm_call',
     'gen_ai.request.model': 'gemini-2.5-flash',
+    'gen_ai.system_instructions': json('Be "brief".\nUse tools.'),
     'gen_ai.input.messages': json(input),
     'gen_ai.output.messages': json(output),
     ...tokens(count, 10),
@@ -130,6 +131,7 @@ test('Gemini CLI: chunks are joined, its own context is dropped, and logs do not
   expect(exchangesOf(session)).toEqual([['List files', 'One file.']]);
   expect(session).toMatchObject({
     sessionId: 'session',
+    systemPrompt: 'Be "brief".\nUse tools.',
     metrics: { inputTokens: 250, cachedInputTokens: 80, outputTokens: 20 },
   });
   expect(session.turns[0]!.toolCalls).toMatchObject([

@@ -30,6 +30,9 @@ function toFailure(error: unknown): Failure {
       message: `The telemetry database could not be used (${message}). ${advice}`,
     };
   }
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(codeOf(error) ?? '')) {
+    return { kind: 'unavailable', message: 'The telemetry database is damaged. Restore it from a backup.' };
+  }
   return { kind: null, message, stack: error instanceof Error ? error.stack : undefined };
 }
 

@@ -41,7 +41,7 @@ export class TraceView {
     filterRows(this.nodes, (node) => node === this.#exception || this.#passes(node)),
   );
   readonly rows = $derived(
-    this.collapsed.size > 0 ? collapseRows(this.#unfolded, new Set(this.collapsed)) : this.#unfolded,
+    this.collapsed.size > 0 ? collapseRows(this.#unfolded, this.collapsed) : this.#unfolded,
   );
   readonly selectedIndex = $derived(this.rows.findIndex(({ node }) => node === this.selected));
 

@@ -1,0 +1,52 @@
+// The server's resident memory when idle and while ingesting. Linux only.
+//   npm run bench -- memory [--workload FILE] [--spans 1000000] [--keep FOLDER]
+// FOLDER keeps the store, for `reads --keep FOLDER`.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { memoryOf } from './support/memory.js';
+import { fill, storesIn, type Server } from './support/stores.js';
+import { loadWorkload } from './support/workload.js';
+
+const IDLE_MS = 15_000;
+
+const { values } = parseArgs({
+  options: {
+    workload: { type: 'string' },
+    spans: { type: 'string', default: '1000000' },
+    keep: { type: 'string' },
+  },
+});
+const workload = await loadWorkload(values.workload);
+const spans = Number(values.spans);
+
+/** After the session list has been opened, so that the thread that reads is running too. */
+async function idleMb(server: Server): Promise<number> {
+  for (const path of ['/', '/api/sessions?limit=50', '/api/session-facets']) await server.api.get(path);
+  await sleep(IDLE_MS);
+  return memoryOf(server.pid).now;
+}
+
+const stores = storesIn(values.keep);
+try {
+  const server = await stores.start(spans);
+  if ((await server.api.get('/api/telemetry-status')).spans > 0)
+    throw new Error(`${server.dataDir} is not empty`);
+  const empty = await idleMb(server);
+  const sent = await fill(server, workload, spans);
+  const { peak } = memoryOf(server.pid);
+  const afterwards = await idleMb(server);
+  await server.kill();
+  const restarted = await idleMb(await stores.start(spans));
+
+  console.log(
+    `Memory, for ${sent.spans} spans at ${Math.round(sent.spans / sent.seconds)} a second (${workload.name})`,
+  );
+  console.table({
+    'idle, empty': { MB: empty },
+    'peak while ingesting': { MB: peak },
+    'idle after that': { MB: afterwards },
+    'idle after a restart': { MB: restarted },
+  });
+} finally {
+  await stores.close();
+}
