@@ -56,6 +56,8 @@ export interface App {
   /** Takes up work that the last server left unfinished. Call it once agents can be reached. */
   resume(): Promise<void>;
   attach(server: Server): void;
+  /** Ends the live connections, which would keep a stopping server from draining. */
+  detach(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -141,6 +143,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       replay: runs,
       resume: () => runs.resume().then(() => experiments.resume()),
       attach: (server) => live.attach(server),
+      detach: () => live.close(),
       close,
     };
   } catch (error) {

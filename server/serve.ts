@@ -39,7 +39,11 @@ export async function serve(options: ServeOptions): Promise<Serving> {
   const server = createServer();
   let app: App | undefined;
   let stopping: Promise<void> | undefined;
-  const stop = () => (stopping ??= Promise.all([closeServer(server), app?.close()]).then(release));
+  // Requests in flight still need the stores, so those close last.
+  const stop = () =>
+    (stopping ??= Promise.all([closeServer(server), app?.detach()])
+      .then(() => app?.close())
+      .then(release));
 
   try {
     const token = options.token ?? folder.ownerToken();

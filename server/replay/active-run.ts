@@ -1,8 +1,9 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import type { ProviderRequest, RunDetail, Waiting } from '../../src/lib/protocol/run.js';
 import { Channel } from '../common/channel.js';
-import { Fault } from '../common/errors.js';
+import { Fault, messageOf } from '../common/errors.js';
 import { log } from '../common/log.js';
 import type { Attempt, ByArm, RunCommit, RunRecord, RunStore } from '../store/run-store.js';
 import { currentAttempts, withClippedTools } from './attempts.js';
@@ -11,6 +12,7 @@ import { detailOf, stateOf, summaryOf } from './run-view.js';
 import type { RunEvent } from './runs.js';
 
 const SAVE_STREAMED_MS = 500;
+const SAVE_AGAIN_MS = 1000;
 
 /** A run held in memory: takes changes one at a time, commits each, and only then tells its watchers. */
 export class ActiveRun {
@@ -55,6 +57,19 @@ export class ActiveRun {
       await this.#commit(draft);
       this.#adopt(draft);
     });
+  }
+
+  /** Makes a change that nobody is there to repeat, trying until a full disk has room or the server stops. */
+  async insist(what: string, edit: (draft: Draft) => void, shutdown: AbortSignal): Promise<void> {
+    for (;;) {
+      try {
+        return await this.update(edit);
+      } catch (failure) {
+        if (this.#closed || shutdown.aborted) throw failure;
+        log.warn(`${what} could not be saved yet: ${messageOf(failure)}`);
+        await delay(SAVE_AGAIN_MS);
+      }
+    }
   }
 
   /** Shows streamed text at once, and saves it shortly. */

@@ -1,4 +1,3 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import type { Message } from '../../src/lib/protocol/conversation.js';
 import type { ArmName } from '../../src/lib/protocol/run.js';
 import type { AgentSession } from '../agents/agent.js';
@@ -14,8 +13,6 @@ import type { Questions } from './questions.js';
 import { redacting } from './redaction.js';
 import { recordedTurns } from './run-view.js';
 import { TurnRecorder } from './turn-recorder.js';
-
-const SAVE_AGAIN_MS = 1000;
 
 interface Outcome {
   recorder?: TurnRecorder;
@@ -183,14 +180,6 @@ export class ArmPlayer {
       draft.command({ type: 'settle', arm: this.arm, status });
     };
     // The agent has been paid for this turn, so a full disk must not lose it.
-    for (;;) {
-      try {
-        return await this.run.update(edit);
-      } catch (failure) {
-        if (this.run.closed || this.shutdown.aborted) throw failure;
-        log.warn(`A finished turn could not be saved yet: ${messageOf(failure)}`);
-        await delay(SAVE_AGAIN_MS);
-      }
-    }
+    await this.run.insist('A finished turn', edit, this.shutdown);
   }
 }

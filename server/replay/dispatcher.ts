@@ -103,11 +103,12 @@ export class Dispatcher {
         this.parts.models.analysis(),
         task.signal,
       );
-      await run.update((draft) => {
+      const record = (draft: Draft) => {
         if (task.signal.aborted) return;
         draft.recordInspection(arm, inspection);
         draft.command({ type: 'inspected', arm, turn, hold });
-      });
+      };
+      await run.insist('A check for drift', record, task.signal);
     } catch (error) {
       this.#report(error, 'a staged turn could not be inspected');
     } finally {

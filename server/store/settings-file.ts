@@ -54,7 +54,10 @@ export async function openSettings(path: string): Promise<SettingsStore> {
         await reload();
         if (problem) throw new Fault('conflict', `Nothing was saved. Correct the file first: ${problem}`);
         const next = validate(schema, change(structuredClone(current)), 'Settings');
-        await file.write(next);
+        await file.write(next).catch((cause: unknown) => {
+          const advice = 'Check its permissions and the disk, then retry.';
+          throw new Fault('unavailable', `Cannot write ${path} (${messageOf(cause)}). ${advice}`, { cause });
+        });
         adopt(next, null);
         return next;
       }),

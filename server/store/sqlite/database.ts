@@ -1,3 +1,4 @@
+import { existsSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import type BetterSqlite3 from 'better-sqlite3';
 import { codeOf, Fault, messageOf } from '../../common/errors.js';
@@ -37,6 +38,29 @@ function refuseNewer(path: string, applied: Map<string, number>, schema: Schema)
   }
 }
 
+const damaged = (path: string, cause: unknown): Fault =>
+  new Fault('conflict', `${path} is damaged. Restore it from a backup, or move it away.`, { cause });
+
+/** Reading every page of a larger file would hold up each start, so only its header and schema are read. */
+export const MAX_CHECKED_BYTES = 128 * 1024 * 1024;
+
+/** Gives the versions of a file that is fit to be written to. */
+function inspect(path: string, schema: Schema): Map<string, number> {
+  if (!existsSync(path)) return new Map();
+  // On closing, a writer would move a crashed server's log into the file. Where there is none, a reader would leave one.
+  const db = new Sqlite(path, { readonly: existsSync(`${path}-wal`) });
+  try {
+    const applied = appliedVersions(db);
+    refuseNewer(path, applied, schema);
+    const found =
+      statSync(path).size > MAX_CHECKED_BYTES ? 'ok' : db.pragma('quick_check(1)', { simple: true });
+    if (found !== 'ok') throw damaged(path, found);
+    return applied;
+  } finally {
+    db.close();
+  }
+}
+
 function migrate(db: Database, applied: Map<string, number>, schema: Schema): void {
   db.exec('CREATE TABLE IF NOT EXISTS migrations (part TEXT, version INTEGER, PRIMARY KEY (part, version))');
   const record = db.prepare('INSERT INTO migrations VALUES (?, ?)');
@@ -52,9 +76,7 @@ function migrate(db: Database, applied: Map<string, number>, schema: Schema): vo
 
 function explain(path: string, cause: unknown): unknown {
   const code = codeOf(cause) ?? '';
-  if (/^SQLITE_(NOTADB|CORRUPT)/.test(code)) {
-    return new Fault('conflict', `${path} is damaged. Restore it from a backup, or move it away.`, { cause });
-  }
+  if (/^SQLITE_(NOTADB|CORRUPT)/.test(code)) return damaged(path, cause);
   if (/^SQLITE_(CANTOPEN|READONLY|PERM|FULL|IOERR)/.test(code)) {
     const advice = 'Check its permissions and the free space, or choose another folder with --data-dir.';
     return new Fault('unavailable', `Cannot write ${path} (${messageOf(cause)}). ${advice}`, { cause });
@@ -66,9 +88,8 @@ function explain(path: string, cause: unknown): unknown {
 export function openDatabase(path: string, schema: Schema, pragmas: string[] = []): Database {
   let db: Database | undefined;
   try {
+    const applied = inspect(path, schema);
     db = new Sqlite(path);
-    const applied = appliedVersions(db);
-    refuseNewer(path, applied, schema);
     // The default for WAL, NORMAL, can lose commits when the power goes.
     for (const pragma of [...pragmas, 'journal_mode = WAL', 'synchronous = FULL', 'foreign_keys = ON']) {
       db.pragma(pragma);
