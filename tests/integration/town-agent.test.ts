@@ -116,7 +116,7 @@ describe('a Town agent', () => {
     [
       'an endless event',
       hangingAfter((turn) => turn.raw(`data: ${'x'.repeat(MAX_MESSAGE_BYTES)}`)),
-      /over 16 MB/,
+      /over 16 MiB/,
     ],
   ])('fails the turn on %s, sends it once, and can go on', async (_name, script, cause) => {
     const { agent, remote } = await setUp({ script });

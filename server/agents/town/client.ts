@@ -104,7 +104,7 @@ export class TownClient {
   }
 
   #tooLarge(): Fault {
-    return unavailable(`${this.name} sent a message of over ${MAX_MESSAGE_BYTES / 1024 / 1024} MB.`);
+    return unavailable(`${this.name} sent a message of over ${MAX_MESSAGE_BYTES / 1024 / 1024} MiB.`);
   }
 
   async #explaining<T>(subject: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
