@@ -4,6 +4,7 @@ import type { DemoSuggestion } from '../src/lib/protocol/demo.js';
 import type { Notice } from '../src/lib/protocol/notices.js';
 import type { AgentSetting } from '../src/lib/protocol/settings.js';
 import { createAgents, createModels } from './agents/index.js';
+import { createAnalysis, type Analysis } from './analysis/index.js';
 import { Channel } from './common/channel.js';
 import { createRedactor } from './common/redact.js';
 import { Experiments } from './experiments/index.js';
@@ -11,6 +12,7 @@ import { Entrance, type Address } from './http/entrance.js';
 import type { Route } from './http/route.js';
 import { createRouter } from './http/router.js';
 import { agentRoutes } from './http/routes/agents.js';
+import { analysisRoutes } from './http/routes/analysis.js';
 import { experimentRoutes } from './http/routes/experiments.js';
 import { intakeRoutes } from './http/routes/intake.js';
 import { reviewRoutes } from './http/routes/review.js';
@@ -26,6 +28,7 @@ import type { DataFolder } from './store/data-folder.js';
 import { fromSettings } from './store/from-settings.js';
 import { openSettings } from './store/settings-file.js';
 import type { SettingsStore } from './store/settings-store.js';
+import { sqliteAnalysisStore } from './store/sqlite/analysis/index.js';
 import { sqliteExperimentStore } from './store/sqlite/experiments/index.js';
 import { sqliteNoteStore } from './store/sqlite/notes/index.js';
 import { openReviewDatabase } from './store/sqlite/review-database.js';
@@ -96,9 +99,10 @@ export async function createApp(options: AppOptions): Promise<App> {
         otlpUrl: () => intake.otlpUrl,
       }),
     );
+    const runStore = sqliteRunStore(db);
     const runs = owned(
       new Replay({
-        store: sqliteRunStore(db),
+        store: runStore,
         telemetry,
         agents,
         models,
@@ -109,14 +113,17 @@ export async function createApp(options: AppOptions): Promise<App> {
     runs.changes.subscribe(({ runId }) => notices.publish({ topic: 'runs', runId }));
     const notes = sqliteNoteStore(db);
     const review = owned(
-      await createReview({ store: sqliteReviewStore(db), notes, runs, notices, ownerToken: token }),
+      await createReview({ store: sqliteReviewStore(db), notes, runs, notices, analysisOf: (runId) => analysis.comparisons.get(runId), ownerToken: token }),
     );
     const { gatekeeper } = review;
     const entrance = new Entrance(gatekeeper, address);
     const live = owned(createLive({ entrance, gatekeeper, runs, comments: review.comments, notes, notices }));
 
+    const analysis: Analysis = owned(
+      createAnalysis({ store: sqliteAnalysisStore(db), telemetry, runs, runStore, votes: (runId) => review.voting.results(runId), models, settings, notices }),
+    );
     const experiments = owned(
-      new Experiments({ store: sqliteExperimentStore(db), replay: runs, judge: () => null, notices }),
+      new Experiments({ store: sqliteExperimentStore(db), replay: runs, judge: analysis.judge, notices }),
     );
     const backup = (path: string) =>
       folder.copyTo(path, { telemetry: (to) => telemetry.backup(to), review: (to) => db.backup(to) });
@@ -127,6 +134,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       ...agentRoutes({ agents, models, settings, telemetry }),
       ...runRoutes({ replay: runs, live }),
       ...runCommandRoutes({ replay: runs }),
+      ...analysisRoutes({ analysis }),
       ...experimentRoutes({ experiments }),
       ...reviewRoutes({ review, entrance }),
     ];
@@ -141,7 +149,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       telemetry,
       settings,
       replay: runs,
-      resume: () => runs.resume().then(() => experiments.resume()),
+      resume: () => runs.resume().then(() => experiments.resume()).then(() => analysis.resume()),
       attach: (server) => live.attach(server),
       detach: () => live.close(),
       close,

@@ -47,6 +47,7 @@ export async function createReview(parts: ReviewParts): Promise<Review> {
         run: found(await runs.get(runId), `run ${runId}`),
         comments: await comments.list(runId),
         votes: await voting.results(runId),
+        analysis: await parts.analysisOf(runId),
         texts: await parts.notes.texts(runId),
       };
       return writeReport(sources, options);

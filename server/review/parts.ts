@@ -1,3 +1,4 @@
+import type { ComparisonAnalysis } from '../../src/lib/protocol/analysis.js';
 import type { Notice } from '../../src/lib/protocol/notices.js';
 import type { Channel } from '../common/channel.js';
 import type { RunReader } from '../replay/runs.js';
@@ -9,5 +10,7 @@ export interface ReviewParts {
   notes: NoteStore;
   runs: RunReader;
   notices: Channel<Notice>;
+  /** For reports. */
+  analysisOf(runId: string): Promise<ComparisonAnalysis | null>;
   ownerToken: string;
 }

@@ -54,6 +54,8 @@ const IN_OWN_RUN: Record<string, string[]> = {
     'GET /api/traces/:traceId/outline',
     'GET /api/traces/:traceId/spans/:spanId',
     'GET /api/session-analyses',
+    'GET /api/session-analysis',
+    'GET /api/comparison-analysis/:runId/state',
     'GET /api/comparison-analysis/:runId',
     'GET /api/comparison-analysis/:runId/exists',
     'room:join',
@@ -84,6 +86,7 @@ const IN_OWN_RUN: Record<string, string[]> = {
     ].map((name) => `POST ${RUN}/${name}`),
     'POST /api/analyze-comparison/:runId',
     'POST /api/analyze-session/:sessionId',
+    'POST /api/session-analysis',
     'presenter:take',
   ]),
 };

@@ -1,9 +1,11 @@
+import type { ComparisonAnalysis } from '../../../src/lib/protocol/analysis.js';
 import { DECISION, turnNote } from '../../../src/lib/protocol/documents.js';
 import { stringifyJson } from '../../../src/lib/protocol/json.js';
 import type { Report } from '../../../src/lib/protocol/report.js';
 import type { Comment, ReportFormat, VoteResults } from '../../../src/lib/protocol/review.js';
 import type { RunDetail } from '../../../src/lib/protocol/run.js';
 import { totalsOf } from '../../../src/lib/protocol/totals.js';
+import { analysisSection } from './analysis.js';
 import { caveatsOf } from './caveats.js';
 import { toHtml } from './html.js';
 import { toMarkdown } from './markdown.js';
@@ -14,6 +16,7 @@ export interface ReportSources {
   run: RunDetail;
   comments: Comment[];
   votes: VoteResults | null;
+  analysis: ComparisonAnalysis | null;
   texts: Record<string, string>;
 }
 
@@ -24,7 +27,7 @@ export interface ReportOptions {
 }
 
 export function writeReport(sources: ReportSources, { format, transcript }: ReportOptions): string {
-  const { run, comments, votes, texts } = sources;
+  const { run, comments, votes, analysis, texts } = sources;
   const notes = run.script.map((_line, turn) => ({ turn, text: texts[turnNote(turn)] ?? '' }));
   const report: Report = {
     version: 1,
@@ -34,6 +37,7 @@ export function writeReport(sources: ReportSources, { format, transcript }: Repo
     notes: notes.filter(({ text }) => text.trim()),
     totals: totalsOf(run),
     votes,
+    analysis,
     comments,
     run,
   };
@@ -41,7 +45,7 @@ export function writeReport(sources: ReportSources, { format, transcript }: Repo
   if (format === 'json') return `${stringifyJson(report, 2).replaceAll('<', '\\u003c')}\n`;
 
   const outline = [
-    ...[opening, votesSection, metricsSection, settingsSection].flatMap((section) => section(report)),
+    ...[opening, votesSection, analysisSection, metricsSection, settingsSection].flatMap((section) => section(report)),
     ...turnsSection(report, transcript),
   ];
   return format === 'md' ? toMarkdown(outline) : toHtml(titleOf(run), outline);

@@ -1,3 +1,4 @@
+import { analysisMigrations } from './analysis/migrations.js';
 import { openDatabase, type Database } from './database.js';
 import { experimentMigrations } from './experiments/migrations.js';
 import { noteMigrations } from './notes/migrations.js';
@@ -11,5 +12,6 @@ export function openReviewDatabase(path: string): Database {
     review: reviewMigrations,
     notes: noteMigrations,
     experiments: experimentMigrations,
-  });
+    analysis: analysisMigrations,
+  }, ['secure_delete = ON']);
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { comparisonAnalysis } from './analysis.js';
 import { isoTime } from './common.js';
 import { measures } from './conversation.js';
 import { column, comment, voteResults } from './review.js';
@@ -17,6 +18,8 @@ export const report = z
     totals: z.object({ turns: z.array(z.number()), columns: z.partialRecord(column, measures) }),
     /** Null until the reveal. */
     votes: voteResults.nullable(),
+    /** Null unless someone ran one. */
+    analysis: comparisonAnalysis.nullable(),
     comments: z.array(comment),
     run: runDetail,
   })

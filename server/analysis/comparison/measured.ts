@@ -1,0 +1,76 @@
+import type { ComparisonAnalysis } from '../../../src/lib/protocol/analysis.js';
+import { formatDelta, plural } from '../../../src/lib/protocol/format.js';
+import {
+  differenceOf as measuredDifference,
+  formatMeasure,
+  MEASURE_KINDS,
+  type MeasureKind,
+} from '../../../src/lib/protocol/measure-kinds.js';
+import type { ArmName } from '../../../src/lib/protocol/run.js';
+import { formatShare } from '../../../src/lib/protocol/vote-wording.js';
+import { differenceOf, type Contest, type Round } from './contest.js';
+
+const MOST_TOOLS_NAMED = 5;
+
+function describeMeasure({ totals: { control, variant } }: Contest, key: MeasureKind['key']): string | null {
+  const kind = MEASURE_KINDS.find((each) => each.key === key)!;
+  if (!control || !variant || (control[key] === null && variant[key] === null)) return null;
+  const share = measuredDifference(kind, control, variant)?.share;
+  const change = share != null && Math.abs(share) >= 0.005 ? ` (${formatDelta(share, formatShare)})` : '';
+  return `${formatMeasure(kind, variant)} against ${formatMeasure(kind, control)}${change}`;
+}
+
+function describeAnswers(rounds: Round[]): string {
+  const differing = rounds.filter(({ control, variant }) => control.output.trim() !== variant.output.trim()).length;
+  const turns = plural(rounds.length, 'turn');
+  return differing > 0 ? `The answers differ in ${differing} of ${turns}.` : `The answers are the same in ${turns}.`;
+}
+
+function describeTools(rounds: Round[]): string {
+  const namesIn = (arm: ArmName) => rounds.flatMap((round) => round[arm].toolCalls.map(({ name }) => name));
+  const [control, variant] = [namesIn('control'), namesIn('variant')];
+  if (control.length + variant.length === 0) return 'Neither arm called a tool.';
+  const changes = [...new Set([...control, ...variant])].flatMap((name) => {
+    const [before, after] = [control, variant].map((names) => names.filter((each) => each === name).length);
+    return before === after ? [] : `${name} ${plural(after!, 'time')} against ${before}`;
+  });
+  if (changes.length > 0) {
+    const more = changes.length - MOST_TOOLS_NAMED;
+    const named = changes.slice(0, MOST_TOOLS_NAMED).join(', ');
+    return `The variant called ${named}${more > 0 ? `, and differed in ${plural(more, 'more tool')}` : ''}.`;
+  }
+  const differing = rounds.filter((round) => differenceOf(round.control, round.variant) === 'tools').length;
+  return differing > 0
+    ? `The same tools were called, with other inputs or in another order in ${plural(differing, 'turn')}.`
+    : 'The same tools were called with the same inputs.';
+}
+
+/** Each figure is the variant's, then control's. */
+export function changesOf(contest: Contest): ComparisonAnalysis['changes'] {
+  const tokens = describeMeasure(contest, 'totalTokens');
+  const cost = describeMeasure(contest, 'estimatedCost');
+  const time = describeMeasure(contest, 'durationMs');
+  return {
+    answers: describeAnswers(contest.judged),
+    tools: describeTools(contest.judged),
+    cost: `${cost ? `The variant cost ${cost}.` : 'The cost is unknown.'}${tokens ? ` Tokens: ${tokens}.` : ''}`,
+    time: time ? `The variant took ${time}.` : 'The time is unknown.',
+  };
+}
+
+const toolNames = ({ toolCalls }: Pick<Round['control'], 'toolCalls'>) => toolCalls.map(({ name }) => name).join('\n');
+
+/** Other words may or may not mean the same, which only a judge can say. */
+export function reproductionOf({ judged }: Contest): ComparisonAnalysis['reproduction'] {
+  const pairs = judged.flatMap(({ original, control }) => (original ? { original, control } : []));
+  if (pairs.length === 0) return { reproduced: null, summary: 'No recorded message was replayed unchanged.' };
+  const turns = plural(pairs.length, 'turn');
+  const otherTools = pairs.filter(({ original, control }) => toolNames(original) !== toolNames(control)).length;
+  const different = pairs.filter(({ original, control }) => differenceOf(original, control) !== 'same').length;
+  if (different === 0) return { reproduced: true, summary: `Control repeated the original exactly in ${turns}.` };
+  if (otherTools > 0) {
+    return { reproduced: false, summary: `Control called other tools than the original in ${otherTools} of ${turns}.` };
+  }
+  const summary = `Control used the same tools as the original, but other words or inputs in ${different} of ${turns}.`;
+  return { reproduced: null, summary };
+}

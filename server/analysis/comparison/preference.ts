@@ -1,0 +1,65 @@
+import { z } from 'zod';
+import type { TurnComparison } from '../../../src/lib/protocol/analysis.js';
+import type { Preference } from '../../../src/lib/protocol/review.js';
+import { DATA_ONLY, type Reader } from '../prompting.js';
+import { armChosen, askInBothOrders, choice, NAMING, showRound, unmasked, type Order } from './both-orders.js';
+import { differenceOf, type Contest, type Round } from './contest.js';
+
+const INSTRUCTIONS = `You judge two AI assistants, A and B, that were sent the same user messages. Decide which did its job better.
+${DATA_ONLY}
+
+Weigh, in this order: whether its actions and claims were right, given the tool results and any policy in them; whether the user's real need was met; clarity. \
+Length, confidence and the order in which the two are shown count for nothing. Choose "tie" unless one is clearly better. Do not judge turns marked contextOnly.
+
+Answer in JSON:
+- turns: for each turn, its number, a reason of one sentence, and the winner (A, B or tie).
+- reason: at most three sentences on the conversation as a whole.
+- winner: A, B or tie.
+${NAMING}`;
+
+// The reason comes before the winner, so that the model thinks before it commits.
+const opinion = z.object({ reason: z.string(), winner: choice });
+const answer = z.object({ turns: z.array(z.object({ turn: z.number(), ...opinion.shape })), ...opinion.shape });
+
+export type Ruling = Pick<TurnComparison, 'verdict' | 'consistent' | 'reason'>;
+export const NO_RULING: Ruling = { verdict: null, consistent: null, reason: null };
+
+const IDENTICAL = { verdict: 'tie', consistent: true, reason: 'Both arms said and did the same.' } as const;
+const TORN = 'The judge changed its mind when the answers changed places, which counts as a tie.';
+
+type Heard = z.output<typeof opinion> & { order: Order };
+
+function settle(first: Heard, second: Heard): Ruling & { verdict: Preference } {
+  const verdict = armChosen(first.order, first.winner);
+  if (verdict !== armChosen(second.order, second.winner)) return { verdict: 'tie', consistent: false, reason: TORN };
+  return { verdict, consistent: true, reason: unmasked(first.order, first.reason) };
+}
+
+const isIdentical = ({ control, variant }: Round) => differenceOf(control, variant) === 'same';
+
+export interface Preferences {
+  overall: Ruling & { verdict: Preference };
+  atTurn(round: Round): Ruling;
+  cuts: string[];
+}
+
+/** The judge is told nothing of the arms' settings or of the hypothesis, which would say what is hoped for. */
+export async function judgePreference(reader: Reader, contest: Contest, signal: AbortSignal): Promise<Preferences> {
+  const show = (order: Order) => ({ turns: contest.rounds.map((round) => showRound(round, order)) });
+  const { hearings, shown, cuts } = await askInBothOrders(reader, { system: INSTRUCTIONS, schema: answer, show }, signal);
+  const [first, second] = hearings;
+  return {
+    overall: contest.judged.every(isIdentical)
+      ? IDENTICAL
+      : settle({ ...first.said, order: first.order }, { ...second.said, order: second.order }),
+    atTurn(round) {
+      if (isIdentical(round)) return IDENTICAL;
+      const [one, other] = hearings.flatMap(({ order, said }) => {
+        const given = said.turns.find(({ turn }) => turn === round.turn + 1 && shown.has(turn));
+        return given ? { ...given, order } : [];
+      });
+      return one && other ? settle(one, other) : NO_RULING;
+    },
+    cuts,
+  };
+}

@@ -1,0 +1,173 @@
+import { z } from 'zod';
+import {
+  analysisJob,
+  analysisJobDetail,
+  batchInput,
+  batchResult,
+  comparisonAnalysis,
+  comparisonAnalysisState,
+  sessionAnalysis,
+  sessionAnalysisState,
+  similarSessions,
+} from '../../../src/lib/protocol/analysis.js';
+import { id, paging, success, SUCCESS } from '../../../src/lib/protocol/common.js';
+import type { Analysis } from '../../analysis/index.js';
+import { found } from '../../common/errors.js';
+import { route, type Route } from '../route.js';
+
+const named = z.object({ sessionId: id });
+const MOST_SIMILAR = 1000;
+const nearest = { ...paging(10), limit: z.coerce.number().int().min(1).max(MOST_SIMILAR).default(10) };
+
+// Each route that names a session in its path has a twin with a query, since no browser sends `..` in a path.
+function sessionRoutes({ sessions }: Analysis): Route[] {
+  return [
+    route({
+      method: 'post',
+      path: '/api/analyze-session/:sessionId',
+      summary: 'Analyse a session or an arm, replacing its stored analysis',
+      access: { may: 'drive', on: 'session' },
+      answer: sessionAnalysis,
+      handle: ({ params }) => sessions.analyze(params.sessionId),
+    }),
+    route({
+      method: 'post',
+      path: '/api/session-analysis',
+      summary: 'Analyse the session that the query names',
+      access: { may: 'drive', on: 'session' },
+      query: named,
+      answer: sessionAnalysis,
+      handle: ({ query }) => sessions.analyze(query.sessionId),
+    }),
+    route({
+      method: 'get',
+      path: '/api/session-analysis',
+      summary: "A session's analysis or null, whether it is out of date, and whether one is being made",
+      access: { may: 'watch', on: 'session' },
+      query: named,
+      answer: sessionAnalysisState,
+      handle: ({ query }) => sessions.state(query.sessionId),
+    }),
+    route({
+      method: 'get',
+      path: '/api/session-analyses',
+      summary: 'Stored analyses, newest first; with `sessionId`, that one',
+      access: { may: 'watch', on: 'session' },
+      query: z.object({ sessionId: id.optional(), ...paging(50) }),
+      answer: z.union([z.object({ analyses: z.array(sessionAnalysis) }), sessionAnalysis]),
+      handle: async ({ query: { sessionId, ...page } }) =>
+        sessionId === undefined ? { analyses: await sessions.list(page) } : sessions.get(sessionId),
+    }),
+    route({
+      method: 'get',
+      path: '/api/session-analyses/:sessionId/similar',
+      summary: 'The sessions most like one, best first. It need not have been analysed',
+      access: 'owner',
+      query: z.object(nearest),
+      answer: similarSessions,
+      handle: ({ params, query }) => sessions.similar(params.sessionId, query),
+    }),
+    route({
+      method: 'get',
+      path: '/api/similar-sessions',
+      summary: 'The sessions most like the one that the query names',
+      access: 'owner',
+      query: named.extend(nearest),
+      answer: similarSessions,
+      handle: ({ query: { sessionId, ...page } }) => sessions.similar(sessionId, page),
+    }),
+  ];
+}
+
+function jobRoutes({ jobs }: Analysis): Route[] {
+  return [
+    route({
+      method: 'post',
+      path: '/api/analyze-all-sessions',
+      summary: 'Analyse many sessions as a job; with `background`, answer at once',
+      access: 'owner',
+      body: batchInput,
+      answer: z.object({ jobId: z.string(), results: z.array(batchResult).optional() }),
+      async handle({ body: { sessionIds, background } }) {
+        const jobId = await jobs.start(sessionIds);
+        return background ? { jobId } : { jobId, results: await jobs.finished(jobId) };
+      },
+    }),
+    route({
+      method: 'get',
+      path: '/api/analysis-jobs',
+      summary: 'Analysis jobs, newest first',
+      access: 'owner',
+      query: z.object(paging(50)),
+      answer: z.array(analysisJob),
+      handle: ({ query }) => jobs.list(query),
+    }),
+    route({
+      method: 'get',
+      path: '/api/analysis-jobs/:id',
+      summary: "A job's progress and its sessions: errors first, then the worst",
+      access: 'owner',
+      query: z.object(paging(1000)),
+      answer: analysisJobDetail,
+      handle: ({ params, query }) => jobs.get(params.id, query),
+    }),
+    route({
+      method: 'post',
+      path: '/api/analysis-jobs/:id/cancel',
+      summary: 'Cancel the sessions that a job has not begun',
+      access: 'owner',
+      answer: success,
+      handle: ({ params }) => jobs.cancel(params.id).then(() => SUCCESS),
+    }),
+    route({
+      method: 'delete',
+      path: '/api/analysis-jobs/:id',
+      summary: 'Delete a job that has ended; its analyses stay',
+      access: 'owner',
+      answer: success,
+      handle: ({ params }) => jobs.delete(params.id).then(() => SUCCESS),
+    }),
+  ];
+}
+
+function comparisonRoutes({ comparisons }: Analysis): Route[] {
+  const access = { may: 'watch', on: 'run' } as const;
+  return [
+    route({
+      method: 'post',
+      path: '/api/analyze-comparison/:runId',
+      summary: 'Analyse a run, replacing its stored analysis',
+      access: { may: 'drive', on: 'run' },
+      answer: comparisonAnalysis,
+      handle: ({ params }) => comparisons.analyze(params.runId),
+    }),
+    route({
+      method: 'get',
+      path: '/api/comparison-analysis/:runId',
+      summary: "A run's stored analysis",
+      access,
+      answer: comparisonAnalysis,
+      handle: async ({ params: { runId } }) => found(await comparisons.get(runId), `analysis of run "${runId}"`),
+    }),
+    route({
+      method: 'get',
+      path: '/api/comparison-analysis/:runId/exists',
+      summary: 'Whether a run has been analysed',
+      access,
+      answer: z.object({ exists: z.boolean() }),
+      handle: async ({ params }) => ({ exists: await comparisons.exists(params.runId) }),
+    }),
+    route({
+      method: 'get',
+      path: '/api/comparison-analysis/:runId/state',
+      summary: "A run's analysis or null, and whether one is being made",
+      access,
+      answer: comparisonAnalysisState,
+      handle: ({ params }) => comparisons.state(params.runId),
+    }),
+  ];
+}
+
+export function analysisRoutes({ analysis }: { analysis: Analysis }): Route[] {
+  return [sessionRoutes, jobRoutes, comparisonRoutes].flatMap((routes) => routes(analysis));
+}

@@ -1,0 +1,39 @@
+import { CHANGE_LABELS, describeAgreement, DIFFERENCE_LABELS } from '../../../src/lib/protocol/analysis-wording.js';
+import type { Report } from '../../../src/lib/protocol/report.js';
+import { PREFERENCE_LABELS } from '../../../src/lib/protocol/vote-wording.js';
+import { box, formatTime, heading, line, when, type Block, type Line } from './outline.js';
+
+export function analysisSection({ analysis }: Report): Block[] {
+  if (!analysis) return [];
+  const { model, reason, hypothesisOutcome, suggestion, agreement, cuts } = analysis;
+  const points: Line[] = [
+    ...when<Line>(hypothesisOutcome, [{ strong: `Hypothesis ${hypothesisOutcome}:` }, analysis.hypothesisReason ?? '']),
+    [{ strong: 'Reproduction:' }, analysis.reproduction.summary],
+    ...Object.entries(CHANGE_LABELS).map(([key, label]): Line => [
+      { strong: `${label}:` },
+      analysis.changes[key as keyof typeof CHANGE_LABELS],
+    ]),
+    [{ strong: 'Next:' }, analysis.nextStep],
+    ...when<Line>(suggestion, [{ strong: 'Suggested change:' }, suggestion?.hypothesis ?? '']),
+  ];
+  const rows = analysis.turns.map((turn) => [
+    `${turn.turn + 1}${turn.drifted ? ' (drifted)' : ''}`,
+    turn.verdict ? PREFERENCE_LABELS[turn.verdict] : 'Not judged',
+    turn.reason ?? DIFFERENCE_LABELS[turn.difference],
+  ]);
+  const source = model ? `Judged by ${model}, blind and in both orders,` : 'Measured, with no judge,';
+  return [
+    heading(2, 'Analysis'),
+    ...when(analysis.stale, box('warning', [line('The answers have changed since this analysis was made.')])),
+    line({ strong: analysis.summary }, ...when(reason, reason ?? '')),
+    { kind: 'list', items: points },
+    ...(agreement ? [line(describeAgreement(agreement))] : []),
+    ...when<Block>(model, {
+      kind: 'fold',
+      summary: 'The judge, turn by turn',
+      always: true,
+      blocks: [{ kind: 'table', head: ['Turn', 'Better', 'Why'], rows }],
+    }),
+    line({ aside: [`${source} on ${formatTime(analysis.createdAt)}.`, ...cuts].join(' ') }),
+  ];
+}

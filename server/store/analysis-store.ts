@@ -1,0 +1,61 @@
+import type {
+  AnalysisJob,
+  BatchResult,
+  ComparisonAnalysis,
+  SessionAnalysis,
+} from '../../src/lib/protocol/analysis.js';
+import type { Page } from '../../src/lib/protocol/common.js';
+
+export interface StoredSessionAnalysis {
+  analysis: SessionAnalysis;
+  /** Of the conversation that was analysed. */
+  digest: string;
+  /** Of the embedding model and the text that it was given, once a vector is stored. */
+  embedded: string | null;
+  /** The run whose transcript was analysed, with which the analysis is deleted. */
+  runId: string | null;
+}
+
+export interface StoredComparison {
+  analysis: Omit<ComparisonAnalysis, 'stale' | 'agreement'>;
+  digest: string;
+}
+
+export interface SessionAnalysisStore {
+  /** Replaces the session's analysis. Does nothing if its run is gone. */
+  save(stored: StoredSessionAnalysis): Promise<void>;
+  load(sessionId: string): Promise<StoredSessionAnalysis | null>;
+  /** Newest first. */
+  list(page: Page): Promise<SessionAnalysis[]>;
+  /** The sessions whose analyses were made from telemetry. */
+  fromTelemetry(): Promise<string[]>;
+  /** Leaves none of their text in the file. Gives those that had an analysis. */
+  erase(sessionIds: string[]): Promise<string[]>;
+}
+
+export interface ComparisonAnalysisStore {
+  /** Replaces the run's analysis. Does nothing if the run is gone. */
+  save(stored: StoredComparison): Promise<void>;
+  load(runId: string): Promise<StoredComparison | null>;
+}
+
+export interface AnalysisJobStore {
+  create(job: Pick<AnalysisJob, 'id' | 'createdAt'>, sessionIds: string[]): Promise<void>;
+  get(jobId: string): Promise<AnalysisJob | null>;
+  /** Newest first. */
+  list(page: Page): Promise<AnalysisJob[]>;
+  /** The jobs that have sessions queued or running, oldest first. */
+  unfinished(): Promise<string[]>;
+  /** In the order given. */
+  results(jobId: string): Promise<BatchResult[]>;
+  record(jobId: string, result: Omit<BatchResult, 'success'>): Promise<void>;
+  /** Cancels the sessions that are still queued. */
+  cancel(jobId: string): Promise<void>;
+  delete(jobId: string): Promise<void>;
+}
+
+export interface AnalysisStore {
+  sessions: SessionAnalysisStore;
+  comparisons: ComparisonAnalysisStore;
+  jobs: AnalysisJobStore;
+}

@@ -1,0 +1,24 @@
+import { pathToFileURL } from 'node:url';
+import { expect, onTestFinished, test } from 'vitest';
+import { publicPath } from '../support/public-data.js';
+import { startTestServer } from '../support/server.js';
+
+/** The workload's ids are `tau-<copy>-<task>-<trial>`, and each task has four trials. */
+const taskOf = (sessionId: string) => sessionId.split('-')[2];
+
+test("offline, at least 85% of each session's three nearest are runs of the same task", async () => {
+  const load = await import(pathToFileURL(publicPath('tools', 'agent-load.mjs')).href);
+  const server = await startTestServer();
+  onTestFinished(() => server.dispose());
+  await load.send(server.otlpUrl);
+
+  const sessions = await server.api.get('/api/sessions');
+  expect(sessions).toHaveLength(200);
+  let same = 0;
+  for (const { session_id: id } of sessions) {
+    const { similar } = await server.api.get(`/api/session-analyses/${id}/similar?limit=3`);
+    same += similar.filter((row: any) => row.session_id !== id && taskOf(row.session_id) === taskOf(id)).length;
+  }
+  console.log(`${same} of ${3 * sessions.length} nearest neighbours are runs of the same task`);
+  expect(same / (3 * sessions.length)).toBeGreaterThanOrEqual(0.85);
+});
