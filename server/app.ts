@@ -113,14 +113,30 @@ export async function createApp(options: AppOptions): Promise<App> {
     runs.changes.subscribe(({ runId }) => notices.publish({ topic: 'runs', runId }));
     const notes = sqliteNoteStore(db);
     const review = owned(
-      await createReview({ store: sqliteReviewStore(db), notes, runs, notices, analysisOf: (runId) => analysis.comparisons.get(runId), ownerToken: token }),
+      await createReview({
+        store: sqliteReviewStore(db),
+        notes,
+        runs,
+        notices,
+        analysisOf: (runId) => analysis.comparisons.get(runId),
+        ownerToken: token,
+      }),
     );
     const { gatekeeper } = review;
     const entrance = new Entrance(gatekeeper, address);
     const live = owned(createLive({ entrance, gatekeeper, runs, comments: review.comments, notes, notices }));
 
     const analysis: Analysis = owned(
-      createAnalysis({ store: sqliteAnalysisStore(db), telemetry, runs, runStore, votes: (runId) => review.voting.results(runId), models, settings, notices }),
+      createAnalysis({
+        store: sqliteAnalysisStore(db),
+        telemetry,
+        runs,
+        runStore,
+        votes: (runId) => review.voting.results(runId),
+        models,
+        settings,
+        notices,
+      }),
     );
     const experiments = owned(
       new Experiments({ store: sqliteExperimentStore(db), replay: runs, judge: analysis.judge, notices }),
@@ -149,7 +165,11 @@ export async function createApp(options: AppOptions): Promise<App> {
       telemetry,
       settings,
       replay: runs,
-      resume: () => runs.resume().then(() => experiments.resume()).then(() => analysis.resume()),
+      resume: () =>
+        runs
+          .resume()
+          .then(() => experiments.resume())
+          .then(() => analysis.resume()),
       attach: (server) => live.attach(server),
       detach: () => live.close(),
       close,

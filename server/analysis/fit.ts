@@ -60,7 +60,11 @@ function tighter({ chars, items }: Limits): Limits | null {
  * Makes `material` fit beside `instructions`. The longest texts lose their middles first, then the longest lists.
  * One limit holds for all, so neither side of a comparison is cut more harshly than the other.
  */
-export function fit<Data extends Material>(material: Data, instructions: string, contextTokens: number): Fitted<Data> {
+export function fit<Data extends Material>(
+  material: Data,
+  instructions: string,
+  contextTokens: number,
+): Fitted<Data> {
   const room = Math.floor(contextTokens * PROMPT_SHARE * BYTES_A_TOKEN) - Buffer.byteLength(instructions);
   // No list of more items than this could fit, and starting here keeps each try small.
   let limits: Limits | null = { chars: room, items: Math.floor(room / 20) };
@@ -73,8 +77,10 @@ export function fit<Data extends Material>(material: Data, instructions: string,
     const range = missing.length > 1 ? `turns ${missing[0]} to ${missing.at(-1)}` : `turn ${missing[0]}`;
     const cuts = [
       missing.length > 0 && `The model did not see ${range}.`,
-      cut.toolCalls > 0 && `The model did not see ${plural(cut.toolCalls, 'tool call')} in the longest turns.`,
-      cut.texts > 0 && `The model saw only ${formatCount(limits.chars)} characters of ${plural(cut.texts, 'long text')}.`,
+      cut.toolCalls > 0 &&
+        `The model did not see ${plural(cut.toolCalls, 'tool call')} in the longest turns.`,
+      cut.texts > 0 &&
+        `The model saw only ${formatCount(limits.chars)} characters of ${plural(cut.texts, 'long text')}.`,
     ];
     return { data: data as Data, shown, cuts: cuts.filter((sentence) => sentence !== false) };
   }

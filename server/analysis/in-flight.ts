@@ -20,7 +20,11 @@ export class InFlight<Result> {
   }
 
   /** `onChange` is called when the work begins and when it has ended. */
-  async run(key: string, work: (signal: AbortSignal) => Promise<Result>, onChange: () => void): Promise<Result> {
+  async run(
+    key: string,
+    work: (signal: AbortSignal) => Promise<Result>,
+    onChange: () => void,
+  ): Promise<Result> {
     const running = this.#running.get(key);
     if (running) return running.result;
     if (this.#closed) throw stopping();

@@ -42,7 +42,8 @@ export class AnalysisJobs {
   /** Waits for a job to end, and gives its results in the order asked for. */
   async finished(id: string): Promise<BatchResult[]> {
     await this.#active.get(id)?.ended;
-    if (this.#closed) throw new Fault('unavailable', `Lockstep is stopping. Job ${id} goes on when it is back.`);
+    if (this.#closed)
+      throw new Fault('unavailable', `Lockstep is stopping. Job ${id} goes on when it is back.`);
     return this.#store.results(id);
   }
 
@@ -90,7 +91,9 @@ export class AnalysisJobs {
   #run(id: string): void {
     const job = { cancelled: false, ended: Promise.resolve() };
     const work = async () => {
-      const open = (await this.#store.results(id)).filter(({ status }) => status === 'queued' || status === 'running');
+      const open = (await this.#store.results(id)).filter(
+        ({ status }) => status === 'queued' || status === 'running',
+      );
       const items = open.values();
       // A few takers for each job, not one task a session, so that a small job does not wait out a large one.
       const take = async () => {
@@ -104,7 +107,11 @@ export class AnalysisJobs {
     this.#active.set(id, job);
   }
 
-  async #analyze(id: string, { session_id, status }: BatchResult, job: { cancelled: boolean }): Promise<void> {
+  async #analyze(
+    id: string,
+    { session_id, status }: BatchResult,
+    job: { cancelled: boolean },
+  ): Promise<void> {
     let sent = status === 'running';
     const stopped = () => this.#closed || (job.cancelled && !sent);
     if (stopped()) return;
@@ -117,11 +124,17 @@ export class AnalysisJobs {
     };
     try {
       const { outcome, findings } = await this.sessions.analyze(session_id, { reuse: true, beforePaying });
-      await this.#store.record(id, { session_id, status: 'completed', outcome, findingCount: findings.length });
+      await this.#store.record(id, {
+        session_id,
+        status: 'completed',
+        outcome,
+        findingCount: findings.length,
+      });
     } catch (error) {
       // Left as it is stored: for the next start to take up, or as cancelled.
       if (stopped()) return;
-      if (!(error instanceof Fault)) log.error({ err: error, sessionId: session_id }, 'a session could not be analysed');
+      if (!(error instanceof Fault))
+        log.error({ err: error, sessionId: session_id }, 'a session could not be analysed');
       await this.#store.record(id, { session_id, status: 'failed', error: messageOf(error) });
     }
     this.#announce(id);

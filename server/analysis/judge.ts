@@ -6,7 +6,9 @@ import { fit } from './fit.js';
 import type { Judge } from './judging.js';
 import { DATA_ONLY, showReply, type Reader } from './prompting.js';
 
-const grading = (rubric: string) => `You check one conversation between a user and an AI assistant against a rubric.
+const grading = (
+  rubric: string,
+) => `You check one conversation between a user and an AI assistant against a rubric.
 ${DATA_ONLY}
 
 Answer in JSON: reason (one or two sentences that cite the transcript), then passed (true only if the rubric is met).
@@ -18,7 +20,8 @@ const grade = z.object({ reason: z.string(), passed: z.boolean() });
 
 export function createJudge(reader: Reader): Judge {
   return {
-    prefer: async (run, signal) => (await judgePreference(reader, requireContest(run), signal)).overall.verdict,
+    prefer: async (run, signal) =>
+      (await judgePreference(reader, requireContest(run), signal)).overall.verdict,
 
     async grade(run, arm, rubric, signal) {
       const turns = (run.arms[arm]?.turns ?? []).flatMap((turn, index) =>
@@ -26,7 +29,12 @@ export function createJudge(reader: Reader): Judge {
       );
       const system = grading(rubric);
       const { data, cuts } = fit({ turns }, system, reader.contextTokens);
-      const { passed, reason } = await reader.model.generate({ system, prompt: stringifyJson(data), schema: grade, signal });
+      const { passed, reason } = await reader.model.generate({
+        system,
+        prompt: stringifyJson(data),
+        schema: grade,
+        signal,
+      });
       return { passed, reason: [reason, ...cuts].join(' ') };
     },
   };

@@ -16,7 +16,9 @@ export interface Reader {
 
 export function readerOf({ models, settings }: AnalysisParts): Reader | null {
   const model = models.analysis();
-  return model && { model, contextTokens: settings.current.analysis?.contextTokens ?? DEFAULT_CONTEXT_TOKENS };
+  return (
+    model && { model, contextTokens: settings.current.analysis?.contextTokens ?? DEFAULT_CONTEXT_TOKENS }
+  );
 }
 
 /** Transcripts travel as JSON strings in the user message, which no text inside them can end. */
@@ -46,12 +48,17 @@ export function showReply({ output, toolCalls, error }: Reply): object {
 
 /** A run's own view of a tool call holds only its first few kilobytes. */
 export const clippingOf = (calls: (ToolCall & Partial<Pick<ArmToolCall, 'clipped'>>)[]): string[] =>
-  calls.some(({ clipped }) => clipped) ? ['Only the start of very long tool inputs and results was read.'] : [];
+  calls.some(({ clipped }) => clipped)
+    ? ['Only the start of very long tool inputs and results was read.']
+    : [];
 
 export const proposal = z.object({
   hypothesis: z.string().describe('One sentence: what would improve if this change were made'),
   instruction: z.string().nullish().describe('Text to put in the system prompt'),
-  replaces: z.string().nullish().describe('An exact passage of the system prompt that the instruction replaces'),
+  replaces: z
+    .string()
+    .nullish()
+    .describe('An exact passage of the system prompt that the instruction replaces'),
   removeTools: z.array(z.string()).nullish().describe('Names of tools to take away'),
 });
 

@@ -13,6 +13,7 @@
   import PageHeader from '$lib/ui/PageHeader.svelte';
   import ChartLine from '@lucide/svelte/icons/chart-line';
   import ListTree from '@lucide/svelte/icons/list-tree';
+  import ScanSearch from '@lucide/svelte/icons/scan-search';
 
   const list = new SessionList();
   const total = $derived(list.facets.value?.total);
@@ -30,7 +31,10 @@
       <Button icon={ChartLine} href={links.overview(filterOf(list.params))}>Charts</Button>
     {/if}
     <Button icon={ListTree} href={links.traces()}>Traces</Button>
-    {#if !list.isBlank}<span class="wide-only"><ImportButton /></span>{/if}
+    {#if !list.isBlank}
+      <Button icon={ScanSearch} href={links.analyses()}>Analyses</Button>
+      <span class="wide-only"><ImportButton /></span>
+    {/if}
   </PageHeader>
   <DemoSuggestion />
   <RederivingNote />

@@ -25,7 +25,8 @@ test.afterEach(() => Promise.all([server.dispose(), provider.stop()]));
 async function add(page: Page, button: string, fields: Record<string, string>) {
   await page.getByRole('button', { name: button }).click();
   const dialog = page.getByRole('dialog');
-  for (const [label, value] of Object.entries(fields)) await dialog.getByLabel(label, { exact: true }).fill(value);
+  for (const [label, value] of Object.entries(fields))
+    await dialog.getByLabel(label, { exact: true }).fill(value);
   await dialog.getByRole('button', { name: 'Save' }).click();
   return dialog;
 }
@@ -46,7 +47,12 @@ test('adds and tests an agent, a provider, the analysis model and a price', asyn
   await expect(page.getByRole('button', { name: 'Edit coder' })).toBeDisabled();
 
   const baseUrl = `${provider.url}/v1`;
-  const dialog = await add(page, 'Add provider', { Id: 'local', 'Base URL': baseUrl, 'Key variable (optional)': 'HOME', Models: 'small, large' });
+  const dialog = await add(page, 'Add provider', {
+    Id: 'local',
+    'Base URL': baseUrl,
+    'Key variable (optional)': 'HOME',
+    Models: 'small, large',
+  });
   await expect(dialog.getByRole('alert')).toContainText('This would send HOME to a new address');
   await expectAccessible(page);
   await dialog.getByLabel('Key variable').clear();
@@ -78,7 +84,9 @@ test('saves one section without losing what is typed in another, and follows the
   await section('Retention').getByRole('button', { name: 'Save and delete' }).click();
   await expect(section('Retention').getByRole('button')).toBeHidden();
   await section('Redaction').getByRole('button', { name: 'Save' }).click();
-  await expect.poll(saved).toMatchObject({ retention: { maxAgeDays: 30 }, redact: { patterns: ['sk-\\w+'] } });
+  await expect
+    .poll(saved)
+    .toMatchObject({ retention: { maxAgeDays: 30 }, redact: { patterns: ['sk-\\w+'] } });
 
   writeFileSync(file(), JSON.stringify({ agents: [{ ...CODER, kind: 'telepathic' }] }));
   await expect(page.getByRole('alert')).toContainText('agents[0].kind');

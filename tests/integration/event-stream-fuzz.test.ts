@@ -37,7 +37,10 @@ function expectExplained(error: unknown, who: string) {
   expect(error.message).toContain(who);
 }
 
-const words = fc.oneof(fc.string({ unit: 'grapheme' }), fc.constantFrom('\n\ndata: x', '\r', '\u2028', '\0', '[DONE]'));
+const words = fc.oneof(
+  fc.string({ unit: 'grapheme' }),
+  fc.constantFrom('\n\ndata: x', '\r', '\u2028', '\0', '[DONE]'),
+);
 const places = fc.array(fc.noBias(fc.nat(5000)), { maxLength: 12 });
 
 async function hearTown(pieces: Uint8Array[]) {
@@ -55,24 +58,40 @@ test("a Town agent's events arrive whole, however they are spelled and cut", () 
     indent: fc.constantFrom(0, 1),
   });
   return fc.assert(
-    fc.asyncProperty(fc.array(event), fc.constantFrom('\n', '\r\n', '\r'), places, async (events, newline, at) => {
-      const lines = events.flatMap(({ text, name, indent }) => [
-        ...name,
-        ...JSON.stringify({ text }, null, indent).split('\n').map((line) => `data: ${line}`),
-        '',
-      ]);
-      const bytes = Buffer.from([...lines, ': the end', ''].join(newline));
-      const wanted = events.filter(({ name }) => name[0] !== 'event: ping').map(({ text }) => ({ text }));
-      expect(await hearTown(cut(bytes, at))).toEqual(wanted);
-    }),
+    fc.asyncProperty(
+      fc.array(event),
+      fc.constantFrom('\n', '\r\n', '\r'),
+      places,
+      async (events, newline, at) => {
+        const lines = events.flatMap(({ text, name, indent }) => [
+          ...name,
+          ...JSON.stringify({ text }, null, indent)
+            .split('\n')
+            .map((line) => `data: ${line}`),
+          '',
+        ]);
+        const bytes = Buffer.from([...lines, ': the end', ''].join(newline));
+        const wanted = events.filter(({ name }) => name[0] !== 'event: ping').map(({ text }) => ({ text }));
+        expect(await hearTown(cut(bytes, at))).toEqual(wanted);
+      },
+    ),
     fuzzRuns(100),
   );
 });
 
 const UPDATES = [
-  { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: 'Hi 🙂' }, _meta: { tokenUsage: { inputTokens: 5 } } },
+  {
+    sessionUpdate: 'agent_message_chunk',
+    content: { type: 'text', text: 'Hi 🙂' },
+    _meta: { tokenUsage: { inputTokens: 5 } },
+  },
   { sessionUpdate: 'tool_call', toolCallId: 'a', title: 'read', rawInput: { id: 12 }, status: 'pending' },
-  { sessionUpdate: 'tool_call_update', toolCallId: 'a', status: 'failed', content: [{ type: 'content', content: { type: 'text', text: '{}' } }] },
+  {
+    sessionUpdate: 'tool_call_update',
+    toolCallId: 'a',
+    status: 'failed',
+    content: [{ type: 'content', content: { type: 'text', text: '{}' } }],
+  },
   { sessionUpdate: 'plan', entries: [{ content: 'Read', status: 'pending' }] },
 ];
 
@@ -93,20 +112,28 @@ test("a Town agent's damaged stream is read, or refused in its name", async () =
 
 test('an update of a Town or ACP agent with any value in any field is read, or refused in its name', () => {
   const field = fc.constantFrom(...new Set(UPDATES.flatMap(Object.keys)), 'name', 'rawOutput', 'error');
-  const value = fc.oneof(fc.jsonValue({ maxDepth: 3 }), fc.constantFrom<unknown>(...UPDATES.flatMap(Object.values)));
+  const value = fc.oneof(
+    fc.jsonValue({ maxDepth: 3 }),
+    fc.constantFrom<unknown>(...UPDATES.flatMap(Object.values)),
+  );
   fc.assert(
-    fc.property(fc.constantFrom<object>(...UPDATES), fc.dictionary(field, value, { maxKeys: 3 }), (update, changes) => {
-      let events: any[] = [];
-      try {
-        events = new UpdateReader('Shop').read({ ...update, ...changes });
-      } catch (error) {
-        expectExplained(error, 'Shop');
-      }
-      for (const { type, text, update } of events) {
-        if (type === 'text') expect(text).toBeTypeOf('string');
-        if (type === 'tool') expect([typeof update.id, typeof (update.name ?? '')]).toEqual(['string', 'string']);
-      }
-    }),
+    fc.property(
+      fc.constantFrom<object>(...UPDATES),
+      fc.dictionary(field, value, { maxKeys: 3 }),
+      (update, changes) => {
+        let events: any[] = [];
+        try {
+          events = new UpdateReader('Shop').read({ ...update, ...changes });
+        } catch (error) {
+          expectExplained(error, 'Shop');
+        }
+        for (const { type, text, update } of events) {
+          if (type === 'text') expect(text).toBeTypeOf('string');
+          if (type === 'tool')
+            expect([typeof update.id, typeof (update.name ?? '')]).toEqual(['string', 'string']);
+        }
+      },
+    ),
     fuzzRuns(1000),
   );
 });
@@ -116,32 +143,42 @@ test.each([
   ['openai-compatible', openai],
   ['anthropic', anthropic],
   ['google', google],
-] as const)('the stream of %s gives its text however it is cut, and damage stops the turn in its name', async (kind, wire) => {
-  const providers = [{ id: 'local', kind, baseUrl: `${remote.url}/v1`, models: ['small'] }];
-  const agent = new ModelAgent(createModels({ current: { providers } }, {}), { write: async () => ({}) as any });
-  const recording: any = { model: 'small', systemPrompt: null, parameters: {}, tools: [], turns: [] };
-  const session = await openArm(agent, { recording });
-  const bytesOf = (text: string, toolCalls: any[] = []) => {
-    const { head, tail } = wire.events('small', { text, reasoning: 'Hm.', toolCalls, usage: { input: 9, output: 2 } });
-    return Buffer.from([...head, ...tail].join(''));
-  };
-  stream.afterwards = [bytesOf('Done.')];
+] as const)(
+  'the stream of %s gives its text however it is cut, and damage stops the turn in its name',
+  async (kind, wire) => {
+    const providers = [{ id: 'local', kind, baseUrl: `${remote.url}/v1`, models: ['small'] }];
+    const agent = new ModelAgent(createModels({ current: { providers } }, {}), {
+      write: async () => ({}) as any,
+    });
+    const recording: any = { model: 'small', systemPrompt: null, parameters: {}, tools: [], turns: [] };
+    const session = await openArm(agent, { recording });
+    const bytesOf = (text: string, toolCalls: any[] = []) => {
+      const { head, tail } = wire.events('small', {
+        text,
+        reasoning: 'Hm.',
+        toolCalls,
+        usage: { input: 9, output: 2 },
+      });
+      return Buffer.from([...head, ...tail].join(''));
+    };
+    stream.afterwards = [bytesOf('Done.')];
 
-  await fc.assert(
-    fc.asyncProperty(words, places, async (text, at) => {
-      stream.pieces = cut(bytesOf(text), at);
-      const turn = play(session, 'Hi');
-      await turn.done;
-      expect(turn.text()).toBe(text);
-    }),
-    fuzzRuns(25),
-  );
+    await fc.assert(
+      fc.asyncProperty(words, places, async (text, at) => {
+        stream.pieces = cut(bytesOf(text), at);
+        const turn = play(session, 'Hi');
+        await turn.done;
+        expect(turn.text()).toBe(text);
+      }),
+      fuzzRuns(25),
+    );
 
-  const sound = bytesOf('Looking 🙂', [{ id: 'a', name: 'read', input: { id: 12 } }]);
-  let stopped = 0;
-  for (const seed of fuzzSeeds(60)) {
-    stream.pieces = [mutate(sound, seededRandom(seed))];
-    await play(session, 'Hi').done.catch((error) => (expectExplained(error, 'local/small'), stopped++));
-  }
-  expect(stopped).toBeGreaterThan(0);
-});
+    const sound = bytesOf('Looking 🙂', [{ id: 'a', name: 'read', input: { id: 12 } }]);
+    let stopped = 0;
+    for (const seed of fuzzSeeds(60)) {
+      stream.pieces = [mutate(sound, seededRandom(seed))];
+      await play(session, 'Hi').done.catch((error) => (expectExplained(error, 'local/small'), stopped++));
+    }
+    expect(stopped).toBeGreaterThan(0);
+  },
+);

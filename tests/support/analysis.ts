@@ -8,10 +8,14 @@ export function useAnalysisServer() {
   const world = Object.assign(useReviewServer(), {
     models: undefined as unknown as ModelServer,
     async configure(analysis: object, provider: Parameters<ModelServer['provider']> = []) {
-      await world.server.api.put('/api/settings/providers/local', { ...world.models.provider(...provider), id: undefined });
+      await world.server.api.put('/api/settings/providers/local', {
+        ...world.models.provider(...provider),
+        id: undefined,
+      });
       await world.server.api.patch('/api/settings', { analysis });
     },
-    record: (...args: Parameters<typeof conversation>) => world.server.app.telemetry.write(batchOf(conversation(...args))),
+    record: (...args: Parameters<typeof conversation>) =>
+      world.server.app.telemetry.write(batchOf(conversation(...args))),
   });
   beforeAll(async () => void (world.models = await startModelServer()));
   beforeEach(async () => {

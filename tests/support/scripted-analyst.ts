@@ -21,7 +21,9 @@ export const judging = (pick: (turns: any[]) => Side) => (request: ModelRequest)
   const opinion = (about: any[]) => ({ winner: pick(about), reason: `Assistant ${pick(about)} is clearer.` });
   const { winner, reason } = opinion(turns);
   if (!request.system.includes('showsEffect')) {
-    return { json: { winner, reason, turns: turns.map((turn: any) => ({ turn: turn.turn, ...opinion([turn]) })) } };
+    return {
+      json: { winner, reason, turns: turns.map((turn: any) => ({ turn: turn.turn, ...opinion([turn]) })) },
+    };
   }
   const side = (letter: Side) => ({
     matchesRecording: letter !== winner,

@@ -47,5 +47,8 @@ it('lets a call answer up to its limit, and no later', async () => {
     withinSeconds(10, 'Shop', undefined, () => new Promise((resolve) => setTimeout(resolve, ms, 'answer')));
   const outcomes = Promise.allSettled([after(9999), after(10_001)]);
   await vi.advanceTimersByTimeAsync(10_001);
-  expect(await outcomes).toMatchObject([{ value: 'answer' }, { reason: { message: 'Shop did not answer within 10 s.' } }]);
+  expect(await outcomes).toMatchObject([
+    { value: 'answer' },
+    { reason: { message: 'Shop did not answer within 10 s.' } },
+  ]);
 });

@@ -13,7 +13,10 @@ async function launchOf(fields: object) {
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const setting = agent({ tools: ['read', 'bash'], ...fields });
   const overrides = { systemPrompt: 'Be brief.', tools: ['read'] };
-  return { folder, ...(await prepareLaunch('coder', { setting, folder, overrides, fresh: true, otlpUrl: null })) };
+  return {
+    folder,
+    ...(await prepareLaunch('coder', { setting, folder, overrides, fresh: true, otlpUrl: null })),
+  };
 }
 
 describe('ACP presets', () => {
@@ -30,15 +33,25 @@ describe('ACP presets', () => {
   });
 
   it("adds one agent to opencode's own config, and chooses it as the mode", async () => {
-    const { env, mode, folder } = await launchOf({ command: 'opencode', env: { OPENCODE_CONFIG_CONTENT: '{"share":"disabled"}' } });
-    const lockstep = { mode: 'primary', prompt: `{file:${join(folder, 'systemPrompt.txt')}}`, permission: { bash: 'deny' } };
+    const { env, mode, folder } = await launchOf({
+      command: 'opencode',
+      env: { OPENCODE_CONFIG_CONTENT: '{"share":"disabled"}' },
+    });
+    const lockstep = {
+      mode: 'primary',
+      prompt: `{file:${join(folder, 'systemPrompt.txt')}}`,
+      permission: { bash: 'deny' },
+    };
     expect(JSON.parse(env.OPENCODE_CONFIG_CONTENT)).toEqual({ share: 'disabled', agent: { lockstep } });
     expect(mode).toBe('lockstep');
   });
 
   it("puts Claude Code's overrides in _meta", async () => {
     const { meta } = await launchOf({ command: 'claude-code-acp' });
-    expect(meta).toEqual({ systemPrompt: 'Be brief.', claudeCode: { options: { disallowedTools: ['bash'] } } });
+    expect(meta).toEqual({
+      systemPrompt: 'Be brief.',
+      claudeCode: { options: { disallowedTools: ['bash'] } },
+    });
   });
 
   it('offers an agent at an address nothing that needs a process', () => {

@@ -49,12 +49,10 @@ export async function answerTool(name: string, input: Json, from: ToolAnswering)
     const typed = await from.ask({ kind: 'tool_result', tool: name, input, nearest: similar[0] ?? null });
     return { output: fromText(typed), error: null, source: 'typed' };
   }
-  const recordedCalls = similar
-    .slice(0, MOST_EXAMPLES)
-    .map((call) => ({
-      arguments: call.input,
-      result: asText(call.output).slice(0, EXAMPLE_LENGTH).toWellFormed(),
-    }));
+  const recordedCalls = similar.slice(0, MOST_EXAMPLES).map((call) => ({
+    arguments: call.input,
+    result: asText(call.output).slice(0, EXAMPLE_LENGTH).toWellFormed(),
+  }));
   const prompt = stringifyJson({ tool, recordedCalls, newCall: { arguments: input } }, 2);
   return {
     output: fromText(await from.simulate({ system: SIMULATOR_PROMPT, prompt })),

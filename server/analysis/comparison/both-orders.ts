@@ -46,12 +46,19 @@ export async function askInBothOrders<Schema extends z.ZodType>(
   { model, contextTokens }: Reader,
   { system, schema, show }: { system: string; schema: Schema; show(order: Order): Material },
   signal: AbortSignal,
-): Promise<Omit<Fitted<Material>, 'data'> & { hearings: [Hearing<z.output<Schema>>, Hearing<z.output<Schema>>] }> {
+): Promise<
+  Omit<Fitted<Material>, 'data'> & { hearings: [Hearing<z.output<Schema>>, Hearing<z.output<Schema>>] }
+> {
   const pair = new AbortController();
   const ask = async (order: Order) => {
     const { data, ...fitted } = fit(show(order), system, contextTokens);
     const prompt = stringifyJson(data);
-    const said = await model.generate({ system, prompt, schema, signal: AbortSignal.any([signal, pair.signal]) });
+    const said = await model.generate({
+      system,
+      prompt,
+      schema,
+      signal: AbortSignal.any([signal, pair.signal]),
+    });
     return { order, said, ...fitted };
   };
   try {

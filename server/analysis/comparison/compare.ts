@@ -15,7 +15,11 @@ const VERDICTS = {
   tie: 'The judge found neither arm better.',
 };
 
-function nextStepAfter({ turns, verdict, reproduction }: Pick<Analysis, 'turns' | 'verdict' | 'reproduction'>): string {
+function nextStepAfter({
+  turns,
+  verdict,
+  reproduction,
+}: Pick<Analysis, 'turns' | 'verdict' | 'reproduction'>): string {
   if (reproduction.reproduced === false) {
     return 'Control did not behave as recorded, so a difference may be chance. Run an experiment with repeats.';
   }
@@ -23,12 +27,18 @@ function nextStepAfter({ turns, verdict, reproduction }: Pick<Analysis, 'turns' 
     return 'The change made no difference here. Check that it took effect, or try a stronger one.';
   }
   if (verdict === 'control') return 'Revise the change, starting from the turns that control won.';
-  if (verdict === 'variant') return 'One run is an anecdote. Try the change on similar sessions in an experiment.';
+  if (verdict === 'variant')
+    return 'One run is an anecdote. Try the change on similar sessions in an experiment.';
   return 'Have people vote blind on the turns that differ, or run an experiment on similar sessions.';
 }
 
 /** Without a `reader` it holds what can be measured, and no verdict. */
-export async function compare(run: RunDetail, contest: Contest, reader: Reader | null, signal: AbortSignal): Promise<Analysis> {
+export async function compare(
+  run: RunDetail,
+  contest: Contest,
+  reader: Reader | null,
+  signal: AbortSignal,
+): Promise<Analysis> {
   const hypothesis = run.hypothesis || null;
   const variantTools = run.setups.variant?.tools.map(({ name }) => name) ?? [];
   const preferences = reader && (await judgePreference(reader, contest, signal));
@@ -36,7 +46,11 @@ export async function compare(run: RunDetail, contest: Contest, reader: Reader |
 
   const changes = changesOf(contest);
   const reproduction = reproductionOf(contest);
-  if (reproduction.reproduced === null && evidence?.reproduced != null && contest.judged.some(({ original }) => original)) {
+  if (
+    reproduction.reproduced === null &&
+    evidence?.reproduced != null &&
+    contest.judged.some(({ original }) => original)
+  ) {
     reproduction.reproduced = evidence.reproduced;
     reproduction.summary += ` The judge found the substance ${evidence.reproduced ? 'the same' : 'different'}.`;
   }
@@ -47,8 +61,13 @@ export async function compare(run: RunDetail, contest: Contest, reader: Reader |
     drifted: round.drifted,
   }));
   const ruling = preferences?.overall ?? NO_RULING;
-  const opening = ruling.verdict ? VERDICTS[ruling.verdict] : 'No analysis model is set, so there is no verdict.';
-  const calls = contest.rounds.flatMap(({ control, variant }) => [...control.toolCalls, ...variant.toolCalls]);
+  const opening = ruling.verdict
+    ? VERDICTS[ruling.verdict]
+    : 'No analysis model is set, so there is no verdict.';
+  const calls = contest.rounds.flatMap(({ control, variant }) => [
+    ...control.toolCalls,
+    ...variant.toolCalls,
+  ]);
   const forEvidence = (evidence?.cuts ?? []).filter((cut) => !preferences?.cuts.includes(cut));
 
   return {

@@ -47,7 +47,10 @@ function reportedContest(run: RunDetail): Contest | null {
     drifted: false,
   };
   const totals: Contest['totals'] = {};
-  for (const [arm, metrics] of [['control', controlMetrics], ['variant', variantMetrics]] as const) {
+  for (const [arm, metrics] of [
+    ['control', controlMetrics],
+    ['variant', variantMetrics],
+  ] as const) {
     if (!metrics) continue;
     const { toolCalls, ...measures } = metrics;
     totals[arm] = measures;
@@ -70,7 +73,8 @@ export function contestOf(run: RunDetail): Contest {
 
 /** The contest of a run that has something to compare. */
 export function requireContest(run: RunDetail): Contest {
-  if (run.kind === 'review') throw new Fault('conflict', 'This room has no arms to compare. Analyse its session instead.');
+  if (run.kind === 'review')
+    throw new Fault('conflict', 'This room has no arms to compare. Analyse its session instead.');
   const contest = contestOf(run);
   if (contest.judged.length > 0) return contest;
   throw new Fault('conflict', 'No turn has been completed by both arms yet, so there is nothing to compare.');
@@ -80,6 +84,10 @@ export const digestOfContest = ({ rounds }: Contest): string =>
   digestOf(
     rounds.map(({ turn, control, variant }) => [
       turn,
-      ...[control, variant].map(({ userInput, output, toolCalls }) => [userInput, output, requestsOf(toolCalls)]),
+      ...[control, variant].map(({ userInput, output, toolCalls }) => [
+        userInput,
+        output,
+        requestsOf(toolCalls),
+      ]),
     ]),
   );

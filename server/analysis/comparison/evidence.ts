@@ -3,7 +3,15 @@ import type { ComparisonAnalysis } from '../../../src/lib/protocol/analysis.js';
 import { formatMeasure, MEASURE_KINDS } from '../../../src/lib/protocol/measure-kinds.js';
 import type { ArmName } from '../../../src/lib/protocol/run.js';
 import { DATA_ONLY, proposal, showReply, suggestionFrom, type Reader } from '../prompting.js';
-import { armChosen, askInBothOrders, choice, NAMING, showRound, unmasked, type Order } from './both-orders.js';
+import {
+  armChosen,
+  askInBothOrders,
+  choice,
+  NAMING,
+  showRound,
+  unmasked,
+  type Order,
+} from './both-orders.js';
 import type { Contest } from './contest.js';
 
 const INSTRUCTIONS = `Two AI assistants, A and B, were sent the user messages of a recorded conversation. They differ by one change, \
@@ -26,19 +34,28 @@ const answer = z.object({ reason: z.string(), showsEffect: choice, A: side, B: s
 const OUTCOMES = { variant: 'supported', control: 'contradicted', tie: 'inconclusive' } as const;
 const TORN = 'The judge saw the effect differently when the answers changed places.';
 
-export type Evidence = Pick<ComparisonAnalysis, 'hypothesisOutcome' | 'hypothesisReason' | 'suggestion' | 'cuts'> & {
+export type Evidence = Pick<
+  ComparisonAnalysis,
+  'hypothesisOutcome' | 'hypothesisReason' | 'suggestion' | 'cuts'
+> & {
   reproduced: boolean | null;
 };
 
 /** Asks which side shows the expected effect, not whether the change worked, so the judge cannot just agree. */
 export async function weighEvidence(
   reader: Reader,
-  { contest, hypothesis, variantTools }: { contest: Contest; hypothesis: string | null; variantTools: string[] },
+  {
+    contest,
+    hypothesis,
+    variantTools,
+  }: { contest: Contest; hypothesis: string | null; variantTools: string[] },
   signal: AbortSignal,
 ): Promise<Evidence> {
   const totalsOf = (arm: ArmName) => {
     const totals = contest.totals[arm];
-    return totals && Object.fromEntries(MEASURE_KINDS.map((kind) => [kind.label, formatMeasure(kind, totals)]));
+    return (
+      totals && Object.fromEntries(MEASURE_KINDS.map((kind) => [kind.label, formatMeasure(kind, totals)]))
+    );
   };
   const show = (order: Order) => ({
     hypothesis,
@@ -48,14 +65,21 @@ export async function weighEvidence(
       recorded: round.original ? showReply(round.original) : undefined,
     })),
   });
-  const { hearings, cuts } = await askInBothOrders(reader, { system: INSTRUCTIONS, schema: answer, show }, signal);
+  const { hearings, cuts } = await askInBothOrders(
+    reader,
+    { system: INSTRUCTIONS, schema: answer, show },
+    signal,
+  );
   const [first, second] = hearings;
   const about = (arm: ArmName, { order, said }: typeof first) => (order.A === arm ? said.A : said.B);
 
   const shows = armChosen(first.order, first.said.showsEffect);
   const consistent = shows === armChosen(second.order, second.said.showsEffect);
   const { matchesRecording } = about('control', first);
-  const suggestion = suggestionFrom(about('variant', first).suggestion, { systemPrompt: null, tools: variantTools });
+  const suggestion = suggestionFrom(about('variant', first).suggestion, {
+    systemPrompt: null,
+    tools: variantTools,
+  });
   return {
     hypothesisOutcome: hypothesis ? OUTCOMES[consistent ? shows : 'tie'] : null,
     hypothesisReason: hypothesis ? (consistent ? unmasked(first.order, first.said.reason) : TORN) : null,

@@ -1,4 +1,8 @@
-import type { ComparisonAnalysis, ComparisonAnalysisState, TurnComparison } from '../../../src/lib/protocol/analysis.js';
+import type {
+  ComparisonAnalysis,
+  ComparisonAnalysisState,
+  TurnComparison,
+} from '../../../src/lib/protocol/analysis.js';
 import type { VoteResults } from '../../../src/lib/protocol/review.js';
 import type { RunDetail } from '../../../src/lib/protocol/run.js';
 import { found } from '../../common/errors.js';
@@ -14,7 +18,9 @@ function agreementWith(votes: VoteResults | null, turns: TurnComparison[]): Comp
     verdicts.get(turn) ? cast.map(({ choice }) => choice === verdicts.get(turn)) : [],
   );
   const agreed = agreements.filter(Boolean).length;
-  return agreements.length > 0 ? { votes: agreements.length, agreed, share: agreed / agreements.length } : null;
+  return agreements.length > 0
+    ? { votes: agreements.length, agreed, share: agreed / agreements.length }
+    : null;
 }
 
 /** Analyses of runs: original, control and variant against the hypothesis. */
@@ -32,7 +38,9 @@ export class ComparisonAnalyses {
       const analysis = await compare(run, contest, readerOf(this.parts), signal);
       await this.parts.store.comparisons.save({ analysis, digest });
     };
-    await this.#inFlight.run(runId, work, () => this.parts.notices.publish({ topic: 'analysis', sessionIds: [], runId }));
+    await this.#inFlight.run(runId, work, () =>
+      this.parts.notices.publish({ topic: 'analysis', sessionIds: [], runId }),
+    );
     return found(await this.get(runId), `run "${runId}"`);
   }
 

@@ -21,9 +21,13 @@ function describeMeasure({ totals: { control, variant } }: Contest, key: Measure
 }
 
 function describeAnswers(rounds: Round[]): string {
-  const differing = rounds.filter(({ control, variant }) => control.output.trim() !== variant.output.trim()).length;
+  const differing = rounds.filter(
+    ({ control, variant }) => control.output.trim() !== variant.output.trim(),
+  ).length;
   const turns = plural(rounds.length, 'turn');
-  return differing > 0 ? `The answers differ in ${differing} of ${turns}.` : `The answers are the same in ${turns}.`;
+  return differing > 0
+    ? `The answers differ in ${differing} of ${turns}.`
+    : `The answers are the same in ${turns}.`;
 }
 
 function describeTools(rounds: Round[]): string {
@@ -58,18 +62,27 @@ export function changesOf(contest: Contest): ComparisonAnalysis['changes'] {
   };
 }
 
-const toolNames = ({ toolCalls }: Pick<Round['control'], 'toolCalls'>) => toolCalls.map(({ name }) => name).join('\n');
+const toolNames = ({ toolCalls }: Pick<Round['control'], 'toolCalls'>) =>
+  toolCalls.map(({ name }) => name).join('\n');
 
 /** Other words may or may not mean the same, which only a judge can say. */
 export function reproductionOf({ judged }: Contest): ComparisonAnalysis['reproduction'] {
   const pairs = judged.flatMap(({ original, control }) => (original ? { original, control } : []));
   if (pairs.length === 0) return { reproduced: null, summary: 'No recorded message was replayed unchanged.' };
   const turns = plural(pairs.length, 'turn');
-  const otherTools = pairs.filter(({ original, control }) => toolNames(original) !== toolNames(control)).length;
-  const different = pairs.filter(({ original, control }) => differenceOf(original, control) !== 'same').length;
-  if (different === 0) return { reproduced: true, summary: `Control repeated the original exactly in ${turns}.` };
+  const otherTools = pairs.filter(
+    ({ original, control }) => toolNames(original) !== toolNames(control),
+  ).length;
+  const different = pairs.filter(
+    ({ original, control }) => differenceOf(original, control) !== 'same',
+  ).length;
+  if (different === 0)
+    return { reproduced: true, summary: `Control repeated the original exactly in ${turns}.` };
   if (otherTools > 0) {
-    return { reproduced: false, summary: `Control called other tools than the original in ${otherTools} of ${turns}.` };
+    return {
+      reproduced: false,
+      summary: `Control called other tools than the original in ${otherTools} of ${turns}.`,
+    };
   }
   const summary = `Control used the same tools as the original, but other words or inputs in ${different} of ${turns}.`;
   return { reproduced: null, summary };

@@ -2,7 +2,15 @@ import { z } from 'zod';
 import type { TurnComparison } from '../../../src/lib/protocol/analysis.js';
 import type { Preference } from '../../../src/lib/protocol/review.js';
 import { DATA_ONLY, type Reader } from '../prompting.js';
-import { armChosen, askInBothOrders, choice, NAMING, showRound, unmasked, type Order } from './both-orders.js';
+import {
+  armChosen,
+  askInBothOrders,
+  choice,
+  NAMING,
+  showRound,
+  unmasked,
+  type Order,
+} from './both-orders.js';
 import { differenceOf, type Contest, type Round } from './contest.js';
 
 const INSTRUCTIONS = `You judge two AI assistants, A and B, that were sent the same user messages. Decide which did its job better.
@@ -19,7 +27,10 @@ ${NAMING}`;
 
 // The reason comes before the winner, so that the model thinks before it commits.
 const opinion = z.object({ reason: z.string(), winner: choice });
-const answer = z.object({ turns: z.array(z.object({ turn: z.number(), ...opinion.shape })), ...opinion.shape });
+const answer = z.object({
+  turns: z.array(z.object({ turn: z.number(), ...opinion.shape })),
+  ...opinion.shape,
+});
 
 export type Ruling = Pick<TurnComparison, 'verdict' | 'consistent' | 'reason'>;
 export const NO_RULING: Ruling = { verdict: null, consistent: null, reason: null };
@@ -31,7 +42,8 @@ type Heard = z.output<typeof opinion> & { order: Order };
 
 function settle(first: Heard, second: Heard): Ruling & { verdict: Preference } {
   const verdict = armChosen(first.order, first.winner);
-  if (verdict !== armChosen(second.order, second.winner)) return { verdict: 'tie', consistent: false, reason: TORN };
+  if (verdict !== armChosen(second.order, second.winner))
+    return { verdict: 'tie', consistent: false, reason: TORN };
   return { verdict, consistent: true, reason: unmasked(first.order, first.reason) };
 }
 
@@ -44,9 +56,17 @@ export interface Preferences {
 }
 
 /** The judge is told nothing of the arms' settings or of the hypothesis, which would say what is hoped for. */
-export async function judgePreference(reader: Reader, contest: Contest, signal: AbortSignal): Promise<Preferences> {
+export async function judgePreference(
+  reader: Reader,
+  contest: Contest,
+  signal: AbortSignal,
+): Promise<Preferences> {
   const show = (order: Order) => ({ turns: contest.rounds.map((round) => showRound(round, order)) });
-  const { hearings, shown, cuts } = await askInBothOrders(reader, { system: INSTRUCTIONS, schema: answer, show }, signal);
+  const { hearings, shown, cuts } = await askInBothOrders(
+    reader,
+    { system: INSTRUCTIONS, schema: answer, show },
+    signal,
+  );
   const [first, second] = hearings;
   return {
     overall: contest.judged.every(isIdentical)

@@ -10,7 +10,11 @@ const MOST_SECONDS = 20;
 
 function textOf({ turns }: Subject): string {
   const tools = new Set(turns.flatMap(({ toolCalls }) => toolCalls.map(({ name }) => name)));
-  const lines = [[...tools].join(' '), ...turns.map(({ userInput }) => userInput), ...turns.map(({ output }) => output)];
+  const lines = [
+    [...tools].join(' '),
+    ...turns.map(({ userInput }) => userInput),
+    ...turns.map(({ output }) => output),
+  ];
   const text = lines.filter(Boolean).join('\n').slice(0, MOST_BYTES);
   return Buffer.from(text).toString('utf8', 0, MOST_BYTES);
 }
@@ -27,9 +31,14 @@ export async function embedSession(
   const embedded = digestOf([embedder.name, text]);
   if (embedded === known) return { embedded, error: null };
   try {
-    const [values = []] = await withinSeconds(MOST_SECONDS, embedder.name, signal, (limit) => embedder.embed([text], limit));
+    const [values = []] = await withinSeconds(MOST_SECONDS, embedder.name, signal, (limit) =>
+      embedder.embed([text], limit),
+    );
     if (!values.some(Boolean) || !values.every((value) => Number.isFinite(Math.fround(value)))) {
-      return { embedded: known, error: `${embedder.name} gave a vector that is empty or not made of numbers.` };
+      return {
+        embedded: known,
+        error: `${embedder.name} gave a vector that is empty or not made of numbers.`,
+      };
     }
     await telemetry.saveVector(sessionId, { model: embedder.name, values });
     return { embedded, error: null };

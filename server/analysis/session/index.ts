@@ -1,4 +1,8 @@
-import type { SessionAnalysis, SessionAnalysisState, SimilarSessions } from '../../../src/lib/protocol/analysis.js';
+import type {
+  SessionAnalysis,
+  SessionAnalysisState,
+  SimilarSessions,
+} from '../../../src/lib/protocol/analysis.js';
 import type { Page } from '../../../src/lib/protocol/common.js';
 import type { Unsubscribe } from '../../common/channel.js';
 import { Fault, found } from '../../common/errors.js';
@@ -31,7 +35,9 @@ export class SessionAnalyses {
     this.#store = parts.store.sessions;
     this.#unsubscribe = parts.telemetry.changes.subscribe(({ deleted }) => {
       if (deleted.length === 0) return;
-      this.#forget(deleted).catch((err: unknown) => log.error({ err }, 'analyses of deleted sessions were not erased'));
+      this.#forget(deleted).catch((err: unknown) =>
+        log.error({ err }, 'analyses of deleted sessions were not erased'),
+      );
     });
   }
 
@@ -67,7 +73,10 @@ export class SessionAnalyses {
 
   async similar(sessionId: string, page: Page): Promise<SimilarSessions> {
     const embeddingModel = this.parts.models.embedder()?.name;
-    return found(await this.parts.telemetry.similar(sessionId, { ...page, embeddingModel }), `session "${sessionId}"`);
+    return found(
+      await this.parts.telemetry.similar(sessionId, { ...page, embeddingModel }),
+      `session "${sessionId}"`,
+    );
   }
 
   async close(): Promise<void> {
@@ -107,8 +116,13 @@ export class SessionAnalyses {
       await this.#save(stored, signal);
     }
 
-    const { embedded, error } = await embedSession(this.parts, { sessionId, subject, known: stored.embedded }, signal);
-    if (signal.aborted || (embedded === stored.embedded && error === stored.analysis.embeddingError)) return stored.analysis;
+    const { embedded, error } = await embedSession(
+      this.parts,
+      { sessionId, subject, known: stored.embedded },
+      signal,
+    );
+    if (signal.aborted || (embedded === stored.embedded && error === stored.analysis.embeddingError))
+      return stored.analysis;
     const analysis = { ...stored.analysis, embeddingError: error };
     await this.#save({ ...stored, analysis, embedded }, signal);
     return analysis;
@@ -122,7 +136,8 @@ export class SessionAnalyses {
 
   async #forget(deleted: string[] | 'all'): Promise<void> {
     const reason = new Fault('not_found', 'The session was deleted while it was being analysed.');
-    for (const sessionId of deleted === 'all' ? this.#inFlight.keys() : deleted) this.#inFlight.abort(sessionId, reason);
+    for (const sessionId of deleted === 'all' ? this.#inFlight.keys() : deleted)
+      this.#inFlight.abort(sessionId, reason);
     const erased = await this.#store.erase(deleted === 'all' ? await this.#store.fromTelemetry() : deleted);
     if (erased.length > 0) this.#announce(erased);
   }

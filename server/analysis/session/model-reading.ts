@@ -27,7 +27,12 @@ const answer = z.object({
   cause: z.string(),
   outcome,
   findings: z.array(
-    z.object({ turn: z.number(), call: z.number().nullish(), severity: finding.shape.severity, message: z.string() }),
+    z.object({
+      turn: z.number(),
+      call: z.number().nullish(),
+      severity: finding.shape.severity,
+      message: z.string(),
+    }),
   ),
   suggestion: proposal.nullish(),
 });
@@ -43,10 +48,17 @@ export async function readByModel(
     systemPrompt: subject.systemPrompt,
     tools: subject.tools.join(', '),
     turns: subject.turns.map((turn) => ({ turn: turn.turn + 1, user: turn.userInput, ...showReply(turn) })),
-    knownFaults: byRules.findings.slice(0, MOST_KNOWN_FAULTS).map(({ turn, message }) => `Turn ${turn + 1}: ${message}`),
+    knownFaults: byRules.findings
+      .slice(0, MOST_KNOWN_FAULTS)
+      .map(({ turn, message }) => `Turn ${turn + 1}: ${message}`),
   };
   const { data, shown, cuts } = fit(material, INSTRUCTIONS, contextTokens);
-  const said = await model.generate({ system: INSTRUCTIONS, prompt: stringifyJson(data), schema: answer, signal });
+  const said = await model.generate({
+    system: INSTRUCTIONS,
+    prompt: stringifyJson(data),
+    schema: answer,
+    signal,
+  });
 
   const observations = said.findings
     // A model cannot have seen a fault in a turn that it was not shown.

@@ -42,7 +42,8 @@ export function readByRules(subject: Subject): Reading {
   const findings = worstFirst([...toolFindings(turns), ...turnFindings(turns)]);
   // Rules can see that a conversation broke off, but never that the user was well served.
   const brokeOff = findings.find(
-    ({ kind, severity, turn }) => kind === 'turn_failed' && severity === 'error' && turn === turns.at(-1)?.turn,
+    ({ kind, severity, turn }) =>
+      kind === 'turn_failed' && severity === 'error' && turn === turns.at(-1)?.turn,
   );
   const surplus = findings.length - MAX_FINDINGS;
   return {

@@ -40,7 +40,12 @@ function fromTranscript(run: RunDetail, arm: ArmName): Subject {
   const turns = run.arms[arm]!.turns.flatMap((turn, index) =>
     turn.status === 'skipped' || turn.status === 'streaming'
       ? []
-      : { ...turn, turn: index, modelCalls: [], error: turn.status === 'completed' ? null : (turn.error ?? turn.status) },
+      : {
+          ...turn,
+          turn: index,
+          modelCalls: [],
+          error: turn.status === 'completed' ? null : (turn.error ?? turn.status),
+        },
   );
   return {
     runId: run.id,

@@ -22,7 +22,11 @@ interface Step {
 function ordered(value: Json): unknown {
   if (Array.isArray(value)) return value.map(ordered);
   if (!isJsonObject(value)) return value;
-  return { entries: Object.keys(value).sort().map((key) => [key, ordered(value[key]!)]) };
+  return {
+    entries: Object.keys(value)
+      .sort()
+      .map((key) => [key, ordered(value[key]!)]),
+  };
 }
 
 /** Many tools report a failure as their result, on a span that says all is well. */
@@ -37,7 +41,8 @@ function failureOf({ error, output }: ToolCall): string | null {
 function loopAt(steps: Step[], start: number): Step[] | null {
   for (let period = 1; period <= LONGEST_ROUND; period++) {
     let end = start + period;
-    while (steps[end]?.turn === steps[start]!.turn && steps[end]!.request === steps[end - period]!.request) end++;
+    while (steps[end]?.turn === steps[start]!.turn && steps[end]!.request === steps[end - period]!.request)
+      end++;
     if (end - start >= period * LOOP_ROUNDS) return steps.slice(start, end);
   }
   return null;
@@ -61,27 +66,37 @@ function groups(steps: Step[], keyOf: (step: Step) => string): [Step, ...Step[]]
 }
 
 function failures(steps: Step[]): Finding[] {
-  const lastSuccess = new Map(steps.filter(({ failure }) => failure === null).map((step) => [step.call.name, step]));
+  const lastSuccess = new Map(
+    steps.filter(({ failure }) => failure === null).map((step) => [step.call.name, step]),
+  );
   const order = new Map(steps.map((step, at) => [step, at]));
   const failed = steps.filter(({ failure }) => failure !== null);
-  return groups(failed, ({ turn, call, failure }) => digestOf([turn.turn, call.name, failure])).map((same) => {
-    const [{ turn, call, failure }] = same;
-    const success = lastSuccess.get(call.name);
-    const recovered = success !== undefined && order.get(success)! > order.get(same.at(-1)!)!;
-    const how = `${same.length > 1 ? ` ${same.length} times` : ''}${recovered ? ', and worked later' : ''}`;
-    const message = `${call.name} failed${how}: ${excerpt(failure!) || 'no reason was recorded'}`;
-    return findingAt(turn, { kind: 'tool_failed', severity: recovered ? 'warning' : 'error', message }, call);
-  });
+  return groups(failed, ({ turn, call, failure }) => digestOf([turn.turn, call.name, failure])).map(
+    (same) => {
+      const [{ turn, call, failure }] = same;
+      const success = lastSuccess.get(call.name);
+      const recovered = success !== undefined && order.get(success)! > order.get(same.at(-1)!)!;
+      const how = `${same.length > 1 ? ` ${same.length} times` : ''}${recovered ? ', and worked later' : ''}`;
+      const message = `${call.name} failed${how}: ${excerpt(failure!) || 'no reason was recorded'}`;
+      return findingAt(
+        turn,
+        { kind: 'tool_failed', severity: recovered ? 'warning' : 'error', message },
+        call,
+      );
+    },
+  );
 }
 
 /** A call that gave a new result was worth making again. */
 function repeats(steps: Step[]): Finding[] {
-  return groups(steps, ({ request, call }) => request + digestOf(call.output)).flatMap(([first, second, ...more]) => {
-    if (!second) return [];
-    const message = `Called ${first.call.name} ${more.length + 2} times with the same input and the same result.`;
-    const severity = first.turn === second.turn || more.length > 0 ? 'warning' : 'info';
-    return findingAt(second.turn, { kind: 'repeated_call', severity, message }, second.call);
-  });
+  return groups(steps, ({ request, call }) => request + digestOf(call.output)).flatMap(
+    ([first, second, ...more]) => {
+      if (!second) return [];
+      const message = `Called ${first.call.name} ${more.length + 2} times with the same input and the same result.`;
+      const severity = first.turn === second.turn || more.length > 0 ? 'warning' : 'info';
+      return findingAt(second.turn, { kind: 'repeated_call', severity, message }, second.call);
+    },
+  );
 }
 
 export function toolFindings(turns: SubjectTurn[]): Finding[] {
@@ -94,7 +109,7 @@ export function toolFindings(turns: SubjectTurn[]): Finding[] {
   const comparable = steps.filter(({ call }) => call.input !== null);
   const loops: Finding[] = [];
   const outsideLoops: Step[] = [];
-  for (let at = 0; at < comparable.length; ) {
+  for (let at = 0; at < comparable.length;) {
     const loop = loopAt(comparable, at);
     if (loop) loops.push(loopFinding(loop));
     else outsideLoops.push(comparable[at]!);

@@ -91,7 +91,8 @@ function contextGrowth(turns: SubjectTurn[]): Finding[] {
   const sizes = turns.flatMap((turn) => {
     const calls = turn.modelCalls.map(({ spanId, usage }) => ({ spanId, tokens: usage?.inputTokens }));
     // A transcript has only a turn's total, which is one call's input if no tool was called.
-    if (calls.length + turn.toolCalls.length === 0) calls.push({ spanId: null, tokens: turn.metrics.inputTokens });
+    if (calls.length + turn.toolCalls.length === 0)
+      calls.push({ spanId: null, tokens: turn.metrics.inputTokens });
     return calls.flatMap(({ spanId, tokens }) => (tokens ? { turn, spanId, tokens } : []));
   });
   const [first] = sizes;
@@ -108,5 +109,7 @@ function contextGrowth(turns: SubjectTurn[]): Finding[] {
 }
 
 export function turnFindings(turns: SubjectTurn[]): Finding[] {
-  return [repeatedAnswers, slowTurns, costlyTurns, contextGrowth].flatMap((rule) => rule(turns)).concat(turns.flatMap(endings));
+  return [repeatedAnswers, slowTurns, costlyTurns, contextGrowth]
+    .flatMap((rule) => rule(turns))
+    .concat(turns.flatMap(endings));
 }

@@ -147,7 +147,8 @@ function comparisonRoutes({ comparisons }: Analysis): Route[] {
       summary: "A run's stored analysis",
       access,
       answer: comparisonAnalysis,
-      handle: async ({ params: { runId } }) => found(await comparisons.get(runId), `analysis of run "${runId}"`),
+      handle: async ({ params: { runId } }) =>
+        found(await comparisons.get(runId), `analysis of run "${runId}"`),
     }),
     route({
       method: 'get',

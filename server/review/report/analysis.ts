@@ -1,4 +1,8 @@
-import { CHANGE_LABELS, describeAgreement, DIFFERENCE_LABELS } from '../../../src/lib/protocol/analysis-wording.js';
+import {
+  CHANGE_LABELS,
+  describeAgreement,
+  DIFFERENCE_LABELS,
+} from '../../../src/lib/protocol/analysis-wording.js';
 import type { Report } from '../../../src/lib/protocol/report.js';
 import { PREFERENCE_LABELS } from '../../../src/lib/protocol/vote-wording.js';
 import { box, formatTime, heading, line, when, type Block, type Line } from './outline.js';
@@ -7,7 +11,10 @@ export function analysisSection({ analysis }: Report): Block[] {
   if (!analysis) return [];
   const { model, reason, hypothesisOutcome, suggestion, agreement, cuts } = analysis;
   const points: Line[] = [
-    ...when<Line>(hypothesisOutcome, [{ strong: `Hypothesis ${hypothesisOutcome}:` }, analysis.hypothesisReason ?? '']),
+    ...when<Line>(hypothesisOutcome, [
+      { strong: `Hypothesis ${hypothesisOutcome}:` },
+      analysis.hypothesisReason ?? '',
+    ]),
     [{ strong: 'Reproduction:' }, analysis.reproduction.summary],
     ...Object.entries(CHANGE_LABELS).map(([key, label]): Line => [
       { strong: `${label}:` },

@@ -45,7 +45,9 @@ export function writeReport(sources: ReportSources, { format, transcript }: Repo
   if (format === 'json') return `${stringifyJson(report, 2).replaceAll('<', '\\u003c')}\n`;
 
   const outline = [
-    ...[opening, votesSection, analysisSection, metricsSection, settingsSection].flatMap((section) => section(report)),
+    ...[opening, votesSection, analysisSection, metricsSection, settingsSection].flatMap((section) =>
+      section(report),
+    ),
     ...turnsSection(report, transcript),
   ];
   return format === 'md' ? toMarkdown(outline) : toHtml(titleOf(run), outline);

@@ -7,11 +7,15 @@ import { runMigrations } from './runs/migrations.js';
 
 /** `review.db`: everything that people and replays made, as opposed to what agents reported. */
 export function openReviewDatabase(path: string): Database {
-  return openDatabase(path, {
-    runs: runMigrations,
-    review: reviewMigrations,
-    notes: noteMigrations,
-    experiments: experimentMigrations,
-    analysis: analysisMigrations,
-  }, ['secure_delete = ON']);
+  return openDatabase(
+    path,
+    {
+      runs: runMigrations,
+      review: reviewMigrations,
+      notes: noteMigrations,
+      experiments: experimentMigrations,
+      analysis: analysisMigrations,
+    },
+    ['secure_delete = ON'],
+  );
 }

@@ -1,5 +1,15 @@
 import { path, withQuery, type Query } from './api.js';
 
+interface FormStart {
+  /** Replays just that turn. */
+  turn?: number;
+  config?: string | null;
+  /** The session or run whose analysis suggests a change, made on top of the config's variant or not. */
+  advisedSession?: string;
+  advisedRun?: string;
+  onVariant?: boolean;
+}
+
 /** The address of every page. Session ids go in the query, where `..` and `/` are harmless. */
 export const links = {
   sessions: (filter?: Query) => withQuery('/', filter),
@@ -12,9 +22,9 @@ export const links = {
   overview: (filter?: Query) => withQuery('/overview', filter),
   connect: () => '/connect',
   settings: () => '/settings',
-  /** `turn` replays just that turn; `config` prefills the form from a stored config. */
-  compare: (session: string, start?: { config?: string; turn?: number }) =>
-    withQuery('/compare', { session, ...start }),
+  analyses: () => '/analyses',
+  analysis: (jobId: string) => path`/analyses/${jobId}`,
+  compare: (session: string, start?: FormStart) => withQuery('/compare', { session, ...start }),
   runs: () => '/runs',
   run: (runId: string, view?: { turn?: number; comment?: string }) => withQuery(path`/runs/${runId}`, view),
   ballot: (runId: string) => path`/runs/${runId}/vote`,

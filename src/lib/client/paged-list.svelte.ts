@@ -3,10 +3,15 @@ import type { Topic } from '../protocol/notices.js';
 import { api, withQuery } from './api.js';
 import { Resource } from './resource.svelte.js';
 
-const PAGE_SIZE = 50;
+export const PAGE_SIZE = 50;
 
-const offset = () => Math.max(0, parseInt(page.url.searchParams.get('offset') ?? '') || 0);
-const addressOf = (start: number) => withQuery(page.url.pathname, { offset: start > 0 ? start : null });
+export const pageOffset = (): number => Math.max(0, parseInt(page.url.searchParams.get('offset') ?? '') || 0);
+
+/** The address of the next or the previous page. */
+export function pageLink(step: 1 | -1): string {
+  const start = pageOffset() + step * PAGE_SIZE;
+  return withQuery(page.url.pathname, { offset: start > 0 ? start : null });
+}
 
 /** One page of a list that stays up to date. The address holds the place. */
 export class PagedList<Row> {
@@ -15,7 +20,7 @@ export class PagedList<Row> {
   constructor(url: string, topic: Topic) {
     // One more than is shown tells whether there are older ones.
     this.loaded = new Resource((signal) =>
-      api.get<Row[]>(url, { limit: PAGE_SIZE + 1, offset: offset() }, signal),
+      api.get<Row[]>(url, { limit: PAGE_SIZE + 1, offset: pageOffset() }, signal),
     ).refreshOn(topic);
   }
 
@@ -24,14 +29,14 @@ export class PagedList<Row> {
   }
 
   get isEmpty(): boolean {
-    return this.loaded.value?.length === 0 && offset() === 0;
+    return this.loaded.value?.length === 0 && pageOffset() === 0;
   }
 
   get newer(): string | null {
-    return offset() > 0 ? addressOf(offset() - PAGE_SIZE) : null;
+    return pageOffset() > 0 ? pageLink(-1) : null;
   }
 
   get older(): string | null {
-    return (this.loaded.value?.length ?? 0) > PAGE_SIZE ? addressOf(offset() + PAGE_SIZE) : null;
+    return (this.loaded.value?.length ?? 0) > PAGE_SIZE ? pageLink(1) : null;
   }
 }

@@ -15,5 +15,9 @@ export const DIFFERENCE_LABELS: Record<TurnComparison['difference'], string> = {
   tools: 'Different tool calls',
 };
 
-export const describeAgreement = ({ votes, agreed, share }: NonNullable<ComparisonAnalysis['agreement']>): string =>
+export const describeAgreement = ({
+  votes,
+  agreed,
+  share,
+}: NonNullable<ComparisonAnalysis['agreement']>): string =>
   `The judge agrees with ${agreed} of ${plural(votes, 'vote')} (${formatShare(share)}).`;

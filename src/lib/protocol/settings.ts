@@ -126,9 +126,14 @@ const withOwnIds = <Item extends { id: string }>(item: z.ZodType<Item>, ...taken
 export const settings = z.strictObject({
   agents: withOwnIds(agentSetting, MODEL_AGENT_ID).optional(),
   providers: withOwnIds(providerSetting).optional(),
-  analysis: z.strictObject({ model: name.optional(), embeddingModel: name.optional(),
-/** The size of the analysis model's context, to which long sessions are fitted. */
-contextTokens: z.int().min(2000).max(10_000_000).optional() }).optional(),
+  analysis: z
+    .strictObject({
+      model: name.optional(),
+      embeddingModel: name.optional(),
+      /** The size of the analysis model's context, to which long sessions are fitted. */
+      contextTokens: z.int().min(2000).max(10_000_000).optional(),
+    })
+    .optional(),
   prices: z.record(z.string(), price).optional(),
   /** Attributes that name a session, tried before the built-in ones. */
   sessionKeys: z.array(name).optional(),

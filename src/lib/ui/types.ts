@@ -5,3 +5,9 @@ export type Tone =
 
 /** A Lucide icon. */
 export type Icon = Component<{ size?: number | string }>;
+
+/** How a badge shows a state. */
+export interface Look {
+  label: string;
+  tone: Tone;
+}

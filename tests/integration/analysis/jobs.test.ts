@@ -22,7 +22,8 @@ async function recordMany(server, prefix: string, count: number) {
 test('each session has its own result, and a second batch pays only for what failed or changed', async () => {
   await world.configure({ model: 'local/large' });
   const [good, grown, refused] = await recordMany(world.server, 'mixed', 3);
-  world.models.script = ({ prompt }) => (prompt.includes(refused) ? { error: { status: 500, message: 'Overloaded' } } : reading());
+  world.models.script = ({ prompt }) =>
+    prompt.includes(refused) ? { error: { status: 500, message: 'Overloaded' } } : reading();
   const sessionIds = [good, 'nobody', grown, refused, good];
   const { jobId, results } = await world.server.api.post(BATCH, { sessionIds });
   expect(results).toMatchObject([
@@ -69,10 +70,12 @@ test('a few run at once over all jobs, and a cancel keeps what was paid for', as
   await api.post(`/api/analysis-jobs/${second.jobId}/cancel`);
   thinking.open();
 
-  await expect.poll(() => api.get(job)).toMatchObject({
-    status: 'cancelled',
-    progress: { total: 10, done: 10, completed: BATCH_CONCURRENCY, cancelled: 10 - BATCH_CONCURRENCY },
-  });
+  await expect
+    .poll(() => api.get(job))
+    .toMatchObject({
+      status: 'cancelled',
+      progress: { total: 10, done: 10, completed: BATCH_CONCURRENCY, cancelled: 10 - BATCH_CONCURRENCY },
+    });
   expect(asked()).toHaveLength(BATCH_CONCURRENCY);
   await api.delete(job);
   expect((await api.request('GET', job)).status).toBe(404);
@@ -86,22 +89,27 @@ test('an empty batch ends at once, and a wrong one names its mistake', async () 
   }
 });
 
-test.each(['SIGKILL', 'SIGTERM'] as const)('after %s a job goes on, and no session is sent twice', async (signal) => {
-  const dataDir = scratchFolder();
-  const settings = { providers: [world.models.provider()], analysis: { model: 'local/large' } };
-  writeFileSync(join(dataDir, 'settings.json'), JSON.stringify(settings));
-  let server = await startProcess({ dataDir });
-  onTestFinished(() => server.kill().then(() => rmSync(dataDir, { recursive: true, force: true })));
-  const sessionIds = await recordMany(server, signal, 10);
-  world.models.script = () => (asked().length <= 2 ? reading() : new Promise(() => {}));
-  const { jobId } = await server.api.post(BATCH, { sessionIds, background: true });
-  await expect.poll(() => asked().length).toBe(2 + BATCH_CONCURRENCY);
-  await server.kill(signal);
+test.each(['SIGKILL', 'SIGTERM'] as const)(
+  'after %s a job goes on, and no session is sent twice',
+  async (signal) => {
+    const dataDir = scratchFolder();
+    const settings = { providers: [world.models.provider()], analysis: { model: 'local/large' } };
+    writeFileSync(join(dataDir, 'settings.json'), JSON.stringify(settings));
+    let server = await startProcess({ dataDir });
+    onTestFinished(() => server.kill().then(() => rmSync(dataDir, { recursive: true, force: true })));
+    const sessionIds = await recordMany(server, signal, 10);
+    world.models.script = () => (asked().length <= 2 ? reading() : new Promise(() => {}));
+    const { jobId } = await server.api.post(BATCH, { sessionIds, background: true });
+    await expect.poll(() => asked().length).toBe(2 + BATCH_CONCURRENCY);
+    await server.kill(signal);
 
-  world.models.script = () => reading();
-  server = await startProcess({ dataDir });
-  const job = () => server.api.get(`/api/analysis-jobs/${jobId}`);
-  await expect.poll(job).toMatchObject({ status: 'completed', progress: { completed: 6, failed: BATCH_CONCURRENCY } });
-  expect((await job()).results[0].error).toContain('not sent again');
-  expect(asked().sort()).toEqual(sessionIds);
-});
+    world.models.script = () => reading();
+    server = await startProcess({ dataDir });
+    const job = () => server.api.get(`/api/analysis-jobs/${jobId}`);
+    await expect
+      .poll(job)
+      .toMatchObject({ status: 'completed', progress: { completed: 6, failed: BATCH_CONCURRENCY } });
+    expect((await job()).results[0].error).toContain('not sent again');
+    expect(asked().sort()).toEqual(sessionIds);
+  },
+);

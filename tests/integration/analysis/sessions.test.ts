@@ -10,9 +10,14 @@ import { reading } from '../../support/scripted-analyst.js';
 import { hexId } from '../../support/telemetry-records.js';
 
 const world = useAnalysisServer();
-const analyze = (id: string) => world.server.api.request('POST', `/api/analyze-session/${encodeURIComponent(id)}`);
-const stateOf = (id: string) => world.server.api.get(`/api/session-analysis?sessionId=${encodeURIComponent(id)}`);
-const BROKEN = ['Hello', { user: 'Refund it', tool: { name: 'refund', result: 'Gateway down', failed: true } }];
+const analyze = (id: string) =>
+  world.server.api.request('POST', `/api/analyze-session/${encodeURIComponent(id)}`);
+const stateOf = (id: string) =>
+  world.server.api.get(`/api/session-analysis?sessionId=${encodeURIComponent(id)}`);
+const BROKEN = [
+  'Hello',
+  { user: 'Refund it', tool: { name: 'refund', result: 'Gateway down', failed: true } },
+];
 
 test('nothing is analysed until someone asks, and then by rules, pointing at the span', async () => {
   const id = 'a/b ?#é';
@@ -40,7 +45,10 @@ test('nothing is analysed until someone asks, and then by rules, pointing at the
   });
   expect(await world.server.api.get(stored)).toEqual(body);
   expect(await world.server.api.get('/api/session-analyses?limit=1')).toEqual({ analyses: [body] });
-  expect(await analyze('nobody')).toMatchObject({ status: 404, body: { error: 'There is no session "nobody".' } });
+  expect(await analyze('nobody')).toMatchObject({
+    status: 404,
+    body: { error: 'There is no session "nobody".' },
+  });
 });
 
 test('an analysis says when its session has grown since', async () => {
@@ -51,40 +59,58 @@ test('an analysis says when its session has grown since', async () => {
   expect((await stateOf('growing')).stale).toBe(true);
 });
 
-test.each(PROVIDER_KINDS)('a model of %s adds goal, cause and a change that can be carried out', async (kind) => {
-  await world.configure({ model: 'local/large' }, [kind]);
-  await world.record(kind, BROKEN);
-  world.models.script = () =>
-    reading({
+test.each(PROVIDER_KINDS)(
+  'a model of %s adds goal, cause and a change that can be carried out',
+  async (kind) => {
+    await world.configure({ model: 'local/large' }, [kind]);
+    await world.record(kind, BROKEN);
+    world.models.script = () =>
+      reading({
+        findings: [
+          { turn: 2, call: 1, severity: 'error', message: 'Did not check the policy' },
+          { turn: 9, severity: 'error', message: 'In a turn that never was' },
+        ],
+        suggestion: {
+          hypothesis: 'Fewer refunds',
+          instruction: 'Check first.',
+          replaces: 'Not there',
+          removeTools: ['refund', 'fly'],
+        },
+      });
+    const { body } = await analyze(kind);
+    expect(body).toMatchObject({
+      method: 'model',
+      model: 'local/large',
+      goal: 'Get a refund',
+      outcome: 'failure',
+      cause: 'It never read the policy.',
       findings: [
-        { turn: 2, call: 1, severity: 'error', message: 'Did not check the policy' },
-        { turn: 9, severity: 'error', message: 'In a turn that never was' },
+        { kind: 'observation', turn: 1, spanId: hexId(`${kind}#1/tool`, 8) },
+        { kind: 'tool_failed' },
       ],
-      suggestion: { hypothesis: 'Fewer refunds', instruction: 'Check first.', replaces: 'Not there', removeTools: ['refund', 'fly'] },
+      suggestion: { instruction: 'Check first.', replaces: null, removeTools: ['refund'] },
+      cuts: [],
     });
-  const { body } = await analyze(kind);
-  expect(body).toMatchObject({
-    method: 'model',
-    model: 'local/large',
-    goal: 'Get a refund',
-    outcome: 'failure',
-    cause: 'It never read the policy.',
-    findings: [{ kind: 'observation', turn: 1, spanId: hexId(`${kind}#1/tool`, 8) }, { kind: 'tool_failed' }],
-    suggestion: { instruction: 'Check first.', replaces: null, removeTools: ['refund'] },
-    cuts: [],
-  });
-  expect(world.models.requests).toHaveLength(1);
-});
+    expect(world.models.requests).toHaveLength(1);
+  },
+);
 
 test('a long session is fitted to the context, and the cut is stated', async () => {
   await world.configure({ model: 'local/large', contextTokens: 4000 });
-  await recordSession(world.server, 'long', Array.from({ length: 60 }, (_, n) => ({ user: `Question ${n}`, reply: `${n}`.repeat(900) })));
+  await recordSession(
+    world.server,
+    'long',
+    Array.from({ length: 60 }, (_, n) => ({ user: `Question ${n}`, reply: `${n}`.repeat(900) })),
+  );
   world.models.script = () => reading();
   const { cuts } = (await analyze('long')).body;
   const [{ system, prompt }] = world.models.requests;
   expect(system.length + prompt.length).toBeLessThanOrEqual(9000);
   expect(prompt).toMatch(/Question 0[^]*Question 59/);
-  expect(cuts).toEqual([expect.stringMatching(/did not see turns \d+ to \d+/), expect.stringMatching(/only 400 characters/)]);
+  expect(cuts).toEqual([
+    expect.stringMatching(/did not see turns \d+ to \d+/),
+    expect.stringMatching(/only 400 characters/),
+  ]);
 });
 
 test('a model that fails leaves the earlier analysis as it was', async () => {
@@ -92,7 +118,10 @@ test('a model that fails leaves the earlier analysis as it was', async () => {
   const { body: before } = await analyze('kept');
   await world.configure({ model: 'local/large' });
   world.models.script = () => '{"goal": "Get';
-  expect(await analyze('kept')).toMatchObject({ status: 503, body: { error: expect.stringContaining('valid JSON') } });
+  expect(await analyze('kept')).toMatchObject({
+    status: 503,
+    body: { error: expect.stringContaining('valid JSON') },
+  });
   expect(await stateOf('kept')).toEqual({ analysis: before, stale: false, running: false });
 });
 
@@ -120,7 +149,10 @@ test("an arm without telemetry is analysed from the run's transcript, for everyo
   };
   const run = await world.finishedRun();
   const { variantSessionId: id } = await run.get();
-  const [driver, viewer] = [await invite(world.server, run.id, 'driver'), await invite(world.server, run.id, 'viewer')];
+  const [driver, viewer] = [
+    await invite(world.server, run.id, 'driver'),
+    await invite(world.server, run.id, 'viewer'),
+  ];
   const made = await driver.post(`/api/analyze-session/${id}`);
   expect(made).toMatchObject({
     source: 'transcript',
@@ -145,12 +177,15 @@ test("an arm's telemetry is used only once it holds as much as the run does", as
 });
 
 test("a deleted session's text leaves its analysis and the files", async () => {
-  await world.record('private', [{ user: 'Hi', tool: { name: 'find', result: 'Quixotry is unknown', failed: true } }]);
+  await world.record('private', [
+    { user: 'Hi', tool: { name: 'find', result: 'Quixotry is unknown', failed: true } },
+  ]);
   await analyze('private');
   await analyze('private');
   const holding = () =>
     readdirSync(world.server.dataDir).filter(
-      (name) => name.startsWith('review.db') && readFileSync(join(world.server.dataDir, name)).includes('Quixotry'),
+      (name) =>
+        name.startsWith('review.db') && readFileSync(join(world.server.dataDir, name)).includes('Quixotry'),
     );
   expect(holding()).not.toEqual([]);
   await world.server.api.delete('/api/session?sessionId=private');
@@ -161,8 +196,12 @@ test("a deleted session's text leaves its analysis and the files", async () => {
 test('a session that is deleted while the model reads it leaves no analysis', async () => {
   await world.configure({ model: 'local/large' });
   await world.record('fleeting', ['hello']);
-  world.models.script = () => world.server.api.delete('/api/session?sessionId=fleeting').then(() => reading());
-  expect(await analyze('fleeting')).toMatchObject({ status: 404, body: { error: expect.stringContaining('deleted') } });
+  world.models.script = () =>
+    world.server.api.delete('/api/session?sessionId=fleeting').then(() => reading());
+  expect(await analyze('fleeting')).toMatchObject({
+    status: 404,
+    body: { error: expect.stringContaining('deleted') },
+  });
   expect((await stateOf('fleeting')).analysis).toBeNull();
 });
 

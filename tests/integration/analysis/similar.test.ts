@@ -11,10 +11,16 @@ import { batchOf, conversation } from '../../support/telemetry-records.js';
 const world = useAnalysisServer();
 beforeEach(() => world.server.api.post('/api/reset-database'));
 
-const find = (id: string, query = '', server: any = world.server) => server.api.get(`/api/session-analyses/${id}/similar${query}`);
-const nearest = async (...args: Parameters<typeof find>) => (await find(...args)).similar.map((row) => row.session_id);
+const find = (id: string, query = '', server: any = world.server) =>
+  server.api.get(`/api/session-analyses/${id}/similar${query}`);
+const nearest = async (...args: Parameters<typeof find>) =>
+  (await find(...args)).similar.map((row) => row.session_id);
 const analyze = (id: string) => world.server.api.post(`/api/analyze-session/${id}`);
-const say = (id: string, ...texts: string[]) => world.record(id, texts.map((user) => ({ user, answer: '…' })));
+const say = (id: string, ...texts: string[]) =>
+  world.record(
+    id,
+    texts.map((user) => ({ user, answer: '…' })),
+  );
 
 test('look-alikes follow sessions as they arrive, grow and go, with no analysis', async () => {
   await say('parcel', 'my parcel is lost somewhere');
@@ -40,7 +46,8 @@ test('the same conversation scores 1, whatever its id', async () => {
 });
 
 test('tool use counts, and so do scripts without spaces', async () => {
-  const calling = (id: string, name: string) => world.record(id, [{ user: 'do it', tool: { name, result: 'ok' } }]);
+  const calling = (id: string, name: string) =>
+    world.record(id, [{ user: 'do it', tool: { name, result: 'ok' } }]);
   await calling('first', 'refund');
   await calling('second', 'refund');
   await calling('other', 'track');
@@ -62,13 +69,20 @@ test('replays are never look-alikes, whenever they are marked, but have their ow
 
 test('an old look-alike is found among more sessions than are sampled or looked up', async () => {
   await say('old', 'please help with my leaking kayak');
-  const crowd = Array.from({ length: 700 }, (_, n) => conversation(`crowd-${n}`, [`please help with my order ${n}`]));
+  const crowd = Array.from({ length: 700 }, (_, n) =>
+    conversation(`crowd-${n}`, [`please help with my order ${n}`]),
+  );
   await world.server.app.telemetry.write(batchOf(...crowd));
   await say('new', 'please help, my kayak is leaking');
   expect(await nearest('new', '?limit=1')).toEqual(['old']);
 });
 
-const MEANINGS = { 'money back': [1, 0.1, 0.5], reimburse: [1, 0, 0.5], 'money for parking': [0, 1, 0.5], weather: [0, 0.8, 0.6] };
+const MEANINGS = {
+  'money back': [1, 0.1, 0.5],
+  reimburse: [1, 0, 0.5],
+  'money for parking': [0, 1, 0.5],
+  weather: [0, 0.8, 0.6],
+};
 
 test('with an embedding model, analysed sessions are also found by meaning', async () => {
   await world.configure({ embeddingModel: 'local/embed' });
@@ -100,7 +114,10 @@ test.each([
   world.models.embed = () => vector as number[];
   await say('one', 'lost parcel');
   await say('two', 'lost keys');
-  expect(await analyze('one')).toMatchObject({ method: 'rules', embeddingError: expect.stringMatching(message) });
+  expect(await analyze('one')).toMatchObject({
+    method: 'rules',
+    embeddingError: expect.stringMatching(message),
+  });
   expect(await nearest('one')).toEqual(['two']);
 });
 
@@ -121,18 +138,26 @@ test('where sqlite-vec has no build, text alone is used', async () => {
     `const Module = require('node:module'), load = Module._load;
      Module._load = (name, ...rest) => { if (name === 'sqlite-vec') throw new Error('Unsupported platform'); return load(name, ...rest); };`,
   );
-  const server = await startProcess({ dataDir, env: { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` } });
+  const server = await startProcess({
+    dataDir,
+    env: { NODE_OPTIONS: `--require ${JSON.stringify(preload)}` },
+  });
   onTestFinished(() => server.kill().then(() => rmSync(dataDir, { recursive: true, force: true })));
   world.models.embed = () => [1, 2];
   for (const id of ['one', 'two']) await recordSession(server, id, ['lost parcel']);
   await server.api.post('/api/analyze-all-sessions', { sessionIds: ['one', 'two'] });
   expect(world.models.embedded).toHaveLength(2);
-  expect(await find('one', '', server)).toMatchObject({ similar: [{ session_id: 'two' }], usedVectors: false });
+  expect(await find('one', '', server)).toMatchObject({
+    similar: [{ session_id: 'two' }],
+    usedVectors: false,
+  });
 });
 
 test("the demo's bad refunds are the bad session's nearest", async () => {
   const demo = await startTestServer({ demo: true, paceMs: 0 });
   onTestFinished(() => demo.dispose());
   const [bad, ...alike] = BAD_REFUNDS.map(({ sessionId }) => sessionId);
-  await expect.poll(async () => (await nearest(bad, `?limit=${alike.length}`, demo)).sort()).toEqual(alike.sort());
+  await expect
+    .poll(async () => (await nearest(bad, `?limit=${alike.length}`, demo)).sort())
+    .toEqual(alike.sort());
 });

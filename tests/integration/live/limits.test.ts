@@ -52,7 +52,9 @@ test('an event may be 16 KiB', async () => {
 test('a burst of events may number 300, and more are answered with 429', async () => {
   stopClock();
   const client = await live.socket();
-  const sends = Array.from({ length: LIMITS.events.burst + 1 }, () => client.send('room:leave', { runId: 'x' }));
+  const sends = Array.from({ length: LIMITS.events.burst + 1 }, () =>
+    client.send('room:leave', { runId: 'x' }),
+  );
   const statuses = (await Promise.all(sends)).map(({ status }) => status ?? 200);
   expect(statuses).toEqual([...Array(LIMITS.events.burst).fill(200), 429]);
   vi.advanceTimersByTime(1000);
@@ -77,7 +79,9 @@ test('one guest may hold 2,000 sockets, all of which are served', async () => {
 
   for (const { socket } of crowd) socket.send(SYNC);
   await run.post('comments', { turn: 0, body: 'Heard by all' });
-  await expect.poll(() => crowd.every(({ received }) => Buffer.concat(received).includes('Heard by all'))).toBe(true);
+  await expect
+    .poll(() => crowd.every(({ received }) => Buffer.concat(received).includes('Heard by all')))
+    .toBe(true);
 });
 
 test('a viewer who stops reading is dropped, and the others lose nothing', async () => {

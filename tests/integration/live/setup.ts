@@ -26,7 +26,10 @@ export function useLiveServer() {
     },
     async invite(run: { path: string }, role: string, { name = role, as = undefined, ...link }: any = {}) {
       const made = await live.server.api.post(`${run.path}/links`, { role, ...link });
-      const { token } = await apiClient(live.server.url, as?.token).post('/api/join', { token: made.token, name });
+      const { token } = await apiClient(live.server.url, as?.token).post('/api/join', {
+        token: made.token,
+        name,
+      });
       const api = apiClient(live.server.url, token);
       return { token, api, revoke: () => live.server.api.delete(`/api/links/${made.id}`) };
     },

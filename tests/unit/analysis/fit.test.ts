@@ -11,14 +11,23 @@ test('what fits is left whole', () => {
 });
 
 test('a long text loses its middle before a short one loses anything', () => {
-  const { data, cuts } = fit({ turns: [{ turn: 1, user: 'Why?', answer: `Start${'😀'.repeat(9000)}End` }] }, '', TOKENS);
-  expect(data.turns[0]).toMatchObject({ user: 'Why?', answer: expect.stringMatching(/^Start.+characters cut.+End$/) });
+  const { data, cuts } = fit(
+    { turns: [{ turn: 1, user: 'Why?', answer: `Start${'😀'.repeat(9000)}End` }] },
+    '',
+    TOKENS,
+  );
+  expect(data.turns[0]).toMatchObject({
+    user: 'Why?',
+    answer: expect.stringMatching(/^Start.+characters cut.+End$/),
+  });
   expect(data.turns[0].answer.isWellFormed()).toBe(true);
   expect(cuts).toEqual([expect.stringContaining('1 long text')]);
 });
 
 test('any conversation fits, keeps its ends, and has every cut stated', () => {
-  const text = fc.tuple(fc.constantFrom('a', '語', '"', '\u0001'), fc.nat(3000)).map(([unit, count]) => unit.repeat(count));
+  const text = fc
+    .tuple(fc.constantFrom('a', '語', '"', '\u0001'), fc.nat(3000))
+    .map(([unit, count]) => unit.repeat(count));
   const turn = fc.record({ user: text, toolCalls: fc.array(fc.record({ result: text }), { maxLength: 30 }) });
   fc.assert(
     fc.property(fc.array(turn, { minLength: 1, maxLength: 40, size: 'max' }), (given) => {

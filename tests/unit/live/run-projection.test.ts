@@ -18,7 +18,12 @@ test('a token, a status and a tool call each cost a few bytes, however much the 
   const long = turn({ output: 'x'.repeat(5000), toolCalls: [call] });
   const { projection, sizes, seen } = project(Array(500).fill(long));
   const target = { arm: 'control', index: 499 } as const;
-  const last = { ...long, output: `${long.output}ab`, status: 'completed', toolCalls: [call, { name: 'refund' }] };
+  const last = {
+    ...long,
+    output: `${long.output}ab`,
+    status: 'completed',
+    toolCalls: [call, { name: 'refund' }],
+  };
 
   for (const text of 'ab') projection.apply({ type: 'text', ...target, field: 'output', text });
   projection.flushText();
@@ -45,7 +50,10 @@ test('tokens that are still waiting are not doubled by the turn that contains th
 
 test('large integers keep every digit', () => {
   const { seen } = project([turn({ toolCalls: [{ input: [2n ** 63n - 1n, 2n ** 63n] }] })]);
-  expect(seen().arms.control.turns[0].toolCalls[0].input).toEqual([9223372036854775807n, '9223372036854775808']);
+  expect(seen().arms.control.turns[0].toolCalls[0].input).toEqual([
+    9223372036854775807n,
+    '9223372036854775808',
+  ]);
 });
 
 test('the comments are always the last list given', () => {

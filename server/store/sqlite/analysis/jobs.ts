@@ -28,9 +28,13 @@ export function sqliteJobStore(db: Database): AnalysisJobStore {
   const head = db.prepare<[string], Head>(`${HEADS} WHERE id = ?`);
   const heads = db.prepare<[number, number], Head>(`${HEADS} ORDER BY position DESC LIMIT ? OFFSET ?`);
   const insertJob = db.prepare('INSERT INTO analysis_jobs (id, created_at) VALUES (@id, @createdAt)');
-  const insertItem = db.prepare("INSERT INTO analysis_job_items (job_id, session_id, status) VALUES (?, ?, 'queued')");
+  const insertItem = db.prepare(
+    "INSERT INTO analysis_job_items (job_id, session_id, status) VALUES (?, ?, 'queued')",
+  );
   const counts = db
-    .prepare<[string], [Status, number]>('SELECT status, count(*) FROM analysis_job_items WHERE job_id = ? GROUP BY status')
+    .prepare<[string], [Status, number]>(
+      'SELECT status, count(*) FROM analysis_job_items WHERE job_id = ? GROUP BY status',
+    )
     .raw();
   const unfinished = db
     .prepare<[], string>(
@@ -39,7 +43,9 @@ export function sqliteJobStore(db: Database): AnalysisJobStore {
        ORDER BY position`,
     )
     .pluck();
-  const items = db.prepare<[string], ItemRow>('SELECT * FROM analysis_job_items WHERE job_id = ? ORDER BY position');
+  const items = db.prepare<[string], ItemRow>(
+    'SELECT * FROM analysis_job_items WHERE job_id = ? ORDER BY position',
+  );
   const record = db.prepare(
     'UPDATE analysis_job_items SET status = ?, error = ?, outcome = ?, finding_count = ? WHERE job_id = ? AND session_id = ?',
   );
@@ -59,7 +65,11 @@ export function sqliteJobStore(db: Database): AnalysisJobStore {
     const { queued = 0, running = 0, completed = 0, failed = 0, cancelled = 0 } = count;
     const done = completed + failed + cancelled;
     const status = cancelled > 0 ? 'cancelled' : queued + running > 0 ? 'running' : 'completed';
-    return { ...job, status, progress: { total: done + queued + running, done, completed, failed, cancelled } };
+    return {
+      ...job,
+      status,
+      progress: { total: done + queued + running, done, completed, failed, cancelled },
+    };
   }
 
   return {

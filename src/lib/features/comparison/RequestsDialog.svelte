@@ -51,7 +51,9 @@
     />
     {#if calls > 1}
       <select aria-label="Model call" bind:value={call}>
-        {#each { length: calls }, index (index)}<option value={index}>Call {index + 1} of {calls}</option>{/each}
+        {#each { length: calls }, index (index)}<option value={index}>
+            Call {index + 1} of {calls}
+          </option>{/each}
       </select>
     {/if}
   </div>

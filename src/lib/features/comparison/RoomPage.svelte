@@ -1,5 +1,6 @@
 <script lang="ts">
   import { onMount, untrack } from 'svelte';
+  import RoomAnalyses from '$lib/features/analysis/RoomAnalyses.svelte';
   import { provideNotes } from '$lib/features/notes/notes.svelte.js';
   import ConnectionBanner from '$lib/features/presence/ConnectionBanner.svelte';
   import FollowingFrame from '$lib/features/presence/FollowingFrame.svelte';
@@ -53,6 +54,7 @@
           {#if isComparison}<Intro />{/if}
           <ColumnHeads />
           <TurnList />
+          {#if !isComparison || room.run.status !== 'pending'}<RoomAnalyses />{/if}
           <AnnotationLayer />
         </div>
       </section>

@@ -19,7 +19,9 @@
 
 {#snippet change(run: RunSummary)}
   <div class="row wrap">
-    {#each run.dimensions as dimension (dimension)}<Badge tone="variant">{DIMENSION_LABELS[dimension]}</Badge>{/each}
+    {#each run.dimensions as dimension (dimension)}<Badge tone="variant">
+        {DIMENSION_LABELS[dimension]}
+      </Badge>{/each}
     {#if run.firstDriftTurn !== null}
       <Badge tone="warning" icon={Split} title="This turn and the later ones may not be a fair comparison">
         Drift from turn {run.firstDriftTurn + 1}
@@ -55,7 +57,9 @@
             </a>
             {#if run.hypothesis}<p class="truncate small muted" dir="auto">{run.hypothesis}</p>{/if}
           </th>
-          <td class="wide-only">{#if run.kind === 'comparison'}{@render change(run)}{/if}</td>
+          <td class="wide-only">
+            {#if run.kind === 'comparison'}{@render change(run)}{/if}
+          </td>
           <td>
             <div class="row">
               <RunStatusBadge {run} />
@@ -68,7 +72,9 @@
             {const difference = $derived(differenceOf(kind, run.controlMetrics, run.variantMetrics))}
             <td class="measure num">
               {#if run.status === 'completed' && run.kind === 'comparison'}
-                {#if difference}<Delta {kind} {difference} as="share" />{:else}<span class="muted small">unknown</span>{/if}
+                {#if difference}<Delta {kind} {difference} as="share" />{:else}<span class="muted small">
+                    unknown
+                  </span>{/if}
               {/if}
             </td>
           {/each}

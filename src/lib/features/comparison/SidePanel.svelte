@@ -13,7 +13,11 @@
 
   const tabs: { value: Panel; label: string; count?: number }[] = $derived([
     { value: 'summary', label: 'Summary' },
-    { value: 'comments', label: discussion.unreadCount ? 'Comments (new)' : 'Comments', count: discussion.openThreads.length },
+    {
+      value: 'comments',
+      label: discussion.unreadCount ? 'Comments (new)' : 'Comments',
+      count: discussion.openThreads.length,
+    },
     { value: 'decision', label: 'Decision' },
   ]);
 </script>
@@ -22,9 +26,20 @@
   <aside aria-label="Side panel">
     <div class="tabs row">
       <Tabs label="Side panel" options={tabs} value={view.panel} onchange={(panel) => (view.panel = panel)} />
-      <Button variant="ghost" size="sm" icon={X} label="Close the side panel" onclick={() => (view.panel = null)} />
+      <Button
+        variant="ghost"
+        size="sm"
+        icon={X}
+        label="Close the side panel"
+        onclick={() => (view.panel = null)}
+      />
     </div>
-    <div class="content" role="tabpanel" tabindex="0" aria-label={tabs.find(({ value }) => value === view.panel)?.label}>
+    <div
+      class="content"
+      role="tabpanel"
+      tabindex="0"
+      aria-label={tabs.find(({ value }) => value === view.panel)?.label}
+    >
       {#if view.panel === 'summary'}
         <Summary />
       {:else if view.panel === 'comments'}

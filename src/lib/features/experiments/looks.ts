@@ -1,10 +1,5 @@
 import type { Experiment, SessionResult, Trial } from '$lib/protocol/experiment.js';
-import type { Tone } from '$lib/ui/types.js';
-
-export interface Look {
-  label: string;
-  tone: Tone;
-}
+import type { Look } from '$lib/ui/types.js';
 
 export const VERDICT_LOOKS: Record<Experiment['verdict'], Look> = {
   better: { label: 'Better', tone: 'success' },

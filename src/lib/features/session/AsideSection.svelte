@@ -1,11 +1,12 @@
 <script lang="ts">
   import type { Snippet } from 'svelte';
 
-  let { title, children }: { title: string; children: Snippet } = $props();
+  /** Without `headed`, the content brings its own heading. */
+  let { title, headed = true, children }: { title: string; headed?: boolean; children: Snippet } = $props();
 </script>
 
 <section class="stack" aria-label={title}>
-  <h2>{title}</h2>
+  {#if headed}<h2>{title}</h2>{/if}
   {@render children()}
 </section>
 
@@ -17,7 +18,7 @@
   section:last-child {
     border-bottom: 0;
   }
-  h2 {
+  section :global(h2) {
     font-size: var(--text-md);
   }
 </style>

@@ -1,10 +1,13 @@
 <script lang="ts">
   import { links } from '$lib/client/links.js';
+  import { getMe } from '$lib/client/me.svelte.js';
   import type { Session } from '$lib/protocol/conversation.js';
   import type { RunSummary } from '$lib/protocol/run.js';
   import CopyButton from '$lib/ui/CopyButton.svelte';
   import Facts from '$lib/ui/Facts.svelte';
   import { formatDateTime, formatDuration, formatTokens, nanosToMs } from '$lib/ui/format.js';
+  import SessionAnalysis from '../analysis/SessionAnalysis.svelte';
+  import SimilarSessions from '../analysis/SimilarSessions.svelte';
   import AsideSection from './AsideSection.svelte';
   import { formatMeasure } from '$lib/protocol/measure-kinds.js';
   import { TOTALS } from './totals.js';
@@ -13,6 +16,8 @@
   /** `runs` is undefined for a guest, who may not list them. */
   let { session, runs }: { session: Session; runs: RunSummary[] | undefined } = $props();
 
+  const me = getMe();
+  const sessionId = $derived(session.sessionId);
   const metrics = $derived(session.metrics);
   const unpriced = $derived(
     session.turns
@@ -24,7 +29,6 @@
   );
 </script>
 
-<!-- Whatever is known about the session as a whole is one more AsideSection here. -->
 <AsideSection title="Totals">
   <dl class="figures">
     {#each TOTALS as figure (figure.key)}
@@ -48,6 +52,20 @@
     </p>
   {/if}
 </AsideSection>
+
+<AsideSection title="Analysis" headed={false}>
+  <SessionAnalysis
+    {sessionId}
+    canRun={me.isOwner}
+    tryAt={me.isOwner ? links.compare(sessionId, { advisedSession: sessionId }) : null}
+  >
+    {#snippet title()}<h2>Analysis</h2>{/snippet}
+  </SessionAnalysis>
+</AsideSection>
+
+{#if me.isOwner}
+  <AsideSection title="Similar sessions"><SimilarSessions {sessionId} /></AsideSection>
+{/if}
 
 {#if runs}
   <AsideSection title="Comparisons">

@@ -1,6 +1,6 @@
 <script lang="ts">
   import { goto } from '$app/navigation';
-  import { messageOf } from '$lib/client/api.js';
+  import { api, messageOf } from '$lib/client/api.js';
   import { links } from '$lib/client/links.js';
   import Button from '$lib/ui/Button.svelte';
   import Dialog from '$lib/ui/Dialog.svelte';
@@ -10,6 +10,7 @@
   import Bookmark from '@lucide/svelte/icons/bookmark';
   import Columns from '@lucide/svelte/icons/columns-2';
   import Flask from '@lucide/svelte/icons/flask-conical';
+  import ScanSearch from '@lucide/svelte/icons/scan-search';
   import X from '@lucide/svelte/icons/x';
   import { MOST_SELECTED, type SessionList } from './session-list.svelte.js';
 
@@ -29,6 +30,11 @@
     const link = links.newExperiment({ session: ids });
     if (link.length <= LONGEST_LINK) void goto(link);
     else saving = 'experiment';
+  }
+
+  async function analyse() {
+    const body = { sessionIds: ids, background: true };
+    await goto(links.analysis((await api.post<{ jobId: string }>('/api/analyze-all-sessions', body)).jobId));
   }
 
   async function save(event: SubmitEvent) {
@@ -60,6 +66,7 @@
     Side by side
   </Button>
   <Button icon={Bookmark} onclick={() => (saving = 'set')}>Save as set</Button>
+  <Button icon={ScanSearch} onclick={() => analyse().catch(toastError)}>Analyse</Button>
   <Button icon={Flask} variant="primary" onclick={experiment}>Start an experiment</Button>
   <Button icon={X} variant="ghost" label="Clear the selection" onclick={() => list.selected.clear()} />
 </div>

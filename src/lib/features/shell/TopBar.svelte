@@ -17,7 +17,12 @@
   import AccountMenu from './AccountMenu.svelte';
 
   const SECTIONS = [
-    { label: 'Sessions', href: links.sessions(), key: 's', paths: /^\/($|session|side-by-side|traces)/ },
+    {
+      label: 'Sessions',
+      href: links.sessions(),
+      key: 's',
+      paths: /^\/($|session|side-by-side|traces|analyses)/,
+    },
     { label: 'Overview', href: links.overview(), key: 'o', paths: /^\/overview/ },
     { label: 'Runs', href: links.runs(), key: 'r', paths: /^\/(runs|compare)/ },
     { label: 'Experiments', href: links.experiments(), key: 'x', paths: /^\/experiments/ },

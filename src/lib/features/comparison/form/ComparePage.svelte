@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { page } from '$app/state';
   import { api, path } from '$lib/client/api.js';
   import { links } from '$lib/client/links.js';
   import { Resource } from '$lib/client/resource.svelte.js';
@@ -9,6 +10,7 @@
   import PageHeader from '$lib/ui/PageHeader.svelte';
   import Spinner from '$lib/ui/Spinner.svelte';
   import { createRun } from '../create-run.js';
+  import { loadAdvice } from './advice.js';
   import ConfigForm from './ConfigForm.svelte';
 
   interface Props {
@@ -22,12 +24,13 @@
 
   const loaded = new Resource(async (signal) => {
     const configUrl = configId ? path`/api/comparison-config/${configId}` : '/api/comparison-config';
-    const [turns, initial] = await Promise.all([
+    const [turns, initial, advice] = await Promise.all([
       api.get<Turn[]>('/api/session-conversation', { sessionId }, signal),
       api.get<Config | null>(configUrl, {}, signal),
+      loadAdvice(page.url.searchParams, signal),
     ]);
     const played = turn === undefined ? turns : turns.slice(turn, turn + 1);
-    return { initial, messages: played.flatMap(({ userInput }) => userInput || []) };
+    return { initial, advice, messages: played.flatMap(({ userInput }) => userInput || []) };
   });
 </script>
 
@@ -47,7 +50,7 @@
       error="No user message was recorded here. Switch on content capture in the agent’s telemetry, and record again."
     />
   {:else}
-    {const { messages, initial } = $derived(loaded.value)}
+    {const { messages, initial, advice } = $derived(loaded.value)}
     <p class="session card row">
       <span class="grow truncate" dir="auto">{messages[0]}</span>
       <span class="small muted num">{plural(messages.length, 'turn')}</span>
@@ -55,6 +58,7 @@
     <ConfigForm
       {sessionId}
       {initial}
+      {advice}
       modelOnly={turn !== undefined}
       action="Create comparison"
       onsubmit={(configId) => createRun({ sessionId, configId, turn })}

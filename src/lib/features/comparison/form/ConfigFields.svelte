@@ -8,7 +8,8 @@
   import Field from '$lib/ui/Field.svelte';
   import Note from '$lib/ui/Note.svelte';
   import TextDiff from '../diff/TextDiff.svelte';
-  import { configOf, DIMENSION_LABELS, draftFor, type AgentPair } from './draft.js';
+  import type { Advice } from './advice.js';
+  import { advisedDraft, configOf, DIMENSION_LABELS, draftFor, type AgentPair } from './draft.js';
   import ModelFields from './ModelFields.svelte';
   import PolicyFields from './PolicyFields.svelte';
   import Section from './Section.svelte';
@@ -17,13 +18,14 @@
   interface Props {
     agents: AgentPair;
     start: Config | null;
+    advice?: Advice | null;
     action: string;
     onsubmit: (configId: string) => Promise<void>;
     children?: Snippet<[AgentPair]>;
   }
 
-  let { agents, start, action, onsubmit, children }: Props = $props();
-  let draft = $state(untrack(() => draftFor(agents, start)));
+  let { agents, start, advice, action, onsubmit, children }: Props = $props();
+  let draft = $state(untrack(() => (advice ? advisedDraft(agents, start, advice) : draftFor(agents, start))));
   let busy = $state(false);
   let error = $state<string | null>(null);
 
@@ -50,6 +52,16 @@
 
 <form class="stack" onsubmit={submit}>
   {#each notes as note (note)}<Note>{note}</Note>{/each}
+  {#if advice?.suggestion.instruction && !offers('system_prompt')}
+    <Note tone="warning">
+      This agent cannot take another prompt, so that part of the suggestion is left out.
+    </Note>
+  {/if}
+  {#if advice?.suggestion.removeTools.length && !offers('tools')}
+    <Note tone="warning">
+      This agent cannot take other tools, so that part of the suggestion is left out.
+    </Note>
+  {/if}
 
   {#if offers('model', 'parameters')}
     <Section title="Model" changed={changes('model', 'parameters')}>

@@ -10,6 +10,7 @@
   import Field from '$lib/ui/Field.svelte';
   import Note from '$lib/ui/Note.svelte';
   import Spinner from '$lib/ui/Spinner.svelte';
+  import type { Advice } from './advice.js';
   import ConfigFields from './ConfigFields.svelte';
   import type { AgentPair, DescribedAgent } from './draft.js';
   import Section from './Section.svelte';
@@ -19,6 +20,7 @@
     sessionId: string;
     /** A config to start from. */
     initial?: Config | null;
+    advice?: Advice | null;
     /** Offers only the `model` agent. */
     modelOnly?: boolean;
     /** The submit button's text. */
@@ -31,7 +33,9 @@
 
   let { sessionId, initial = null, modelOnly, ...passed }: Props = $props();
   let chosenId = $state(untrack(() => initial?.agentId));
-  let variantId = $state(untrack(() => initial?.variantAgentId ?? ''));
+  let variantId = $state(
+    untrack(() => (passed.advice?.onVariant !== false && initial?.variantAgentId) || ''),
+  );
 
   const all = new Resource((signal) => api.get<AgentSummary[]>('/api/agents', {}, signal));
   const offered = $derived((all.value ?? []).filter(({ kind }) => !modelOnly || kind === 'model'));
@@ -87,12 +91,17 @@
       <Note tone="danger" role="alert" title={isUnreachable ? 'The agent cannot be reached' : undefined}>
         <p>{described.error.message}</p>
         {#if isUnreachable}
-          <p>Start it, or correct its address in Settings. With a provider key you can also replay with no agent.</p>
+          <p>
+            Start it, or correct its address in Settings. With a provider key you can also replay with no
+            agent.
+          </p>
         {/if}
         <div class="remedies row wrap">
           <Button size="sm" onclick={() => described.refresh()}>Try again</Button>
           {#if modelAgent && control !== modelAgent}
-            <Button size="sm" onclick={() => ([chosenId, variantId] = [modelAgent.id, ''])}>Replay with no agent</Button>
+            <Button size="sm" onclick={() => ([chosenId, variantId] = [modelAgent.id, ''])}>
+              Replay with no agent
+            </Button>
           {/if}
           <Button size="sm" href={links.settings()}>Open Settings</Button>
         </div>

@@ -21,7 +21,10 @@
       <select bind:value={draft.onToolMiss}>{@render options(POLICY_LABELS.onToolMiss)}</select>
     </Field>
   {/if}
-  <Field label="If a recorded message no longer fits" hint={draft.onDrift === 'adapt' ? NEEDS_ANALYSIS_MODEL : undefined}>
+  <Field
+    label="If a recorded message no longer fits"
+    hint={draft.onDrift === 'adapt' ? NEEDS_ANALYSIS_MODEL : undefined}
+  >
     <select bind:value={draft.onDrift}>{@render options(POLICY_LABELS.onDrift)}</select>
   </Field>
   <Field label="Cost cap, in dollars">

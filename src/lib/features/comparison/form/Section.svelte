@@ -15,7 +15,9 @@
 
 <div class="section" role="group" aria-label={title}>
   <div>
-    <h2 class="row">{title}{#if changed}<Badge tone="variant">changed</Badge>{/if}</h2>
+    <h2 class="row">
+      {title}{#if changed}<Badge tone="variant">changed</Badge>{/if}
+    </h2>
     {#if hint}<p class="small muted">{hint}</p>{/if}
   </div>
   <div class="stack">{@render children()}</div>

@@ -9,7 +9,9 @@
   const own = $derived(toolNames(agent));
   const kept = $derived(draft.tools ?? own);
   let editsDescriptions = $state(
-    untrack(() => agent.tools.some(({ name, description = '' }) => draft.toolDescriptions[name] !== description)),
+    untrack(() =>
+      agent.tools.some(({ name, description = '' }) => draft.toolDescriptions[name] !== description),
+    ),
   );
 
   function keep(tool: string, isKept: boolean) {
@@ -35,7 +37,8 @@
           <span class="mono truncate">{name}</span>
         </label>
         {#if editsDescriptions && kept.includes(name)}
-          <textarea rows="2" aria-label="Description of {name}" bind:value={draft.toolDescriptions[name]}></textarea>
+          <textarea rows="2" aria-label="Description of {name}" bind:value={draft.toolDescriptions[name]}
+          ></textarea>
         {/if}
       </li>
     {/each}
@@ -45,7 +48,11 @@
   {/if}
 {:else if agent.runsRealTools}
   <Field label="Variant’s tools" hint="This agent does not list its tools. Name those to keep, with commas.">
-    <input placeholder="All of them" value={draft.tools?.join(', ') ?? ''} onchange={(event) => list(event.currentTarget.value)} />
+    <input
+      placeholder="All of them"
+      value={draft.tools?.join(', ') ?? ''}
+      onchange={(event) => list(event.currentTarget.value)}
+    />
   </Field>
 {:else}
   <p class="muted">There are no tools to change.</p>

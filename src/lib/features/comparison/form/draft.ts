@@ -1,6 +1,7 @@
 import type { AgentDescription, AgentSummary, Dimension } from '../../../protocol/agents.js';
 import type { Config, ConfigInput } from '../../../protocol/config.js';
 import type { ModelParameters } from '../../../protocol/conversation.js';
+import type { Advice } from './advice.js';
 
 /** The form's fields. Those of the variant start as the agent is, and whatever differs becomes a dimension. */
 export interface Draft {
@@ -67,6 +68,28 @@ export function draftFor({ control, variant }: AgentPair, from?: Partial<ConfigI
     onDrift: from?.onDrift ?? 'continue',
     costCap: from?.costCap ?? null,
   };
+}
+
+/** The fields with a suggested change made, as far as the variant's agent can apply it. */
+export function advisedDraft(
+  agents: AgentPair,
+  from: Config | null,
+  { suggestion, onVariant }: Advice,
+): Draft {
+  const draft = draftFor(agents, onVariant ? from : { ...from, dimensions: [] });
+  const { hypothesis, instruction, replaces, removeTools } = suggestion;
+  const { supports } = agents.variant;
+  if (instruction && supports.includes('system_prompt')) {
+    draft.systemPrompt =
+      replaces && draft.systemPrompt.includes(replaces)
+        ? draft.systemPrompt.replace(replaces, () => instruction)
+        : [draft.systemPrompt.trimEnd(), instruction].filter(Boolean).join('\n\n');
+  }
+  const tools = draft.tools ?? toolNames(agents.variant);
+  if (supports.includes('tools') && tools.some((name) => removeTools.includes(name))) {
+    draft.tools = tools.filter((name) => !removeTools.includes(name));
+  }
+  return { ...draft, hypothesis };
 }
 
 // A tool may be called "constructor".

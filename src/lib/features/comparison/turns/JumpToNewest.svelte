@@ -12,7 +12,9 @@
 
 <div class="edge">
   {#if needsAttention && !room.view.tailing}
-    <Button size="sm" icon={ArrowDown} onclick={() => jumpToNewest(room)}>Follow turn {room.newestTurn + 1}</Button>
+    <Button size="sm" icon={ArrowDown} onclick={() => jumpToNewest(room)}>
+      Follow turn {room.newestTurn + 1}
+    </Button>
   {/if}
 </div>
 

@@ -4,7 +4,8 @@
   import type { Experiment, SessionResult, Trial } from '$lib/protocol/experiment.js';
   import Badge from '$lib/ui/Badge.svelte';
   import { formatDelta } from '$lib/ui/format.js';
-  import { OUTCOME_LOOKS, STATUS_LOOKS, type Look } from '../looks.js';
+  import { OUTCOME_LOOKS, STATUS_LOOKS } from '../looks.js';
+  import type { Look } from '$lib/ui/types.js';
   import { sessionMean } from './session-means.js';
 
   interface Props {

@@ -1,0 +1,60 @@
+<script lang="ts">
+  import { untrack, type Snippet } from 'svelte';
+  import { links } from '$lib/client/links.js';
+  import type { Finding, SessionAnalysis } from '$lib/protocol/analysis.js';
+  import Badge from '$lib/ui/Badge.svelte';
+  import { analysisOfSession } from './analysis.svelte.js';
+  import AnalysisFrame from './AnalysisFrame.svelte';
+  import Findings from './Findings.svelte';
+  import { OUTCOME_LOOKS } from './looks.js';
+  import SuggestedChange from './SuggestedChange.svelte';
+
+  interface Props {
+    sessionId: string;
+    canRun: boolean;
+    /** Where its suggestion can be tried, by those who may. */
+    tryAt: string | null;
+    /** In a room: the run, and the turn of it that a finding is about, if that can be told. */
+    room?: { runId: string; turnOf(finding: Finding, source: SessionAnalysis['source']): number | null };
+    title: Snippet;
+  }
+
+  let { sessionId, canRun, tryAt, room, title }: Props = $props();
+  const live = analysisOfSession(
+    () => sessionId,
+    untrack(() => room?.runId),
+  );
+  const analysis = $derived(live.state.value?.analysis);
+
+  function placeOf(finding: Finding) {
+    const turn = analysis && room?.turnOf(finding, analysis.source);
+    return room && turn != null
+      ? { turn, href: links.run(room.runId, { turn }) }
+      : { turn: finding.turn, href: links.session(sessionId, finding.turn) };
+  }
+</script>
+
+<AnalysisFrame
+  {live}
+  {canRun}
+  {title}
+  stale={live.state.value?.stale ?? false}
+  action="Run analysis"
+  promise="Looks for failed tools, loops, and slow or costly turns."
+>
+  {#if analysis}
+    {const outcome = $derived(OUTCOME_LOOKS[analysis.outcome])}
+    {#if outcome}<div><Badge tone={outcome.tone} dot>{outcome.label}</Badge></div>{/if}
+    <p dir="auto">{analysis.summary}</p>
+    {#if analysis.goal}<p><strong>Goal.</strong> <bdi>{analysis.goal}</bdi></p>{/if}
+    {#if analysis.cause}<p><strong>Cause.</strong> <bdi>{analysis.cause}</bdi></p>{/if}
+    <Findings findings={analysis.findings} {placeOf} runId={room?.runId} />
+    {#if analysis.suggestion}<SuggestedChange suggestion={analysis.suggestion} href={tryAt} />{/if}
+    {#if analysis.source === 'transcript'}
+      <p class="small muted">Read from the run’s transcript, since this arm’s telemetry is missing.</p>
+    {/if}
+    {#if analysis.embeddingError}
+      <p class="small muted">It has no vector for finding similar sessions: {analysis.embeddingError}</p>
+    {/if}
+  {/if}
+</AnalysisFrame>

@@ -1,0 +1,51 @@
+<script lang="ts">
+  import ScanSearch from '@lucide/svelte/icons/scan-search';
+  import { links } from '$lib/client/links.js';
+  import { PagedList } from '$lib/client/paged-list.svelte.js';
+  import type { AnalysisJob } from '$lib/protocol/analysis.js';
+  import Badge from '$lib/ui/Badge.svelte';
+  import Button from '$lib/ui/Button.svelte';
+  import EmptyState from '$lib/ui/EmptyState.svelte';
+  import ErrorNote from '$lib/ui/ErrorNote.svelte';
+  import PageHeader from '$lib/ui/PageHeader.svelte';
+  import Pager from '$lib/ui/Pager.svelte';
+  import RelativeTime from '$lib/ui/RelativeTime.svelte';
+  import { STATUS_LOOKS } from '../../experiments/looks.js';
+  import { describeProgress } from './wording.js';
+
+  const list = new PagedList<AnalysisJob>('/api/analysis-jobs', 'jobs');
+</script>
+
+<div class="page narrow">
+  <PageHeader
+    title="Analyses"
+    description="Batches of sessions that were analysed together."
+    back={{ href: links.sessions(), label: 'Sessions' }}
+  />
+  <ErrorNote error={list.loaded.error} onretry={() => list.loaded.refresh()} />
+  {#if list.isEmpty}
+    <EmptyState
+      icon={ScanSearch}
+      title="No batches yet"
+      description="Select sessions in the list, and press Analyse."
+    >
+      <Button href={links.sessions()}>See the sessions</Button>
+    </EmptyState>
+  {:else if list.rows}
+    <div class="card">
+      <table class="table hover">
+        <thead><tr><th>Sessions</th><th>Status</th><th class="num">Started</th></tr></thead>
+        <tbody>
+          {#each list.rows as { id, status, progress, createdAt } (id)}
+            <tr>
+              <th scope="row"><a href={links.analysis(id)}>{describeProgress(progress)}</a></th>
+              <td><Badge tone={STATUS_LOOKS[status].tone} dot>{STATUS_LOOKS[status].label}</Badge></td>
+              <td class="num muted"><RelativeTime time={createdAt} /></td>
+            </tr>
+          {/each}
+        </tbody>
+      </table>
+    </div>
+    <Pager newer={list.newer} older={list.older} />
+  {/if}
+</div>

@@ -1,0 +1,96 @@
+<script lang="ts">
+  import { goto } from '$app/navigation';
+  import { api, path } from '$lib/client/api.js';
+  import { links } from '$lib/client/links.js';
+  import { pageOffset, PAGE_SIZE, pageLink } from '$lib/client/paged-list.svelte.js';
+  import { Resource } from '$lib/client/resource.svelte.js';
+  import type { AnalysisJobDetail } from '$lib/protocol/analysis.js';
+  import Badge from '$lib/ui/Badge.svelte';
+  import Button from '$lib/ui/Button.svelte';
+  import ErrorNote from '$lib/ui/ErrorNote.svelte';
+  import { plural } from '$lib/ui/format.js';
+  import PageHeader from '$lib/ui/PageHeader.svelte';
+  import Progress from '$lib/ui/Progress.svelte';
+  import RelativeTime from '$lib/ui/RelativeTime.svelte';
+  import Spinner from '$lib/ui/Spinner.svelte';
+  import { toastError } from '$lib/ui/toast.svelte.js';
+  import { STATUS_LOOKS } from '../../experiments/looks.js';
+  import { OUTCOME_LOOKS } from '../looks.js';
+  import { describeProgress } from './wording.js';
+
+  let { id }: { id: string } = $props();
+  const url = $derived(path`/api/analysis-jobs/${id}`);
+  const loaded = new Resource((signal) =>
+    api.get<AnalysisJobDetail>(url, { limit: PAGE_SIZE, offset: pageOffset() }, signal),
+  ).refreshOn('jobs', (notice) => notice.id === id);
+
+  const cancel = () => api.post(`${url}/cancel`).catch(toastError);
+  const remove = () => api.delete(url).then(() => goto(links.analyses()), toastError);
+</script>
+
+<div class="page narrow">
+  <ErrorNote error={loaded.error} onretry={() => loaded.refresh()} />
+  {#if loaded.value}
+    {const { status, progress, results, createdAt } = $derived(loaded.value)}
+    <PageHeader
+      title="Analysis of {plural(progress.total, 'session')}"
+      back={{ href: links.analyses(), label: 'Analyses' }}
+    >
+      {#snippet meta()}
+        <Badge tone={STATUS_LOOKS[status].tone} dot>{STATUS_LOOKS[status].label}</Badge>
+        <span role="status">{describeProgress(progress)}</span>
+        <RelativeTime time={createdAt} />
+      {/snippet}
+      {#if status === 'running'}
+        <Button onclick={cancel}>Cancel</Button>
+      {:else}
+        <Button title="Each session keeps its analysis" onclick={remove}>Remove from the list</Button>
+      {/if}
+    </PageHeader>
+    {#if status === 'running'}<Progress
+        label="Sessions done"
+        value={progress.done}
+        max={progress.total}
+      />{/if}
+    <div class="card">
+      <table class="table hover">
+        <thead><tr><th>Session, worst first</th><th>Result</th></tr></thead>
+        <tbody>
+          {#each results as result (result.session_id)}
+            {const look = $derived(
+              result.success ? OUTCOME_LOOKS[result.outcome ?? 'unknown'] : STATUS_LOOKS[result.status],
+            )}
+            <tr>
+              <th scope="row" class="truncate">
+                <a href={links.session(result.session_id)}>{result.session_id}</a>
+              </th>
+              <td>
+                {#if result.error}
+                  <Badge tone="warning">Not analysed</Badge> {result.error}
+                {:else}
+                  {#if look}<Badge tone={look.tone}>{look.label}</Badge>{/if}
+                  {#if result.success}<span class={{ muted: !result.findingCount }}>
+                      {plural(result.findingCount ?? 0, 'finding')}
+                    </span>{/if}
+                {/if}
+              </td>
+            </tr>
+          {/each}
+        </tbody>
+      </table>
+    </div>
+    <nav class="row" aria-label="Pages">
+      {#if pageOffset() > 0}<Button href={pageLink(-1)}>Previous</Button>{/if}
+      {#if pageOffset() + PAGE_SIZE < progress.total}<Button href={pageLink(1)}>Next</Button>{/if}
+    </nav>
+  {:else if !loaded.error}
+    <Spinner label="Loading" />
+  {/if}
+</div>
+
+<style>
+  table {
+    table-layout: fixed;
+    overflow-wrap: anywhere;
+  }
+</style>

@@ -1,0 +1,5 @@
+<script lang="ts">
+  import JobList from '$lib/features/analysis/jobs/JobList.svelte';
+</script>
+
+<JobList />
