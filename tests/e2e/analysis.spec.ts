@@ -6,7 +6,6 @@ import { liking, reading } from '../support/scripted-analyst.js';
 import { startTestServer } from '../support/server.js';
 import { gate } from '../support/town-agent.js';
 
-const shot = async (page, name) => process.env.SHOTS && page.screenshot({ path: `/tmp/shots/${name}.png` }); // TMP
 const FAILED_TOOL = { user: 'Refund it', tool: { name: 'refund', input: {}, output: 'Error: <b>down</b>' } };
 const useModel = (stack) => stack.server.api.patch('/api/settings', { analysis: { model: 'local/large' } });
 
@@ -21,7 +20,6 @@ plain(
       await analysis.getByRole('button', { name: 'Run analysis' }).click();
       await expect(analysis).toContainText('By rules');
       await expectAccessibleInBothThemes(page);
-      await shot(page, 'demo-session'); // TMP
       await page.getByRole('link', { name: /^Experiment on \d+ sessions$/ }).click();
       await page.getByRole('button', { name: 'Start the experiment' }).click();
       await expect(page.getByRole('button', { name: 'Report' })).toBeVisible();
@@ -32,7 +30,7 @@ plain(
   },
 );
 
-test('a finding leads to its turn and span, and a suggestion to a prefilled form', async ({
+test('a finding leads to its turn and trace, and a suggestion to a prefilled form', async ({
   stack,
   page,
 }) => {
@@ -45,7 +43,11 @@ test('a finding leads to its turn and span, and a suggestion to a prefilled form
   stack.models.script = () => reading({ suggestion });
   await useModel(stack);
   await stack.server.api.post('/api/comparison-config', { dimensions: ['model'], variantModel: 'left-over' });
-  await recordSession(stack.server, 'bad', [{ user: 'Hello', system: 'Be kind.' }, FAILED_TOOL]);
+  await recordSession(
+    stack.server,
+    'bad',
+    [{ user: 'Hello' }, FAILED_TOOL].map((turn) => ({ ...turn, system: 'Be kind.' })),
+  );
   await page.goto(`${stack.server.url}/session?id=bad`);
 
   const analysis = page.getByRole('region', { name: 'Analysis' });
@@ -53,11 +55,10 @@ test('a finding leads to its turn and span, and a suggestion to a prefilled form
   expect(stack.models.requests).toEqual([]);
   await analysis.getByRole('button', { name: 'Run analysis' }).click();
   await expect(analysis).toContainText(/By local\/large.*Get a refund.*refund failed: Error: <b>down<\/b>/s);
-  await shot(page, 'session'); // TMP
   await analysis.getByRole('link', { name: 'Turn 2' }).click();
   await expect(page.getByRole('article', { name: 'Turn 2' })).toHaveAttribute('aria-current', 'true');
-  await analysis.getByRole('link', { name: 'Span' }).click();
-  await expect(page).toHaveURL(/\/traces\/\w+\?span=\w+/);
+  await analysis.getByRole('link', { name: 'Trace' }).click();
+  await expect(page).toHaveURL(/\/traces\/\w+/);
   await page.goBack();
 
   await analysis.getByRole('link', { name: 'Try this change' }).click();
@@ -111,8 +112,6 @@ test('everyone in a room sees an analysis being made, and its result', async ({ 
   thinking.open();
   await expect(theirs).toContainText('The judge preferred the variant in both orders.');
   await expectAccessibleInBothThemes(page);
-  await mine.evaluate((e) => e.scrollIntoView({ block: 'end' }));
-  await shot(page, 'room'); // TMP
   await theirs.getByRole('button', { name: 'By local/large' }).click();
   await expect(theirs.getByText('What next')).toBeHidden();
 
@@ -139,7 +138,6 @@ test('a batch shows its progress and each failure, and can be cancelled', async 
   await expect(page.getByRole('row', { name: 'odd' })).toContainText(/Not analysed.*JSON/s);
   await expect(page.getByText('Queued')).toHaveCount(1);
   await expectAccessibleInBothThemes(page);
-  await shot(page, 'job'); // TMP
   await page.getByRole('button', { name: 'Cancel' }).click();
   await expect(page.getByRole('main').getByRole('status')).toContainText('1 cancelled');
   slow.open();

@@ -63,7 +63,10 @@
           Made <RelativeTime time={made.createdAt} />.
           {made.cuts.join(' ')}
           {#if !made.model}
-            Rules cannot tell whether an answer is right{#if me.isOwner}; <a href={links.settings()}>
+            Rules cannot tell whether an answer is right{#if me.isOwner}; <a
+                class="link"
+                href={links.settings()}
+              >
                 an analysis model
               </a> can try{/if}.
           {/if}

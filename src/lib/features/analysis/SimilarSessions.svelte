@@ -30,6 +30,9 @@
 
 <ErrorNote error={found.error} onretry={() => found.refresh()} />
 {#if rows.length > 0}
+  <Button icon={Flask} href={links.newExperiment({ session: [sessionId, ...chosen] })}>
+    Experiment on {plural(chosen.length + 1, 'session')}
+  </Button>
   <ul>
     {#each rows as { session_id, first_message, score } (session_id)}
       {const title = $derived(first_message ?? session_id)}
@@ -45,11 +48,8 @@
       </li>
     {/each}
   </ul>
-  <Button icon={Flask} href={links.newExperiment({ session: [sessionId, ...chosen] })}>
-    Experiment on {plural(chosen.length + 1, 'session')}
-  </Button>
   <p class="small muted">
-    This one and those ticked. Matched by words and tool use{found.value?.usedVectors
+    The experiment takes this session and those ticked. Matched by words and tool use{found.value?.usedVectors
       ? ', and by vectors'
       : ''}.
   </p>

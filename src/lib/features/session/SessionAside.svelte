@@ -48,7 +48,8 @@
   />
   {#if unpriced && runs}
     <p class="small muted">
-      {unpriced.model ?? 'A model here'} has no known price. <a href={links.settings()}>Set one</a>.
+      {unpriced.model ?? 'A model here'} has no known price.
+      <a class="link" href={links.settings()}>Set one</a>.
     </p>
   {/if}
 </AsideSection>
