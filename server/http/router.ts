@@ -5,7 +5,7 @@ import { Fault, messageOf } from '../common/errors.js';
 import { validate } from '../common/validate.js';
 import type { Gatekeeper } from '../review/gatekeeper.js';
 import type { Entrance } from './entrance.js';
-import { errorHandler } from './error-handler.js';
+import { describeError, errorHandler } from './error-handler.js';
 import { assertGuarded, guard } from './guard.js';
 import type { Route } from './route.js';
 
@@ -14,7 +14,10 @@ export const MAX_JSON_BODY_BYTES = 4 * 1024 * 1024;
 const readText = promisify(express.text({ type: () => true, limit: MAX_JSON_BODY_BYTES }));
 
 async function readBody(request: Request, response: Response): Promise<unknown> {
-  await readText(request, response);
+  await readText(request, response).catch((error: unknown) => {
+    if (describeError(error).status !== 413) throw error;
+    throw new Fault('too_large', `The body is over the limit of ${MAX_JSON_BODY_BYTES / 1024 ** 2} MiB.`);
+  });
   // A host application's own parser may have read the body already.
   const body: unknown = request.body;
   if (body === undefined || body === '') return {};

@@ -38,7 +38,7 @@ const config = (fields: object) =>
 async function experiment(fields: object) {
   const body = { sessionIds: [run.sessionId], configId: run.configId, ...fields };
   const answer = await server.api.request('POST', '/api/experiments', body);
-  if (answer.body.id) await server.api.delete(`/api/experiments/${answer.body.id}`);
+  if (answer.body.id) await server.api.post(`/api/experiments/${answer.body.id}/cancel`);
   return answer;
 }
 

@@ -11,12 +11,14 @@ export function useAnalysisServer() {
       await world.server.api.put('/api/settings/providers/local', {
         ...world.models.provider(...provider),
         id: undefined,
+        apiKeyEnv: 'LOCKSTEP_KEY_SCRIPTED',
       });
       await world.server.api.patch('/api/settings', { analysis });
     },
     record: (...args: Parameters<typeof conversation>) =>
       world.server.app.telemetry.write(batchOf(conversation(...args))),
   });
+  process.env.LOCKSTEP_KEY_SCRIPTED = 'scripted-key';
   beforeAll(async () => void (world.models = await startModelServer()));
   beforeEach(async () => {
     await world.configure({});

@@ -17,6 +17,8 @@ type Side = 'A' | 'B' | 'tie';
 
 /** A scripted judge, which prefers what `pick` does among the turns that it is shown. */
 export const judging = (pick: (turns: any[]) => Side) => (request: ModelRequest) => {
+  // The same model checks each message of a run for drift.
+  if (request.system.includes('originalReply')) return { json: { fits: true, reason: 'It fits.' } };
   const turns = JSON.parse(request.prompt).turns.filter((turn: any) => turn.turn);
   const opinion = (about: any[]) => ({ winner: pick(about), reason: `Assistant ${pick(about)} is clearer.` });
   const { winner, reason } = opinion(turns);
