@@ -130,6 +130,11 @@ const DERIVED = `
     words, content = '', contentless_delete = 1, tokenize = 'ascii', detail = none
   );
   CREATE TABLE session_vectors (session INTEGER PRIMARY KEY, model TEXT NOT NULL, vector BLOB NOT NULL);
+
+  -- Every commit adds a small segment. Merging eight at a time, not four, rewrites each word less often.
+  INSERT INTO text_index (text_index, rank) VALUES ('automerge', 8);
+  INSERT INTO attribute_index (attribute_index, rank) VALUES ('automerge', 8);
+  INSERT INTO term_index (term_index, rank) VALUES ('automerge', 8);
 `;
 
 export const TELEMETRY_SCHEMA: Schema = { telemetry: [RECORDS + DERIVED] };

@@ -13,12 +13,14 @@ import { planRederivation, removeEverything } from './upkeep.js';
 const CACHED_FRAGMENT_BYTES = 24 * 1024 * 1024;
 
 const PRAGMAS = [
-  // Lets the file shrink after a deletion. It can only be chosen before the first table.
+  // These two can only be chosen before the first table. Larger pages waste less beside long texts.
+  'page_size = 8192',
+  // Lets the file shrink after a deletion.
   'auto_vacuum = INCREMENTAL',
   'secure_delete = ON',
   'temp_store = MEMORY',
   'cache_size = -32000',
-  'wal_autocheckpoint = 4000',
+  'wal_autocheckpoint = 3000',
   // Only a checkpoint ever waits, for a reader, and it is tried again later.
   'busy_timeout = 50',
 ];
