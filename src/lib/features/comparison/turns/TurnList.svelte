@@ -1,5 +1,6 @@
 <script lang="ts">
   import { getRoom } from '../room.svelte.js';
+  import { holdStill } from './hold-still.js';
   import { followRows } from './scrolling.js';
   import TurnSlot from './TurnSlot.svelte';
 
@@ -8,12 +9,13 @@
 
   const room = getRoom();
   const count = $derived(room.run.script.length);
+  const lazy = $derived(count > MOST_ROWS_ALWAYS_DRAWN);
   const newest = $derived(room.newestTurn);
 </script>
 
-<ol aria-label="Turns" {@attach followRows(room)}>
+<ol aria-label="Turns" {@attach lazy && room.scroller && holdStill(room.scroller)} {@attach followRows(room)}>
   {#each { length: count }, turn (turn)}
-    <TurnSlot {turn} {newest} lazy={count > MOST_ROWS_ALWAYS_DRAWN} />
+    <TurnSlot {turn} {newest} {lazy} />
   {/each}
 </ol>
 
