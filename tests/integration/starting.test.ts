@@ -1,8 +1,9 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { Sqlite } from '../../server/store/sqlite/database.js';
-import { runCli, startProcess } from '../support/process.js';
+import { FROM_SOURCE, runCli, startProcess } from '../support/process.js';
 import { scratchFolder, startTestServer } from '../support/server.js';
 
 let dataDir;
@@ -87,4 +88,21 @@ test('a mistake in the settings is reported with its key, and never overwritten'
   writeFileSync(path, '\ufeff{ "sessionKeys": ["chat.id"] }\r\n');
   await expect.poll(() => server.app.settings.current).toEqual({ sessionKeys: ['chat.id'] });
   await server.stop();
+});
+
+test('the libraries for agents and models are not loaded until one is called', async () => {
+  const hooks = join(dataDir, 'hooks.mjs');
+  const loaded = join(dataDir, 'loaded.txt');
+  writeFileSync(
+    hooks,
+    `import { appendFileSync } from 'node:fs';
+    export const load = (url, context, next) => (appendFileSync(${JSON.stringify(loaded)}, url + '\\n'), next(url, context));`,
+  );
+  const register = `data:text/javascript,import{register}from'node:module';register('${pathToFileURL(hooks)}')`;
+  const entry = ['--import', register, ...FROM_SOURCE];
+  await (await startProcess({ dataDir, entry })).kill();
+  const packages = readFileSync(loaded, 'utf8').match(/(?<=node_modules\/)(@[^/]+\/)?[^/]+/g);
+  expect(packages).toContain('express');
+  for (const heavy of ['undici', '@agentclientprotocol/sdk', 'ai', '@ai-sdk/openai'])
+    expect(packages).not.toContain(heavy);
 });

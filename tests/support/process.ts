@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { nodeArguments } from '../../server/common/launch.js';
 import { apiClient } from './server.js';
 
-const FROM_SOURCE = nodeArguments(new URL('../../server/cli/main.js', import.meta.url));
+export const FROM_SOURCE = nodeArguments(new URL('../../server/cli/main.js', import.meta.url));
 export const BUILT = [fileURLToPath(new URL('../../dist/server/cli/main.js', import.meta.url))];
 
 // No provider key or token of whoever runs the tests may reach the server.

@@ -12,6 +12,7 @@ import type { AcpAgentSetting } from '../../../src/lib/protocol/settings.js';
 import type { Fault } from '../../common/errors.js';
 import { excerpt, unavailable } from '../failures.js';
 import type { Launch } from './launch.js';
+import { NOT_ANSWERED } from './not-answered.js';
 import { openTransport, type Transport } from './transport.js';
 
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|AUTH/i;
@@ -23,8 +24,6 @@ export interface Listener {
   update(sessionId: unknown, update: unknown): void;
   permission?(request: RequestPermissionRequest): Promise<RequestPermissionResponse>;
 }
-
-export const NOT_ANSWERED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
 
 function secretsOf({ env = {}, headers = {} }: AcpAgentSetting): string[] {
   const inherited = Object.entries(process.env).flatMap(([name, value = '']) =>

@@ -11,7 +11,8 @@ import { AGENT_STALL_SECONDS, CANCEL_GRACE_MS, settlesWithin, TurnWatch, unlessA
 import { UpdateReader } from '../session-updates.js';
 import { inlineImage } from '../values.js';
 import type { OpenedSession } from './handshake.js';
-import { NOT_ANSWERED, type AcpLink } from './link.js';
+import type { AcpLink } from './link.js';
+import { NOT_ANSWERED } from './not-answered.js';
 import { presetOf } from './presets.js';
 
 /** Agents export in batches, and not all of them flush when they are told to end. */

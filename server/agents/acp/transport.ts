@@ -7,11 +7,11 @@ import {
   createWebSocketStream,
   type WebSocketConstructor,
 } from '@agentclientprotocol/sdk/experimental/ws-client';
-import { fetch, type RequestInit } from 'undici';
+import type { RequestInit } from 'undici';
 import { WebSocket } from 'ws';
 import type { AcpAgentSetting } from '../../../src/lib/protocol/settings.js';
 import { nodeArguments } from '../../common/launch.js';
-import { dispatcher } from '../dispatcher.js';
+import { fetch } from '../http.js';
 import { networkCause } from '../failures.js';
 import { settlesWithin } from '../limits.js';
 import type { Launch } from './launch.js';
@@ -92,7 +92,7 @@ function overNetwork(url: string, headers?: Record<string, string>): Transport {
   const patientFetch = (address: string, init: RequestInit = {}) => {
     const signal = AbortSignal.any([closing.signal, ...(init.signal ? [init.signal] : [])]);
     const sent = [...new Headers(init.headers as Record<string, string>)];
-    return fetch(address, { ...init, headers: sent, signal, redirect: 'manual', dispatcher });
+    return fetch(address, { ...init, headers: sent, signal, redirect: 'manual' });
   };
   const { origin, pathname } = new URL(url);
   return {

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { APICallError } from '@ai-sdk/provider';
-import { fetch } from 'undici';
 import { isJsonObject, stringifyJson } from '../../../src/lib/protocol/json.js';
 import { Fault, messageOf } from '../../common/errors.js';
-import { dispatcher } from '../dispatcher.js';
+import { fetch } from '../http.js';
 import { excerpt, knownNetworkCause, unavailable } from '../failures.js';
 import { withinSeconds } from '../limits.js';
 import { fullName, VENDORS, type Environment, type ModelRef } from './catalogue.js';
@@ -53,7 +52,7 @@ export class Connection {
       const headers = [...new Headers(init?.headers)];
       // A redirect would carry the key to an address that nobody chose.
       const options = { method: 'POST', headers, body, signal: init?.signal, redirect: 'manual' } as const;
-      return (await fetch(String(url), { ...options, dispatcher })) as unknown as Response;
+      return (await fetch(String(url), options)) as unknown as Response;
     });
   }
 

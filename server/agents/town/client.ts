@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { createParser } from 'eventsource-parser';
-import { request, type Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
 import type { z } from 'zod';
 import { isJsonObject, stringifyJson, tryParseJson, type Json } from '../../../src/lib/protocol/json.js';
 import { Fault } from '../../common/errors.js';
-import { dispatcher } from '../dispatcher.js';
+import { request } from '../http.js';
 import { excerpt, networkCause, unavailable } from '../failures.js';
 
 export const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
@@ -68,7 +68,7 @@ export class TownClient {
       },
     });
     await this.#explaining('The event stream of', signal, async () => {
-      const response = await request(`${this.#base}/events`, { headers, signal, dispatcher });
+      const response = await request(`${this.#base}/events`, { headers, signal });
       if (response.statusCode !== 200) {
         const reason = `HTTP ${response.statusCode}: ${excerpt(await this.#text(response))}`;
         throw unavailable(`${this.name} refused its event stream with ${reason}`);
@@ -86,7 +86,6 @@ export class TownClient {
         headers: { 'content-type': 'application/json' },
         body: stringifyJson({ jsonrpc: '2.0', ...message }),
         signal,
-        dispatcher,
       });
       return { status: response.statusCode, text: await this.#text(response) };
     });
