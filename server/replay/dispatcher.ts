@@ -18,7 +18,8 @@ export class Dispatcher {
   readonly #shutdown = new AbortController();
   readonly #inspections = new Map<ArmName, AbortController>();
   #syncing: Promise<void> = Promise.resolve();
-  #syncIsQueued = false;
+  /** The sessions that a waiting sync will read. */
+  readonly #unsynced = new Set<string | null>();
 
   constructor(
     readonly run: ActiveRun,
@@ -49,13 +50,15 @@ export class Dispatcher {
     await Promise.all(Object.values(this.#players).map((player) => player.disconnect()));
   }
 
-  /** Brings the arms' telemetry into the run. Calls made while one is waiting share it. */
-  syncTelemetry(): Promise<void> {
-    if (this.#syncIsQueued) return this.#syncing;
-    this.#syncIsQueued = true;
+  /** Brings the telemetry of these sessions into the run, if they are its arms'. Calls made while one is waiting share it. */
+  syncTelemetry(sessionIds: (string | null)[]): Promise<void> {
+    const isQueued = this.#unsynced.size > 0;
+    for (const sessionId of sessionIds) this.#unsynced.add(sessionId);
+    if (isQueued || sessionIds.length === 0) return this.#syncing;
     return (this.#syncing = this.#syncing.then(() => {
-      this.#syncIsQueued = false;
-      return this.#readTelemetry().catch((error: unknown) =>
+      const changed = new Set(this.#unsynced);
+      this.#unsynced.clear();
+      return this.#readTelemetry(changed).catch((error: unknown) =>
         this.#report(error, 'telemetry could not be joined'),
       );
     }));
@@ -85,7 +88,9 @@ export class Dispatcher {
       if (effect.type === 'inspect') void this.#inspect(effect);
     }
     // Telemetry that came before the end of a turn can only now be weighed against its stream.
-    if ([...patches.values()].some(({ turn }) => turn?.status)) void this.syncTelemetry();
+    void this.syncTelemetry(
+      [...patches].flatMap(([{ sessionId }, { turn }]) => (turn?.status ? [sessionId] : [])),
+    );
     const over = ['completed', 'cancelled'].includes(statusOf(head.queue));
     if (over && this.connected) void this.disconnect();
   }
@@ -116,9 +121,10 @@ export class Dispatcher {
     }
   }
 
-  async #readTelemetry(): Promise<void> {
+  async #readTelemetry(changed: Set<string | null>): Promise<void> {
     for (const [arm, { sessionId }] of armEntries(this.run.record.head.arms)) {
-      const telemetry = sessionId && (await this.parts.telemetry.session(sessionId));
+      const telemetry =
+        sessionId && changed.has(sessionId) && (await this.parts.telemetry.session(sessionId));
       if (!telemetry) continue;
       await this.run.update((draft) => {
         if (this.#shutdown.signal.aborted || draft.head.arms[arm]!.sessionId !== sessionId) return;

@@ -184,7 +184,7 @@ export class Replay implements RunReader {
 
   async #joinTelemetry(sessionIds: string[]): Promise<void> {
     for (const runId of await this.#parts.store.withArmSession(sessionIds)) {
-      void (await this.#active.get(runId))?.syncTelemetry();
+      void (await this.#active.get(runId))?.syncTelemetry(sessionIds);
     }
   }
 }

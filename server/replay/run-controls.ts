@@ -72,7 +72,9 @@ export class RunControls {
         await this.parts.telemetry.markAsReplay(sessionId);
       }
     }
-    await this.dispatcher.syncTelemetry();
+    await this.dispatcher.syncTelemetry(
+      Object.values(run.record.head.arms).map(({ sessionId }) => sessionId),
+    );
   }
 
   #steer(edit: (draft: Draft) => void): Promise<void> {

@@ -140,8 +140,12 @@ function originalOf(inputs: RunInputs): OriginalTurn[] {
   });
 }
 
+/** A run's inputs never change, and its detail is read at every step. */
+const originals = new WeakMap<RunInputs, OriginalTurn[]>();
+
 export function detailOf(record: RunRecord, questions: ByArm<Waiting>): RunDetail {
   const { inputs, script } = record;
+  if (!originals.has(inputs)) originals.set(inputs, originalOf(inputs));
   const arms = mapArms(stateOf(record, questions).arms, (head, name) => ({
     ...head,
     turns: turnsOf(record, name).map(withClippedTools),
@@ -154,7 +158,7 @@ export function detailOf(record: RunRecord, questions: ByArm<Waiting>): RunDetai
     script: [...script],
     config: inputs.config,
     originalModel: inputs.recording.model,
-    original: originalOf(inputs),
+    original: originals.get(inputs)!,
     setups: mapArms(inputs.plans, ({ setup }) => setup),
     arms,
   };

@@ -13,6 +13,7 @@ export interface Contest {
 /** What can be voted on in one run, and which arm each voter sees on which side. */
 export class BallotPaper {
   readonly contests = new Map<number, Contest>();
+  readonly #attempts: string[] = [];
   readonly #runId: string;
   readonly #secret: string;
 
@@ -25,20 +26,23 @@ export class BallotPaper {
       if (control?.status !== 'completed' || variant?.status !== 'completed') continue;
       if (control.inherited || variant.inherited) continue;
       // Keyed, or a voter could hash the two answers in both orders and see which is the control.
-      const version = this.#sign(turn, control.attempt, control.output, variant.attempt, variant.output);
+      const sign = () => this.#sign(turn, control.attempt, control.output, variant.attempt, variant.output);
+      this.#attempts.push(`${turn}:${control.attempt}:${variant.attempt}`);
       this.contests.set(turn, {
         turn,
         // The script's text: one arm may have been sent a reworded message, which would give it away.
         userInput: line.text,
         answers: { control: control.output, variant: variant.output },
-        version: version.toString('base64url', 0, 12),
+        get version() {
+          return sign().toString('base64url', 0, 12);
+        },
       });
     }
   }
 
-  /** Changes exactly when a ballot does. */
+  /** Changes exactly when a ballot does. It is taken at every step of a run, so it hashes no answer. */
   get fingerprint(): string {
-    return [...this.contests.values()].map(({ version }) => version).join();
+    return this.#attempts.join();
   }
 
   turnsFor(voterId: string): BallotTurn[] {

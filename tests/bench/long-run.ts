@@ -1,7 +1,7 @@
 // CPU time for each streamed token, on the server and in the page, in the last turns of a short run and a long one.
 //   npm run bench -- long-run [--short 50] [--long 500] [--measured 8] [--tokens 300] [--profile FOLDER]
 // Each turn has a tool call and exports its telemetry, so the cost of ending a turn is counted too.
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { chromium } from '@playwright/test';
@@ -25,6 +25,7 @@ const { values } = parseArgs({
     profile: text(),
   },
 });
+if (values.profile) mkdirSync(values.profile, { recursive: true });
 const [measured, tokens] = [values.measured, values.tokens].map(Number);
 const words = Array.from({ length: tokens }, (_, index) =>
   index % 60 === 59 ? 'end.\n\n' : `word${index} `,

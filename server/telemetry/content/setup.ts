@@ -1,8 +1,4 @@
-import {
-  modelParameters,
-  type ModelParameters,
-  type ToolDefinition,
-} from '../../../src/lib/protocol/conversation.js';
+import type { ModelParameters, ToolDefinition } from '../../../src/lib/protocol/conversation.js';
 import { isJsonObject, type Json, type JsonObject } from '../../../src/lib/protocol/json.js';
 import { readParts, textOf } from './parts.js';
 import { asList, asNumber, asText, firstOf, structured, toText, type Sent } from './values.js';
@@ -15,6 +11,14 @@ const SCHEMA_KEYS = [
   'parameters_json_schema',
   'arguments',
 ];
+
+/** The ranges of `modelParameters`, spelt out so that the workers need not load zod. */
+const IS_USABLE: Partial<Record<keyof ModelParameters, (value: number) => boolean>> = {
+  temperature: (value) => value >= 0 && value <= 2,
+  topP: (value) => value >= 0 && value <= 1,
+  maxOutputTokens: (value) => Number.isSafeInteger(value) && value > 0,
+  seed: Number.isSafeInteger,
+};
 
 /** Gemini spells schema types in capitals, which no other provider accepts. */
 function withJsonSchemaTypes(schema: Json): Json {
@@ -90,7 +94,7 @@ export function parameterReader(prefix: string): (source: JsonObject) => ModelPa
     let parameters: ModelParameters | undefined;
     for (const { name, read, keys } of spellings) {
       const value = firstOf(source, keys, read);
-      if (value !== undefined && modelParameters.shape[name].safeParse(value).success) {
+      if (value !== undefined && (IS_USABLE[name]?.(value as number) ?? true)) {
         parameters = { ...parameters, [name]: value };
       }
     }
