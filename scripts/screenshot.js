@@ -50,11 +50,10 @@ async function stage(server, browser) {
   await owner.page.getByTitle('Show it in the run').click();
   await owner.page.mouse.move(0, 0);
   await owner.page.getByText('is writing').first().waitFor({ state: 'hidden' });
-  const offer = await reviewer
+  await reviewer
     .cell('Variant', 2)
     .getByText(/Shall I/)
-    .boundingBox();
-  await reviewer.page.mouse.move(offer.x + offer.width * 0.7, offer.y + offer.height / 2);
+    .hover();
   await owner.page.locator('[data-pointer=Reviewer]').waitFor();
   return owner.page;
 }

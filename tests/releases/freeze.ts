@@ -88,7 +88,9 @@ async function use(server: TestServer) {
   return { run, guestToken: guest.token, paths: paths.map((path) => `/api/${path}`) };
 }
 
-const first = await startTestServer({ demo: true, paceMs: 0 });
+// The demo's stack traces would name the folders of whoever runs this.
+const redact = { patterns: ['/[^\\s(]*/(server|node_modules)/'] };
+const first = await startTestServer({ demo: true, paceMs: 0, settings: { redact } });
 const { paths, ...room } = await use(first);
 await first.stop();
 
