@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
 // Time limits only catch hangs; tests wait for conditions, and speed belongs in benchmarks.
-const project = (name: string) => ({
+const project = (name: string, more: object = {}) => ({
   resolve: { alias: { $lib: fileURLToPath(new URL('src/lib', import.meta.url)) } },
   test: {
     name,
@@ -11,9 +11,21 @@ const project = (name: string) => ({
     testTimeout: 120_000 * Number(process.env.LOCKSTEP_FUZZ_TIMES ?? 1),
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 25 } },
+    ...more,
   },
 });
 
+// These try limits on a server in the test's own process, so the process has the memory cap.
+const CAPPED = ['live/limits', 'live/notes', 'review-comments', 'review-links'].map(
+  (name) => `tests/integration/${name}.test.ts`,
+);
+
 export default defineConfig({
-  test: { projects: ['unit', 'integration', 'public', 'proxy', 'package', 'agents'].map(project) },
+  test: {
+    projects: [
+      ...['unit', 'public', 'proxy', 'package', 'agents'].map((name) => project(name)),
+      project('integration', { exclude: CAPPED }),
+      project('capped', { include: CAPPED, execArgv: ['--max-old-space-size=384'] }),
+    ],
+  },
 });

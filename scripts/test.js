@@ -4,5 +4,5 @@ import { prepareForTests } from './test-setup.js';
 await prepareForTests();
 npm(['run', 'lint']);
 npm(['run', 'check']);
-tool(['vitest', 'run', '--project', 'unit', '--project', 'integration']);
+tool(['vitest', 'run', '--project', 'unit', '--project', 'integration', '--project', 'capped']);
 tool(['playwright', 'test', '--project', 'e2e', '--project', 'survival']);
