@@ -132,6 +132,7 @@ it.each(NAMES)(
       expect(tools.some((tool) => tool.name === 'run_shell_command')).toBe(model === usual);
       if (prompt.includes(LATER)) expect(JSON.stringify(messages)).toContain(MESSAGES[0]);
     }
-    expect(strays).toEqual([]);
+    // While Gemini CLI is only being asked what it offers, it follows its own settings for metrics.
+    expect(strays.filter((path) => name !== 'gemini' || path !== '/v1/metrics')).toEqual([]);
   },
 );
