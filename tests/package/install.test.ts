@@ -67,7 +67,7 @@ describe.each(process.env.LOCKSTEP_PACKAGE_SOURCES?.split(',') ?? ['pack'])('ins
       const { similar } = await server.api.get(`/api/session-analyses/${suggestion.sessionId}/similar`);
       expect(similar).not.toEqual([]);
     } finally {
-      expect(await server.kill()).toBe(0);
+      expect.soft(await server.kill(), server.output.stderr).toBe(0);
     }
   });
 

@@ -100,7 +100,9 @@ export function createGrpcReceiver(reception: Reception): GrpcReceiver {
 
   async function close(): Promise<void> {
     if (!server.listening) return;
-    const closed = once(server.close(), 'close');
+    // On Node 24, this kind of server's close() does not return the server.
+    const closed = once(server, 'close');
+    server.close();
     for (const session of sessions) session.close();
     const deadline = setTimeout(() => sockets.forEach((socket) => socket.destroy()), DRAIN_MS);
     await closed;

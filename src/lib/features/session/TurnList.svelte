@@ -16,6 +16,8 @@
 
   // Up to here every turn stays in the page, so that the browser's own search and selection see it.
   const MOST_KEPT_MOUNTED = 30;
+  // Left to guess, the list revises every row's height after its first paint, which can undo a jump to a turn.
+  const GUESSED_HEIGHT = 240;
 
   let { count, width, header, turn }: Props = $props();
   let list = $state<VirtualizerHandle>();
@@ -68,6 +70,7 @@
     data={indexes}
     startMargin={headerHeight}
     bufferSize={600}
+    itemSize={GUESSED_HEIGHT}
     onscrollend={followScroll}
     keepMounted={count <= MOST_KEPT_MOUNTED ? indexes : undefined}
   >
