@@ -1,6 +1,7 @@
 import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { Agent as HttpsAgent } from 'node:https';
 import { delimiter, join } from 'node:path';
 import { io } from 'socket.io-client';
 import { Agent, fetch } from 'undici';
@@ -113,7 +114,9 @@ describe.each(['127.0.0.1', '127.0.0.2'])('behind the documented nginx, with --h
     const documentClosed = new Promise((resolve) =>
       provider.once('connection-close', (event) => resolve(event?.code)),
     );
-    const socket = io(origin, { transports: ['websocket'], extraHeaders: guest.headers, ca, lookup } as any);
+    // This client passes on no `lookup` of its own.
+    const carrier = new HttpsAgent({ ca, lookup }) as any;
+    const socket = io(origin, { transports: ['websocket'], extraHeaders: guest.headers, agent: carrier, ca });
     const socketClosed = new Promise((resolve) => socket.on('disconnect', resolve));
     expect(await socket.emitWithAck('room:join', { runId: run.id })).toEqual({ success: true });
 
