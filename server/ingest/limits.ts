@@ -12,6 +12,8 @@ export const MAX_VALUES = 5_000_000;
 export const MAX_VALUE_DEPTH = 64;
 /** Bytes being read or waiting to be stored, over all connections. Above this, senders are asked to retry. */
 export const MAX_BYTES_IN_FLIGHT = 256 * MIB;
+/** How much of an imported file decides its encoding. */
+export const ENCODING_SAMPLE_BYTES = 4 * MIB;
 
 export function requestTooLarge(): AppError {
   const limit = `${MAX_REQUEST_BYTES / MIB} MiB`;

@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { splitItems } from '../../../server/ingest/importers/split.js';
 import { Warnings } from '../../../server/ingest/importers/warnings.js';
-import { MAX_IMPORT_WARNINGS } from '../../../server/ingest/limits.js';
+import { ENCODING_SAMPLE_BYTES, MAX_IMPORT_WARNINGS } from '../../../server/ingest/limits.js';
 import { jsonLines, logRequest, otlpSpan, readImport, traceRequest } from '../../support/otlp.js';
 
 const fixture = (name: string) =>
@@ -134,6 +134,15 @@ describe('bad input', () => {
   it('reads Windows-1252, and says so', async () => {
     const read = await readImport(Buffer.from(JSON.stringify(named('caf\xe9 \x80')), 'latin1'));
     expect([namesIn(read), read.warnings]).toEqual([['café €'], [expect.stringContaining('Windows-1252')]]);
+  });
+
+  it.each<[BufferEncoding, string, unknown[]]>([
+    ['utf8', 'café', []],
+    ['latin1', 'caf\uFFFD', [expect.stringContaining('save it as UTF-8')]],
+  ])('never misreads a late first accent in %s without saying so', async (encoding, name, warnings) => {
+    const file = `${' '.repeat(1023)}\n`.repeat(ENCODING_SAMPLE_BYTES / 1024) + jsonLines(named('café'));
+    const read = await readImport(Buffer.from(file, encoding));
+    expect([namesIn(read), read.warnings]).toEqual([[name], warnings]);
   });
 
   it("reads Python's NaN and Infinity as null, except in text, and says so", async () => {
