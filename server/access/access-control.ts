@@ -6,7 +6,9 @@ import { linkStatus } from './link-expiry.js';
 import { Permissions, type Permission } from './permissions.js';
 
 export interface AccessChange {
-  runId: string;
+  runId?: string;
+  /** Set in place of `runId` when the change concerns an experiment and all its runs. */
+  experimentId?: string;
   /** Set when only this person's permissions changed, so that each arrival does not recheck everyone else. */
   personId?: string;
 }

@@ -8,11 +8,13 @@ import { WORKSPACE_PERMISSIONS, type WorkspacePermission } from './permissions.j
  * grant it. On a `trace` the handler must show only `visibleSessions`, because one trace can hold several.
  */
 export type Requirement =
-  { may: WorkspacePermission; on?: undefined } | { may: RunPermission; on: 'run' | 'session' | 'trace' };
+  | { may: WorkspacePermission; on?: undefined }
+  | { may: RunPermission; on: 'run' | 'experiment' | 'session' | 'trace' };
 
 /** The ids that a request names. They have not been validated yet. */
 export interface Target {
   runId?: unknown;
+  experimentId?: unknown;
   sessionId?: unknown;
 }
 
@@ -26,7 +28,9 @@ const VERBS: Record<RunPermission, string> = {
 
 export function isRequirement(value: Requirement | null | undefined): boolean {
   if (value?.on === undefined) return WORKSPACE_PERMISSIONS.some((known) => known === value?.may);
-  return runPermission.safeParse(value.may).success && ['run', 'session', 'trace'].includes(value.on);
+  return (
+    runPermission.safeParse(value.may).success && ['run', 'experiment', 'session', 'trace'].includes(value.on)
+  );
 }
 
 /**
@@ -37,7 +41,7 @@ export async function guard(
   accessControl: AccessControl,
   { may, on }: Requirement,
   actor: Actor | null,
-  { runId, sessionId }: Target,
+  { runId, experimentId, sessionId }: Target,
 ): Promise<string[] | null> {
   if (!actor) {
     const advice = 'open a link that has not expired or been revoked, or send a Bearer token';
@@ -47,7 +51,9 @@ export async function guard(
   if (permissions.allows(may, on === 'run' && typeof runId === 'string' ? runId : undefined)) return null;
   if (on === undefined) throw new AppError('forbidden', 'Only the owner may do this.');
 
-  if (on !== 'run') {
+  if (on === 'experiment') {
+    if (typeof experimentId === 'string' && permissions.allowsInExperiment(may, experimentId)) return null;
+  } else if (on !== 'run') {
     const sessions = await accessControl.sessionsOf(permissions.linkedRuns(may));
     if (on === 'trace' ? sessions.length > 0 : sessions.some((id) => id === sessionId)) return sessions;
   }

@@ -1,6 +1,6 @@
 import type { Link } from '../../src/lib/protocol/access.js';
 import { log } from '../util/log.js';
-import type { AccessStore, StoredLink } from '../store/review-store.js';
+import type { AccessStore, LinkTarget, StoredLink } from '../store/review-store.js';
 
 // Timers pause while a laptop sleeps, so the clock is read again at least this often.
 const MAX_WAIT_MS = 30_000;
@@ -12,7 +12,7 @@ export function linkStatus({ revokedAt, expiresAt }: StoredLink): Link['status']
 
 export interface ExpiryWatchDeps {
   store: AccessStore;
-  onExpired(runId: string): void;
+  onExpired(target: LinkTarget): void;
 }
 
 /** Reports when a link expires, so that sockets opened through it can be closed. */
@@ -30,7 +30,7 @@ export class ExpiryWatch {
   async check(): Promise<void> {
     const { store, onExpired } = this.#deps;
     const now = new Date().toISOString();
-    for (const runId of await store.runsExpiring(this.#checkedUntil, now)) onExpired(runId);
+    for (const target of await store.targetsExpiring(this.#checkedUntil, now)) onExpired(target);
     this.#checkedUntil = now;
     const next = await store.nextExpiry(now);
     if (next) this.#checkIn(Math.min(Date.parse(next) - Date.now(), MAX_WAIT_MS));

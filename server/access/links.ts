@@ -6,8 +6,8 @@ import { PERSON_COLORS, personColor } from '../../src/lib/domain/person-color.js
 import type { Channel } from '../util/channel.js';
 import { AppError, found } from '../util/errors.js';
 import { hashToken, newToken } from '../util/tokens.js';
-import type { AccessStore, StoredLink } from '../store/review-store.js';
-import type { AccessControl } from './access-control.js';
+import type { AccessStore, LinkTarget, StoredLink } from '../store/review-store.js';
+import type { AccessChange, AccessControl } from './access-control.js';
 import { linkStatus, type ExpiryWatch } from './link-expiry.js';
 
 export const MAX_PEOPLE_PER_LINK = 1000;
@@ -20,7 +20,10 @@ export interface LinksDeps {
   expiry: ExpiryWatch;
 }
 
-/** Makes and revokes links to a run, and lets people in through them. */
+export const changeOf = (target: LinkTarget): AccessChange =>
+  target.runId === null ? { experimentId: target.experimentId } : { runId: target.runId };
+
+/** Makes and revokes links to a run or an experiment, and lets people in through them. */
 export class Links {
   readonly #deps: LinksDeps;
 
@@ -28,41 +31,58 @@ export class Links {
     this.#deps = deps;
   }
 
-  async create(runId: string, input: LinkInput): Promise<{ id: string; token: string }> {
+  async create(runId: string, input: LinkInput, by: Actor): Promise<{ id: string; token: string }> {
     const run = found(await this.#deps.runs.get(runId), `run ${runId}`);
     if (input.role === 'blind' && run.kind === 'review') {
       throw new AppError('invalid', 'This room has no arms to vote on, so a blind link would show nothing.');
     }
-    const link: StoredLink = {
-      id: randomUUID(),
-      runId,
-      role: input.role,
-      createdAt: new Date().toISOString(),
-      expiresAt: input.expiresAt == null ? null : new Date(input.expiresAt).toISOString(),
-      revokedAt: null,
-    };
-    if (linkStatus(link) === 'expired')
-      throw new AppError('invalid', `expiresAt: ${link.expiresAt} has passed.`);
-    const token = newToken();
-    await this.#deps.store.addLink(link, hashToken(token));
-    await this.#deps.expiry.check();
+    const made = await this.#add({ runId, experimentId: null }, input, by);
     this.#deps.notices.publish({ topic: 'links', runId });
-    return { id: link.id, token };
+    return made;
   }
 
-  async list(runId: string): Promise<Link[]> {
-    return (await this.#deps.store.links(runId)).map((link) => {
-      const { id, role, createdAt, expiresAt, people } = link;
-      return { id, role, status: linkStatus(link), createdAt, expiresAt, people };
-    });
+  /** The caller has checked that the experiment exists. */
+  async createForExperiment(
+    experimentId: string,
+    input: LinkInput,
+    by: Actor,
+  ): Promise<{ id: string; token: string }> {
+    const made = await this.#add({ runId: null, experimentId }, input, by);
+    this.#deps.notices.publish({ topic: 'experiment-links', id: experimentId });
+    return made;
+  }
+
+  /** The links that were made to this run or experiment. */
+  async list(targetId: string): Promise<Link[]> {
+    const { store } = this.#deps;
+    const own = (await store.links(targetId)).filter(
+      (link) => (link.runId ?? link.experimentId) === targetId,
+    );
+    return Promise.all(
+      own.map(async (link) => {
+        const { id, role, createdAt, expiresAt, people } = link;
+        const createdBy = await store.linkMaker(id);
+        return { id, role, status: linkStatus(link), createdAt, createdBy, expiresAt, people };
+      }),
+    );
   }
 
   async revoke(linkId: string): Promise<void> {
-    const { runId } = found(
-      await this.#deps.store.revokeLink(linkId, new Date().toISOString()),
-      `link ${linkId}`,
-    );
-    this.#deps.accessControl.changes.publish({ runId });
+    const link = found(await this.#deps.store.revokeLink(linkId, new Date().toISOString()), `link ${linkId}`);
+    this.#deps.accessControl.changes.publish(changeOf(link));
+  }
+
+  async revokeMadeBy(personId: string): Promise<void> {
+    const ended = await this.#deps.store.revokeLinksMadeBy(personId, new Date().toISOString());
+    for (const link of ended) this.#deps.accessControl.changes.publish(changeOf(link));
+  }
+
+  /** Extends the open sockets of everyone with a link to an experiment to a run that it has just made. */
+  async runAdded(runId: string): Promise<void> {
+    const links = (await this.#deps.store.links(runId)).filter((link) => linkStatus(link) === 'active');
+    for (const personId of new Set(links.flatMap(({ people }) => people.map(({ id }) => id)))) {
+      this.#deps.accessControl.changes.publish({ runId, personId });
+    }
   }
 
   /**
@@ -70,17 +90,21 @@ export class Links {
    * any.
    */
   async invitation(linkToken: string, ownToken: string | undefined): Promise<Invitation> {
-    const { role, runId, expiresAt } = await this.#activeLink(linkToken);
+    const { id, role, runId, experimentId, expiresAt } = await this.#activeLink(linkToken);
     const me = ownToken ? await this.#deps.accessControl.holderOf(ownToken) : null;
-    return { role, runId, expiresAt, me, invitedBy: (await this.#deps.store.owner()).name };
+    const invitedBy = (await this.#deps.store.linkMaker(id)).name;
+    return { role, runId, ...(experimentId && { experimentId }), expiresAt, me, invitedBy };
   }
 
   async join(linkToken: string, name: string | undefined, ownToken: string | undefined): Promise<JoinResult> {
-    const { id: linkId, runId, role } = await this.#activeLink(linkToken);
+    const link = await this.#activeLink(linkToken);
+    const { id: linkId, role } = link;
+    const target = { runId: link.runId, ...(link.experimentId && { experimentId: link.experimentId }) };
     const known = ownToken ? await this.#deps.accessControl.holderOf(ownToken) : null;
     const token = known && ownToken ? ownToken : newToken();
-    const person = known ?? newGuest(name, await this.#deps.accessControl.peopleIn(runId));
-    if (person.kind === 'owner') return { token, role: 'owner', runId };
+    const person =
+      known ?? newGuest(name, await this.#deps.accessControl.peopleIn(link.runId ?? link.experimentId));
+    if (person.kind === 'owner') return { token, role: 'owner', ...target };
 
     const admitted = await this.#deps.store.join({
       linkId,
@@ -92,9 +116,29 @@ export class Links {
     if (!admitted) {
       throw new AppError('conflict', `${MAX_PEOPLE_PER_LINK} people have used this link. Ask for a new one.`);
     }
-    this.#deps.accessControl.changes.publish({ runId, personId: person.id });
+    this.#deps.accessControl.changes.publish({ ...changeOf(link), personId: person.id });
     const permissions = await this.#deps.accessControl.permissionsOf(person);
-    return { token, role: permissions.inRun(runId)?.role ?? role, runId };
+    const access =
+      link.runId === null ? permissions.inExperiment(link.experimentId) : permissions.inRun(link.runId);
+    return { token, role: access?.role ?? role, ...target };
+  }
+
+  async #add(target: LinkTarget, input: LinkInput, by: Actor): Promise<{ id: string; token: string }> {
+    const link: StoredLink = {
+      ...target,
+      id: randomUUID(),
+      role: input.role,
+      createdBy: by.id,
+      createdAt: new Date().toISOString(),
+      expiresAt: input.expiresAt == null ? null : new Date(input.expiresAt).toISOString(),
+      revokedAt: null,
+    };
+    if (linkStatus(link) === 'expired')
+      throw new AppError('invalid', `expiresAt: ${link.expiresAt} has passed.`);
+    const token = newToken();
+    await this.#deps.store.addLink(link, hashToken(token));
+    await this.#deps.expiry.check();
+    return { id: link.id, token };
   }
 
   async #activeLink(token: string): Promise<StoredLink> {

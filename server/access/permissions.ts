@@ -55,7 +55,9 @@ const HIGHEST_FIRST: RunAccess['role'][] = ['owner', 'driver', 'reviewer', 'view
 
 /** An active link that a person has joined through. */
 export interface LinkGrant {
-  runId: string;
+  runId: string | null;
+  /** Set in place of `runId` for the experiment itself. Each of its runs has a grant of its own. */
+  experimentId?: string | null;
   role: GuestRole;
   /** Once the run's votes are revealed, a blind link also counts as a viewer's. */
   revealed: boolean;
@@ -67,13 +69,17 @@ export interface LinkGrant {
  */
 export class Permissions {
   readonly #role: Actor['kind'];
+  /** By the id of a run or an experiment. Both are UUIDs, so they cannot clash. */
   readonly #linkRoles = new Map<string, GuestRole[]>();
+  readonly #experimentIds = new Set<string>();
 
   constructor(actor: Actor, links: LinkGrant[] = []) {
     this.#role = actor.kind;
-    for (const { runId, role, revealed } of links) {
+    for (const { runId, experimentId, role, revealed } of links) {
       const roles: GuestRole[] = role === 'blind' && revealed ? [role, 'viewer'] : [role];
-      this.#linkRoles.set(runId, [...this.#rolesIn(runId), ...roles]);
+      const id = runId ?? experimentId;
+      if (id) this.#linkRoles.set(id, [...this.#rolesIn(id), ...roles]);
+      if (experimentId) this.#experimentIds.add(experimentId);
     }
   }
 
@@ -87,12 +93,27 @@ export class Permissions {
 
   /** The runs that the person has a link to, and on which they hold the permission. */
   linkedRuns(permission: RunPermission): string[] {
-    return [...this.#linkRoles.keys()].filter((runId) => this.allows(permission, runId));
+    return [...this.#linkRoles.keys()].filter(
+      (id) => !this.#experimentIds.has(id) && this.allows(permission, id),
+    );
+  }
+
+  linkedExperiments(permission: RunPermission): string[] {
+    return [...this.#experimentIds].filter((id) => this.allows(permission, id));
+  }
+
+  /** A link to one of an experiment's runs grants nothing on the experiment. */
+  allowsInExperiment(permission: Permission, experimentId: string): boolean {
+    return this.allows(permission, this.#experimentIds.has(experimentId) ? experimentId : undefined);
+  }
+
+  inExperiment(experimentId: string): RunAccess | null {
+    return this.allowsInExperiment('open', experimentId) ? this.inRun(experimentId) : null;
   }
 
   /** Whether there is any run that the person may open. */
   get opensAnyRun(): boolean {
-    return this.allows('open') || this.linkedRuns('open').length > 0;
+    return this.allows('open') || [...this.#linkRoles.keys()].some((id) => this.allows('open', id));
   }
 
   /** The person's highest role and their permissions in a run, or null if they have no role there. */

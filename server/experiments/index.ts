@@ -11,7 +11,7 @@ import type {
 import type { Unsubscribe } from '../util/channel.js';
 import { AppError, found } from '../util/errors.js';
 import { log } from '../util/log.js';
-import type { StoredExperiment } from '../store/experiment-store.js';
+import type { ExperimentRecord, StoredExperiment } from '../store/experiment-store.js';
 import { countSetups } from './setup-summary.js';
 import { validateChecks } from './checks.js';
 import { withInferredCauses } from './no-result.js';
@@ -144,6 +144,11 @@ export class Experiments {
 
   async get(id: string): Promise<Experiment> {
     return viewOf(found(await this.#load(id), `experiment "${id}"`));
+  }
+
+  /** The experiment without its trials and results, which is much quicker to read. */
+  async record(id: string): Promise<ExperimentRecord> {
+    return found(await this.#deps.store.record(id), `experiment "${id}"`);
   }
 
   async list(page: Page): Promise<ExperimentSummary[]> {

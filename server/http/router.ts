@@ -33,7 +33,11 @@ async function readBody(request: Request, response: Response): Promise<unknown> 
 /** Stops the server from starting with a route whose permission is missing or cannot be checked. */
 function assertGuarded({ method, path, access }: Route): void {
   if (access === 'public') return;
-  if (isRequirement(access) && (access.on !== 'run' || path.includes(':runId'))) return;
+  const named =
+    access?.on === 'experiment'
+      ? path.startsWith('/api/experiments/:id')
+      : access?.on !== 'run' || path.includes(':runId');
+  if (isRequirement(access) && named) return;
   throw new Error(`${method.toUpperCase()} ${path} does not declare who may call it`);
 }
 
@@ -49,7 +53,11 @@ export function createRouter(
       response.set({ 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff' });
       const params = request.params as Record<string, string>;
       const actor = await authenticator.identify(request);
-      const target = { runId: params.runId, sessionId: params.sessionId ?? request.query.sessionId };
+      const target = {
+        runId: params.runId,
+        experimentId: params.id,
+        sessionId: params.sessionId ?? request.query.sessionId,
+      };
       const visibleSessions =
         route.access === 'public' ? null : await guard(accessControl, route.access, actor, target);
       const query = route.query && validate(route.query, request.query, 'Query');

@@ -206,7 +206,12 @@ export class Replay implements RunReader {
   async #add(record: RunRecord): Promise<RunSummary> {
     const summary = summaryOf(record);
     await this.#deps.store.create(record, summary);
-    this.#announce(record);
+    this.changes.publish({
+      runId: summary.id,
+      experimentId: summary.experimentId,
+      created: true,
+      deleted: false,
+    });
     return summary;
   }
 

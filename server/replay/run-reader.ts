@@ -27,6 +27,8 @@ export type RunEvent =
 export interface RunChange {
   runId: string;
   experimentId: string | null;
+  /** Set on a run's first change. */
+  created?: boolean;
   deleted: boolean;
 }
 

@@ -37,6 +37,7 @@ export interface ExperimentStore {
   /** Saves the experiment, and the trials at the given positions, together. */
   save(experiment: ExperimentRecord, trials?: Map<number, Trial>): Promise<void>;
   load(experimentId: string): Promise<StoredExperiment | null>;
+  record(experimentId: string): Promise<ExperimentRecord | null>;
   /** Newest first. */
   ids(page: Page): Promise<string[]>;
   /** The ids of experiments that are running, or have ended with a trial still in progress. */

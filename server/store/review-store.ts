@@ -4,14 +4,18 @@ import type { Comment, CommentAnchor, Reaction, RevealedVote } from '../../src/l
 /** The owner has a row in `people`, so they have a name and can comment like anyone else. */
 export const OWNER_ID = 'owner';
 
-export interface StoredLink {
+/** What a link opens: one run, or an experiment with all its runs. */
+export type LinkTarget = { runId: string; experimentId: null } | { runId: null; experimentId: string };
+
+export type StoredLink = LinkTarget & {
   id: string;
-  runId: string;
   role: GuestRole;
+  /** The id of the person who made it. */
+  createdBy: string;
   createdAt: string;
   expiresAt: string | null;
   revokedAt: string | null;
-}
+};
 
 export interface AccessStore {
   owner(): Promise<Actor>;
@@ -20,15 +24,18 @@ export interface AccessStore {
 
   addLink(link: StoredLink, tokenHash: string): Promise<void>;
   linkByToken(tokenHash: string): Promise<StoredLink | null>;
-  /** Newest first, with who joined through each. */
-  links(runId: string): Promise<(StoredLink & Pick<Link, 'people'>)[]>;
+  /** The links that open a run or an experiment, newest first. A run's include those to its experiment. */
+  links(id: string): Promise<(StoredLink & Pick<Link, 'people'>)[]>;
   hasLinks(runId: string): Promise<boolean>;
   /** Returns null if there is no such link. */
   revokeLink(linkId: string, at: string): Promise<StoredLink | null>;
+  /** Revokes the links that a person made, and returns those that this ended. */
+  revokeLinksMadeBy(personId: string, at: string): Promise<StoredLink[]>;
+  linkMaker(linkId: string): Promise<Actor>;
   /** The earliest expiry time later than `after`, among links that are not revoked. */
   nextExpiry(after: string): Promise<string | null>;
-  /** The runs with a link that expired later than `after`, and by `until`. */
-  runsExpiring(after: string, until: string): Promise<string[]>;
+  /** What was opened by the links that expired later than `after`, and by `until`. */
+  targetsExpiring(after: string, until: string): Promise<LinkTarget[]>;
 
   /**
    * Records that a person joined through a link, and creates the person if `tokenHash` is given. Returns false if the
@@ -41,7 +48,9 @@ export interface AccessStore {
     at: string;
     limit: number;
   }): Promise<boolean>;
-  /** Every link that a person ever joined through, and whether its run's votes are revealed. */
+  /** Every link that a person ever joined through, the latest first, and whether its target's votes are revealed. */
+  linksJoined(personId: string): Promise<(StoredLink & { revealed: boolean; joinedAt: string })[]>;
+  /** The same links, with a link to an experiment repeated as a link to each of the experiment's runs. */
   grants(personId: string): Promise<(StoredLink & { revealed: boolean })[]>;
 }
 

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ExpiryWatch } from '../../server/access/link-expiry.js';
 import { openDatabase } from '../../server/store/sqlite/database.js';
+import { experimentMigrations } from '../../server/store/sqlite/experiments/migrations.js';
 import { sqliteAccessStore } from '../../server/store/sqlite/review/access.js';
 import { reviewMigrations } from '../../server/store/sqlite/review/migrations.js';
 
@@ -8,17 +9,28 @@ const DAY_MS = 86_400_000;
 
 test('each link is reported once, at the moment that it expires, however far off that is', async () => {
   vi.useFakeTimers();
-  const runs = ["CREATE TABLE runs (id TEXT PRIMARY KEY); INSERT INTO runs VALUES ('soon'), ('late')"];
-  const db = openDatabase(':memory:', { runs, review: reviewMigrations });
+  const runs = [
+    "CREATE TABLE runs (id TEXT PRIMARY KEY, experiment_id TEXT); INSERT INTO runs (id) VALUES ('soon'), ('late')",
+  ];
+  const db = openDatabase(':memory:', { runs, review: reviewMigrations, experiments: experimentMigrations });
   const store = sqliteAccessStore(db);
   const expired: string[] = [];
-  const watch = new ExpiryWatch({ store, onExpired: (runId) => expired.push(runId) });
+  const watch = new ExpiryWatch({ store, onExpired: ({ runId }) => expired.push(runId!) });
   onTestFinished(() => void [watch.close(), db.close(), vi.useRealTimers()]);
 
   for (const [runId, lifetime] of Object.entries({ late: 40 * DAY_MS, soon: 5000 })) {
     const expiresAt = new Date(Date.now() + lifetime).toISOString();
     await store.addLink(
-      { id: runId, runId, role: 'viewer', createdAt: '', expiresAt, revokedAt: null },
+      {
+        id: runId,
+        runId,
+        experimentId: null,
+        role: 'viewer',
+        createdBy: 'owner',
+        createdAt: '',
+        expiresAt,
+        revokedAt: null,
+      },
       runId,
     );
     await watch.check();

@@ -1,11 +1,14 @@
 import { z } from 'zod';
+import { linkInput, newLink, sharing } from '../../../src/lib/protocol/access.js';
 import { paging, success, SUCCESS } from '../../../src/lib/protocol/common.js';
 import { experiment, experimentInput, experimentSummary } from '../../../src/lib/protocol/experiment.js';
+import type { Access } from '../../access/index.js';
 import type { Experiments } from '../../experiments/index.js';
 import { renderReport, REPORT_FORMATS } from '../../experiments/report.js';
 import { route } from '../route.js';
 
-export function experimentRoutes({ experiments }: { experiments: Experiments }) {
+export function experimentRoutes({ experiments, access }: { experiments: Experiments; access: Access }) {
+  const { accessControl, authenticator, links } = access;
   return [
     route({
       method: 'post',
@@ -29,7 +32,7 @@ export function experimentRoutes({ experiments }: { experiments: Experiments }) 
       method: 'get',
       path: '/api/experiments/:id',
       summary: "An experiment's progress, runs and results so far",
-      access: { may: 'browse' },
+      access: { may: 'watch', on: 'experiment' },
       answer: experiment,
       handle: ({ params }) => experiments.get(params.id),
     }),
@@ -37,7 +40,7 @@ export function experimentRoutes({ experiments }: { experiments: Experiments }) 
       method: 'get',
       path: '/api/experiments/:id/report',
       summary: 'The results as one file',
-      access: { may: 'browse' },
+      access: { may: 'watch', on: 'experiment' },
       query: z.object({ format: z.enum(REPORT_FORMATS).default('md') }),
       answer: { contentTypes: ['text/markdown', 'application/json', 'application/xml'] },
       async handle({ params, query: { format }, response }) {
@@ -67,7 +70,35 @@ export function experimentRoutes({ experiments }: { experiments: Experiments }) 
       summary: 'Delete an experiment that has ended; its runs stay',
       access: { may: 'delete' },
       answer: success,
-      handle: ({ params }) => experiments.delete(params.id).then(() => SUCCESS),
+      async handle({ params }) {
+        await experiments.delete(params.id);
+        accessControl.changes.publish({ experimentId: params.id });
+        return SUCCESS;
+      },
+    }),
+    route({
+      method: 'post',
+      path: '/api/experiments/:id/links',
+      summary: 'Make a link to an experiment and all its runs',
+      access: { may: 'share' },
+      body: linkInput,
+      answer: newLink,
+      async handle({ params, body, request, actor }) {
+        await experiments.record(params.id);
+        const { id, token } = await links.createForExperiment(params.id, body, actor);
+        return { id, token, url: `${authenticator.originForGuests(request)}/join#${token}` };
+      },
+    }),
+    route({
+      method: 'get',
+      path: '/api/experiments/:id/links',
+      summary: "An experiment's links, and who joined through each",
+      access: { may: 'share' },
+      answer: sharing,
+      async handle({ params, request }) {
+        await experiments.record(params.id);
+        return { links: await links.list(params.id), loopbackOnly: authenticator.isLoopbackOnly(request) };
+      },
     }),
   ];
 }

@@ -38,8 +38,8 @@ export function sharingRoutes({ accessControl, authenticator, links }: Access, {
       access: { may: 'share' },
       body: linkInput,
       answer: newLink,
-      async handle({ params, body, request }) {
-        const { id, token } = await links.create(params.runId, body);
+      async handle({ params, body, request, actor: by }) {
+        const { id, token } = await links.create(params.runId, body, by);
         return { id, token, url: `${authenticator.originForGuests(request)}/join#${token}` };
       },
     }),

@@ -55,10 +55,10 @@ export class DocumentServer {
     this.#handshake(request, socket, head).catch((error) => refuseUpgrade(socket, error));
   }
 
-  /** Closes each of the run's sockets whose permission to read or write has changed. */
+  /** Closes each affected socket whose permission to read or write has changed. */
   recheck({ runId, personId }: AccessChange): void {
     const peers = personId ? this.#peers.of(personId) : this.#peers.all();
-    for (const peer of peers) if (peer.room.runId === runId) void this.#recheck(peer);
+    for (const peer of peers) if (runId === undefined || peer.room.runId === runId) void this.#recheck(peer);
   }
 
   rename(actor: Actor): void {

@@ -41,6 +41,8 @@ export class Client {
     this.#permissions = await this.#accessControl.permissionsOf(this.actor);
     const lost = before.linkedRuns('open').filter((runId) => !this.may('open', runId));
     for (const runId of lost) this.socket.emit('notice', { topic: 'access', runId } satisfies Notice);
+    for (const id of before.linkedExperiments('open').filter((each) => !this.may('open', each)))
+      this.socket.emit('notice', { topic: 'experiment-access', id } satisfies Notice);
     if (lost.length > 0 || !this.#permissions.opensAnyRun) this.closeTransport();
   }
 

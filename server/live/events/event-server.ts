@@ -113,13 +113,15 @@ export class EventServer {
   }
 
   /** Reads the affected clients' permissions again, and tells those who have the run to do the same. */
-  recheck({ runId, personId }: AccessChange): void {
+  recheck({ runId, experimentId, personId }: AccessChange): void {
     this.#sessions.clear();
     for (const client of personId ? this.#clients.of(personId) : this.#clients.all()) {
       void client.enqueue(async () => {
         await client.refreshPermissions();
         this.#presenceRooms.refreshMember(client);
-        if (client.may('open', runId))
+        if (experimentId && client.may('open', experimentId))
+          client.socket.emit('notice', { topic: 'experiment-access', id: experimentId } satisfies Notice);
+        if (runId && client.may('open', runId))
           client.socket.emit('notice', { topic: 'access', runId } satisfies Notice);
       });
     }

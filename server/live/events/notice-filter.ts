@@ -15,6 +15,8 @@ export async function noticeForGuest(notice: Notice, recipient: Recipient): Prom
       return recipient.may('watch', notice.runId) ? notice : null;
     case 'ballot':
       return recipient.may('open', notice.runId) ? notice : null;
+    case 'experiments':
+      return recipient.may('watch', notice.id) ? notice : null;
     case 'sessions': {
       const visible = await recipient.sessionIds();
       const sessionIds = visible.filter((id) => notice.sessionIds?.includes(id) ?? true);

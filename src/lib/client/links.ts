@@ -35,4 +35,5 @@ export const links = {
   newExperiment: (from: { set?: string; session?: string[]; config?: string; like?: string } = {}) =>
     withQuery('/experiments/new', from),
   experiment: (id: string) => path`/experiments/${id}`,
+  experimentReview: (id: string) => `/experiments/${encodeURIComponent(id)}/review`,
 };

@@ -50,6 +50,7 @@ export const link = z.object({
   role: guestRole,
   status: z.enum(['active', 'expired', 'revoked']),
   createdAt: isoTime,
+  createdBy: actor,
   expiresAt: isoTime.nullable(),
   people: z.array(actor.extend({ joinedAt: isoTime })),
 });
@@ -62,10 +63,13 @@ export const sharing = z.object({
 });
 export type Sharing = z.infer<typeof sharing>;
 
+/** A link to an experiment has an `experimentId`, and its `runId` is null. */
+const linkTarget = { runId: z.string().nullable(), experimentId: z.string().optional() };
+
 /** What the holder of a link is told before joining. It is safe for a blind voter. */
 export const invitation = z.object({
   role: guestRole,
-  runId: z.string(),
+  ...linkTarget,
   invitedBy: z.string(),
   expiresAt: isoTime.nullable(),
   /** The person that the visitor is already logged in as, if any. */
@@ -73,5 +77,5 @@ export const invitation = z.object({
 });
 export type Invitation = z.infer<typeof invitation>;
 
-export const joinResult = z.object({ token: z.string(), role: runAccess.shape.role, runId: z.string() });
+export const joinResult = z.object({ token: z.string(), role: runAccess.shape.role, ...linkTarget });
 export type JoinResult = z.infer<typeof joinResult>;

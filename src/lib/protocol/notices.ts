@@ -16,6 +16,8 @@ export type Notice =
   | { topic: 'votes' | 'access'; runId: string }
   | { topic: 'links'; runId: string }
   | { topic: 'analysis'; sessionIds: string[]; runId?: string }
+  /** Someone's access to an experiment changed, or its links did. Only the first reaches a blind reviewer. */
+  | { topic: 'experiment-access' | 'experiment-links'; id: string }
   | { topic: 'jobs' | 'experiments'; id: string };
 
 export type Topic = Notice['topic'];

@@ -38,6 +38,10 @@ export function sqliteExperimentStore(db: Database): ExperimentStore {
         trials: trials.all(experimentId).map((trial) => JSON.parse(trial) as Trial),
       };
     },
+    async record(experimentId) {
+      const text = body.get(experimentId);
+      return text ? (JSON.parse(text) as ExperimentRecord) : null;
+    },
     ids: async ({ limit, offset }) => ids.all(limit, offset),
     running: async () => running.all(),
     delete: async (experimentId) => void remove.run(experimentId),

@@ -13,4 +13,64 @@ export const experimentMigrations: Migration[] = [
      body TEXT NOT NULL,
      PRIMARY KEY (experiment_id, position)
    );`,
+  // A link can now open an experiment. SQLite cannot drop a NOT NULL, so both tables are copied. The copies are made
+  // first, because dropping `links` deletes the grants that refer to it.
+  `CREATE TABLE new_links (
+     id TEXT PRIMARY KEY,
+     run_id TEXT REFERENCES runs (id) ON DELETE CASCADE,
+     experiment_id TEXT REFERENCES experiments (id) ON DELETE CASCADE,
+     role TEXT NOT NULL,
+     token_hash TEXT NOT NULL UNIQUE,
+     created_by TEXT REFERENCES people (id),
+     created_at TEXT NOT NULL,
+     expires_at TEXT,
+     revoked_at TEXT,
+     CHECK ((run_id IS NULL) <> (experiment_id IS NULL))
+   );
+   INSERT INTO new_links (id, run_id, role, token_hash, created_at, expires_at, revoked_at)
+     SELECT id, run_id, role, token_hash, created_at, expires_at, revoked_at FROM links ORDER BY rowid;
+   CREATE TABLE new_grants (
+     link_id TEXT NOT NULL REFERENCES new_links (id) ON DELETE CASCADE,
+     person_id TEXT NOT NULL REFERENCES people (id),
+     joined_at TEXT NOT NULL,
+     PRIMARY KEY (link_id, person_id)
+   );
+   INSERT INTO new_grants SELECT link_id, person_id, joined_at FROM grants ORDER BY rowid;
+   DROP TABLE grants;
+   DROP TABLE links;
+   ALTER TABLE new_links RENAME TO links;
+   ALTER TABLE new_grants RENAME TO grants;
+   CREATE INDEX links_by_run ON links (run_id);
+   CREATE INDEX links_by_experiment ON links (experiment_id);
+   CREATE INDEX links_by_expiry ON links (expires_at);
+   CREATE INDEX grants_by_person ON grants (person_id);
+
+   CREATE TABLE experiment_reviews (
+     experiment_id TEXT PRIMARY KEY REFERENCES experiments (id) ON DELETE CASCADE,
+     votes_per_turn INTEGER,
+     revealed_by TEXT REFERENCES people (id),
+     revealed_at TEXT
+   );
+   CREATE TABLE assignments (
+     experiment_id TEXT NOT NULL REFERENCES experiments (id) ON DELETE CASCADE,
+     run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+     turn INTEGER NOT NULL,
+     person_id TEXT NOT NULL REFERENCES people (id),
+     PRIMARY KEY (experiment_id, run_id, turn, person_id)
+   );
+   CREATE INDEX assignments_by_run ON assignments (run_id);
+   CREATE TABLE judge_preferences (
+     experiment_id TEXT NOT NULL REFERENCES experiments (id) ON DELETE CASCADE,
+     run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+     fingerprint TEXT NOT NULL,
+     score REAL NOT NULL,
+     PRIMARY KEY (experiment_id, run_id)
+   );
+   CREATE INDEX judge_preferences_by_run ON judge_preferences (run_id);
+   CREATE TABLE experiment_note_updates (
+     id INTEGER PRIMARY KEY,
+     experiment_id TEXT NOT NULL REFERENCES experiments (id) ON DELETE CASCADE,
+     bytes BLOB NOT NULL
+   );
+   CREATE INDEX experiment_note_updates_by_experiment ON experiment_note_updates (experiment_id);`,
 ];

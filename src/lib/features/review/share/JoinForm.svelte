@@ -19,9 +19,13 @@
   let error = $state<string | null>(null);
 
   async function join(as?: string) {
-    const { role, runId } = await api.post('/api/join', { token, name: as });
+    const { role, runId, experimentId = '' } = await api.post('/api/join', { token, name: as });
     // A full page load removes the token from the history, and reopens the sockets with the new cookie.
-    location.replace(role === 'blind' ? links.ballot(runId) : links.run(runId));
+    if (runId) location.replace(role === 'blind' ? links.ballot(runId) : links.run(runId));
+    else
+      location.replace(
+        role === 'blind' ? links.experimentReview(experimentId) : links.experiment(experimentId),
+      );
   }
 
   const invitation = new Resource(async () => {
