@@ -49,10 +49,11 @@ export function normalizeConfig({ id, ...input }: ConfigInput, earlier: Config[]
   }
   // The single-variant fields were edited. Keep from `variants` only what those fields cannot express.
   const { tools, ...named } = variantsOf({ ...input, variants: undefined })[0]!;
-  const { label, promptEdits, messageEdits, removeTools } = variants[0] ?? {};
+  const { label, ref, promptEdits, messageEdits, removeTools } = variants[0] ?? {};
   const lists = (dimension: Config['dimensions'][number]) => input.dimensions?.includes(dimension);
   const preserved = {
     label,
+    ref,
     messageEdits,
     promptEdits: lists('system_prompt') ? promptEdits : undefined,
     removeTools: lists('tools') ? removeTools : undefined,

@@ -26,6 +26,9 @@ export interface ExitReason {
 export interface Program {
   stdin: Writable;
   stdout: Readable;
+  stderr: Readable;
+  /** Resolves when the program has ended or could not start: true if it exited with code 0. */
+  ended: Promise<boolean>;
   /** Call this once the program's output has closed. */
   exitReason(): Promise<ExitReason>;
   /** Resolves when the program and all its descendants have ended. */
@@ -59,7 +62,11 @@ export function startProgram({ command, ...options }: SupervisorCommand): Progra
   let stderrTail = '';
   const exited = new Promise((resolve) => supervisor.on('exit', resolve).on('error', resolve));
   const drained = new Promise((resolve) => stderr.on('close', resolve));
-  supervisor.on('message', (message: SupervisorReport) => (report = message));
+  const reported = new Promise((resolve) =>
+    supervisor.on('message', (message: SupervisorReport) => resolve((report = message))),
+  );
+  // The channel closes after its last message, whereas the exit can be noticed before it.
+  const silent = new Promise((resolve) => supervisor.on('disconnect', resolve).on('error', resolve));
   stderr
     .setEncoding('utf8')
     .on('data', (text: string) => (stderrTail = (stderrTail + text).slice(-MAX_STDERR_CHARS)));
@@ -69,6 +76,8 @@ export function startProgram({ command, ...options }: SupervisorCommand): Progra
   return {
     stdin,
     stdout,
+    stderr,
+    ended: Promise.race([reported, silent]).then(() => !!report && 'code' in report && report.code === 0),
     async exitReason() {
       await settlesWithin(Promise.all([exited, drained]), REPORT_WAIT_MS);
       return { cause: causeOf(report, command), stderr: stderrTail, crashed: hasCrashed(report) };

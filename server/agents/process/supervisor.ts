@@ -12,6 +12,8 @@ export interface SupervisorCommand {
   args: string[];
   cwd: string;
   env: Record<string, string>;
+  /** True for a program, such as a web server, that does not take the end of its input as the sign to exit. */
+  needsSignal?: boolean;
 }
 
 export type SupervisorReport = { failed: string } | { code: number | null; signal: string | null };
@@ -29,7 +31,7 @@ const report = (message: SupervisorReport) =>
   new Promise((sent) => (process.connected ? process.send?.(message, sent) : sent(null)));
 
 async function supervise(
-  { command, args, cwd, env }: SupervisorCommand,
+  { command, args, cwd, env, needsSignal }: SupervisorCommand,
   released: Promise<unknown>,
 ): Promise<void> {
   const marker = randomUUID();
@@ -49,7 +51,7 @@ async function supervise(
 
   const tree = new ProcessTree(agent.pid, `${MARKER_VARIABLE}=${marker}`);
   tree.scan();
-  await waitUntil(() => agent.exitCode !== null || agent.signalCode !== null);
+  if (!needsSignal) await waitUntil(() => agent.exitCode !== null || agent.signalCode !== null);
   tree.signal('SIGTERM');
   await waitUntil(() => tree.scan().length === 0);
   await waitUntil(() => (tree.signal('SIGKILL'), tree.scan().length === 0));

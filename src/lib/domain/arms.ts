@@ -13,7 +13,9 @@ export interface ArmSpec {
   agentId: string | null;
   /** The arm's model unless `changes` names one. Null for the agent's own model. */
   baseModel: string | null;
-  changes: ArmChanges;
+  /** The git ref to run. Null for the working tree. */
+  ref: string | null;
+  changes: Omit<ArmChanges, 'ref'>;
 }
 
 export type SingleVariantFields = Pick<
@@ -54,9 +56,9 @@ export function variantsOf(config: ConfigInput): ArmChanges[] {
 export function armsOf(config: ConfigInput): ArmSpec[] {
   const control = { agentId: config.agentId ?? null, baseModel: config.controlModel || null };
   return [
-    { name: 'control', ...control, changes: {} },
-    ...variantsOf(config).map((changes): ArmSpec => {
-      return { name: 'variant', ...control, agentId: changes.agentId ?? control.agentId, changes };
+    { name: 'control', ...control, ref: config.controlRef ?? null, changes: {} },
+    ...variantsOf(config).map(({ ref = null, ...changes }): ArmSpec => {
+      return { name: 'variant', ...control, agentId: changes.agentId ?? control.agentId, ref, changes };
     }),
   ];
 }

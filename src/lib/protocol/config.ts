@@ -27,10 +27,48 @@ export const parameterChanges = z.strictObject(
 );
 export type ParameterChanges = z.infer<typeof parameterChanges>;
 
+/** A branch, tag or commit, with an optional `~2` or `^`. Nothing else of git's revision syntax is taken. */
+export const gitRef = z
+  .string()
+  .max(500)
+  .regex(
+    /^(?!-)(?!.*(?:\.\.|@\{))[^\s\p{Cc}~^:?*[\\]+(?:[~^]\d*)*$/u,
+    'Must be the name of a branch, a tag or a commit, such as main',
+  );
+
+/** The code that an arm runs, fixed when its run or experiment is created. */
+export const codeVersion = z
+  .object({
+    /** As it was given. Null for the working tree. */
+    ref: z.string().nullable(),
+    /** For the working tree, the commit that it had checked out. */
+    commit: z.string(),
+    subject: z.string(),
+    /** For a working tree with uncommitted changes: a commit that holds them, kept in Lockstep's data folder. */
+    snapshot: z.string().optional(),
+    /** What the arm's checkout leaves out. */
+    notes: z.array(z.string()),
+  })
+  .meta({ id: 'CodeVersion' });
+export type CodeVersion = z.infer<typeof codeVersion>;
+
+/** What the repository of an agent's program offers as refs. */
+export const agentRefs = z.object({
+  /** Why no ref can be used, such as that the agent's folder is not in a repository. */
+  problem: z.string().nullable(),
+  /** The branch that is checked out, if any. */
+  current: z.string().nullable(),
+  /** Branches, then remote branches, then tags; the latest first within each. */
+  refs: z.array(z.object({ name: z.string(), commit: z.string(), subject: z.string() })),
+});
+export type AgentRefs = z.infer<typeof agentRefs>;
+
 /** What one arm changes, and nothing else. The edits apply in order, after `systemPrompt`. */
 export const variant = z.strictObject({
   label: z.string().trim().max(200).optional(),
   agentId: id.optional(),
+  /** A git ref in the agent's `cwd`. Without one, the arm runs the working tree. */
+  ref: gitRef.optional(),
   model: model.min(1).optional(),
   systemPrompt: longText.optional(),
   promptEdits: z.array(promptEdit).max(MAX_EDITS).optional(),
@@ -52,6 +90,8 @@ const fields = {
   variantAgentId: id.nullish(),
   dimensions: z.array(dimension),
   controlModel: model.nullish(),
+  /** As a variant's `ref`, for the control. A variant does not inherit it. */
+  controlRef: gitRef.nullish(),
   variantModel: model.nullish(),
   variantSystemPrompt: longText.nullish(),
   variantTools: z.array(id).nullish(),
@@ -93,6 +133,13 @@ export const configInput = z
 export type ConfigInput = z.infer<typeof configInput>;
 
 export const config = z
-  .object({ id: z.string(), ...fields, createdAt: isoTime, updatedAt: isoTime })
+  .object({
+    id: z.string(),
+    ...fields,
+    /** By arm. Only in the copy that a run or an experiment keeps, and only if the config names a ref. */
+    commits: z.record(z.string(), codeVersion).optional(),
+    createdAt: isoTime,
+    updatedAt: isoTime,
+  })
   .meta({ id: 'Config' });
 export type Config = z.infer<typeof config>;

@@ -1,0 +1,87 @@
+import { existsSync } from 'node:fs';
+import { realpath } from 'node:fs/promises';
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
+import { unavailable } from '../../util/failures.js';
+import type { Environment } from '../process/environment.js';
+import { envFilesIn, secretsInFiles } from './env-files.js';
+import { baseEnvironment, fill, referencedValues } from './environment.js';
+import { secretArguments, secretsIn } from './output.js';
+import { isIgnored, within, type Repository } from './repository.js';
+import { folderOf, nameOf, type ProgramSetting } from './setting.js';
+
+/** Where a program runs: in the user's own folder, or in a checkout of one commit. */
+export type Place = { checkout: null } | { checkout: string; repository: Repository };
+
+export interface Launch {
+  command: string;
+  args: string[];
+  cwd: string;
+  env: Environment;
+  /** What to hide in its output. */
+  secrets: string[];
+}
+
+/**
+ * Points a path into the user's repository at the checkout, or else every arm would run the working tree. What git
+ * ignores, such as `.venv/bin/python`, stays the user's unless the setup command has made one in the checkout.
+ */
+async function relocate(path: string, place: Place): Promise<string> {
+  if (place.checkout === null || !isAbsolute(path)) return path;
+  const { root } = place.repository;
+  const real = await realpath(path).catch(() => path);
+  // The last part is kept as it is if possible: a virtual environment's `python` is a link that leads out of it.
+  const realParent = join(await realpath(dirname(path)).catch(() => dirname(path)), basename(path));
+  const inner = within(root, path) ?? within(root, realParent) ?? within(root, real);
+  if (inner === null) return path;
+  const moved = join(place.checkout, inner);
+  return existsSync(moved) || !(await isIgnored(place.repository, inner)) ? moved : path;
+}
+
+/** Relocates the paths in an argument or a variable: one alone, after `--flag=`, or in a list such as PYTHONPATH. */
+async function relocateAll(text: string, place: Place): Promise<string> {
+  const [, flag = '', value = ''] = /^(-[\w-]+=)?(.*)$/s.exec(text)!;
+  const paths = await Promise.all(value.split(delimiter).map((path) => relocate(path, place)));
+  return flag + paths.join(delimiter);
+}
+
+/** The `.env` files that the program could load: those of its own folder, and of the repository's top. */
+export async function envFilesOf(setting: ProgramSetting, repository?: Repository): Promise<string[]> {
+  const folders = repository
+    ? [resolve(repository.root, repository.prefix), repository.root]
+    : [folderOf(setting)];
+  return (await Promise.all([...new Set(folders)].map(envFilesIn))).flat();
+}
+
+/** Turns a setting into a command line and an environment for one place. */
+export async function launchAt(
+  setting: ProgramSetting,
+  place: Place,
+  { port, otlpUrl }: { port: number; otlpUrl: string | null },
+): Promise<Launch> {
+  const repository = place.checkout === null ? undefined : place.repository;
+  const cwd = place.checkout === null ? folderOf(setting) : resolve(place.checkout, place.repository.prefix);
+  if (!existsSync(cwd)) {
+    const problem = repository
+      ? `its checkout lacks ${repository.prefix}`
+      : `its folder ${cwd} does not exist`;
+    throw unavailable(`${nameOf(setting)} could not be started: ${problem}.`);
+  }
+  const expand = (text: string) => relocateAll(fill(setting, text, port), place);
+  const { command = '', args: givenArgs = [], env: givenEnv = {} } = setting;
+  const args = await Promise.all(givenArgs.map(expand));
+  const env: Environment = { ...baseEnvironment(setting, cwd, otlpUrl), PORT: String(port) };
+  for (const [name, value] of Object.entries(givenEnv)) env[name] = await expand(value);
+  return {
+    command: /[/\\]/.test(command) ? await relocate(resolve(folderOf(setting), command), place) : command,
+    args,
+    cwd,
+    env,
+    secrets: [
+      ...secretsIn(process.env),
+      ...secretsIn(env),
+      ...secretArguments(args),
+      ...referencedValues(setting),
+      ...(await secretsInFiles(await envFilesOf(setting, repository))),
+    ],
+  };
+}
