@@ -35,7 +35,12 @@ const agentField = z.object({
   placeholder: z.string().optional(),
   /** The first is the default. */
   options: z.array(z.object({ value: z.string(), label: z.string() })).optional(),
+  /** Text of several lines: `name: value` pairs, or JSON. */
+  format: z.enum(['headers', 'json']).optional(),
+  /** The field applies only while the field `name` has one of these values. */
+  when: z.object({ name: z.string(), values: z.array(z.string()) }).optional(),
 });
+export type AgentField = z.infer<typeof agentField>;
 
 /** How the settings page offers one kind of agent. */
 export const agentForm = z.object({
@@ -45,6 +50,8 @@ export const agentForm = z.object({
   exampleUrl: z.string(),
   fields: z.array(agentField),
   note: z.string().optional(),
+  /** True if a test can send it a message, and show the request and the reply. */
+  showsExchange: z.boolean().optional(),
 });
 export type AgentForm = z.infer<typeof agentForm>;
 
