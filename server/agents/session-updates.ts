@@ -14,6 +14,7 @@ const chunk = z.object({
   _meta: z.object({ tokenUsage: tokenUsage.nullish().catch(null) }).nullish(),
 });
 
+const namedTool = z.object({ toolName: z.string().optional() });
 const toolChange = z.object({
   sessionUpdate: z.string(),
   toolCallId: z.string(),
@@ -24,7 +25,7 @@ const toolChange = z.object({
   rawOutput: json.optional(),
   content: json.optional(),
   error: json.optional(),
-  _meta: z.object({ toolName: z.string().optional() }).nullish().catch(null),
+  _meta: namedTool.extend({ claudeCode: namedTool.optional() }).nullish().catch(null),
 });
 
 const plan = z.object({ entries: z.array(z.object({ content: z.string(), status: z.string() })) });
@@ -87,7 +88,11 @@ export class UpdateReader {
   #toolUpdate(change: z.infer<typeof toolChange>): ToolUpdate {
     const id = change.toolCallId;
     const update: ToolUpdate = { id };
-    const given = change.name ?? change._meta?.toolName ?? this.#nameInCallId?.exec(id)?.[0];
+    const given =
+      change.name ??
+      change._meta?.toolName ??
+      change._meta?.claudeCode?.toolName ??
+      this.#nameInCallId?.exec(id)?.[0];
     const name = given ?? (this.#named.has(id) ? null : change.title);
     if (name) {
       update.name = name;

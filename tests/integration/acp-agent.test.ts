@@ -212,3 +212,29 @@ describe('an ACP program', () => {
     expect(family.filter(isRunning)).toEqual([]);
   });
 });
+
+describe('an ACP agent that needs a login', () => {
+  const needing = (methods: string, more = {}) =>
+    setUp(
+      acpAgentSetting(
+        more,
+        methods.split(' ').map((id) => `--login=${id}`),
+      ),
+    ).agent.describe(null);
+
+  it.each([
+    ['terminal key', {}],
+    ['browser key', { authMethod: 'key' }],
+  ])('is logged in when it offers "%s" and the setting has %o', async (methods, more) => {
+    expect(await needing(methods, more)).toMatchObject({ model: 'small' });
+  });
+
+  it.each([
+    ['browser key', {}, 'Authentication required. Set "authMethod" in its settings to one of: browser, key.'],
+    ['terminal', {}, 'Log in with its own command'],
+    ['browser', {}, 'coder failed on authenticate: Authentication required: no browser'],
+    ['key', { authMethod: 'kye' }, 'coder has no login method "kye"'],
+  ])('says what to do when it offers "%s" and the setting has %o', async (methods, more, advice) => {
+    await expect(needing(methods, more)).rejects.toThrow(advice);
+  });
+});

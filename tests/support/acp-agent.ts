@@ -136,9 +136,18 @@ function createAgent(flags: string[]) {
     };
   }
 
+  const logins = flags.flatMap((flag) => /^--login=(.+)/.exec(flag)?.[1] ?? []);
+  let loggedIn = logins.length === 0;
+
   return agent({ name: 'test-agent' })
+    .onRequest('authenticate', ({ params }) => {
+      if (params.methodId !== 'key') throw RequestError.authRequired(undefined, 'no browser');
+      loggedIn = true;
+      return {};
+    })
     .onRequest('initialize', () => ({
       protocolVersion: 1,
+      authMethods: logins.map((id) => ({ id, name: id, ...(id === 'terminal' && { type: id }) })),
       agentCapabilities: {
         loadSession: !flags.includes('--forgetful'),
         promptCapabilities: { image: true },
@@ -148,6 +157,7 @@ function createAgent(flags: string[]) {
       },
     }))
     .onRequest('session/new', ({ params }) => {
+      if (!loggedIn) throw RequestError.authRequired();
       const sessionId = randomUUID();
       sessions.set(sessionId, { opened: params, model: 'small' });
       return { sessionId, ...stateOf('small') };

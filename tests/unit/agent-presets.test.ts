@@ -25,6 +25,8 @@ describe('ACP presets', () => {
     ['npx -y @google/gemini-cli@0.72.0 --acp', 'gemini'],
     ['/usr/local/bin/opencode acp', 'opencode'],
     ['npx @zed-industries/claude-code-acp', 'claude-code'],
+    ['npx -y @agentclientprotocol/claude-agent-acp', 'claude-code'],
+    ['claude-agent-acp', 'claude-code'],
     ['my-agent --model qwen', 'none'],
     ['/home/gemini/agent', 'none'],
   ])('takes %s for %s', (line, preset) => {

@@ -13,6 +13,7 @@ import type { AppError } from '../../util/errors.js';
 import { excerpt, unavailable } from '../../util/failures.js';
 import { reportedFailure } from '../failures.js';
 import type { Launch } from './launch.js';
+import { LoginRequired } from './login.js';
 import { openTransport, type Transport } from './transport.js';
 
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL|AUTH/i;
@@ -103,6 +104,7 @@ export class AcpConnection {
     if (error instanceof RequestError && !this.lost) {
       const reason = error.data ? `${error.message} ${stringifyJson(error.data)}` : error.message;
       const message = `${this.name} failed on ${method}: ${excerpt(this.#hideSecrets(reason))}`;
+      if (!inTurn && error.code === RequestError.authRequired().code) return new LoginRequired(message);
       return inTurn ? reportedFailure(message, reason, error.code) : unavailable(message);
     }
     const { cause, stderr, crashed } = await this.#transport.whyLost(error);

@@ -7,7 +7,9 @@ import type { Overrides } from '../agent.js';
 import { unavailable } from '../../util/failures.js';
 import { describeDelivery, type Launch } from './launch.js';
 import type { AcpConnection } from './connection.js';
-import type { Deliveries } from './presets.js';
+import { loginMethod, withLogin, type LoginMethod } from './login.js';
+import { deliveriesOf } from './presets.js';
+import type { AcpAgentSetting } from './setting.js';
 
 const PROTOCOL_VERSION = 1;
 /** After answering `session/load`, an agent may still be replaying history. We wait until it is quiet for this long. */
@@ -17,6 +19,7 @@ const lenient = <Schema extends z.ZodType>(schema: Schema) => schema.nullish().c
 
 const initializeResult = z.object({
   protocolVersion: z.number(),
+  authMethods: lenient(z.array(loginMethod)),
   agentCapabilities: lenient(
     z.object({
       loadSession: lenient(z.boolean()),
@@ -64,7 +67,7 @@ export interface Handshake {
   connection: AcpConnection;
   launch: Launch;
   overrides: Overrides;
-  deliveries: Deliveries;
+  setting: AcpAgentSetting;
   resumeSessionId: string | null;
 }
 
@@ -87,28 +90,31 @@ function modelsOf(state: SessionState): OpenedSession['models'] {
     : null;
 }
 
-async function initialize(connection: AcpConnection): Promise<AcpCapabilities> {
+async function initialize(
+  connection: AcpConnection,
+): Promise<{ capabilities: AcpCapabilities; loginMethods: LoginMethod[] }> {
   const params = {
     protocolVersion: PROTOCOL_VERSION,
     clientCapabilities: {},
     clientInfo: { name: 'lockstep', version: VERSION },
   };
-  const { protocolVersion, agentCapabilities: can } = await connection.request(
-    'initialize',
-    params,
-    initializeResult,
-  );
+  const {
+    protocolVersion,
+    authMethods,
+    agentCapabilities: can,
+  } = await connection.request('initialize', params, initializeResult);
   if (protocolVersion !== PROTOCOL_VERSION) {
     throw unavailable(
       `${connection.name} speaks version ${protocolVersion} of ACP, and Lockstep speaks ${PROTOCOL_VERSION}.`,
     );
   }
   const prompt = can?.sessionCapabilities?.systemPrompt;
-  return {
+  const capabilities: AcpCapabilities = {
     loadsSessions: can?.loadSession ?? false,
     takesImages: can?.promptCapabilities?.image ?? false,
     promptMode: prompt ? (prompt.mode?.override ? 'override' : 'append') : null,
   };
+  return { capabilities, loginMethods: authMethods ?? [] };
 }
 
 async function load(connection: AcpConnection, params: object): Promise<SessionState> {
@@ -152,15 +158,16 @@ async function setOption(
 }
 
 async function applyModel(
-  { connection, deliveries }: Handshake,
+  { connection, setting }: Handshake,
   sessionId: string,
   state: SessionState,
   model: string,
 ) {
   const confirmed = { status: 'confirmed', detail: 'The agent reports it as its current model.' } as const;
   const models = modelsOf(state);
-  if (deliveries.model) {
-    const via = describeDelivery(deliveries.model);
+  const delivery = deliveriesOf(setting).model;
+  if (delivery) {
+    const via = describeDelivery(delivery);
     if (!models) return { via, status: 'unconfirmed', detail: null } as const;
     if (plainModel(models.current) === plainModel(model)) return { via, ...confirmed };
     return {
@@ -180,8 +187,9 @@ async function applyModel(
 
 /** Opens or loads a session and applies the overrides. Rejects if one of them cannot be delivered. */
 export async function openSession(handshake: Handshake): Promise<OpenedSession> {
-  const { connection, launch, overrides, deliveries, resumeSessionId } = handshake;
-  const capabilities = await initialize(connection);
+  const { connection, launch, overrides, setting, resumeSessionId } = handshake;
+  const deliveries = deliveriesOf(setting);
+  const { capabilities, loginMethods } = await initialize(connection);
   const reports: OverrideReport[] = [];
   const delivered = (dimension: OverrideReport['dimension'], via: string) =>
     reports.push({ dimension, via, status: 'unconfirmed', detail: null });
@@ -209,9 +217,15 @@ export async function openSession(handshake: Handshake): Promise<OpenedSession> 
       `${connection.name} was stopped, and cannot load an earlier session. Restart the arm from the top.`,
     );
   }
-  const { sessionId, ...state } = resumeSessionId
-    ? { ...(await load(connection, { ...params, sessionId: resumeSessionId })), sessionId: resumeSessionId }
-    : await connection.request('session/new', params, sessionState.extend({ sessionId: z.string().min(1) }));
+  const { sessionId, ...state } = await withLogin(handshake, loginMethods, async () =>
+    resumeSessionId
+      ? { ...(await load(connection, { ...params, sessionId: resumeSessionId })), sessionId: resumeSessionId }
+      : await connection.request(
+          'session/new',
+          params,
+          sessionState.extend({ sessionId: z.string().min(1) }),
+        ),
+  );
 
   if (launch.mode && !(await setOption(connection, sessionId, state, 'mode', launch.mode))) {
     await connection.request('session/set_mode', { sessionId, modeId: launch.mode }, z.unknown());

@@ -8,7 +8,6 @@ import { withinSeconds } from '../../util/timeouts.js';
 import { openSession, type OpenedSession } from './handshake.js';
 import { prepareLaunch, type LaunchRequest } from './launch.js';
 import type { AcpConnection } from './connection.js';
-import { deliveriesOf } from './presets.js';
 import { AcpSession, type ConnectedSession } from './session.js';
 
 export const START_SECONDS = 90;
@@ -107,7 +106,7 @@ export class AcpHost {
     this.#connections.add(connection);
     try {
       const opened = await withinSeconds(START_SECONDS, name, signal, () =>
-        openSession({ connection, launch, overrides, deliveries: deliveriesOf(setting), resumeSessionId }),
+        openSession({ connection, launch, overrides, setting, resumeSessionId }),
       );
       return { connection, opened, exportsTelemetry: launch.exportsTelemetry };
     } catch (error) {

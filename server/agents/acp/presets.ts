@@ -13,6 +13,8 @@ export interface Preset {
   partialUsage?: true;
   /** Finds a tool's name in a call's id, for an agent whose calls carry only a title such as "Writing to a.txt". */
   nameInCallId?: RegExp;
+  /** Its login method that needs no person, and the variable that holds the key for it. */
+  keyLogin?: { method: string; variable: string };
 }
 
 const geminiStyleTelemetry =
@@ -35,7 +37,7 @@ const opencodeAgent = (fields: Delivery['meta'] & {}): Delivery => ({
 
 const PRESETS: Record<Exclude<AcpAgentSetting['preset'], 'none' | undefined>, Preset> = {
   qwen: {
-    program: /(^|[/\\])qwen(-code)?(@|\.cmd$|$|[/\\]cli\.js$)/,
+    program: /(^|[/\\])qwen(-code)?(@|\.cmd$|$|[/\\]cli(-entry)?\.js$)/,
     overrides: {
       // If the model were set over ACP, Qwen Code would save it in its settings, and the other arm would inherit it.
       model: { args: ['--model={value}'] },
@@ -48,6 +50,7 @@ const PRESETS: Record<Exclude<AcpAgentSetting['preset'], 'none' | undefined>, Pr
         ' ',
       ),
     telemetry: geminiStyleTelemetry('QWEN'),
+    keyLogin: { method: 'openai', variable: 'OPENAI_API_KEY' },
   },
   gemini: {
     program: /(^|[/\\])gemini(-cli)?(@|\.cmd$|\.js$|$)/,
@@ -61,10 +64,11 @@ const PRESETS: Record<Exclude<AcpAgentSetting['preset'], 'none' | undefined>, Pr
         ' ',
       ),
     telemetry: geminiStyleTelemetry('GEMINI'),
+    keyLogin: { method: 'gemini-api-key', variable: 'GEMINI_API_KEY' },
     nameInCallId: /^.+?(?=__|-\d{13}-\d+$)/,
   },
   opencode: {
-    program: /(^|[/\\])opencode(-ai)?(@|\.cmd$|$)/,
+    program: /(^|[/\\])opencode(-ai)?(@|\.(cmd|exe)$|$)/,
     overrides: {
       systemPrompt: opencodeAgent({ prompt: '{file:{file}}' }),
       tools: opencodeAgent({ permission: { '{removed}': 'deny' } }),
@@ -73,7 +77,7 @@ const PRESETS: Record<Exclude<AcpAgentSetting['preset'], 'none' | undefined>, Pr
     partialUsage: true,
   },
   'claude-code': {
-    program: /(^|[/\\])claude-code-acp(@|\.cmd$|$|[/\\]dist[/\\]index\.js$)/,
+    program: /(^|[/\\])claude-(agent|code)-acp(@|\.cmd$|$|[/\\]dist[/\\]index\.js$)/,
     overrides: {
       systemPrompt: { meta: { systemPrompt: '{value}' } },
       tools: { meta: { claudeCode: { options: { disallowedTools: '{removed}' } } } },

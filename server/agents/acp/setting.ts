@@ -46,6 +46,8 @@ export const acpAgentSetting = z
         tools: delivery.optional(),
       })
       .optional(),
+    /** The id of the agent's login method to use. */
+    authMethod: name.optional(),
     models: z.array(name).optional(),
     tools: z.array(name).optional(),
     permissions: z.enum(['ask', 'allow', 'reject']).optional(),
