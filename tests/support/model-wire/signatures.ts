@@ -22,13 +22,16 @@ export const prefixOf = ({ systemMessages, tools, messages }: SeenConversation, 
   digest([systemMessages.filter(({ after }) => after <= length), tools, messages.slice(0, length)]);
 
 /** Like a real signature, it is checked without state, so one that was recorded from another server still holds. */
-export const sign = (vendor: string, reasoning: string, prefix: string) =>
-  ['signed', vendor, digest(reasoning), prefix].join('_');
+export function sign(vendor: string, reasoning: string, prefix: string) {
+  const signature = ['signed', vendor, digest(reasoning), prefix].join('_');
+  // Google's Python client decodes it, so it has to be whole groups of URL-safe base 64.
+  return signature.padEnd(Math.ceil(signature.length / 4) * 4, '-');
+}
 
 /** Undefined for a signature that no scripted server made, which may be a real provider's. */
 export function readSignature(signature = '') {
   if (!signature.startsWith('signed_')) return undefined;
-  const [, vendor, reasoning, prefix] = /^signed_([a-z]+)_(\w{12})_(\w{12})$/.exec(signature) ?? [];
+  const [, vendor, reasoning, prefix] = /^signed_([a-z]+)_(\w{12})_(\w{12})-*$/.exec(signature) ?? [];
   return { vendor, reasoning, prefix };
 }
 
