@@ -1,0 +1,75 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { fail, npm, run } from './setup.js';
+
+// Real agents to test against. They are not dependencies, so they are installed outside the project.
+// `npm` and `pip` list packages. `optional` keeps npm's optional dependencies, where some ship their binaries.
+
+/** Tested by tests/agents/comparison.test.ts. */
+export const ACP_AGENTS = {
+  qwen: { npm: '@qwen-code/qwen-code@0.15.10' },
+  gemini: { npm: '@google/gemini-cli@0.72.0' },
+};
+
+/** Each is tested by the file of its name in tests/agents. */
+// prettier-ignore
+export const HTTP_AGENTS = {
+  langgraph: { pip: 'langgraph==1.3.6 langgraph-cli[inmem]==0.4.40 langgraph-api==0.16.7 langchain==1.7.1 langchain-anthropic==1.9.3' },
+  'pydantic-ai': { pip: 'pydantic-ai-slim[openai,ag-ui]==2.85.0 uvicorn==0.58.0 opentelemetry-exporter-otlp-proto-http==1.46.1 opentelemetry-instrumentation-asgi==0.67b1' },
+  adk: { pip: 'google-adk[a2a]==2.17.1 a2a-sdk==1.4.1 uvicorn==0.58.0' },
+  'openai-agents': { pip: 'openai-agents==0.30.0 fastapi==0.170.4 uvicorn==0.58.0' },
+  'ai-sdk': { npm: 'ai@6.0.347 @ai-sdk/openai@3.0.141 zod@4.6.7 hono@4.13.28 @hono/node-server@2.1.13' },
+};
+
+const UV = 'uv==0.14.0';
+/** Holds the Python packages that are not named above at the versions of this day. */
+const PUBLISHED_BEFORE = '2026-12-31T00:00:00Z';
+
+const caches = process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
+export const AGENTS_FOLDER = resolve(
+  process.env.LOCKSTEP_TEST_AGENTS || join(caches, 'lockstep-test-agents'),
+);
+
+/** Fills an empty folder, unless it already holds exactly what is wanted. */
+function installOnce(name, wanted, fill) {
+  const folder = join(AGENTS_FOLDER, name);
+  const stamp = join(folder, 'installed.json');
+  if (existsSync(stamp) && readFileSync(stamp, 'utf8') === JSON.stringify(wanted)) return folder;
+  console.log(`Installing ${name} in ${folder}…`);
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(folder, { recursive: true });
+  fill(folder);
+  writeFileSync(stamp, JSON.stringify(wanted));
+  return folder;
+}
+
+function findUv() {
+  const folder = installOnce('uv', UV, (folder) => {
+    if (spawnSync('python3', ['-m', 'venv', folder]).status !== 0) {
+      fail('The Python agents need python3, 3.11 or later, with venv (on Debian, the package python3-venv).');
+    }
+    run(join(folder, 'bin/pip'), ['install', '--quiet', '--disable-pip-version-check', UV]);
+  });
+  return join(folder, 'bin/uv');
+}
+
+function installWithUv(folder, packages) {
+  const uv = (...args) => run(findUv(), ['--quiet', '--no-python-downloads', ...args]);
+  uv('venv', '--python', 'python3', folder);
+  uv('pip', 'install', '--python', folder, '--exclude-newer', PUBLISHED_BEFORE, ...packages);
+}
+
+function installWithNpm(folder, packages, optional) {
+  const quietly = ['--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
+  npm(['install', '--prefix', folder, ...quietly, ...(optional ? [] : ['--omit=optional']), ...packages]);
+}
+
+export function installAgent(name) {
+  const agent = ACP_AGENTS[name] ?? HTTP_AGENTS[name];
+  installOnce(name, agent, (folder) => {
+    if (agent.pip) installWithUv(folder, agent.pip.split(' '));
+    else installWithNpm(folder, agent.npm.split(' '), agent.optional);
+  });
+}
