@@ -1,20 +1,38 @@
 import { createHmac } from 'node:crypto';
-import type { BallotTurn, Preference, Side } from '../../src/lib/protocol/review.js';
-import type { ArmName, RunDetail } from '../../src/lib/protocol/run.js';
+import { isDeepStrictEqual } from 'node:util';
+import type {
+  BallotOptions,
+  BallotTurn,
+  Preference,
+  Side,
+  VotedAnswers,
+} from '../../src/lib/protocol/review.js';
+import type { ArmName, ArmTurn, RunDetail } from '../../src/lib/protocol/run.js';
 import { hasVariant } from '../../src/lib/domain/run-totals.js';
+import { callAnonymizer } from './ballot-calls.js';
 
 /** A turn that both arms answered, before its sides are shuffled. */
 export interface AnswerPair {
   turn: number;
   userInput: string;
-  answers: Record<ArmName, string>;
+  answers: VotedAnswers;
   version: string;
+  /** When the later of the two answers was begun. */
+  startedAt: string;
+}
+
+/** `tools` means the same text with other tool calls or arguments. Null if the answers are the same in both. */
+export function differenceOf({ control, variant }: VotedAnswers): 'text' | 'tools' | null {
+  if (control.text !== variant.text) return 'text';
+  const actionsOf = ({ calls }: typeof control) => calls.map(({ name, input }) => [name, input]);
+  return isDeepStrictEqual(actionsOf(control), actionsOf(variant)) ? null : 'tools';
 }
 
 /** What can be voted on in one run, and which arm each voter sees on which side. */
 export class BallotPaper {
   readonly pairs = new Map<number, AnswerPair>();
   readonly firstTurn: number;
+  readonly experimentId: string | null;
   readonly isControlAlone: boolean;
   readonly #attempts: string[] = [];
   readonly #runId: string;
@@ -24,6 +42,12 @@ export class BallotPaper {
     this.#runId = run.id;
     this.#secret = secret;
     this.firstTurn = run.firstTurn ?? 0;
+    this.experimentId = run.experimentId;
+    let anonymize: ReturnType<typeof callAnonymizer> | undefined;
+    const answerOf = ({ output, toolCalls }: ArmTurn) => ({
+      text: output,
+      calls: (anonymize ??= callAnonymizer(run))(toolCalls),
+    });
     this.isControlAlone = run.kind === 'comparison' && !hasVariant(run);
     for (const [turn, line] of run.script.entries()) {
       const control = run.arms.control?.turns[turn];
@@ -37,7 +61,10 @@ export class BallotPaper {
         turn,
         // Use the script's text, because a message that was reworded for one arm would give that arm away.
         userInput: line.text,
-        answers: { control: control.output, variant: variant.output },
+        startedAt: control.startedAt > variant.startedAt ? control.startedAt : variant.startedAt,
+        get answers() {
+          return { control: answerOf(control), variant: answerOf(variant) };
+        },
         get version() {
           return sign().toString('base64url', 0, 12);
         },
@@ -53,10 +80,16 @@ export class BallotPaper {
     return this.#attempts.join();
   }
 
-  turnsFor(voterId: string): BallotTurn[] {
+  /** The versions of the run's current answers. */
+  versions(): Set<string> {
+    return new Set([...this.pairs.values()].map(({ version }) => version));
+  }
+
+  turnsFor(voterId: string, { toolCalls }: BallotOptions): BallotTurn[] {
     return [...this.pairs.values()].map(({ turn, userInput, answers, version }) => {
       const { left, right } = this.#sides(voterId, turn);
-      return { turn, userInput, left: answers[left], right: answers[right], version };
+      const calls = toolCalls && { leftCalls: answers[left].calls, rightCalls: answers[right].calls };
+      return { turn, userInput, left: answers[left].text, right: answers[right].text, ...calls, version };
     });
   }
 

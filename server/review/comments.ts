@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import type { Actor } from '../../src/lib/protocol/access.js';
-import { splitMentions } from '../../src/lib/protocol/review-rules.js';
 import type { Comment, CommentEdit, CommentInput, Reaction, Visit } from '../../src/lib/protocol/review.js';
 import { Channel } from '../util/channel.js';
 import { AppError, found } from '../util/errors.js';
 import type { RunReader } from '../replay/run-reader.js';
 import type { CommentContent, CommentStore } from '../store/review-store.js';
 import { resolveAnchor } from './anchors.js';
+import { resolveMentions } from './mentions.js';
 import type { AccessControl } from '../access/access-control.js';
 
 export const MAX_COMMENTS_PER_RUN = 2000;
@@ -17,18 +18,39 @@ export interface CommentKey {
   commentId: string;
 }
 
+const without = (people: Actor[], others: Actor[]) =>
+  people.filter(({ id }) => !others.some((other) => other.id === id));
+
 export interface CommentsDeps {
   store: CommentStore;
   runs: RunReader;
   accessControl: AccessControl;
 }
 
+export interface CommentChange {
+  runId: string;
+  /** The comments that were added, changed or deleted. Absent if any of the run's may have changed. */
+  commentIds?: string[];
+}
+
+/** Whom a comment is addressed to. Its author is in neither list, and nobody is in both. */
+export interface WrittenComment {
+  runId: string;
+  comment: Comment;
+  /** After an edit, only those whom it did not mention before. */
+  mentioned: Actor[];
+  /** Those who wrote earlier in the thread. */
+  repliedTo: Actor[];
+}
+
 /** What the run document needs in order to show a run's comments. */
-export type CommentFeed = Pick<Comments, 'changes' | 'list'>;
+export type CommentFeed = Pick<Comments, 'changes' | 'list' | 'find'>;
 
 export class Comments {
   /** Fires after each commit. */
-  readonly changes = new Channel<{ runId: string }>();
+  readonly changes = new Channel<CommentChange>();
+  /** Fires once for each new comment, and for an edit that mentions someone new. */
+  readonly written = new Channel<WrittenComment>();
   readonly #deps: CommentsDeps;
 
   constructor(deps: CommentsDeps) {
@@ -40,13 +62,17 @@ export class Comments {
     return this.#deps.store.list(runId);
   }
 
+  find({ runId, commentId }: CommentKey): Promise<Comment | null> {
+    return this.#deps.store.get(runId, commentId);
+  }
+
   async add(runId: string, author: Actor, input: CommentInput): Promise<Comment> {
     const run = found(await this.#deps.runs.get(runId), `run ${runId}`);
-    const content = await this.#content(runId, input.body, input.labels ?? []);
+    const content = await this.#content(runId, { labels: [], ...input });
     const thread = input.parentId ? await this.#threadOf({ runId, commentId: input.parentId }) : null;
     const { turn, arm, attempt, toolCall, range } = thread ?? resolveAnchor(run, input);
     const id = randomUUID();
-    const added = await this.#deps.store.add(
+    const commentId = await this.#deps.store.add(
       {
         ...content,
         id,
@@ -54,23 +80,33 @@ export class Comments {
         parentId: thread?.id ?? null,
         authorId: author.id,
         anchor: { turn, arm, attempt, toolCall, range },
+        idempotencyKey: input.idempotencyKey ?? null,
         createdAt: new Date().toISOString(),
       },
       MAX_COMMENTS_PER_RUN,
     );
-    if (!added)
+    if (!commentId)
       throw new AppError('conflict', `A run holds ${MAX_COMMENTS_PER_RUN} comments. Delete some first.`);
-    return this.#publishAndGet({ runId, commentId: id });
+    if (commentId !== id) return this.#resent({ runId, commentId }, author, input);
+    const comment = await this.#publishAndGet({ runId, commentId });
+    const authors = thread ? await this.#deps.store.authorsIn(thread.id) : [];
+    const mentioned = without(comment.mentions, [author]);
+    this.written.publish({ runId, comment, mentioned, repliedTo: without(authors, [author, ...mentioned]) });
+    return comment;
   }
 
   async edit(key: CommentKey, editor: Actor, edit: CommentEdit): Promise<Comment> {
     const comment = await this.#getUndeleted(key);
     if (comment.author.id !== editor.id)
       throw new AppError('forbidden', 'Only its author may edit a comment.');
-    const { body = comment.body, labels = comment.labels } = edit;
-    const content = await this.#content(key.runId, body, labels, comment.mentions);
+    const { body = comment.body, labels = comment.labels, mentionIds } = edit;
+    const content = await this.#content(key.runId, { body, labels, mentionIds }, comment.mentions);
     await this.#deps.store.edit(comment.id, content, new Date().toISOString());
-    return this.#publishAndGet(key);
+    const edited = await this.#publishAndGet(key);
+    const mentioned = without(edited.mentions, [editor, ...comment.mentions]);
+    if (mentioned.length)
+      this.written.publish({ runId: key.runId, comment: edited, mentioned, repliedTo: [] });
+    return edited;
   }
 
   async remove(key: CommentKey, actor: Actor): Promise<void> {
@@ -79,7 +115,9 @@ export class Comments {
       throw new AppError('forbidden', 'Only its author or the owner may delete a comment.');
     }
     await this.#deps.store.remove(comment.id);
-    this.changes.publish({ runId: key.runId });
+    // A deleted comment that was kept for its replies goes with the last of them.
+    const commentIds = comment.parentId ? [comment.id, comment.parentId] : [comment.id];
+    this.changes.publish({ runId: key.runId, commentIds });
   }
 
   /** Resolves or reopens the whole thread that a comment is in. */
@@ -113,19 +151,33 @@ export class Comments {
     for (const runId of await this.#deps.store.runsNaming(person.id)) this.changes.publish({ runId });
   }
 
+  /** Call it once a guest's rows have been given to a member. Mentions are the one place that this leaves out. */
+  async announceMerge(guestId: string, member: Actor): Promise<void> {
+    for (const runId of await this.#deps.store.moveMentions(guestId, member)) this.changes.publish({ runId });
+    await this.announceRename(member);
+  }
+
+  /** The sender never heard that this comment arrived, and may have gone on writing before sending it again. */
+  async #resent(
+    key: CommentKey,
+    author: Actor,
+    { body, labels = [], mentionIds }: CommentInput,
+  ): Promise<Comment> {
+    const comment = await this.#get(key);
+    const isSame = comment.body === body && isDeepStrictEqual(comment.labels, [...new Set(labels)]);
+    return isSame || comment.deleted ? comment : this.edit(key, author, { body, labels, mentionIds });
+  }
+
   async #content(
     runId: string,
-    body: string,
-    labels: string[],
+    { body, labels, mentionIds = [] }: { body: string; labels: string[]; mentionIds?: string[] },
     earlier: Actor[] = [],
   ): Promise<CommentContent> {
     if (body === '' && labels.length === 0)
       throw new AppError('invalid', 'body: Write something, or add a label.');
-    const candidates = body.includes('@')
-      ? [...earlier, ...(await this.#deps.accessControl.peopleIn(runId))]
-      : [];
-    const mentions = splitMentions(body, candidates).flatMap(({ person }) => person ?? []);
-    return { body, labels: [...new Set(labels)], mentions: [...new Set(mentions)] };
+    const people = body.includes('@') ? await this.#deps.accessControl.peopleIn(runId) : [];
+    const mentions = resolveMentions(body, { people, earlier, chosenIds: mentionIds });
+    return { body, labels: [...new Set(labels)], mentions };
   }
 
   async #get({ runId, commentId }: CommentKey): Promise<Comment> {
@@ -144,7 +196,7 @@ export class Comments {
   }
 
   #publishAndGet(key: CommentKey): Promise<Comment> {
-    this.changes.publish({ runId: key.runId });
+    this.changes.publish({ runId: key.runId, commentIds: [key.commentId] });
     return this.#get(key);
   }
 }

@@ -57,7 +57,7 @@ export async function createReview(deps: ReviewDeps): Promise<Review> {
       const sources = {
         run: found(await runs.get(runId), `run ${runId}`),
         comments: await comments.list(runId),
-        votes: await voting.results(runId),
+        ...(await voting.summary(runId)),
         analysis: await deps.analysisOf(runId),
         texts: await deps.notes.texts(runId),
       };

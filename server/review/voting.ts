@@ -1,5 +1,14 @@
 import type { Actor } from '../../src/lib/protocol/access.js';
-import type { Ballot, OwnVote, VoteInput, VoteResults, Votes } from '../../src/lib/protocol/review.js';
+import type {
+  Ballot,
+  BallotOptions,
+  EarlierVotes,
+  OwnVote,
+  VoteInput,
+  VoteResults,
+  Votes,
+  VoteTurnout,
+} from '../../src/lib/protocol/review.js';
 import { hasVariant } from '../../src/lib/domain/run-totals.js';
 import { CONTROL_ALONE } from '../../src/lib/domain/run-wording.js';
 import type { Notice } from '../../src/lib/protocol/notices.js';
@@ -7,11 +16,12 @@ import type { AccessControl } from '../access/access-control.js';
 import type { RunReader } from '../replay/run-reader.js';
 import type { Channel } from '../util/channel.js';
 import { AppError, found } from '../util/errors.js';
-import type { StoredVote, VoteStore } from '../store/review-store.js';
-import { BallotPaper } from './ballot.js';
-import { resultsOf } from './tally.js';
+import type { BallotScope, Reveal, StoredVote, VoteHistory, VoteStore } from '../store/review-store.js';
+import { BallotPaper, differenceOf } from './ballot.js';
+import { earlierResults, resultsOf } from './tally.js';
 
-const closed = () => new AppError('conflict', 'The votes are revealed, so voting is closed.');
+const closed = () =>
+  new AppError('conflict', 'The votes are revealed, so voting is closed. A driver can start a new round.');
 
 export interface VotingDeps {
   store: VoteStore;
@@ -21,6 +31,24 @@ export interface VotingDeps {
   hasLinks(runId: string): Promise<boolean>;
   /** The key that shuffles each voter's sides and signs the answers' versions. */
   secret: string;
+}
+
+/** A run's current round, by arm. It is for the server's own use, and must not reach a voter before the reveal. */
+export interface Standing {
+  /** The turns that can be voted on. `differs` counts tool calls and their arguments as well as text. */
+  turns: { turn: number; differs: boolean; difference: ReturnType<typeof differenceOf> }[];
+  /** The votes on the current answers. */
+  votes: StoredVote[];
+  revealed: boolean;
+}
+
+interface Round {
+  paper: BallotPaper;
+  history: VoteHistory;
+  reveal: Reveal | null;
+  /** This round's votes on the current answers. */
+  votes: StoredVote[];
+  turnout: VoteTurnout;
 }
 
 export class Voting {
@@ -34,32 +62,47 @@ export class Voting {
 
   async ballot(runId: string, voter: Actor): Promise<Ballot> {
     const paper = await this.#paper(runId);
-    const turns = paper.turnsFor(voter.id);
+    const options = await this.#optionsFor(runId, paper);
+    const turns = paper.turnsFor(voter.id, options);
     await this.#deps.store.recordShown(runId, voter.id, turns);
     if (!this.#announced.has(runId)) this.#announced.set(runId, paper.fingerprint);
-    return { turns };
+    return { turns, ...(options.toolCalls && { toolCalls: true as const }) };
+  }
+
+  async optionsOf(scope: BallotScope): Promise<BallotOptions> {
+    return (await this.#deps.store.options(scope)) ?? { toolCalls: false };
+  }
+
+  /** An experiment's options hold for each of its runs that has none of its own. */
+  async setOptions(scope: BallotScope, options: BallotOptions): Promise<BallotOptions> {
+    await this.#deps.store.setOptions(scope, options);
+    if ('runId' in scope) this.#deps.notices.publish({ topic: 'ballot', runId: scope.runId });
+    return options;
   }
 
   async cast(runId: string, voter: Actor, input: VoteInput): Promise<OwnVote> {
     const { turn, choice } = input;
-    const paper = await this.#paper(runId);
-    if (await this.#deps.store.revealOf(runId)) throw closed();
-    if (paper.isControlAlone) throw new AppError('conflict', CONTROL_ALONE);
+    const { store, accessControl } = this.#deps;
+    const { paper, reveal, turnout } = await this.#round(runId);
     const pair = paper.pairs.get(turn);
+    // Once the answers that were voted on have been replaced, the first vote on the new ones starts a round.
+    if (reveal && !(turnout.replacedCount && pair && pair.startedAt > reveal.at)) throw closed();
+    if (paper.isControlAlone) throw new AppError('conflict', CONTROL_ALONE);
     if (!pair)
       throw new AppError('conflict', `Turn ${turn} is not on the ballot: it needs two finished answers.`);
     const { version } = pair;
-    if ((input.version ?? (await this.#deps.store.shown(runId, voter.id, turn)) ?? version) !== version) {
+    if ((input.version ?? (await store.shown(runId, voter.id, turn)) ?? version) !== version) {
       throw new AppError(
         'conflict',
         'These answers have changed. Fetch the ballot again, and vote on the new ones.',
       );
     }
 
+    if (reveal) await this.#startRound(runId);
     const reason = input.reason || null;
-    const blind = await this.#deps.accessControl.isBlind(voter, runId);
+    const blind = (await accessControl.isBlind(voter, runId)) && !(await store.isUnblinded(runId, voter.id));
     const vote = { voter, turn, version, reason, blind, choice: paper.preferenceOf(voter.id, turn, choice) };
-    if (!(await this.#deps.store.cast(runId, vote, new Date().toISOString()))) throw closed();
+    if (!(await store.cast(runId, vote, pair.answers, new Date().toISOString()))) throw closed();
     this.#deps.notices.publish({ topic: 'votes', runId });
     return { turn, choice, reason };
   }
@@ -70,36 +113,84 @@ export class Voting {
       throw new AppError('conflict', 'This room has no arms, so it has no votes to reveal.');
     }
     if (!hasVariant(run)) throw new AppError('conflict', CONTROL_ALONE);
-    await this.#deps.store.reveal(runId, { by, at: new Date().toISOString() });
+    await this.revealAll([runId], by);
     this.#deps.accessControl.changes.publish({ runId });
-    this.#deps.notices.publish({ topic: 'ballot', runId });
-    this.#deps.notices.publish({ topic: 'votes', runId });
+    return this.votes(runId, by);
+  }
+
+  /** Reveals several runs in one commit. The caller announces the change of access. */
+  async revealAll(runIds: string[], by: Actor): Promise<void> {
+    const runs = [];
+    for (const runId of runIds) {
+      const run = await this.#deps.runs.get(runId);
+      if (run) runs.push({ runId, versions: [...new BallotPaper(run, this.#deps.secret).versions()] });
+    }
+    await this.#deps.store.reveal(runs, { by, at: new Date().toISOString() });
+    for (const { runId } of runs) this.#announce(runId);
+  }
+
+  /** Opens the voting again after a reveal. The revealed votes are kept, as an earlier round. */
+  async startRound(runId: string, by: Actor): Promise<Votes> {
+    if (!(await this.#round(runId)).reveal) {
+      throw new AppError('conflict', 'This round is still open. Reveal its votes before starting another.');
+    }
+    await this.#startRound(runId);
     return this.votes(runId, by);
   }
 
   /** Before the reveal this returns only the turnout and the asker's own votes, by side and never by arm. */
   async votes(runId: string, asker: Actor): Promise<Votes> {
-    const paper = await this.#paper(runId);
-    const reveal = await this.#deps.store.revealOf(runId);
-    const votes = await this.#currentVotes(runId, paper);
-    const turnout = {
+    const round = await this.#round(runId);
+    const { paper, reveal, votes } = round;
+    const maySeeArms = await this.#deps.accessControl.may(asker, 'watch', runId);
+    const earlier = maySeeArms ? await this.#earlier(runId, round) : [];
+    const common = {
       mine: votes
         .filter(({ voter }) => voter.id === asker.id)
         .map(({ turn, choice, reason }) => ({ turn, choice: paper.sideOf(asker.id, turn, choice), reason })),
-      count: votes.length,
-      voterCount: new Set(votes.map(({ voter }) => voter.id)).size,
+      ...round.turnout,
+      ...(earlier.length > 0 && { earlier }),
       ...(paper.firstTurn > 0 && { firstTurn: paper.firstTurn }),
       ...(paper.isControlAlone && { controlAlone: true as const }),
     };
-    return reveal
-      ? { revealed: true, ...turnout, ...resultsOf(votes, reveal) }
-      : { revealed: false, ...turnout };
+    return reveal && maySeeArms
+      ? { revealed: true, ...common, ...resultsOf(votes, reveal) }
+      : { revealed: false, ...common };
   }
 
-  /** The votes by arm and turn, for reports and analyses. Null until the reveal. */
+  /** The votes on the current answers, by arm and turn. Null until the reveal. */
   async results(runId: string): Promise<VoteResults | null> {
-    const reveal = await this.#deps.store.revealOf(runId);
-    return reveal && resultsOf(await this.#currentVotes(runId, await this.#paper(runId)), reveal);
+    const { reveal, votes } = await this.#round(runId);
+    return reveal && resultsOf(votes, reveal);
+  }
+
+  /** All that a report may say of the votes. */
+  async summary(
+    runId: string,
+  ): Promise<{ votes: VoteResults | null; turnout: VoteTurnout; earlierVotes: EarlierVotes[] }> {
+    const round = await this.#round(runId);
+    const { reveal, votes, turnout } = round;
+    return {
+      votes: reveal && resultsOf(votes, reveal),
+      turnout,
+      earlierVotes: await this.#earlier(runId, round),
+    };
+  }
+
+  /** Null if there is no such run. */
+  async standing(runId: string): Promise<Standing | null> {
+    const run = await this.#deps.runs.get(runId);
+    if (!run) return null;
+    const { paper, votes, reveal } = await this.#round(runId, new BallotPaper(run, this.#deps.secret));
+    const turns = [...paper.pairs.values()].map(({ turn, answers }) => {
+      const difference = differenceOf(answers);
+      return { turn, differs: difference !== null, difference };
+    });
+    return { turns, votes, revealed: reveal !== null };
+  }
+
+  async discardVotesOf(personId: string): Promise<void> {
+    for (const runId of await this.#deps.store.discardBy(personId)) this.#announce(runId);
   }
 
   /**
@@ -120,9 +211,39 @@ export class Voting {
     return new BallotPaper(found(await this.#deps.runs.get(runId), `run ${runId}`), this.#deps.secret);
   }
 
-  /** A vote counts only while the answers that it was cast on are still the run's current answers. */
-  async #currentVotes(runId: string, paper: BallotPaper): Promise<StoredVote[]> {
-    const votes = await this.#deps.store.list(runId);
-    return votes.filter(({ turn, version }) => paper.pairs.get(turn)?.version === version);
+  async #optionsFor(runId: string, { experimentId }: BallotPaper): Promise<BallotOptions> {
+    const own = await this.#deps.store.options({ runId });
+    return own ?? (experimentId ? this.optionsOf({ experimentId }) : { toolCalls: false });
+  }
+
+  async #round(runId: string, known?: BallotPaper): Promise<Round> {
+    const paper = known ?? (await this.#paper(runId));
+    const history = await this.#deps.store.history(runId);
+    const { round } = history;
+    const versions = paper.versions();
+    const cast = history.votes.filter((vote) => vote.round === round);
+    const votes = cast.filter(({ version }) => versions.has(version));
+    const turnout = {
+      count: votes.length,
+      voterCount: new Set(votes.map(({ voter }) => voter.id)).size,
+      ...(round > 1 && { round }),
+      ...(cast.length > votes.length && { replacedCount: cast.length - votes.length }),
+    };
+    return { paper, history, reveal: history.reveals[round - 1] ?? null, votes, turnout };
+  }
+
+  async #earlier(runId: string, { paper, history, turnout }: Round): Promise<EarlierVotes[]> {
+    if (history.round === 1 && !turnout.replacedCount) return [];
+    return earlierResults(history, paper.versions(), await this.#deps.store.answers(runId));
+  }
+
+  async #startRound(runId: string): Promise<void> {
+    await this.#deps.store.startRound(runId);
+    this.#announce(runId);
+  }
+
+  #announce(runId: string): void {
+    this.#deps.notices.publish({ topic: 'ballot', runId });
+    this.#deps.notices.publish({ topic: 'votes', runId });
   }
 }

@@ -1,5 +1,12 @@
 import type { Actor, GuestRole, Link } from '../../src/lib/protocol/access.js';
-import type { Comment, CommentAnchor, Reaction, RevealedVote } from '../../src/lib/protocol/review.js';
+import type {
+  BallotOptions,
+  Comment,
+  CommentAnchor,
+  Reaction,
+  RevealedVote,
+  VotedAnswers,
+} from '../../src/lib/protocol/review.js';
 
 /** The owner has a row in `people`, so they have a name and can comment like anyone else. */
 export const OWNER_ID = 'owner';
@@ -62,6 +69,7 @@ export interface NewComment extends CommentContent {
   parentId: string | null;
   authorId: string;
   anchor: CommentAnchor;
+  idempotencyKey: string | null;
   createdAt: string;
 }
 
@@ -69,14 +77,21 @@ export interface CommentStore {
   /** Oldest first. */
   list(runId: string): Promise<Comment[]>;
   get(runId: string, commentId: string): Promise<Comment | null>;
-  /** False if the run already has `limit` comments. */
-  add(comment: NewComment, limit: number): Promise<boolean>;
+  /**
+   * Returns the comment's id, which is that of an earlier comment if its author has used the key before. Null if the
+   * run already has `limit` comments.
+   */
+  add(comment: NewComment, limit: number): Promise<string | null>;
+  /** Those who wrote in a thread. */
+  authorsIn(threadId: string): Promise<Actor[]>;
   edit(commentId: string, content: CommentContent, at: string): Promise<void>;
   /** A comment with replies is emptied instead, and is deleted with its last reply. */
   remove(commentId: string): Promise<void>;
   /** A null resolution reopens the comment. */
   resolve(commentId: string, resolution: { by: string; at: string } | null): Promise<void>;
   react(commentId: string, personId: string, emoji: Reaction, on: boolean): Promise<void>;
+  /** Makes the mentions of one person mean another. Returns the runs in which that changed a comment. */
+  moveMentions(fromId: string, to: Actor): Promise<string[]>;
   /** The runs in which a person's name is shown on a comment. */
   runsNaming(personId: string): Promise<string[]>;
   seenAt(runId: string, personId: string): Promise<string | null>;
@@ -94,19 +109,44 @@ export interface Reveal {
   by: Actor;
 }
 
+export interface RoundVote extends StoredVote {
+  round: number;
+  /** Its answers had already been replaced when its round was revealed, so it was never in a tally. */
+  superseded: boolean;
+}
+
+/** A run's voting so far. */
+export interface VoteHistory {
+  /** The current round, from 1. */
+  round: number;
+  /** Each round's reveal, oldest first. The current round has one only once it is revealed. */
+  reveals: Reveal[];
+  /** Of every round. By turn, then in the order first cast. */
+  votes: RoundVote[];
+}
+
+export type BallotScope = { runId: string } | { experimentId: string };
+
 export interface VoteStore {
   /** The secret that shuffles the answers on every ballot. It is generated when the database is created. */
   secret(): Promise<string>;
+  options(scope: BallotScope): Promise<BallotOptions | null>;
+  setOptions(scope: BallotScope, options: BallotOptions): Promise<void>;
   /** Remembers which pairs of answers a person was last shown. */
   recordShown(runId: string, personId: string, turns: { turn: number; version: string }[]): Promise<void>;
   shown(runId: string, personId: string, turn: number): Promise<string | null>;
-  /** Replaces the voter's earlier vote on that turn. False if the votes are already revealed. */
-  cast(runId: string, vote: StoredVote, at: string): Promise<boolean>;
-  /** By turn, then in the order first cast. */
-  list(runId: string): Promise<StoredVote[]>;
-  /** Only the first reveal counts. */
-  reveal(runId: string, reveal: Reveal): Promise<void>;
-  revealOf(runId: string): Promise<Reveal | null>;
+  /** Replaces the voter's vote on the same answers in this round. False if the round is already revealed. */
+  cast(runId: string, vote: StoredVote, answers: VotedAnswers, at: string): Promise<boolean>;
+  history(runId: string): Promise<VoteHistory>;
+  /** The answers that were voted on, by version. */
+  answers(runId: string): Promise<Map<string, VotedAnswers>>;
+  /** Reveals all the runs or none. `versions` are a run's current answers. Only a round's first reveal counts. */
+  reveal(runs: { runId: string; versions: string[] }[], reveal: Reveal): Promise<void>;
+  /** Does nothing unless the current round is revealed. Everyone who has joined the run by then is unblinded. */
+  startRound(runId: string): Promise<void>;
+  isUnblinded(runId: string, personId: string): Promise<boolean>;
+  /** Deletes a person's votes, and returns the runs that had any. */
+  discardBy(personId: string): Promise<string[]>;
 }
 
 export interface ReviewStore {

@@ -125,7 +125,9 @@ test('a vote is bound to the answers that were shown', async () => {
   await api.get(`${run.path}/ballot`);
   expect((await run.attempt('votes', { turn: 0, choice: 'left', version })).status).toBe(409);
   await voteFor(api, run.path, 0, 'Second thoughts');
-  expect((await run.post('reveal')).tally).toEqual({ control: 0, variant: 1, tie: 0 });
+  const { tally, earlier } = await run.post('reveal');
+  expect(tally).toEqual({ control: 0, variant: 1, tie: 0 });
+  expect(earlier).toMatchObject([{ round: 1, replaced: true, turns: [{ turn: 0, votes: [{}] }] }]);
 });
 
 test(`a reason may have ${MAX_REASON_LENGTH} characters`, async () => {
@@ -203,4 +205,76 @@ test('no byte that a blind voter receives holds a model, prompt, tool, trace or 
   await expect.poll(() => socket.send('room:join', { runId: run.id })).toEqual({ success: true });
   socket.close();
   present.close();
+});
+
+test('votes outlive a restart of an arm, as votes on the earlier answers, and a new round can follow', async () => {
+  const run = await world.finishedRun(['one', 'two', 'three']);
+  const { api } = world.server;
+  const ana = await invite(world.server, run.id, 'blind', { name: 'Ana' });
+  for (const turn of [0, 1, 2]) {
+    await voteFor(ana, run.path, turn, 'fancy', 'Reads better');
+    await voteFor(api, run.path, turn, turn ? 'fancy' : 'plain');
+  }
+  expect((await run.attempt('rounds')).status).toBe(409);
+  await run.post('reveal');
+  world.agent.script = (turn) => turn.say(`Second thoughts on ${turn.text}`);
+  await run.post('restart', { arm: 'variant' });
+  await run.reaches({ status: 'completed', variantResponse: 'Second thoughts on three' });
+
+  const first = { round: 1, replaced: true, tally: { control: 1, variant: 5, tie: 0 } };
+  const after = votesSchema.parse(await api.get(`${run.path}/votes`));
+  expect(after).toMatchObject({ revealed: true, count: 0, replacedCount: 6, earlier: [first] });
+  expect(after.earlier![0]!.turns[0]!.answers!.variant.text).toBe('A fancy answer to one');
+
+  // Ana has seen the arms, and keeps her view of the run. Cy comes later and is blind.
+  await voteFor(ana, run.path, 0, 'Second thoughts');
+  const cy = await invite(world.server, run.id, 'blind', { name: 'Cy' });
+  await voteFor(cy, run.path, 0, 'plain');
+  expect((await ana.request('GET', run.path)).status).toBe(200);
+  expect((await cy.request('GET', run.path)).status).toBe(403);
+  expect(await cy.get(`${run.path}/votes`)).toEqual({
+    revealed: false,
+    round: 2,
+    count: 2,
+    voterCount: 2,
+    mine: [expect.objectContaining({ turn: 0 })],
+  });
+
+  world.server = await world.server.restart();
+  expect(await world.server.api.post(`${run.path}/reveal`)).toMatchObject({
+    round: 2,
+    blind: { control: 1, variant: 0 },
+    sighted: { control: 0, variant: 1 },
+    earlier: [first],
+  });
+  expect((await cy.request('POST', `${run.path}/votes`, { turn: 1, choice: 'tie' })).status).toBe(409);
+  expect(await world.server.api.post(`${run.path}/rounds`)).toMatchObject({
+    revealed: false,
+    round: 3,
+    count: 0,
+    earlier: [{ round: 2, replaced: false, tally: { control: 1, variant: 1 } }, first],
+  });
+});
+
+test('a ballot can include tool calls, with nothing in them that tells the arms apart', async () => {
+  world.agent.script = (turn) => {
+    const isVariant = Boolean(turn.session.overrides.model);
+    const session = `from ${turn.session.id}`;
+    const amount = isVariant && turn.text === 'two' ? 500 : 50;
+    turn.tool('refund', isVariant ? { session, amount } : { amount, session }, 'canary result');
+    turn.say('Done.');
+  };
+  const run = await world.finishedRun(['one', 'two']);
+  const blind = await invite(world.server, run.id, 'blind');
+  expect(JSON.stringify(await blind.get(`${run.path}/ballot`))).not.toContain('refund');
+  expect((await blind.request('PUT', `${run.path}/ballot`, { toolCalls: true })).status).toBe(403);
+
+  await world.server.api.request('PUT', `${run.path}/ballot`, { toolCalls: true });
+  const [same, different] = (await blind.get(`${run.path}/ballot`)).turns;
+  const call = '[{"name":"refund","input":{"amount":50,"session":"from [id]"},"outputOffset":0}]';
+  expect([JSON.stringify(same.leftCalls), JSON.stringify(same.rightCalls)]).toEqual([call, call]);
+
+  const choice = different.leftCalls[0].input.amount === 50 ? 'left' : 'right';
+  await blind.post(`${run.path}/votes`, { turn: 1, choice });
+  expect((await run.post('reveal')).blind).toEqual({ control: 1, variant: 0, tie: 0 });
 });

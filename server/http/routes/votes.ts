@@ -1,8 +1,8 @@
-import { ballot, ownVote, voteInput, votes } from '../../../src/lib/protocol/review.js';
+import { ballot, ballotOptions, ownVote, voteInput, votes } from '../../../src/lib/protocol/review.js';
 import type { Review } from '../../review/index.js';
 import { route } from '../route.js';
 
-export function voteRoutes({ voting }: Review) {
+export function voteRoutes({ voting, assertRun }: Review) {
   return [
     route({
       method: 'get',
@@ -11,6 +11,18 @@ export function voteRoutes({ voting }: Review) {
       access: { may: 'vote', on: 'run' },
       answer: ballot,
       handle: ({ params, actor }) => voting.ballot(params.runId, actor),
+    }),
+    route({
+      method: 'put',
+      path: '/api/comparison-run/:runId/ballot',
+      summary: 'Choose whether the ballot includes tool calls',
+      access: { may: 'drive', on: 'run' },
+      body: ballotOptions,
+      answer: ballotOptions,
+      async handle({ params: { runId }, body }) {
+        await assertRun(runId);
+        return voting.setOptions({ runId }, body);
+      },
     }),
     route({
       method: 'post',
@@ -36,6 +48,14 @@ export function voteRoutes({ voting }: Review) {
       access: { may: 'drive', on: 'run' },
       answer: votes,
       handle: ({ params, actor }) => voting.reveal(params.runId, actor),
+    }),
+    route({
+      method: 'post',
+      path: '/api/comparison-run/:runId/rounds',
+      summary: 'Start a new round of voting after the reveal, and keep the earlier votes',
+      access: { may: 'drive', on: 'run' },
+      answer: votes,
+      handle: ({ params, actor }) => voting.startRound(params.runId, actor),
     }),
   ];
 }

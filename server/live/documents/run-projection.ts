@@ -56,6 +56,8 @@ export class RunProjection {
   readonly #run: Fields;
   /** Streamed tokens are buffered here, so that all those of one tick become one Yjs item. */
   readonly #streamed = new Map<Y.Text, string>();
+  /** Each comment's place in the document's list. */
+  #commentIndexes = new Map<string, number>();
 
   constructor(doc: Y.Doc, { status, queue, script, arms }: LiveRun) {
     this.#doc = doc;
@@ -95,8 +97,25 @@ export class RunProjection {
     });
   }
 
-  setComments(comments: object[]): void {
+  setComments(comments: { id: string }[]): void {
     this.#doc.transact(() => setList(child(this.#run, 'comments', Y.Array), comments));
+    this.#commentIndexes = new Map(comments.map(({ id }, index) => [id, index]));
+  }
+
+  /** Adds, replaces or, given null, removes one comment, without reading the others. */
+  setComment(id: string, comment: object | null): void {
+    const list = child(this.#run, 'comments', Y.Array);
+    const indexes = this.#commentIndexes;
+    const index = indexes.get(id) ?? list.length;
+    if (comment) {
+      const item = encodable(comment);
+      if (indexes.has(id) && isDeepStrictEqual(list.get(index), item)) return;
+      indexes.set(id, index);
+      this.#doc.transact(() => setItem(list, index, item));
+    } else if (indexes.delete(id)) {
+      list.delete(index);
+      for (const [other, place] of indexes) if (place > index) indexes.set(other, place - 1);
+    }
   }
 
   flushText(): void {

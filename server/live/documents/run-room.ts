@@ -1,7 +1,8 @@
+import pLimit from 'p-limit';
 import * as Y from 'yjs';
 import type { Unsubscribe } from '../../util/channel.js';
 import type { RunReader } from '../../replay/run-reader.js';
-import type { CommentFeed } from '../../review/comments.js';
+import type { CommentChange, CommentFeed } from '../../review/comments.js';
 import { Ticker } from '../ticker.js';
 import {
   awarenessMessage,
@@ -33,7 +34,8 @@ export class RunRoom implements Room {
   #unsent: Uint8Array[] = [];
   /** The whole document as a sync reply, cached for peers that connect before the next change. */
   #fullSyncReply: Buffer | undefined;
-  #commentReads = 0;
+  /** Comments are read one change at a time, so that an older read cannot overwrite a newer one. */
+  readonly #serially = pLimit(1);
 
   /** Use `RunRoom.open`, which also loads the run. */
   constructor(onBroken: (error: unknown) => void) {
@@ -55,10 +57,10 @@ export class RunRoom implements Room {
       });
       if (!unwatch) return null;
       const unsubscribe = comments.changes.subscribe((change) => {
-        if (change.runId === runId) room.#readComments(runId, comments).catch(onBroken);
+        if (change.runId === runId) room.#readComments(change, comments).catch(onBroken);
       });
       room.#subscriptions.push(unwatch, unsubscribe);
-      await room.#readComments(runId, comments);
+      await room.#readComments({ runId }, comments);
       return room;
     } catch (error) {
       room.close();
@@ -102,12 +104,19 @@ export class RunRoom implements Room {
     }
   }
 
-  async #readComments(runId: string, comments: CommentFeed): Promise<void> {
-    const read = ++this.#commentReads;
-    const list = await comments.list(runId);
-    if (read !== this.#commentReads) return;
-    this.#projection?.setComments(list);
-    this.#ticker.request();
+  #readComments({ runId, commentIds }: CommentChange, comments: CommentFeed): Promise<void> {
+    return this.#serially(async () => {
+      if (!this.#projection) return;
+      if (!commentIds) {
+        const list = await comments.list(runId);
+        this.#projection?.setComments(list);
+      }
+      for (const commentId of commentIds ?? []) {
+        const comment = await comments.find({ runId, commentId });
+        this.#projection?.setComment(commentId, comment);
+      }
+      this.#ticker.request();
+    });
   }
 
   #updated(update: Uint8Array): void {

@@ -3,7 +3,7 @@ import { DECISION, turnNote } from '../../../src/lib/protocol/documents.js';
 import { stringifyJson } from '../../../src/lib/domain/json.js';
 import type { Report } from '../../../src/lib/protocol/report.js';
 import { describeReproduction, reproductionOf } from '../../../src/lib/domain/reproduction.js';
-import type { Comment, ReportFormat, VoteResults } from '../../../src/lib/protocol/review.js';
+import type { Comment, ReportFormat } from '../../../src/lib/protocol/review.js';
 import type { RunDetail } from '../../../src/lib/protocol/run.js';
 import { totalsOf } from '../../../src/lib/domain/run-totals.js';
 import { analysisSection } from './analysis.js';
@@ -14,10 +14,9 @@ import { toMarkdown } from './markdown.js';
 import { armsOf, metricsSection, openingSection, settingsSection, titleOf, votesSection } from './summary.js';
 import { turnsSection } from './turns.js';
 
-export interface ReportSources {
+export interface ReportSources extends Pick<Report, 'votes' | 'turnout' | 'earlierVotes'> {
   run: RunDetail;
   comments: Comment[];
-  votes: VoteResults | null;
   analysis: ComparisonAnalysis | null;
   /** The decision and the turns' notes, by their names in the notes document. */
   texts: Record<string, string>;
@@ -30,7 +29,7 @@ export interface ReportOptions {
 }
 
 export function writeReport(sources: ReportSources, { format, transcript }: ReportOptions): string {
-  const { run, comments, votes, analysis, texts } = sources;
+  const { run, comments, votes, turnout, earlierVotes, analysis, texts } = sources;
   const notes = run.script.map((_line, turn) => ({ turn, text: texts[turnNote(turn)] ?? '' }));
   const reproduction = reproductionOf(run);
   const report: Report = {
@@ -45,6 +44,8 @@ export function writeReport(sources: ReportSources, { format, transcript }: Repo
     notes: notes.filter(({ text }) => text.trim()),
     totals: totalsOf(run),
     votes,
+    turnout,
+    earlierVotes,
     analysis,
     comments,
     run,

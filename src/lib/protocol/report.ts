@@ -3,7 +3,7 @@ import { replayDifference } from './agents.js';
 import { comparisonAnalysis } from './analysis.js';
 import { isoTime } from './common.js';
 import { measures } from './conversation.js';
-import { column, comment, voteResults } from './review.js';
+import { column, comment, earlierVotes, voteResults, voteTurnout } from './review.js';
 import { armName, runDetail } from './run.js';
 
 /** A whole review. The JSON report is this, and the other formats are rendered from it. */
@@ -31,6 +31,8 @@ export const report = z
     totals: z.object({ turns: z.array(z.number()), columns: z.partialRecord(column, measures) }),
     /** Null until the reveal. */
     votes: voteResults.nullable(),
+    turnout: voteTurnout,
+    earlierVotes: z.array(earlierVotes),
     /** Null unless someone ran one. */
     analysis: comparisonAnalysis.nullable(),
     comments: z.array(comment),

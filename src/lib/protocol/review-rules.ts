@@ -5,6 +5,7 @@ export const MAX_COMMENT_LENGTH = 10_000;
 export const MAX_QUOTE_LENGTH = 2000;
 export const MAX_LABELS = 8;
 export const MAX_LABEL_LENGTH = 40;
+export const MAX_MENTIONS = 200;
 export const MAX_REASON_LENGTH = 2000;
 
 export const REACTIONS = ['👍', '👎', '👀', '🎉', '❤️', '🤔'] as const;

@@ -4,11 +4,12 @@ import {
   MAX_COMMENT_LENGTH,
   MAX_LABEL_LENGTH,
   MAX_LABELS,
+  MAX_MENTIONS,
   MAX_QUOTE_LENGTH,
   MAX_REASON_LENGTH,
   REACTIONS,
 } from './review-rules.js';
-import { id, isoTime } from './common.js';
+import { id, isoTime, json } from './common.js';
 import { armName } from './run.js';
 
 const index = z.int().min(0);
@@ -34,6 +35,8 @@ export type Reaction = z.infer<typeof reaction>;
 
 const body = z.string().trim().max(MAX_COMMENT_LENGTH);
 const labels = z.array(z.string().trim().min(1).max(MAX_LABEL_LENGTH)).max(MAX_LABELS);
+/** The ids of those whom the body's `@names` mean. Without its id, a name reaches everyone who has it. */
+const mentionIds = z.array(id).max(MAX_MENTIONS);
 
 export const commentInput = z.object({
   /** A reply needs no turn, because it takes its thread's anchor. */
@@ -47,10 +50,17 @@ export const commentInput = z.object({
   parentId: id.nullish(),
   body,
   labels: labels.optional(),
+  mentionIds: mentionIds.optional(),
+  /** Sending the same key again gives the same comment, with the latest text, instead of a second one. */
+  idempotencyKey: id.optional(),
 });
 export type CommentInput = z.infer<typeof commentInput>;
 
-export const commentEdit = z.object({ body: body.optional(), labels: labels.optional() });
+export const commentEdit = z.object({
+  body: body.optional(),
+  labels: labels.optional(),
+  mentionIds: mentionIds.optional(),
+});
 export type CommentEdit = z.infer<typeof commentEdit>;
 
 export const commentAnchor = z.object({
@@ -87,17 +97,36 @@ export type Comment = z.infer<typeof comment>;
 export const visit = z.object({ seenAt: isoTime.nullable() });
 export type Visit = z.infer<typeof visit>;
 
+/** What an arm asked a tool to do. The call's id, result and timing are left out, as they could identify the arm. */
+export const ballotCall = z.object({
+  name: z.string(),
+  input: json,
+  /** How much of the answer's text came before the call. */
+  outputOffset: index,
+});
+export type BallotCall = z.infer<typeof ballotCall>;
+
+export const ballotOptions = z.object({ toolCalls: z.boolean() });
+export type BallotOptions = z.infer<typeof ballotOptions>;
+
 export const ballotTurn = z.object({
   turn: index,
   userInput: z.string(),
   left: z.string(),
   right: z.string(),
+  /** Present if the ballot includes tool calls. */
+  leftCalls: z.array(ballotCall).optional(),
+  rightCalls: z.array(ballotCall).optional(),
   /** Identifies this pair of answers without revealing which arm gave which. */
   version: z.string(),
 });
 export type BallotTurn = z.infer<typeof ballotTurn>;
 
-export const ballot = z.object({ turns: z.array(ballotTurn) });
+export const ballot = z.object({
+  turns: z.array(ballotTurn),
+  /** Present if the ballot includes tool calls. */
+  toolCalls: z.literal(true).optional(),
+});
 export type Ballot = z.infer<typeof ballot>;
 
 export const side = z.enum(['left', 'right', 'tie']);
@@ -165,10 +194,36 @@ export const voteResults = z.object({
 });
 export type VoteResults = z.infer<typeof voteResults>;
 
-const turnout = {
-  mine: z.array(ownVote),
+/** Each arm's answer, as it was when someone voted on it. */
+export const votedAnswers = z.record(armName, z.object({ text: z.string(), calls: z.array(ballotCall) }));
+export type VotedAnswers = z.infer<typeof votedAnswers>;
+
+/** Revealed votes that are not in today's tally: those of an earlier round, or on answers that were replaced. */
+export const earlierVotes = voteResults.extend({
+  round: z.number(),
+  /** An arm has played again since, so these votes are on its earlier answers. */
+  replaced: z.boolean(),
+  /** `answers` is null for votes from a release that did not keep them. */
+  turns: z.array(turnVotes.extend({ answers: votedAnswers.nullable() })),
+});
+export type EarlierVotes = z.infer<typeof earlierVotes>;
+
+/** How many have voted in this round. It says nothing of what they chose. */
+export const voteTurnout = z.object({
   count: z.number(),
   voterCount: z.number(),
+  /** Absent means 1. */
+  round: z.number().optional(),
+  /** This round's votes on answers that have been replaced, which `count` leaves out. Absent means 0. */
+  replacedCount: z.number().optional(),
+});
+export type VoteTurnout = z.infer<typeof voteTurnout>;
+
+const turnout = {
+  mine: z.array(ownVote),
+  ...voteTurnout.shape,
+  /** Newest first. Absent if there are none, or if the person asking may not know which arm is which. */
+  earlier: z.array(earlierVotes).optional(),
   /** The run's `firstTurn`, for a voter who may not read the run. Absent means 0. */
   firstTurn: index.optional(),
   /** The run has a control and no variant, so it will never have a ballot. */

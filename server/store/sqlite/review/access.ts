@@ -60,6 +60,7 @@ export function sqliteAccessStore(db: Database): AccessStore {
   const joinedBy = db.prepare<[string], StoredLink & { revealed: number; joinedAt: string }>(
     `SELECT ${LINK}, joined_at AS joinedAt,
        EXISTS (SELECT 1 FROM reveals WHERE reveals.run_id = links.run_id)
+       OR EXISTS (SELECT 1 FROM unblinded WHERE unblinded.run_id = links.run_id AND unblinded.person_id = grants.person_id)
        OR EXISTS (SELECT 1 FROM experiment_reviews AS review
                   WHERE review.experiment_id = links.experiment_id AND revealed_at IS NOT NULL) AS revealed
      FROM grants JOIN links ON id = link_id WHERE person_id = ? ORDER BY grants.rowid DESC`,

@@ -1,3 +1,4 @@
+import type { Actor } from '../../../../src/lib/protocol/access.js';
 import type { Comment, CommentAnchor, Reaction } from '../../../../src/lib/protocol/review.js';
 import type { CommentContent, CommentStore, NewComment } from '../../review-store.js';
 import type { Database } from '../database.js';
@@ -41,10 +42,25 @@ function toComment({ anchor, content, ...row }: Row): Comment {
 export function sqliteCommentStore(db: Database): CommentStore {
   const all = db.prepare<[string], Row>(`${SELECT} ORDER BY position`);
   const one = db.prepare<[string, string], Row>(`${SELECT} AND id = ?`);
-  const count = db.prepare<[string], number>('SELECT count(*) FROM comments WHERE run_id = ?').pluck();
+  const count = db.prepare<[string], number>('SELECT count FROM comment_counts WHERE run_id = ?').pluck();
+  const byKey = db
+    .prepare<[string, string, string | null], string>(
+      'SELECT id FROM comments WHERE run_id = ? AND author_id = ? AND idempotency_key = ?',
+    )
+    .pluck();
+  const authorsIn = db
+    .prepare<{ id: string }, string>(
+      `SELECT DISTINCT ${personJson('author_id')} FROM comments WHERE (id = @id OR parent_id = @id) AND NOT deleted`,
+    )
+    .pluck();
+  const mentioning = db.prepare<[string], { id: string; runId: string; content: string }>(
+    `SELECT id, run_id AS runId, content FROM comments
+     WHERE EXISTS (SELECT 1 FROM json_each(content, '$.mentions') WHERE value ->> 'id' = ?)`,
+  );
+  const setContent = db.prepare('UPDATE comments SET content = ? WHERE id = ?');
   const insert = db.prepare(
-    `INSERT INTO comments (id, run_id, parent_id, author_id, anchor, content, created_at)
-     VALUES (@id, @runId, @parentId, @authorId, @anchor, @content, @createdAt)`,
+    `INSERT INTO comments (id, run_id, parent_id, author_id, anchor, content, created_at, idempotency_key)
+     VALUES (@id, @runId, @parentId, @authorId, @anchor, @content, @createdAt, @idempotencyKey)`,
   );
   const edit = db.prepare('UPDATE comments SET content = ?, edited_at = ? WHERE id = ? AND NOT deleted');
   const resolve = db.prepare('UPDATE comments SET resolved_by = ?, resolved_at = ? WHERE id = ?');
@@ -74,13 +90,26 @@ export function sqliteCommentStore(db: Database): CommentStore {
   const markSeen = db.prepare('INSERT OR REPLACE INTO visits VALUES (?, ?, ?)');
 
   const add = db.transaction(({ body, labels, mentions, anchor, ...comment }: NewComment, limit: number) => {
-    if (count.get(comment.runId)! >= limit) return false;
+    const earlier = byKey.get(comment.runId, comment.authorId, comment.idempotencyKey);
+    if (earlier) return earlier;
+    if ((count.get(comment.runId) ?? 0) >= limit) return null;
     insert.run({
       ...comment,
       anchor: JSON.stringify(anchor),
       content: JSON.stringify({ body, labels, mentions }),
     });
-    return true;
+    return comment.id;
+  });
+
+  const moveMentions = db.transaction((fromId: string, { kind, id }: Actor) => {
+    const rows = mentioning.all(fromId);
+    for (const row of rows) {
+      const content = JSON.parse(row.content) as CommentContent;
+      // The name stays, because it is what the comment's text says.
+      const mentions = content.mentions.map((each) => (each.id === fromId ? { ...each, kind, id } : each));
+      setContent.run(JSON.stringify({ ...content, mentions }), row.id);
+    }
+    return [...new Set(rows.map(({ runId }) => runId))];
   });
 
   const remove = db.transaction((id: string) => {
@@ -99,6 +128,8 @@ export function sqliteCommentStore(db: Database): CommentStore {
     resolve: async (commentId, done) => void resolve.run(done?.by ?? null, done?.at ?? null, commentId),
     react: async (commentId, personId, emoji, on) =>
       void (on ? addReaction : dropReaction).run(commentId, personId, emoji),
+    authorsIn: async (id) => authorsIn.all({ id }).map(toPerson),
+    moveMentions: async (fromId, to) => moveMentions(fromId, to),
     runsNaming: async (personId) => runsNaming.all({ personId }),
     seenAt: async (runId, personId) => seenAt.get(runId, personId) ?? null,
     markSeen: async (runId, personId, at) => void markSeen.run(runId, personId, at),
