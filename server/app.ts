@@ -11,7 +11,7 @@ import { Channel } from './util/channel.js';
 import { createRedactor } from './redaction/redactor.js';
 import { assumedAgent } from './defaults.js';
 import { Experiments } from './experiments/index.js';
-import { createAccess } from './access/index.js';
+import { createAccess, type Access } from './access/index.js';
 import type { Address, RequestAuthenticator } from './access/request-authenticator.js';
 import type { Route } from './http/route.js';
 import { createRouter } from './http/router.js';
@@ -25,6 +25,7 @@ import { SettingsEditor } from './settings/editor/index.js';
 import { fromSettings, SettingsFile, type SettingsStore } from './settings/settings-store.js';
 import { sqliteAnalysisStore } from './store/sqlite/analysis/index.js';
 import { sqliteExperimentStore } from './store/sqlite/experiments/index.js';
+import { sqliteMemberStore } from './store/sqlite/members/index.js';
 import { sqliteNoteStore } from './store/sqlite/notes/index.js';
 import { openReviewDatabase } from './store/sqlite/review-database.js';
 import { sqliteReviewStore } from './store/sqlite/review/index.js';
@@ -82,7 +83,9 @@ export async function createApp(options: AppOptions): Promise<App> {
       notices.publish({ topic: 'sessions', sessionIds, traceIds }),
     );
 
-    const ingest = owned(new Ingest({ telemetry, notices }));
+    const ingest: Ingest = owned(
+      new Ingest({ telemetry, notices, admitsKey: (key) => access.keys.admitsTelemetry(key) }),
+    );
     const models = createModels(settings);
     const agents = owned(
       new Agents({
@@ -109,8 +112,16 @@ export async function createApp(options: AppOptions): Promise<App> {
     runs.changes.subscribe(({ runId }) => notices.publish({ topic: 'runs', runId }));
     const notes = sqliteNoteStore(db);
     const reviewStore = sqliteReviewStore(db);
-    const access = owned(
-      await createAccess({ store: reviewStore.access, runs, notices, address, ownerToken: token }),
+    const access: Access = owned(
+      await createAccess({
+        store: reviewStore.access,
+        memberStore: sqliteMemberStore(db),
+        settings,
+        runs,
+        notices,
+        address,
+        ownerToken: token,
+      }),
     );
     const { accessControl, authenticator } = access;
     const review = owned(
@@ -163,7 +174,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       telemetry,
     });
 
-    const router = createRouter(routes, authenticator, accessControl);
+    const router = createRouter(routes, access);
     return {
       routes,
       router,

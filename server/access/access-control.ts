@@ -1,9 +1,11 @@
 import type { Actor } from '../../src/lib/protocol/access.js';
+import type { MemberStore } from '../store/member-store.js';
 import type { AccessStore } from '../store/review-store.js';
 import { Channel } from '../util/channel.js';
 import { hashToken, sameToken } from '../util/tokens.js';
+import { credentialOf, withCredential } from './caller.js';
 import { linkStatus } from './link-expiry.js';
-import { Permissions, type Permission } from './permissions.js';
+import { Permissions, type Permission, type Standing } from './permissions.js';
 
 export interface AccessChange {
   runId?: string;
@@ -15,10 +17,14 @@ export interface AccessChange {
 
 export interface AccessControlDeps {
   store: AccessStore;
+  memberStore: MemberStore;
   /** The source session of a run and those of its arms, or null if there is no such run. */
   runs: { sessionIds(runId: string): Promise<string[] | null> };
   ownerToken: string;
 }
+
+const hasExpired = ({ expiresAt }: { expiresAt: string | null }) =>
+  expiresAt !== null && Date.parse(expiresAt) <= Date.now();
 
 /**
  * Says who holds a token and what they may do, for HTTP, Yjs and Socket.IO alike.
@@ -30,6 +36,8 @@ export class AccessControl {
    * revoked or expired, the votes were revealed, or the run was deleted.
    */
   readonly changes = new Channel<AccessChange>();
+  /** The id of a person whose sockets must be checked again: their role changed, or a login or key of theirs ended. */
+  readonly personChanges = new Channel<string>();
   /** Someone changed their display name. */
   readonly renames = new Channel<Actor>();
   readonly #deps: AccessControlDeps;
@@ -39,20 +47,33 @@ export class AccessControl {
   }
 
   /** Whose token this is, even if all their links have lapsed, so that a new link keeps their identity. */
-  holderOf(token: string): Promise<Actor | null> {
-    const { store, ownerToken } = this.#deps;
-    return sameToken(token, ownerToken) ? store.owner() : store.guestByToken(hashToken(token));
+  async holderOf(token: string): Promise<Actor | null> {
+    const { store, memberStore, ownerToken } = this.#deps;
+    if (sameToken(token, ownerToken)) return withCredential(await store.owner(), { type: 'owner-token' });
+    const guest = await store.guestByToken(hashToken(token));
+    if (guest) return withCredential(guest, { type: 'guest-token' });
+
+    const stored = await memberStore.credentials.byToken(hashToken(token));
+    if (!stored || hasExpired(stored)) return null;
+    const { id, name, personId } = stored;
+    const person = await this.person(personId);
+    return (
+      person && withCredential(person, name === null ? { type: 'login', id } : { type: 'key', id, name })
+    );
   }
 
   /** Null for an unknown token, and for a guest who has no active link left. */
   async identify(token: string): Promise<Actor | null> {
     const person = await this.holderOf(token);
-    return person && (await this.permissionsOf(person)).opensAnyRun ? person : null;
+    if (!person) return null;
+    const permissions = await this.permissionsOf(person);
+    return permissions.opensAnyRun || permissions.scope ? person : null;
   }
 
+  /** For a caller, this is limited by what they came with. For a person read from the store, it is all that they may do. */
   async permissionsOf(actor: Actor): Promise<Permissions> {
-    const active = (await this.#linksOf(actor)).filter((link) => linkStatus(link) === 'active');
-    return new Permissions(actor, active);
+    const active = (await this.#deps.store.grants(actor.id)).filter((link) => linkStatus(link) === 'active');
+    return new Permissions(await this.#standingOf(actor), active);
   }
 
   async may(actor: Actor, permission: Permission, runId?: string): Promise<boolean> {
@@ -67,16 +88,30 @@ export class AccessControl {
 
   /** Whether a person has never been able to see which arm is which. Revoked and expired links count too. */
   async isBlind(actor: Actor, runId: string): Promise<boolean> {
-    const everHeld = (await this.#linksOf(actor)).map((link) => ({ ...link, revealed: false }));
-    return !new Permissions(actor, everHeld).allows('watch', runId);
+    const everHeld = (await this.#deps.store.grants(actor.id)).map((link) => ({ ...link, revealed: false }));
+    return !new Permissions(await this.#standingOf(actor), everHeld).allows('watch', runId);
   }
 
-  /** The owner, and every guest with an active link to the run. */
+  person(personId: string): Promise<Actor | null> {
+    return this.#deps.memberStore.accounts.person(personId);
+  }
+
+  /** The owner and the members. */
+  async workspacePeople(): Promise<Actor[]> {
+    const members = await this.#deps.memberStore.accounts.list();
+    return [
+      await this.#deps.store.owner(),
+      ...members.map(({ id, name }): Actor => ({ kind: 'member', id, name })),
+    ];
+  }
+
+  /** The owner, the members, and every guest with an active link to the run. */
   async peopleIn(runId: string): Promise<Actor[]> {
     const { store } = this.#deps;
     const links = (await store.links(runId)).filter((link) => linkStatus(link) === 'active').reverse();
     const guests = links.flatMap((link) => link.people).map(({ joinedAt, ...person }) => person);
-    return [await store.owner(), ...new Map(guests.map((guest) => [guest.id, guest])).values()];
+    const people = [...(await this.workspacePeople()), ...guests];
+    return [...new Map(people.map((person) => [person.id, person])).values()];
   }
 
   async rename(actor: Actor, name: string): Promise<Actor> {
@@ -86,8 +121,14 @@ export class AccessControl {
     return renamed;
   }
 
-  /** Only guests join through links. */
-  async #linksOf(actor: Actor) {
-    return actor.kind === 'guest' ? this.#deps.store.grants(actor.id) : [];
+  /** Reads the credential again, because a socket keeps its actor for as long as it is open. */
+  async #standingOf(actor: Actor): Promise<Standing> {
+    const { accounts, credentials } = this.#deps.memberStore;
+    const role = await accounts.roleOf(actor.id);
+    const credential = credentialOf(actor);
+    if (credential?.type === 'guest-token' && role !== 'guest') return { role: null };
+    if (credential?.type !== 'login' && credential?.type !== 'key') return { role };
+    const stored = await credentials.get(credential.id);
+    return stored && !hasExpired(stored) ? { role, scope: stored.scope ?? undefined } : { role: null };
   }
 }

@@ -1,7 +1,14 @@
-import { runPermission, type Actor, type RunPermission } from '../../src/lib/protocol/access.js';
+import {
+  runPermission,
+  workspacePermission,
+  type Actor,
+  type Permission,
+  type RunPermission,
+  type WorkspacePermission,
+} from '../../src/lib/protocol/access.js';
 import { AppError } from '../util/errors.js';
 import type { AccessControl } from './access-control.js';
-import { WORKSPACE_PERMISSIONS, type WorkspacePermission } from './permissions.js';
+import type { Permissions } from './permissions.js';
 
 /**
  * The permission that an operation needs. With `on`, a link to the run or session that the request names can
@@ -18,7 +25,21 @@ export interface Target {
   sessionId?: unknown;
 }
 
-const VERBS: Record<RunPermission, string> = {
+const VERBS: Record<Permission, string> = {
+  connect: 'use this server',
+  personal: 'act as a person',
+  account: 'manage an account',
+  browse: 'browse this workspace',
+  ingest: 'import telemetry',
+  curate: 'change sets of sessions',
+  replay: 'start comparisons',
+  analyze: 'start analyses',
+  share: 'share',
+  delete: 'delete this',
+  moderate: "delete other people's comments",
+  configure: 'see or change the settings',
+  manage: 'manage members',
+  administer: 'back up or reset this server',
   open: 'open',
   watch: 'see',
   review: 'comment on',
@@ -26,8 +47,18 @@ const VERBS: Record<RunPermission, string> = {
   vote: 'vote on',
 };
 
+/** Refuses `action`, and names what limits the caller: their key, their link or their role. */
+export function refusal({ role, scope }: Permissions, action: string): AppError {
+  const limit = scope
+    ? `This ${scope} key`
+    : role === 'guest'
+      ? 'Your link'
+      : `Your role (${role ?? 'none'})`;
+  return new AppError('forbidden', `${limit} does not let you ${action}.`);
+}
+
 export function isRequirement(value: Requirement | null | undefined): boolean {
-  if (value?.on === undefined) return WORKSPACE_PERMISSIONS.some((known) => known === value?.may);
+  if (value?.on === undefined) return workspacePermission.safeParse(value?.may).success;
   return (
     runPermission.safeParse(value.may).success && ['run', 'experiment', 'session', 'trace'].includes(value.on)
   );
@@ -44,12 +75,13 @@ export async function guard(
   { runId, experimentId, sessionId }: Target,
 ): Promise<string[] | null> {
   if (!actor) {
-    const advice = 'open a link that has not expired or been revoked, or send a Bearer token';
+    const advice =
+      'use your account, open a link that has not expired or been revoked, or send a Bearer token';
     throw new AppError('unauthenticated', `Log in first: ${advice}.`);
   }
   const permissions = await accessControl.permissionsOf(actor);
   if (permissions.allows(may, on === 'run' && typeof runId === 'string' ? runId : undefined)) return null;
-  if (on === undefined) throw new AppError('forbidden', 'Only the owner may do this.');
+  if (on === undefined) throw refusal(permissions, VERBS[may]);
 
   if (on === 'experiment') {
     if (typeof experimentId === 'string' && permissions.allowsInExperiment(may, experimentId)) return null;
@@ -57,5 +89,5 @@ export async function guard(
     const sessions = await accessControl.sessionsOf(permissions.linkedRuns(may));
     if (on === 'trace' ? sessions.length > 0 : sessions.some((id) => id === sessionId)) return sessions;
   }
-  throw new AppError('forbidden', `Your link does not let you ${VERBS[may]} this ${on}.`);
+  throw refusal(permissions, `${VERBS[may]} this ${on}`);
 }

@@ -1,9 +1,16 @@
 import type { Notice } from '../../src/lib/protocol/notices.js';
+import type { SettingsStore } from '../settings/settings-store.js';
 import type { Channel, Unsubscribe } from '../util/channel.js';
 import { log } from '../util/log.js';
 import { AccessControl, type AccessControlDeps } from './access-control.js';
+import { AuditLog } from './audit-log.js';
+import { Invites } from './invites.js';
+import { Keys } from './keys.js';
 import { ExpiryWatch } from './link-expiry.js';
 import { changeOf, Links, type LinksDeps } from './links.js';
+import { Logins } from './logins.js';
+import { Members } from './members.js';
+import { PasswordAccounts } from './password-accounts.js';
 import { RequestAuthenticator, type Address } from './request-authenticator.js';
 
 interface RunChange {
@@ -21,17 +28,24 @@ export interface AccessDeps extends AccessControlDeps {
   runs: AccessControlDeps['runs'] & LinksDeps['runs'] & RunChanges;
   notices: Channel<Notice>;
   address: Address;
+  settings: SettingsStore;
 }
 
 export interface Access {
   accessControl: AccessControl;
   authenticator: RequestAuthenticator;
   links: Links;
+  members: Members;
+  invites: Invites;
+  passwords: PasswordAccounts;
+  logins: Logins;
+  keys: Keys;
+  audit: AuditLog;
   close(): void;
 }
 
 export async function createAccess(deps: AccessDeps): Promise<Access> {
-  const { store, runs, notices, address } = deps;
+  const { store, memberStore, runs, notices, address, ownerToken } = deps;
   const accessControl = new AccessControl(deps);
   const expiry = new ExpiryWatch({
     store,
@@ -51,11 +65,22 @@ export async function createAccess(deps: AccessDeps): Promise<Access> {
   });
   await expiry.check();
 
+  const members = new Members({ store: memberStore, accessControl, links });
+  const invites = new Invites({ store: memberStore.invites });
+  const logins = await Logins.open({ store: memberStore.credentials, accessControl, ownerToken });
+
   return {
     accessControl,
     authenticator: new RequestAuthenticator({ accessControl, address }),
     links,
+    members,
+    invites,
+    passwords: new PasswordAccounts({ store: memberStore, accessControl, members, invites }),
+    logins,
+    keys: new Keys({ store: memberStore.credentials, accessControl }),
+    audit: new AuditLog({ store: memberStore.audit, notices }),
     close() {
+      logins.close();
       stopFollowingRuns();
       expiry.close();
     },

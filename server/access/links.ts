@@ -104,7 +104,12 @@ export class Links {
     const token = known && ownToken ? ownToken : newToken();
     const person =
       known ?? newGuest(name, await this.#deps.accessControl.peopleIn(link.runId ?? link.experimentId));
-    if (person.kind === 'owner') return { token, role: 'owner', ...target };
+    const held = await this.#deps.accessControl.permissionsOf(person);
+    if (held.scope)
+      throw new AppError('forbidden', 'A link is for a person, and this request came with a key.');
+    // A link adds nothing for someone who may already do everything in every run.
+    if (held.allows('drive'))
+      return { token, role: held.inRun(link.runId ?? link.experimentId)?.role ?? role, ...target };
 
     const admitted = await this.#deps.store.join({
       linkId,

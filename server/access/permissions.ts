@@ -1,47 +1,55 @@
 import {
   runPermission,
-  type Actor,
+  workspacePermission,
   type GuestRole,
+  type KeyScope,
+  type Permission,
   type RunAccess,
   type RunPermission,
+  type WorkspaceRole,
 } from '../../src/lib/protocol/access.js';
 
-/** Permissions that concern no single run, so a link cannot grant them. */
-export const WORKSPACE_PERMISSIONS = [
-  /** Read one's own identity and the API's description. */
-  'connect',
-  /** Change one's own display name. */
-  'rename',
-  /** List, search and export sessions, runs, configs and experiments, and get every change notice. */
-  'browse',
-  /** Import telemetry. */
-  'ingest',
-  /** Save and delete sets of sessions. */
-  'curate',
-  /** Query agents, save configs, create runs, and start or stop experiments. */
-  'replay',
-  /** Start and cancel analysis jobs. */
-  'analyze',
-  /** Make, list and revoke links. */
-  'share',
-  /** Delete sessions, runs, experiments and analysis jobs. */
-  'delete',
-  /** Delete other people's comments. */
-  'moderate',
-  /** Read, change and test the settings. */
-  'configure',
-  /** Back up the data folder, and delete all telemetry. */
-  'administer',
-] as const;
+export type { Permission };
 
-export type WorkspacePermission = (typeof WORKSPACE_PERMISSIONS)[number];
-export type Permission = WorkspacePermission | RunPermission;
+const MEMBER: Permission[] = [
+  ...([
+    'connect',
+    'personal',
+    'account',
+    'browse',
+    'ingest',
+    'curate',
+    'replay',
+    'analyze',
+    'share',
+  ] as const),
+  ...runPermission.options,
+];
+const EVERYTHING: Permission[] = [...workspacePermission.options, ...runPermission.options];
 
 /** What each role holds throughout the workspace. A run permission listed here applies to every run. */
-export const WORKSPACE_ROLES: Record<Actor['kind'], readonly Permission[]> = {
-  owner: [...WORKSPACE_PERMISSIONS, ...runPermission.options],
-  guest: ['connect', 'rename'],
+export const WORKSPACE_ROLES: Record<WorkspaceRole, readonly Permission[]> = {
+  owner: EVERYTHING,
+  admin: EVERYTHING,
+  member: MEMBER,
+  reader: ['connect', 'personal', 'account', 'browse', 'open', 'watch'],
+  guest: ['connect', 'personal'],
 };
+
+/** The most that a key may do, whoever made it. No key reaches settings, accounts or other keys. */
+export const KEY_SCOPES: Record<KeyScope, readonly Permission[]> = {
+  read: ['connect', 'browse', 'open', 'watch'],
+  write: [...MEMBER.filter((each) => each !== 'personal' && each !== 'account'), 'delete'],
+  ingest: ['connect', 'ingest'],
+};
+
+/** Where a caller stands in the workspace, before their links are counted. */
+export interface Standing {
+  /** Null for someone who was removed, or whose login or key has ended. */
+  role: WorkspaceRole | null;
+  /** Set when the caller uses a key. */
+  scope?: KeyScope;
+}
 
 /** What a link adds, on its own run only. */
 const LINK_ROLES: Record<GuestRole, readonly RunPermission[]> = {
@@ -51,7 +59,16 @@ const LINK_ROLES: Record<GuestRole, readonly RunPermission[]> = {
   blind: ['open', 'vote'],
 };
 
-const HIGHEST_FIRST: RunAccess['role'][] = ['owner', 'driver', 'reviewer', 'viewer', 'blind'];
+const HIGHEST_FIRST: RunAccess['role'][] = [
+  'owner',
+  'admin',
+  'member',
+  'driver',
+  'reviewer',
+  'reader',
+  'viewer',
+  'blind',
+];
 
 /** An active link that a person has joined through. */
 export interface LinkGrant {
@@ -68,13 +85,21 @@ export interface LinkGrant {
  * add up, so a viewer who is also sent a blind link can vote.
  */
 export class Permissions {
-  readonly #role: Actor['kind'];
+  readonly role: WorkspaceRole | null;
+  readonly scope: KeyScope | undefined;
+  readonly #inWorkspace: readonly Permission[];
   /** By the id of a run or an experiment. Both are UUIDs, so they cannot clash. */
   readonly #linkRoles = new Map<string, GuestRole[]>();
   readonly #experimentIds = new Set<string>();
 
-  constructor(actor: Actor, links: LinkGrant[] = []) {
-    this.#role = actor.kind;
+  constructor(standing: Standing, links: LinkGrant[] = []) {
+    const { scope } = standing;
+    this.role = standing.role;
+    this.scope = scope;
+    const held = this.role ? WORKSPACE_ROLES[this.role] : [];
+    this.#inWorkspace = held.filter((permission) => !scope || KEY_SCOPES[scope].includes(permission));
+    // A link is given to a person, and not to their keys.
+    if (!this.role || scope) return;
     for (const { runId, experimentId, role, revealed } of links) {
       const roles: GuestRole[] = role === 'blind' && revealed ? [role, 'viewer'] : [role];
       const id = runId ?? experimentId;
@@ -86,9 +111,14 @@ export class Permissions {
   /** The one permission check. Without `runId`, it asks whether the permission holds throughout the workspace. */
   allows(permission: Permission, runId?: string): boolean {
     return (
-      WORKSPACE_ROLES[this.#role].includes(permission) ||
+      this.#inWorkspace.includes(permission) ||
       this.#rolesIn(runId).some((role) => LINK_ROLES[role].some((held) => held === permission))
     );
+  }
+
+  /** What the person may do throughout the workspace. */
+  get everywhere(): Permission[] {
+    return [...this.#inWorkspace];
   }
 
   /** The runs that the person has a link to, and on which they hold the permission. */
@@ -118,7 +148,7 @@ export class Permissions {
 
   /** The person's highest role and their permissions in a run, or null if they have no role there. */
   inRun(runId: string): RunAccess | null {
-    const held = [this.#role, ...this.#rolesIn(runId)];
+    const held = [this.role, ...this.#rolesIn(runId)];
     const role = HIGHEST_FIRST.find((candidate) => held.includes(candidate));
     if (!role) return null;
     return { role, permissions: runPermission.options.filter((each) => this.allows(each, runId)) };

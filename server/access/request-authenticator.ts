@@ -73,10 +73,10 @@ export class RequestAuthenticator {
   }
 
   tokenOf(request: IncomingMessage): string | undefined {
-    const { authorization = '', cookie = '', origin, upgrade } = request.headers;
+    const { authorization = '', origin, upgrade } = request.headers;
     const bearer = /^Bearer +(.+)$/i.exec(authorization)?.[1];
     if (bearer) return bearer;
-    const token = parse(cookie)[this.#cookieName(request)];
+    const token = this.cookieOf(request);
     const onlyReads = (request.method === 'GET' || request.method === 'HEAD') && !upgrade;
     if (token && !onlyReads && origin === undefined) {
       throw new AppError(
@@ -87,15 +87,31 @@ export class RequestAuthenticator {
     return token;
   }
 
+  /** The login cookie's value, or with `suffix` that of another cookie of this server. */
+  cookieOf(request: IncomingMessage, suffix = ''): string | undefined {
+    return parse(request.headers.cookie ?? '')[this.#cookieName(request) + suffix];
+  }
+
   /** The `Set-Cookie` value that logs a browser in, or out if there is no token. */
-  cookieFor(request: IncomingMessage, token: string | null): string {
-    return serialize(this.#cookieName(request), token ?? '', {
+  cookieFor(
+    request: IncomingMessage,
+    token: string | null,
+    { suffix = '', seconds = COOKIE_SECONDS } = {},
+  ): string {
+    return serialize(this.#cookieName(request) + suffix, token ?? '', {
       httpOnly: true,
       sameSite: 'lax',
       path: '/',
-      secure: request.headers.origin?.startsWith('https:') ?? false,
-      maxAge: token ? COOKIE_SECONDS : 0,
+      secure: this.originOf(request).startsWith('https:'),
+      maxAge: token ? seconds : 0,
     });
+  }
+
+  /** The origin that the caller's browser shows. A same-origin GET has no Origin header. */
+  originOf({ headers: { origin, host } }: IncomingMessage): string {
+    return (
+      origin ?? (this.#publicUrl && this.#publicUrl.host === host ? this.#publicUrl.origin : `http://${host}`)
+    );
   }
 
   /** Whether a link made by this request would work only on this machine. */

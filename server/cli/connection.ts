@@ -16,7 +16,7 @@ export interface ConnectionOptions {
 export const withConnectionOptions = (command: Command): Command =>
   command
     .option('--url <url>', 'the server; by default the one that is using the data folder')
-    .option('--token <token>', "the owner's token; by default LOCKSTEP_TOKEN, or the data folder's")
+    .option('--token <token>', "a key, or the owner's token; by default LOCKSTEP_TOKEN, or the data folder's")
     .option('--data-dir <folder>', 'where to find both', DEFAULT_DATA_DIR);
 
 /** A client for the API of a running server. Every failure is an `AppError` that says what to do. */
@@ -65,7 +65,7 @@ export class Connection {
     if (status === 401)
       throw new AppError(
         'unauthenticated',
-        `${this.url} does not accept the token. Give the owner's with --token.`,
+        `${this.url} does not accept the token. Give a key or the owner's token with --token.`,
       );
     throw new AppError(status < 500 ? 'invalid' : 'unavailable', parsed.error);
   }
@@ -138,7 +138,7 @@ export function connect({ url, token, dataDir }: ConnectionOptions): Connection 
   if (!secret)
     throw new AppError(
       'unauthenticated',
-      `Give the owner's token for ${address} with --token or LOCKSTEP_TOKEN.`,
+      `Give a key or the owner's token for ${address} with --token or LOCKSTEP_TOKEN.`,
     );
   return new Connection(address, secret);
 }

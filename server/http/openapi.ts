@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { createDocument, type ZodOpenApiOperationObject, type ZodOpenApiPathsObject } from 'zod-openapi';
+import { keyScope, memberRole } from '../../src/lib/protocol/access.js';
 import { agentKindName } from '../../src/lib/protocol/agents.js';
-import { WORKSPACE_ROLES } from '../access/permissions.js';
+import { KEY_SCOPES, WORKSPACE_ROLES } from '../access/permissions.js';
 import { KIND_NAMES } from '../agents/registry.js';
 import { VERSION } from '../util/package.js';
 import type { Route, RouteAccess } from './route.js';
@@ -11,10 +12,16 @@ const errorBody = z.object({ error: z.string() }).meta({ id: 'Error' });
 
 const jsonOf = (schema: z.ZodType) => ({ 'application/json': { schema } });
 
+function describeWithoutAccount({ may, on }: Exclude<RouteAccess, 'public'>): string {
+  if (on) return `The owner, or a guest who may ${may} this ${on}.`;
+  return WORKSPACE_ROLES.guest.includes(may) ? 'The owner or any guest.' : 'The owner.';
+}
+
 function describeAccess(access: RouteAccess): string {
   if (access === 'public') return 'Anyone.';
-  if (access.on) return `The owner, or a guest who may ${access.may} this ${access.on}.`;
-  return WORKSPACE_ROLES.guest.includes(access.may) ? 'The owner or any guest.' : 'The owner.';
+  const roles = memberRole.options.filter((role) => WORKSPACE_ROLES[role].includes(access.may));
+  const scopes = keyScope.options.filter((scope) => KEY_SCOPES[scope].includes(access.may));
+  return `${describeWithoutAccount(access)} Roles: ${roles.join(', ')}. Keys: ${scopes.join(', ') || 'none'}.`;
 }
 
 function describeOperation(route: Route): ZodOpenApiOperationObject {

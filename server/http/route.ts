@@ -19,6 +19,8 @@ export interface RouteContext<Params = unknown, Query = unknown, Body = unknown,
   actor: Caller;
   /** For routes `on` a session or trace: the sessions that the caller may see, or null for all of them. */
   visibleSessions: string[] | null;
+  /** Says in the audit log what was acted on, where the path's ids do not. It must hold no secret. */
+  auditDetail(detail: string): void;
   request: Request;
   response: Response;
 }
@@ -39,6 +41,8 @@ interface Definition<Path extends string, Access extends RouteAccess, Query, Bod
    * instead.
    */
   answer: z.ZodType<Answer> | { contentTypes: string[] };
+  /** Whether a success is written to the audit log. By default that follows from the method and the permission. */
+  audit?: boolean;
   /** 200 unless given. */
   status?: number;
   /** Returns the response body, either as a value or as JSON bytes that another thread has already encoded. */

@@ -4,8 +4,8 @@ import { parseJson, stringifyJson } from '../../src/lib/domain/json.js';
 import { describeError } from '../util/error-status.js';
 import { AppError, messageOf } from '../util/errors.js';
 import { validate } from '../util/validate.js';
-import type { AccessControl } from '../access/access-control.js';
-import type { RequestAuthenticator } from '../access/request-authenticator.js';
+import type { Access } from '../access/index.js';
+import { describeRequest, isAudited } from './audit.js';
 import { errorHandler } from './error-handler.js';
 import { guard, isRequirement } from '../access/guard.js';
 import type { Route } from './route.js';
@@ -43,8 +43,7 @@ function assertGuarded({ method, path, access }: Route): void {
 
 export function createRouter(
   routes: Route[],
-  authenticator: RequestAuthenticator,
-  accessControl: AccessControl,
+  { authenticator, accessControl, audit }: Pick<Access, 'authenticator' | 'accessControl' | 'audit'>,
 ): Router {
   const router = express.Router();
   for (const route of routes) {
@@ -62,7 +61,24 @@ export function createRouter(
         route.access === 'public' ? null : await guard(accessControl, route.access, actor, target);
       const query = route.query && validate(route.query, request.query, 'Query');
       const body = route.body && validate(route.body, await readBody(request, response), 'Body');
-      const answer = await route.handle({ params, query, body, actor, visibleSessions, request, response });
+      let detail: string | undefined;
+      const auditDetail = (text: string) => void (detail = text);
+      const answer = await route.handle({
+        params,
+        query,
+        body,
+        actor,
+        visibleSessions,
+        auditDetail,
+        request,
+        response,
+      });
+      if (actor && isAudited(route)) {
+        await audit.record(actor, {
+          ...describeRequest(route, { params, query, body }),
+          ...(detail !== undefined && { detail }),
+        });
+      }
       if ('contentTypes' in route.answer) return;
       response
         .status(route.status ?? 200)

@@ -8,7 +8,7 @@ import { closeServer, listen, localUrl } from '../util/listen.js';
 import type { TelemetryStore } from '../store/telemetry-store.js';
 import { Activity } from './activity.js';
 import { importFile } from './importers/importer.js';
-import { tokenRule } from './otlp/receive/authorize.js';
+import { tokenRule, type KeyCheck } from './otlp/receive/authorize.js';
 import { createHttpReceiver } from './otlp/receive/http.js';
 import { OtlpRequestHandler } from './otlp/receive/request-handler.js';
 
@@ -25,18 +25,21 @@ export interface ReceiverOptions {
 interface IngestDeps {
   telemetry: Pick<TelemetryStore, 'ingest' | 'changes'>;
   notices: Channel<Notice>;
+  admitsKey?: KeyCheck;
 }
 
 /** Receives telemetry: OTLP over HTTP and gRPC, and imported files. */
 export class Ingest {
   readonly #telemetry: IngestDeps['telemetry'];
+  readonly #admitsKey: KeyCheck | undefined;
   readonly #activity: Activity;
   readonly #closers: (() => Promise<void>)[] = [];
   readonly #closing = new AbortController();
   readonly #limitImports = pLimit(IMPORTS_AT_ONCE);
   #receivers: IngestStatus['receivers'] = null;
 
-  constructor({ telemetry, notices }: IngestDeps) {
+  constructor({ telemetry, notices, admitsKey }: IngestDeps) {
+    this.#admitsKey = admitsKey;
     this.#telemetry = telemetry;
     this.#activity = new Activity(() => notices.publish({ topic: 'ingest' }));
   }
@@ -52,6 +55,7 @@ export class Ingest {
     const { host } = options;
     const handler = new OtlpRequestHandler({
       auth: options,
+      admitsKey: this.#admitsKey,
       telemetry: this.#telemetry,
       activity: this.#activity,
     });

@@ -35,6 +35,10 @@ export function createLive(deps: LiveDeps): Live {
       documents.recheck(change);
       events.recheck(change);
     }),
+    deps.accessControl.personChanges.subscribe((personId) => {
+      documents.recheckPerson(personId);
+      events.recheckPerson(personId);
+    }),
     deps.accessControl.renames.subscribe((actor) => {
       documents.rename(actor);
       events.rename(actor);

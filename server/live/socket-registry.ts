@@ -1,4 +1,5 @@
 import type { Actor } from '../../src/lib/protocol/access.js';
+import { isGuest } from '../access/caller.js';
 import { AppError } from '../util/errors.js';
 import { LIMITS } from './limits.js';
 
@@ -11,7 +12,7 @@ export class SocketRegistry<Socket extends { actor: Actor }> {
     if (this.#size >= LIMITS.sockets) {
       throw new AppError('unavailable', `This server already has ${LIMITS.sockets} open sockets.`);
     }
-    if (actor.kind === 'guest' && (this.#byPerson.get(actor.id)?.size ?? 0) >= LIMITS.socketsPerGuest) {
+    if (isGuest(actor) && (this.#byPerson.get(actor.id)?.size ?? 0) >= LIMITS.socketsPerGuest) {
       throw new AppError('too_fast', `A guest may have ${LIMITS.socketsPerGuest} open sockets.`);
     }
   }

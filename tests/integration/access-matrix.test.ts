@@ -33,8 +33,19 @@ const ANYWHERE: Record<string, string[]> = {
     'POST /api/logout',
     'POST /api/invitation',
     'POST /api/join',
+    'POST /api/signup',
+    'POST /api/signup/preview',
+    'POST /api/password-reset',
+    'POST /api/password-reset/preview',
   ]),
-  ...each(GUESTS, ['GET /api/me', 'PATCH /api/me', 'GET /api/config', 'GET /api/openapi.json']),
+  ...each(GUESTS, [
+    'GET /api/me',
+    'PATCH /api/me',
+    'GET /api/config',
+    'GET /api/me/access',
+    'POST /api/me/return-link',
+    'GET /api/openapi.json',
+  ]),
 };
 
 const IN_OWN_RUN: Record<string, string[]> = {
@@ -204,7 +215,7 @@ describe('the permissions that the tables name', () => {
 
   test.each(GUESTS)('give %s exactly the listed operations', (who) => {
     const link = { runId: 'own', role: who.split(',')[0] as any, revealed: who.endsWith('revealed') };
-    const permissions = new Permissions({ kind: 'guest', id: 'ann', name: 'Ann' }, [link]);
+    const permissions = new Permissions({ role: 'guest' }, [link]);
     const listed = (table: Record<string, string[]>) =>
       Object.keys(table).filter((name) => table[name]!.includes(who) && table[name] !== EVERYONE);
     expect(allowedBy(permissions, 'own')).toEqual([...listed(ANYWHERE), ...listed(IN_OWN_RUN)].sort());
@@ -222,7 +233,7 @@ describe('the permissions that the tables name', () => {
     const { paths } = await world.server.api.get('/api/openapi.json');
     for (const [path, methods] of Object.entries<object>(released.paths)) {
       for (const [method, { description }] of Object.entries(methods))
-        expect(paths[path][method].description, `${method} ${path}`).toBe(description);
+        expect(paths[path][method].description, `${method} ${path}`).toContain(description);
     }
   });
 });
@@ -251,7 +262,7 @@ test.each([
 ])('a route with %s stops the server from starting', (_what, access) => {
   const { routes, authenticator } = world.server.app;
   const unguarded = { ...routes[0], method: 'get', path: '/api/new', access } as any;
-  expect(() => createRouter([...routes, unguarded], authenticator, {} as any)).toThrow(
+  expect(() => createRouter([...routes, unguarded], { authenticator } as any)).toThrow(
     'GET /api/new does not declare who may call it',
   );
 });

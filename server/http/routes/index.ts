@@ -11,6 +11,7 @@ import { commentRoutes } from './comments.js';
 import { experimentRoutes } from './experiments.js';
 import { ingestRoutes } from './ingest.js';
 import { loginRoutes } from './login.js';
+import { memberRoutes } from './members.js';
 import { runCommandRoutes } from './run-commands.js';
 import { runReportRoutes } from './run-report.js';
 import { runRoutes, type RunRouteDeps } from './runs.js';
@@ -49,6 +50,7 @@ export function routeTable(deps: RouteDeps) {
     ...analysisRoutes(deps),
     ...experimentRoutes(deps),
     ...loginRoutes(deps.access),
+    ...memberRoutes(deps),
     ...sharingRoutes(deps.access, deps.review),
     ...commentRoutes(deps.review),
     ...voteRoutes(deps.review),

@@ -77,6 +77,7 @@ export function settingsRoutes(editor: SettingsEditor) {
       path: '/api/settings/test',
       summary: 'Try an agent, a provider, a model or a price, and explain a failure',
       access: { may: 'configure' },
+      audit: false,
       body: checkRequest,
       answer: checkResult,
       handle: ({ body }) => editor.check(body),

@@ -61,8 +61,12 @@ export class DocumentServer {
     for (const peer of peers) if (runId === undefined || peer.room.runId === runId) void this.#recheck(peer);
   }
 
-  rename(actor: Actor): void {
-    for (const peer of this.#peers.of(actor.id)) peer.actor = actor;
+  recheckPerson(personId: string): void {
+    for (const peer of this.#peers.of(personId)) void this.#recheck(peer);
+  }
+
+  rename({ id, name }: Actor): void {
+    for (const peer of this.#peers.of(id)) peer.actor = { ...peer.actor, name };
   }
 
   async close(): Promise<void> {

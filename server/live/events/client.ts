@@ -3,7 +3,7 @@ import type { Actor } from '../../../src/lib/protocol/access.js';
 import type { Notice } from '../../../src/lib/protocol/notices.js';
 import { log } from '../../util/log.js';
 import type { AccessControl } from '../../access/access-control.js';
-import { Permissions, type Permission } from '../../access/permissions.js';
+import type { Permission, Permissions } from '../../access/permissions.js';
 import { TokenBucket } from '../token-bucket.js';
 import { LIMITS } from '../limits.js';
 
@@ -20,10 +20,11 @@ export class Client {
   constructor(
     readonly socket: Socket,
     public actor: Actor,
+    permissions: Permissions,
     accessControl: AccessControl,
   ) {
     this.#accessControl = accessControl;
-    this.#permissions = new Permissions(actor);
+    this.#permissions = permissions;
     this.#dropIfSlow();
   }
 

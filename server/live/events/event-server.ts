@@ -12,6 +12,8 @@ import type { RequestAuthenticator } from '../../access/request-authenticator.js
 import { describeError } from '../../util/error-status.js';
 import type { RunReader } from '../../replay/run-reader.js';
 import type { AccessChange, AccessControl } from '../../access/access-control.js';
+import { refusal } from '../../access/guard.js';
+import type { Permissions } from '../../access/permissions.js';
 import { authenticate } from '../handshake.js';
 import { SocketRegistry } from '../socket-registry.js';
 import { LIMITS } from '../limits.js';
@@ -30,6 +32,11 @@ interface EventServerDeps {
   authenticator: RequestAuthenticator;
   accessControl: AccessControl;
   runs: RunReader;
+}
+
+interface Identity {
+  actor: Actor;
+  permissions: Permissions;
 }
 
 function errorAnswer(error: unknown): EventAnswer {
@@ -72,14 +79,14 @@ export class EventServer {
     // Authenticate again, because a link can be revoked between the transport's handshake and this connect.
     this.#io.use((socket, next) => {
       this.#identify(socket.request).then(
-        (actor) => {
-          socket.data = actor;
+        (identity) => {
+          socket.data = identity;
           next();
         },
         (error) => next(new Error(describeError(error).message)),
       );
     });
-    this.#io.on('connection', (socket) => this.#onConnection(socket, socket.data as Actor));
+    this.#io.on('connection', (socket) => this.#onConnection(socket, socket.data as Identity));
   }
 
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
@@ -127,9 +134,22 @@ export class EventServer {
     }
   }
 
-  rename(actor: Actor): void {
-    for (const client of this.#clients.of(actor.id)) {
-      client.actor = actor;
+  /** Closes those of a person's connections whose login or key has ended, and has the others read their access again. */
+  recheckPerson(personId: string): void {
+    this.#sessions.delete(personId);
+    for (const client of this.#clients.of(personId)) {
+      void client.enqueue(async () => {
+        await client.refreshPermissions();
+        if (!client.may('connect')) return;
+        this.#presenceRooms.refreshMember(client);
+        client.socket.emit('notice', { topic: 'me' } satisfies Notice);
+      });
+    }
+  }
+
+  rename({ id, name }: Actor): void {
+    for (const client of this.#clients.of(id)) {
+      client.actor = { ...client.actor, name };
       this.#presenceRooms.refreshMember(client);
     }
   }
@@ -138,18 +158,20 @@ export class EventServer {
     await this.#io.close();
   }
 
-  async #identify(request: IncomingMessage): Promise<Actor> {
+  async #identify(request: IncomingMessage): Promise<Identity> {
     const actor = await authenticate(this.#deps.authenticator, request);
     // A script tag sends the cookie and no Origin, so JSONP would bypass the Origin check.
     if (new URL(request.url ?? '', 'http://localhost').searchParams.has('j')) {
       throw new AppError('forbidden', 'JSONP is not supported.');
     }
+    const permissions = await this.#deps.accessControl.permissionsOf(actor);
+    if (!permissions.opensAnyRun) throw refusal(permissions, 'follow changes');
     this.#clients.assertCapacityFor(actor);
-    return actor;
+    return { actor, permissions };
   }
 
-  #onConnection(socket: Socket, actor: Actor): void {
-    const client = new Client(socket, actor, this.#deps.accessControl);
+  #onConnection(socket: Socket, { actor, permissions }: Identity): void {
+    const client = new Client(socket, actor, permissions, this.#deps.accessControl);
     this.#clients.add(client);
     if (client.may('browse')) void socket.join(ALL_NOTICES);
     void client.enqueue(() => client.refreshPermissions());
@@ -179,7 +201,7 @@ export class EventServer {
     );
     const { runId } = validate(payloads['room:join'], payload, event.name);
     if (!client.may(event.may, runId)) {
-      throw new AppError('forbidden', `Your link does not let you send ${event.name} in this run.`);
+      throw new AppError('forbidden', `You may not send ${event.name} in this run.`);
     }
     await event.handle({ client, presenceRooms: this.#presenceRooms }, payload);
   }

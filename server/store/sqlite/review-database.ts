@@ -1,6 +1,7 @@
 import { analysisMigrations } from './analysis/migrations.js';
 import { openDatabase, type Database } from './database.js';
 import { experimentMigrations } from './experiments/migrations.js';
+import { memberMigrations } from './members/migrations.js';
 import { noteMigrations } from './notes/migrations.js';
 import { reviewMigrations } from './review/migrations.js';
 import { runMigrations } from './runs/migrations.js';
@@ -15,6 +16,7 @@ export function openReviewDatabase(path: string): Database {
       notes: noteMigrations,
       experiments: experimentMigrations,
       analysis: analysisMigrations,
+      members: memberMigrations,
     },
     ['secure_delete = ON'],
   );

@@ -1,24 +1,30 @@
 import { createContext } from 'svelte';
-import type { Actor } from '../protocol/access.js';
+import type { Actor, Permission, WorkspaceAccess } from '../protocol/access.js';
 import { api, ApiError } from './api.js';
 
 /** The user who is logged in to this browser. */
 export class Me {
   /** Undefined until the server has responded, and null if nobody is logged in. */
   actor = $state.raw<Actor | null>();
+  access = $state.raw<WorkspaceAccess | null>(null);
   error = $state.raw<Error | null>(null);
 
   get isOwner(): boolean {
     return this.actor?.kind === 'owner';
   }
 
+  /** Whether the permission holds throughout the workspace. Links can add to it in single runs. */
+  may(permission: Permission): boolean {
+    return this.access?.permissions.includes(permission) ?? false;
+  }
+
   /** Call it after anything that sets the login cookie. */
   async refresh(): Promise<void> {
     try {
-      this.actor = await api.get('/api/me');
+      [this.actor, this.access] = await Promise.all([api.get('/api/me'), api.get('/api/me/access')]);
       this.error = null;
     } catch (error) {
-      if (error instanceof ApiError && error.status === 401) this.actor = null;
+      if (error instanceof ApiError && error.status === 401) [this.actor, this.access] = [null, null];
       else this.error = error as Error;
     }
   }

@@ -6,14 +6,66 @@ export const guestRole = z.enum(['viewer', 'reviewer', 'driver', 'blind']);
 export type GuestRole = z.infer<typeof guestRole>;
 
 /**
- * What can be done in one run and its sessions. The owner's role holds all of them on every run.
+ * What can be done in one run and its sessions. Members hold all of them on every run.
  * Every link grants `open`, so it must not guard anything that is hidden from a blind voter.
  */
 export const runPermission = z.enum(['open', 'watch', 'review', 'drive', 'vote']);
 export type RunPermission = z.infer<typeof runPermission>;
 
+/** Permissions that concern no single run, so a link cannot grant them. */
+export const workspacePermission = z.enum([
+  /** Read one's own identity and the API's description. */
+  'connect',
+  /** What is a person's own, and no key's: their display name and their inbox. */
+  'personal',
+  /** See the members, and manage one's own password and keys. */
+  'account',
+  /** List, search and export sessions, runs, configs and experiments, and get every change notice. */
+  'browse',
+  /** Send and import telemetry. */
+  'ingest',
+  /** Save and delete sets of sessions. */
+  'curate',
+  /** Query agents, save configs, create runs, and start or stop experiments. */
+  'replay',
+  /** Start and cancel analysis jobs. */
+  'analyze',
+  /** Make, list and revoke links, and remove guests. */
+  'share',
+  /** Delete sessions, runs, experiments and analysis jobs. */
+  'delete',
+  /** Delete other people's comments. */
+  'moderate',
+  /** Read, change and test the settings. */
+  'configure',
+  /** Invite and remove members, change their roles, revoke their keys, and read the audit log. */
+  'manage',
+  /** Back up the data folder, and delete all telemetry. */
+  'administer',
+]);
+export type WorkspacePermission = z.infer<typeof workspacePermission>;
+export type Permission = WorkspacePermission | RunPermission;
+
+export const memberRole = z.enum(['admin', 'member', 'reader']);
+export type MemberRole = z.infer<typeof memberRole>;
+
+/** The owner is whoever holds the server's own token. They are an admin who needs no account. */
+export const workspaceRole = z.enum(['owner', ...memberRole.options, 'guest']);
+export type WorkspaceRole = z.infer<typeof workspaceRole>;
+
+export const keyScope = z.enum(['read', 'write', 'ingest']);
+export type KeyScope = z.infer<typeof keyScope>;
+
+/** `GET /api/me/access`: what the caller may do throughout the workspace. */
+export const workspaceAccess = z.object({
+  role: workspaceRole,
+  permissions: z.array(z.enum([...workspacePermission.options, ...runPermission.options])),
+});
+export type WorkspaceAccess = z.infer<typeof workspaceAccess>;
+
+/** A person. A key acts as the person who made it. */
 export const actor = z
-  .object({ kind: z.enum(['owner', 'guest']), id: z.string(), name: z.string() })
+  .object({ kind: z.enum(['owner', 'member', 'guest']), id: z.string(), name: z.string() })
   .meta({ id: 'Person' });
 export type Actor = z.infer<typeof actor>;
 
@@ -26,7 +78,7 @@ export const personName = z
 
 /** `GET /api/comparison-run/:runId/access`: what the person asking may do there. */
 export const runAccess = z.object({
-  role: z.enum(['owner', ...guestRole.options]),
+  role: z.enum(['owner', ...memberRole.options, ...guestRole.options]),
   permissions: z.array(runPermission),
 });
 export type RunAccess = z.infer<typeof runAccess>;

@@ -9,6 +9,10 @@ export type Notice =
   /** A request was refused, or an import or re-derivation made progress. */
   | { topic: 'ingest' }
   | { topic: 'settings' }
+  /** The recipient's own role may have changed. */
+  | { topic: 'me' }
+  /** The members, invitations, keys or audit log changed. */
+  | { topic: 'members' }
   /** A run was created or deleted, or its status or queue changed. */
   | { topic: 'runs'; runId: string }
   /** The only topic about a run's content that reaches a blind voter. */

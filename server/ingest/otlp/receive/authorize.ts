@@ -8,6 +8,9 @@ export interface ReceiverAuth {
   ingestToken?: string;
 }
 
+/** Whether a token is a key that may send telemetry. It throws for a key that is revoked or has another scope. */
+export type KeyCheck = (token: string) => Promise<boolean>;
+
 /**
  * Host names that mean this machine, such as a container's host. Nobody can register them, so DNS rebinding cannot
  * use them.
@@ -19,7 +22,7 @@ export function tokenRule({ host, ingestToken }: ReceiverAuth): 'none' | 'requir
   return ingestToken ? 'required' : 'unset';
 }
 
-function tokenIn(authorization = ''): string | undefined {
+export function tokenIn(authorization = ''): string | undefined {
   const [, scheme, value = ''] = /^(Bearer|Basic) +(.+)$/i.exec(authorization) ?? [];
   if (scheme?.toLowerCase() !== 'basic') return value || undefined;
   const credentials = Buffer.from(value, 'base64').toString();
@@ -32,7 +35,7 @@ function isLocalName(host: string): boolean {
 }
 
 /** Throws unless a request with these headers, from the address `peer`, may send telemetry. */
-export function authorize(auth: ReceiverAuth, headers: IncomingHttpHeaders, peer = ''): void {
+export function authorize(auth: ReceiverAuth, headers: IncomingHttpHeaders, peer = '', hasKey = false): void {
   // Browsers send an Origin header with every POST, and exporters never do.
   if (headers.origin !== undefined) {
     throw new AppError(
@@ -41,14 +44,16 @@ export function authorize(auth: ReceiverAuth, headers: IncomingHttpHeaders, peer
     );
   }
   const token = tokenIn(headers.authorization);
-  if (token && auth.ingestToken && sameToken(token, auth.ingestToken)) return;
+  if (hasKey || (token && auth.ingestToken && sameToken(token, auth.ingestToken))) return;
 
   if (tokenRule(auth) === 'required') {
     const problem = token ? 'The token is wrong.' : 'A token is needed.';
-    const advice = 'Send LOCKSTEP_INGEST_TOKEN as a Bearer token, or as the password of Basic.';
+    const advice =
+      'Send an ingest key or LOCKSTEP_INGEST_TOKEN as a Bearer token, or as the password of Basic.';
     throw new AppError('unauthenticated', `${problem} ${advice}`);
   }
-  const advice = 'Start Lockstep with LOCKSTEP_INGEST_TOKEN set, and send it as a Bearer token.';
+  const advice =
+    'Make an ingest key, or start Lockstep with LOCKSTEP_INGEST_TOKEN set, and send it as a Bearer token.';
   if (!isLoopback(peer.replace(/^::ffff:/, ''))) {
     throw new AppError('unauthenticated', `Other machines need a token. ${advice}`);
   }

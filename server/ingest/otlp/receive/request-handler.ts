@@ -4,7 +4,7 @@ import { AppError } from '../../../util/errors.js';
 import type { IngestReceipt, OtlpPayload, TelemetryStore } from '../../../store/telemetry-store.js';
 import type { Activity, Sender } from '../../activity.js';
 import { MAX_BYTES_IN_FLIGHT, requestTooLarge } from '../../limits.js';
-import { authorize, type ReceiverAuth } from './authorize.js';
+import { authorize, tokenIn, type KeyCheck, type ReceiverAuth } from './authorize.js';
 import { RefusedError } from './refusals.js';
 import type { Signal } from './replies.js';
 
@@ -23,6 +23,7 @@ const DROPPED: IngestReceipt = { spans: 0, logs: 0, rejected: 0, warnings: [], s
 
 interface OtlpRequestHandlerDeps {
   auth: ReceiverAuth;
+  admitsKey?: KeyCheck;
   telemetry: Pick<TelemetryStore, 'ingest'>;
   activity: Activity;
 }
@@ -40,7 +41,9 @@ export class OtlpRequestHandler {
   async receive(request: Request, sender: Sender, describe: () => RequestFormat): Promise<Outcome> {
     let receivedBytes = 0;
     try {
-      authorize(this.#deps.auth, request.headers, request.socket.remoteAddress);
+      const token = tokenIn(request.headers.authorization);
+      const hasKey = token !== undefined && (await this.#deps.admitsKey?.(token));
+      authorize(this.#deps.auth, request.headers, request.socket.remoteAddress, hasKey);
       const { signal, maxBytes, unwrap } = describe();
       if (Number(request.headers['content-length']) > maxBytes) throw requestTooLarge();
       const body = await readBody(request, (bytes) => {
