@@ -26,10 +26,16 @@ export class Agents {
   }
 
   list(): AgentSummary[] {
-    return this.#all().map(({ summary }, index) => ({
-      ...withCapabilities(summary),
-      isDefault: index === 0,
-    }));
+    const isAssumed = this.configured()[0]?.source === 'assumed';
+    const lacksProvider = this.#deps.models.providers().length === 0;
+    return this.#all()
+      .map(({ summary }) => withCapabilities(summary))
+      .map((agent, index) => ({
+        ...agent,
+        isDefault: index === 0,
+        ...(index === 0 && isAssumed && { isAssumed }),
+        ...(agent.capabilities.replaysRequests && lacksProvider && { lacksProvider }),
+      }));
   }
 
   /** Returns the default agent if no id is given. Throws a `not_found` error for an unknown id. */

@@ -1,9 +1,14 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, extname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
-import { Command, Option } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { armsOf } from '../../src/lib/domain/arms.js';
+import { reportCommits } from '../../src/lib/domain/code-version.js';
 import { describeControl } from '../../src/lib/domain/experiment-wording.js';
+import { tryParseJson } from '../../src/lib/domain/json.js';
+import { gitRef, type ConfigInput } from '../../src/lib/protocol/config.js';
 import type { Experiment } from '../../src/lib/protocol/experiment.js';
+import { GIT_REF_ADVICE } from '../../src/lib/protocol/git-ref.js';
 import type { SettingsView } from '../../src/lib/protocol/settings-view.js';
 import { AppError, messageOf } from '../util/errors.js';
 import { agentAt, DEFAULT_AGENT_NAME, DEFAULT_HOST } from '../defaults.js';
@@ -18,20 +23,41 @@ import {
   withConnectionOptions,
   type ConnectionOptions,
 } from './connection.js';
-import { gatherSessions, readExperimentFile, type ExperimentFile } from './experiment-file.js';
+import { gatherSessions, readExperimentFile, type ExperimentFile, type ExperimentFlags } from './experiment-file.js';
 
 const EXIT = { passed: 0, regression: 1, error: 2 };
 const POLL_MS = 250;
 const BAR_WIDTH = 24;
 const FORMAT_OF: Record<string, ReportFormat> = { '.json': 'json', '.xml': 'junit' };
 
-interface Flags extends ConnectionOptions {
+interface Flags extends ConnectionOptions, ExperimentFlags {
   format?: ReportFormat;
   output?: string;
   failOnLoss?: boolean;
   agentUrl?: string;
   otlpPort: number;
   demo?: boolean;
+}
+
+function parseRef(text: string): string {
+  if (gitRef.safeParse(text).success) return text;
+  throw new InvalidArgumentError(`${GIT_REF_ADVICE}.`);
+}
+
+const collect = (text: string, earlier: string[] = []) => [...earlier, text];
+
+/** A check is JSON as in the file, or just the type of one that takes nothing else. */
+function collectCheck(text: string, earlier: unknown[] = []): unknown[] {
+  const check = /^\w+$/.test(text) ? { type: text } : tryParseJson(text);
+  if (check !== undefined) return [...earlier, check];
+  throw new InvalidArgumentError('Must be JSON, such as {"type":"contains","text":"refund"}.');
+}
+
+/** Such as "fix against main", for an experiment that has no other name. */
+function nameFromRefs(config: ConfigInput): string | undefined {
+  const [control, variant] = armsOf(config);
+  if (config.hypothesis || !control || !variant || control.ref === variant.ref) return undefined;
+  return `${variant.ref ?? 'The working tree'} against ${control.ref ?? 'the working tree'}`.slice(0, 200);
 }
 
 /** Connects to a running server, or starts a temporary one that the caller must stop. */
@@ -88,9 +114,9 @@ async function pollUntilDone(server: Connection, path: string): Promise<Experime
 }
 
 async function runExperiment(server: Connection, file: ExperimentFile): Promise<Experiment> {
-  const { name, repeats, checks, concurrency, costCap } = file;
+  const { name = nameFromRefs(file.config), repeats, checks, concurrency, costCap } = file;
   if (checks.length === 0 && !(await server.json<SettingsView>('GET', '/api/settings')).analysis?.model) {
-    throw new AppError('invalid', 'Nothing would judge these runs. Add "checks", or set an analysis model.');
+    throw new AppError('invalid', 'Nothing would judge these runs. Add "checks" or --check, or set an analysis model.');
   }
   const sessionIds = await gatherSessions(server, file);
   const config = await server.json<{ id: string }>('POST', '/api/comparison-config', file.config);
@@ -106,8 +132,8 @@ async function runExperiment(server: Connection, file: ExperimentFile): Promise<
   }
 }
 
-async function compare(path: string, flags: Flags): Promise<number> {
-  const file = await readExperimentFile(path);
+async function compare(path: string | undefined, flags: Flags): Promise<number> {
+  const file = await readExperimentFile(path, flags);
   const { server, stop } = await connectOrStart(flags);
   const experiment = await runExperiment(server, file).finally(stop);
 
@@ -119,7 +145,7 @@ async function compare(path: string, flags: Flags): Promise<number> {
     await mkdir(dirname(flags.output), { recursive: true });
     await writeFile(flags.output, report);
     const { sentence, caveats } = experiment.results;
-    console.error([sentence, ...caveats, describeControl(experiment) ?? []].flat().join('\n'));
+    console.error([sentence, ...caveats, describeControl(experiment) ?? [], reportCommits(experiment.config)].flat().join('\n'));
   } else process.stdout.write(report);
 
   if (regressed) return EXIT.regression;
@@ -133,7 +159,16 @@ export function compareCommand(): Command {
     .description(
       'run an experiment, on a running server or by itself; exits 1 for a regression and 2 for an error',
     )
-    .argument('[file]', 'the experiment', 'lockstep.experiment.json')
+    .argument('[file]', 'the experiment; by default lockstep.experiment.json, which may be missing if a ref is given')
+    .option('--control-ref <ref>', 'the branch, tag or commit that the control runs, such as main', parseRef)
+    .option('--ref <ref>', 'the one that the variant runs; by default the working tree', parseRef)
+    .option('--agent <id>', 'the agent to replay against; by default the first in the settings')
+    .option('--session <id>', "a session to play, in place of the file's; can be repeated", collect)
+    .option('--set <name>', "a saved set of sessions, in place of the file's")
+    .option('--import <file>', "a file of sessions, in place of the file's; can be repeated", collect)
+    .option('--latest <count>', 'so many of the most recent sessions; 20 if nothing names any', Number)
+    .option('--repeats <count>', 'how many times each session is played', Number)
+    .option('--check <json>', "a check to add to the file's; can be repeated", collectCheck)
     .addOption(
       new Option('--format <format>', "by default Markdown, or the output's own").choices(REPORT_FORMATS),
     )
@@ -143,7 +178,7 @@ export function compareCommand(): Command {
     .option('--otlp-port <port>', "by itself: where to take the agent's telemetry", parsePort, 0)
     .option('--demo', 'by itself: use the example agent and its conversations')
     .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? EXIT.passed : EXIT.error))
-    .action(async (path: string, flags: Flags) => {
+    .action(async (path: string | undefined, flags: Flags) => {
       process.exitCode = await compare(path, flags).catch((error: unknown) => {
         console.error(`lockstep: ${messageOf(error)}`);
         return EXIT.error;

@@ -108,7 +108,7 @@ export class Experiments {
     if (!judge() && checks.some(({ type }) => type === 'rubric')) {
       throw new AppError('invalid', 'A rubric needs an analysis model. Set one in the settings.');
     }
-    const config = await replay.config(configId);
+    const config = await replay.pinCommits(await replay.config(configId));
     if (variantsOf(config).length === 0) {
       throw new AppError(
         'invalid',

@@ -1,3 +1,4 @@
+import { reportCommits } from '../../src/lib/domain/code-version.js';
 import {
   checkLabel,
   describeControl,
@@ -80,6 +81,7 @@ function markdown(experiment: Experiment): string {
     ...results.caveats,
     ...describeUnpassedChecks(experiment).map(markdownText),
     ...(control ? [control] : []),
+    ...reportCommits(experiment.config).map(markdownText),
     `${progress.completed} of ${progress.total} runs completed (${experiment.sessionCount} sessions × ${repeats}).`,
     ...(caps.length ? [`Limits: ${markdownText(caps.join(', '))}.`] : []),
     ...(simulated.length ? [`Simulated, not real models: ${markdownText(simulated.join(', '))}.`] : []),
@@ -137,6 +139,7 @@ function junit(experiment: Experiment, regressed: boolean): string {
     describeControl(experiment) ?? [],
   ].flat();
   const details = [
+    ...reportCommits(experiment.config),
     ...experiment.changes.map(
       (it) => `Change: ${it.summary} (applied in ${formatSessionCount(it, experiment)})`,
     ),

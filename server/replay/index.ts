@@ -17,6 +17,7 @@ import { log } from '../util/log.js';
 import type { RunFilter, RunRecord } from '../store/run-store.js';
 import { ActiveRuns } from './active-runs.js';
 import { currentAttempts } from './attempts.js';
+import { pinCommits } from './commits.js';
 import { normalizeConfig } from './configs.js';
 import type { Dispatcher } from './dispatcher.js';
 import { newRun, newFork, newReview, readRecording, type RunOptions, type ForkOptions } from './new-runs.js';
@@ -76,6 +77,11 @@ export class Replay implements RunReader {
 
   latestConfig(): Promise<Config | null> {
     return this.#deps.store.latestConfig();
+  }
+
+  /** Fixes a config's git refs to commits, for all the runs that are then created from the result. */
+  pinCommits(config: Config): Promise<Config> {
+    return pinCommits(this.#deps, config);
   }
 
   /** Creates a pending run, and sends nothing. */

@@ -7,6 +7,7 @@ import { AppError, found } from '../util/errors.js';
 import type { ArmPlan, Attempt, RunInputs, RunRecord } from '../store/run-store.js';
 import { currentAttempts } from './attempts.js';
 import { mapArms } from './by-arm.js';
+import { pinCommits, withCode } from './commits.js';
 import type { ReplayDeps } from './deps.js';
 import {
   assertChangesApply,
@@ -80,14 +81,16 @@ export async function planRun<Given extends ConfigInput>(
   given: Given,
   scope: ReplayScope,
 ): Promise<Selection & { config: Given; arms: PlannedArm[] }> {
-  const config = (scope.turn ?? scope.spanId) === undefined ? given : forPartOfSession(deps, given);
+  const isPart = (scope.turn ?? scope.spanId) !== undefined;
+  const config = await pinCommits(deps, isPart ? forPartOfSession(deps, given) : given);
   const selection = await readRecording(deps, sessionId, scope, needsRecordedRequests(deps, config));
   if (selection.recording.turns.length === 0) {
     const gap = selection.recording.gaps.find(({ kind }) => kind === 'no_content');
     const why = gap ? ` ${gap.message} ${gap.fix ?? ''}`.trimEnd() : '';
     throw new AppError('invalid', `This session holds no user message to replay.${why}`);
   }
-  return { ...selection, config, arms: await planArms(deps, { ...selection, config }) };
+  const arms = await planArms(deps, { ...selection, config });
+  return { ...selection, config, arms: arms.map((arm) => withCode(arm, config)) };
 }
 
 export interface RunOptions extends ReplayScope {
@@ -177,10 +180,11 @@ export async function newFork(deps: ReplayDeps, forked: RunRecord, options: Fork
     );
   }
   const isPart = firstTurn > 0 || parent.inputs.recording.spanId !== undefined;
-  const config = isPart ? forPartOfSession(deps, given) : given;
+  const config = await pinCommits(deps, isPart ? forPartOfSession(deps, given) : given);
   const direct = needsRecordedRequests(deps, config);
   const recording = direct ? await recordingWithSteps(deps, parent.inputs) : parent.inputs.recording;
-  const arms = await planArms(deps, { config, recording, sessionTurn, inherited: turn });
+  const planned = await planArms(deps, { config, recording, sessionTurn, inherited: turn });
+  const arms = planned.map((arm) => withCode(arm, config));
   // An inherited config is not checked: it may be an experiment's, whose changes need not all apply to this session.
   if (options.config) assertChangesApply(arms, false);
   const plans = plansOf(arms);

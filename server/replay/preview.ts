@@ -4,6 +4,7 @@ import type { ConfigInput } from '../../src/lib/protocol/config.js';
 import { sumKnown } from '../../src/lib/domain/measures.js';
 import type { Preview, PreviewInput } from '../../src/lib/protocol/preview.js';
 import { AppError } from '../util/errors.js';
+import { pinCommits } from './commits.js';
 import { planRun } from './new-runs.js';
 import type { ReplayDeps } from './deps.js';
 import { changesNothing, unknownKeptTools, type PlannedArm } from './planning.js';
@@ -101,11 +102,13 @@ export async function previewConfig(
   const deps = withCachedDescriptions(given);
   const planned: Outline[][] = [];
   const problems = new Map<string, string[]>();
+  let pinned: Promise<ConfigInput> | undefined;
   for (const sessionId of new Set(sessionIds)) {
     await yieldToOthers();
     if (signal?.aborted) throw new AppError('unavailable', 'The preview was abandoned.');
     try {
-      planned.push((await planRun(deps, sessionId, config, scope)).arms.map(outlineOf));
+      pinned ??= pinCommits(given, config);
+      planned.push((await planRun(deps, sessionId, await pinned, scope)).arms.map(outlineOf));
     } catch (error) {
       if (!(error instanceof AppError)) throw error;
       if (!problems.has(error.message)) problems.set(error.message, []);

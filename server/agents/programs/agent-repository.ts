@@ -16,10 +16,10 @@ const REFS_NAMED_IN_ERROR = 8;
 
 const NOTES = {
   noSetup:
-    'Its checkout lacks what git ignores, such as .venv and node_modules, and the agent has no setup command. ' +
+    'A checkout lacks what git ignores, such as .venv and node_modules, and the agent has no setup command. ' +
     'A package that is installed in editable mode still comes from your working tree.',
-  submodules: 'Its checkout leaves submodules empty, unless the setup command fetches them.',
-  largeFiles: 'Its checkout holds pointers in place of the files in Git LFS.',
+  submodules: 'A checkout leaves submodules empty, unless the setup command fetches them.',
+  largeFiles: 'A checkout holds pointers in place of the files in Git LFS.',
 };
 
 /** The git repository that holds an agent's program. */

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { agentDescription, agentSummary } from '../../../src/lib/protocol/agents.js';
 import { id } from '../../../src/lib/protocol/common.js';
+import { agentRefs } from '../../../src/lib/protocol/config.js';
 import type { Agents } from '../../agents/index.js';
 import type { ProviderModels } from '../../providers/index.js';
 import { AppError } from '../../util/errors.js';
@@ -39,6 +40,19 @@ export function agentRoutes({ agents, models, replay }: AgentRouteDeps) {
         sessionId === undefined
           ? agents.get(agentId).describe(null)
           : replay.describe(agentId, sessionId, scope),
+    }),
+    route({
+      method: 'get',
+      path: '/api/agent-refs',
+      summary: "The branches and tags in the repository of an agent's program",
+      access: { may: 'replay' },
+      query: z.object({ agentId: id.optional() }),
+      answer: agentRefs,
+      handle: ({ query }) => {
+        const { repository, summary } = agents.get(query.agentId);
+        const problem = `${summary.name} is not a program that Lockstep starts from a checkout.`;
+        return repository?.refs() ?? { problem, current: null, refs: [] };
+      },
     }),
     route({
       method: 'get',

@@ -1,3 +1,4 @@
+import { describeCode } from '../../../src/lib/domain/code-version.js';
 import {
   describeScope,
   formatDelta,
@@ -173,6 +174,7 @@ export function settingsSection({ run }: Report): Block[] {
       head: ['Setting', ...setups.map(([arm]) => columnTag(arm))],
       rows: [
         row('Agent', ({ agent }) => agent.name),
+        ...when(run.config?.commits, row('Code', ({ code }) => (code ? describeCode(code, code.commit) : 'as it is'))),
         row('Model', ({ model }) => modelName(model)),
         row('Parameters', ({ parameters }) => describeParameters(parameters)),
         row('Tools', ({ tools }) => tools.map(({ name }) => name).join(', ') || 'none'),

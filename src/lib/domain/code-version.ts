@@ -1,13 +1,25 @@
-import type { CodeVersion } from '../protocol/config.js';
+import type { CodeVersion, Config } from '../protocol/config.js';
 
 export const shortCommit = (commit: string): string => commit.slice(0, 7);
 
 /** Such as `main at 1a2b3c4`, or `the working tree at 1a2b3c4 with uncommitted changes`. */
-export function describeCode({ ref, commit, snapshot }: CodeVersion): string {
-  if (ref !== null && commit.startsWith(ref)) return `commit ${shortCommit(commit)}`;
-  const at = `${ref ?? 'the working tree'} at ${shortCommit(commit)}`;
+export function describeCode({ ref, commit, snapshot }: CodeVersion, id = shortCommit(commit)): string {
+  if (ref !== null && ref.length >= 4 && commit.startsWith(ref)) return `commit ${id}`;
+  const at = `${ref ?? 'the working tree'} at ${id}`;
   return snapshot ? `${at} with uncommitted changes` : at;
 }
 
 export const isSameCode = (a: CodeVersion, b: CodeVersion): boolean =>
   (a.snapshot ?? a.commit) === (b.snapshot ?? b.commit);
+
+/** The code of each arm, such as `control: main at 1a2b3c4`. Empty if the config names no ref. */
+export const describeCommits = ({ commits = {} }: Pick<Config, 'commits'>): string[] =>
+  Object.entries(commits).map(([arm, code]) => `${arm}: ${describeCode(code)}`);
+
+/** Sentences for a report: each arm's whole commit id, and what the checkouts left out. */
+export function reportCommits({ commits = {} }: Pick<Config, 'commits'>): string[] {
+  return [
+    ...Object.entries(commits).map(([arm, code]) => `The ${arm} ran ${describeCode(code, code.commit)}.`),
+    ...new Set(Object.values(commits).flatMap(({ notes }) => notes)),
+  ];
+}

@@ -1,4 +1,5 @@
 import { armsOf } from './arms.js';
+import { describeCode } from './code-version.js';
 import type { ModelParameters } from '../protocol/conversation.js';
 import type { ArmName, ArmSetup, RunDetail, VariantChange } from '../protocol/run.js';
 import { isSimulatedModel } from './simulated.js';
@@ -43,6 +44,7 @@ export function changesBetween(control: ArmSetup, variant: ArmSetup): Change[] {
 
   const all: Change[] = [
     compare('Agent', 'value', ({ agent }) => (haveSameName ? agent.id : agent.name)),
+    compare(CHANGE_LABELS.code, 'value', ({ code }) => (code ? describeCode(code) : 'as it is')),
     compare('Model', 'value', describeModel),
     compare('Parameters', 'value', ({ parameters }) => describeParameters(parameters)),
     {
@@ -66,6 +68,7 @@ export const CHANGE_LABELS: Record<VariantChange['kind'], string> = {
   tools: 'Tools',
   tool_description: 'Tool description',
   parameter: 'Parameter',
+  code: 'Code',
 };
 
 function summarise({ label, kind, before, after }: Change): string {
@@ -87,5 +90,7 @@ export function summariseArm(
   if (arm !== 'control') return ['The same as the control'];
   const chosen = run.config && armsOf(run.config)[0]?.baseModel;
   const isRecordedModel = chosen === run.originalModel || chosen?.endsWith(`/${run.originalModel}`);
-  return [chosen && !isRecordedModel ? `Unchanged but for its model, ${chosen}` : 'Unchanged'];
+  const model = isRecordedModel ? null : chosen;
+  if (setup.code) return [`Runs ${describeCode(setup.code)}${model ? `, on ${model}` : ''}`];
+  return [model ? `Unchanged but for its model, ${model}` : 'Unchanged'];
 }

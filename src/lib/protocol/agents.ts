@@ -31,6 +31,10 @@ export const agentSummary = z.object({
   kind: agentKindName,
   capabilities: agentCapabilities,
   isDefault: z.boolean(),
+  /** Nobody set this agent: it stands in for requests that name none, while no other is set. */
+  isAssumed: z.boolean().optional(),
+  /** It calls a model through Lockstep's own providers, and there is none. */
+  lacksProvider: z.boolean().optional(),
 });
 export type AgentSummary = z.infer<typeof agentSummary>;
 

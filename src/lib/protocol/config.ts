@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { dimension, type Dimension } from './agents.js';
 import { id, isoTime } from './common.js';
 import { modelParameters } from './conversation.js';
+import { GIT_REF, GIT_REF_ADVICE } from './git-ref.js';
 
 const model = z.string().trim().max(500);
 const longText = z.string().max(500_000);
@@ -27,14 +28,7 @@ export const parameterChanges = z.strictObject(
 );
 export type ParameterChanges = z.infer<typeof parameterChanges>;
 
-/** A branch, tag or commit, with an optional `~2` or `^`. Nothing else of git's revision syntax is taken. */
-export const gitRef = z
-  .string()
-  .max(500)
-  .regex(
-    /^(?!-)(?!.*(?:\.\.|@\{))[^\s\p{Cc}~^:?*[\\]+(?:[~^]\d*)*$/u,
-    'Must be the name of a branch, a tag or a commit, such as main',
-  );
+export const gitRef = z.string().max(500).regex(GIT_REF, GIT_REF_ADVICE);
 
 /** The code that an arm runs, fixed when its run or experiment is created. */
 export const codeVersion = z

@@ -9,7 +9,7 @@ import {
   toolResultSource,
 } from './agents.js';
 import { id, isoTime, json } from './common.js';
-import { config } from './config.js';
+import { codeVersion, config } from './config.js';
 import { imagePart, measures, metrics, modelParameters, toolCall, toolDefinition } from './conversation.js';
 
 export const armName = z.enum(['control', 'variant']);
@@ -91,6 +91,7 @@ export const variantChange = z.object({
     'tools',
     'tool_description',
     'parameter',
+    'code',
   ]),
   /** A few words for an arm's header, such as `Without refund_order`. */
   summary: z.string(),
@@ -106,7 +107,7 @@ export type VariantChange = z.infer<typeof variantChange>;
 
 /** What an arm runs on, frozen when the run is created. */
 export const armSetup = z.object({
-  agent: agentSummary.omit({ isDefault: true }),
+  agent: agentSummary.omit({ isDefault: true, isAssumed: true, lacksProvider: true }),
   model: z.string().nullable(),
   systemPrompt: z.string().nullable(),
   tools: z.array(toolDefinition),
@@ -117,6 +118,8 @@ export const armSetup = z.object({
   /** Dollars, if this arm uses as many tokens as the recording did. */
   likelyCost: z.number().nullable(),
   label: z.string().optional(),
+  /** Set if the config names a git ref. */
+  code: codeVersion.optional(),
   /** This and `differences` are absent in runs made by an earlier release. */
   changes: z.array(variantChange).optional(),
   differences: z.array(replayDifference).optional(),

@@ -10,7 +10,8 @@
   import Note from '$lib/ui/Note.svelte';
   import Spinner from '$lib/ui/Spinner.svelte';
   import type { AgentPair } from './agents.js';
-  import { configOf, DIMENSION_LABELS, draftFor, unsupportedChanges, type Draft } from './draft.js';
+  import CodeFields from './CodeFields.svelte';
+  import { configOf, DIMENSION_LABELS, draftFor, hasBadRef, unsupportedChanges, type Draft } from './draft.js';
   import MessageFields from './MessageFields.svelte';
   import ModelFields from './ModelFields.svelte';
   import PreviewSummary from './PreviewSummary.svelte';
@@ -60,8 +61,11 @@
   const offers = (...some: Dimension[]) =>
     draft.hasVariant && some.some((one) => agents.variant.supports.includes(one));
   const changes = (...some: Dimension[]) => some.some((one) => dimensions.includes(one));
+  const changesCode = $derived(variant !== undefined && variant.ref !== config.controlRef);
+  const isRefBad = $derived(hasBadRef(draft, agents));
   const changed = $derived([
     ...(variant?.agentId ? ['agent'] : []),
+    ...(changesCode ? ['code'] : []),
     ...dimensions.map((dimension) => DIMENSION_LABELS[dimension].toLowerCase()),
     ...(variant?.messageEdits ? ['messages'] : []),
   ]);
@@ -78,7 +82,7 @@
 
   async function submit(event: SubmitEvent) {
     event.preventDefault();
-    if (busy) return;
+    if (busy || isRefBad) return;
     [busy, error] = [true, null];
     try {
       const sent = $state.snapshot(config);
@@ -98,6 +102,12 @@
       This agent cannot take {list(unsupported, 'disjunction')}, so that is left out. The form keeps it for an
       agent that can.
     </Note>
+  {/if}
+
+  {#if agents.control.repository || agents.variant.repository}
+    <FormSection title="Code" hint="A branch, tag or commit. Your checkout is not touched." changed={changesCode}>
+      <CodeFields {agents} bind:draft />
+    </FormSection>
   {/if}
 
   {#if offers('model', 'parameters') || agents.control.supports.includes('model')}
@@ -173,7 +183,9 @@
     <ErrorNote {error} title="Nothing was started" />
     <div class="row wrap">
       <p class="summary" role="status">
-        {#if unmatched.length}
+        {#if isRefBad}
+          <span class="idle">Correct the ref under Code to go on.</span>
+        {:else if unmatched.length}
           <span class="idle">
             {unmatched.length === 1 ? 'A change finds' : `${unmatched.length} changes find`} nothing. Take {unmatched.length ===
             1
@@ -197,7 +209,7 @@
       {:else}
         <Button variant="ghost" disabled={isBlank} onclick={reset}>Reset</Button>
       {/if}
-      <Button type="submit" variant="primary" {busy} disabled={unmatched.length > 0}>{action}</Button>
+      <Button type="submit" variant="primary" {busy} disabled={unmatched.length > 0 || isRefBad}>{action}</Button>
     </div>
   </footer>
 </form>

@@ -12,10 +12,14 @@
   import Note from '$lib/ui/Note.svelte';
   import Spinner from '$lib/ui/Spinner.svelte';
   import Switch from '$lib/ui/Switch.svelte';
-  import { describeAgent, type AgentPair } from './agents.js';
+  import { describeAgent, takesNoChange, type AgentPair } from './agents.js';
   import ConfigFields from './ConfigFields.svelte';
   import type { Draft } from './draft.js';
+  import FixedAgentNote from './FixedAgentNote.svelte';
   import FormSection from './FormSection.svelte';
+  import NoAgentNote from './NoAgentNote.svelte';
+
+  const ASSUMED_AGENT_NAME = 'A Town agent at its default address';
 
   interface Props {
     /** The form's fields. The parent owns them, so that they survive when this component is re-created. */
@@ -39,11 +43,15 @@
   const modelOnly = $derived(scope.turn !== undefined || scope.spanId !== undefined);
 
   const all = new Resource((signal) => api.get('/api/agents', {}, signal));
+  // The assumed agent may well not exist, so it comes last, and is asked nothing unless someone chooses it.
   const offered = $derived(
-    (all.value ?? []).filter(({ capabilities }) => !modelOnly || capabilities.replaysPartOfSession),
+    (all.value ?? [])
+      .filter(({ capabilities }) => !modelOnly || capabilities.replaysPartOfSession)
+      .map((agent) => (agent.isAssumed ? { ...agent, name: ASSUMED_AGENT_NAME } : agent))
+      .sort((a, b) => Number(a.isAssumed ?? false) - Number(b.isAssumed ?? false)),
   );
   const find = (id: string) => offered.find((agent) => agent.id === id);
-  const control = $derived(find(draft.agentId) ?? offered.find(({ isDefault }) => isDefault) ?? offered[0]);
+  const control = $derived(find(draft.agentId) ?? offered[0]);
   const variant = $derived((draft.hasVariant && find(draft.variantAgentId)) || control);
   const modelAgent = $derived(offered.find(({ capabilities }) => capabilities.replaysRequests));
 
@@ -60,6 +68,9 @@
       ? described.value
       : undefined,
   );
+
+  const hasNoAgent = $derived(offered.some(({ isAssumed }) => isAssumed) && control === modelAgent);
+  const hasProvider = $derived(!modelAgent?.lacksProvider);
 
   // An experiment needs a variant, even if it starts from a config that has none.
   $effect.pre(() => {
@@ -103,6 +114,15 @@
           </Field>
         {/if}
       </div>
+      {#if hasNoAgent}
+        <NoAgentNote {hasProvider} />
+      {:else if agents && draft.hasVariant && variant === control && takesNoChange(agents.control)}
+        <FixedAgentNote
+          agent={control}
+          others={offered.filter((agent) => agent !== control && agent !== modelAgent && !agent.isAssumed)}
+          onchoose={(id) => (draft.variantAgentId = id)}
+        />
+      {/if}
       {#if repeats === undefined}
         <Switch
           label="Play the control alone"
@@ -132,7 +152,7 @@
           <Button size="sm" href={links.settings()}>Open Settings</Button>
         </div>
       </Note>
-    {:else if agents}
+    {:else if agents && (hasProvider || !hasNoAgent)}
       <ConfigFields
         {agents}
         bind:draft={() => draft, (next) => Object.assign(draft, next)}

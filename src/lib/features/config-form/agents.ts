@@ -5,6 +5,7 @@ import type {
   AgentSummary,
   RecordedPrompt,
 } from '../../protocol/agents.js';
+import type { AgentRefs } from '../../protocol/config.js';
 import type { ReplayScope } from '../../protocol/preview.js';
 
 export interface KnownPrompt extends RecordedPrompt {
@@ -19,6 +20,8 @@ export interface DescribedAgent extends AgentDescription {
   prompts: KnownPrompt[];
   /** Each session has its own model and parameters, so those given here are only the first one's. */
   variesBySession: boolean;
+  /** Only for an agent that Lockstep starts from a folder. */
+  repository?: AgentRefs;
 }
 
 /** The agents of the two arms: usually the same one. */
@@ -32,6 +35,14 @@ const SAMPLE_SIZE = 12;
 
 export const eitherCan = ({ control, variant }: AgentPair, capability: keyof AgentCapabilities): boolean =>
   control.capabilities[capability] || variant.capabilities[capability];
+
+export const takesRefs = ({ repository }: DescribedAgent): boolean => repository?.problem === null;
+
+/** Whether no variant could differ from this agent, other than by being another agent. */
+export const takesNoChange = (agent: DescribedAgent): boolean => agent.supports.length === 0 && !agent.repository;
+
+/** Whether the agent's model, prompts and tools are known from each recording, rather than by asking it. */
+const isReadFromRecording = ({ replaysRequests, usesGateway }: AgentCapabilities) => replaysRequests || usesGateway;
 
 function promptsOf(
   { replaysRequests }: AgentCapabilities,
@@ -50,8 +61,8 @@ function firstOfEach<Item>(items: Item[], keyOf: (item: Item) => string): Item[]
   return [...firsts.values()];
 }
 
-/** An agent as the form shows it. Direct replay has the prompts and tools of a sample of the sessions. */
-export async function describeAgent(
+/** An agent that is read from recordings has the prompts and tools of a sample of the sessions. */
+async function describeSetup(
   { id, capabilities }: AgentSummary,
   sessionIds: string[],
   scope: ReplayScope,
@@ -59,7 +70,7 @@ export async function describeAgent(
 ): Promise<DescribedAgent> {
   const read = (sessionId?: string) =>
     api.get('/api/agent-config', { agentId: id, sessionId, ...scope }, signal);
-  if (!capabilities.replaysRequests || sessionIds.length === 1) {
+  if (!isReadFromRecording(capabilities) || sessionIds.length === 1) {
     const description = await read(sessionIds.length === 1 ? sessionIds[0] : undefined);
     return {
       ...description,
@@ -90,4 +101,18 @@ export async function describeAgent(
     ),
     variesBySession: true,
   };
+}
+
+/** An agent as the form shows it. */
+export async function describeAgent(
+  agent: AgentSummary,
+  sessionIds: string[],
+  scope: ReplayScope,
+  signal: AbortSignal,
+): Promise<DescribedAgent> {
+  const [setup, repository] = await Promise.all([
+    describeSetup(agent, sessionIds, scope, signal),
+    agent.capabilities.takesRefs ? api.get('/api/agent-refs', { agentId: agent.id }, signal) : undefined,
+  ]);
+  return { ...setup, repository };
 }

@@ -1,9 +1,10 @@
 import type { AgentDescription, Dimension } from '../../protocol/agents.js';
 import { armsOf, type ArmChanges } from '../../domain/arms.js';
 import type { Config, ConfigInput, PromptEdit, Replacement, Variant } from '../../protocol/config.js';
+import { GIT_REF, GIT_REF_ADVICE } from '../../protocol/git-ref.js';
 import { applyEdit, applyEdits } from '../../domain/text-edits.js';
 import type { Advice } from './advice.js';
-import { eitherCan, type AgentPair, type DescribedAgent } from './agents.js';
+import { eitherCan, takesRefs, type AgentPair, type DescribedAgent } from './agents.js';
 import { parameterChangesOf, typedParameters, type TypedParameters } from './parameters.js';
 
 /**
@@ -16,6 +17,9 @@ export interface Draft {
   variantAgentId: string;
   controlModel: string;
   variantModel: string;
+  /** An empty ref means the working tree. */
+  controlRef: string;
+  variantRef: string;
   hasVariant: boolean;
   promptEdits: PromptEdit[];
   /** Whether `wholePrompt` is sent in place of the edits. */
@@ -71,6 +75,8 @@ export function draftFor(from: ConfigInput | null): Draft {
     variantAgentId: changes.agentId ?? '',
     controlModel: control?.baseModel ?? '',
     variantModel: changes.model ?? '',
+    controlRef: control?.ref ?? '',
+    variantRef: variant?.ref ?? '',
     hasVariant: variant !== undefined,
     promptEdits: systemPrompt === undefined ? promptEdits : [],
     replacesPrompt: systemPrompt !== undefined,
@@ -88,17 +94,18 @@ export function draftFor(from: ConfigInput | null): Draft {
   };
 }
 
-/** Keeps the agents, models and policies, and drops changes that were written for one session's prompt or tools. */
+/** Keeps the agents, refs, models and policies, and drops changes that were written for one session's prompt or tools. */
 export function withoutEdits(draft: Draft): Draft {
   const { agentId, variantAgentId, controlModel, variantModel, history, onToolMiss, onDrift, costCap } =
     draft;
-  const arms = { agentId, variantAgentId, controlModel, variantModel };
+  const { controlRef, variantRef } = draft;
+  const arms = { agentId, variantAgentId, controlRef, variantRef, controlModel, variantModel };
   return { ...draftFor(null), ...arms, history, onToolMiss, onDrift, costCap };
 }
 
 /** Applies a suggested change to the fields. */
 export function advisedDraft(from: Draft, { suggestion, onVariant }: Advice): Draft {
-  const draft = onVariant ? { ...from } : { ...withoutEdits(from), variantAgentId: '', variantModel: '' };
+  const draft = onVariant ? { ...from } : { ...withoutEdits(from), variantAgentId: '', variantRef: from.controlRef, variantModel: '' };
   const { hypothesis, instruction, replaces, removeTools } = suggestion;
   if (instruction && draft.replacesPrompt) {
     const whole = draft.wholePrompt ?? '';
@@ -123,6 +130,18 @@ export function removedTools({ removeTools, keepTools }: Draft, agent: Described
   const unkept = keepTools ? toolNames(agent).filter((name) => !keepTools.includes(name)) : [];
   return [...new Set([...removeTools, ...unkept])];
 }
+
+/** Why a typed ref cannot be sent, if it cannot. */
+export const refProblem = (typed: string): string | null =>
+  typed.trim() === '' || GIT_REF.test(typed.trim()) ? null : `${GIT_REF_ADVICE}.`;
+
+const refOf = (typed: string, agent: DescribedAgent) =>
+  (takesRefs(agent) && !refProblem(typed) && typed.trim()) || undefined;
+
+/** Whether a ref field that the form shows holds something that is no ref. */
+export const hasBadRef = ({ controlRef, variantRef, hasVariant }: Draft, { control, variant }: AgentPair): boolean =>
+  (takesRefs(control) && refProblem(controlRef) !== null) ||
+  (hasVariant && takesRefs(variant) && refProblem(variantRef) !== null);
 
 const ownModel = (agent: DescribedAgent) => (agent.variesBySession ? null : agent.model);
 
@@ -149,6 +168,7 @@ function promptChangeOf(draft: Draft, agent: DescribedAgent): Variant {
 export function variantOf(draft: Draft, agents: AgentPair): Variant {
   const { control, variant: agent } = agents;
   const model = draft.variantModel.trim();
+  const ref = refOf(draft.variantRef, agent);
   const removeTools = removedTools(draft, agent);
   const described = draft.toolDescriptions.filter(([name]) => !removeTools.includes(name));
   const byDimension: Record<Dimension, Variant> = {
@@ -162,6 +182,7 @@ export function variantOf(draft: Draft, agents: AgentPair): Variant {
   };
   const changes: Variant[] = [
     agent.id === control.id ? {} : { agentId: agent.id },
+    ref ? { ref } : {},
     ...agent.supports.map((dimension) => byDimension[dimension]),
     agent.capabilities.takesMessageEdits ? { messageEdits: draft.messageEdits } : {},
   ];
@@ -174,6 +195,7 @@ export function unsupportedChanges(draft: Draft, { variant: agent }: AgentPair):
   const lacks = (dimension: Dimension) => !agent.supports.includes(dimension);
   const changesPrompt = draft.replacesPrompt || draft.promptEdits.length > 0 || Boolean(draft.wholePrompt);
   const typed = {
+    'a git ref': !takesRefs(agent) && draft.variantRef.trim() !== '',
     'another model': lacks('model') && draft.variantModel.trim() !== '',
     'another prompt': lacks('system_prompt') && changesPrompt,
     'edits of messages': !agent.capabilities.takesMessageEdits && draft.messageEdits.length > 0,
@@ -189,6 +211,7 @@ export function configOf(draft: Draft, agents: AgentPair): ConfigInput {
   return {
     agentId: agents.control.id,
     controlModel: controlModelOf(draft, agents),
+    controlRef: refOf(draft.controlRef, agents.control),
     variants: draft.hasVariant ? [variantOf(draft, agents)] : [],
     hypothesis: draft.hypothesis.trim() || undefined,
     ...(eitherCan(agents, 'takesRecordedHistory') && { history: draft.history }),

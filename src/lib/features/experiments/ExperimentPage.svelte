@@ -4,6 +4,7 @@
   import { Resource } from '$lib/client/resource.svelte.js';
   import { DIMENSION_LABELS } from '$lib/features/config-form/draft.js';
   import { dimensionsOf, variantsOf } from '$lib/domain/arms.js';
+  import { describeCommits } from '$lib/domain/code-version.js';
   import { describeCostCaps } from '$lib/domain/experiment-wording.js';
   import Badge from '$lib/ui/Badge.svelte';
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
@@ -49,6 +50,7 @@
           >
             {DIMENSION_LABELS[dimension]}
           </Badge>{/each}
+        {#each describeCommits(config) as code (code)}<span>{code}</span>{/each}
         {#each experiment.models as model (model)}<ModelName {model} />{/each}
         <span>{plural(experiment.sessionCount, 'session')} × {plural(experiment.repeats, 'repeat')}</span>
         {#if progress.spent > 0}<span>{formatCost(progress.spent)} spent</span>{/if}

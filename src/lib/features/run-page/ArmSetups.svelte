@@ -6,6 +6,7 @@
   import ColumnLabel from '$lib/run/ColumnLabel.svelte';
   import { POLICY_LABELS, toolNames } from '$lib/features/config-form/draft.js';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
+  import { describeCode } from '$lib/domain/code-version.js';
   import { describeParameters } from '$lib/domain/setup-changes.js';
 
   const openRun = getOpenRun();
@@ -20,6 +21,7 @@
 {#snippet facts(setup: ArmSetup)}
   <dl>
     {@render fact('Agent', setup.agent.name)}
+    {#if setup.code}{@render fact('Code', `${describeCode(setup.code)} · ${setup.code.subject}`)}{/if}
     <dt class="muted">Model</dt>
     <dd class="row"><ModelName model={setup.model} /></dd>
     {@render fact('Tools', toolNames(setup).join(', ') || 'None listed')}
