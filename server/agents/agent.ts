@@ -14,6 +14,7 @@ import type { Json } from '../../src/lib/protocol/json.js';
 import type { ProviderRequest } from '../../src/lib/protocol/run.js';
 import type { Recording } from '../telemetry/recording.js';
 import type { ChangeKey } from './apply-variant.js';
+import type { AgentRepository } from './programs/index.js';
 
 /**
  * What an arm changes about its agent. An agent that makes its own requests gets final values: `systemPrompt` with
@@ -115,6 +116,8 @@ export interface Agent {
   readonly summary: AgentIdentity;
   /** Models to suggest without asking the agent. */
   readonly suggestedModels: string[];
+  /** Only an agent that takes git refs has this. */
+  readonly repository?: AgentRepository;
   /** Rejects with an `unavailable` error if the agent cannot be reached. */
   describe(recording: Recording | null): Promise<AgentDescription>;
   /** Throws an `invalid` error if these overrides cannot be delivered, such as an unknown model. */

@@ -13,6 +13,7 @@ const NO_CAPABILITIES: AgentCapabilities = {
   replaysPartOfSession: false,
   takesRecordedHistory: false,
   takesRecordedToolResults: false,
+  takesRefs: false,
   takesMessageEdits: false,
   tracedByLockstep: false,
 };

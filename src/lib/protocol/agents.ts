@@ -15,6 +15,8 @@ export const agentCapabilities = z.object({
   takesRecordedHistory: z.boolean(),
   /** Its tool calls are answered from the recording, so it follows a config's `onToolMiss`. */
   takesRecordedToolResults: z.boolean(),
+  /** Lockstep starts its program from a folder, so an arm can run a git ref. */
+  takesRefs: z.boolean(),
   /** It follows a variant's `messageEdits`. */
   takesMessageEdits: z.boolean(),
   /** Lockstep writes this agent's telemetry, which therefore cannot confirm an override. */
