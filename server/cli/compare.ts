@@ -23,7 +23,12 @@ import {
   withConnectionOptions,
   type ConnectionOptions,
 } from './connection.js';
-import { gatherSessions, readExperimentFile, type ExperimentFile, type ExperimentFlags } from './experiment-file.js';
+import {
+  gatherSessions,
+  readExperimentFile,
+  type ExperimentFile,
+  type ExperimentFlags,
+} from './experiment-file.js';
 
 const EXIT = { passed: 0, regression: 1, error: 2 };
 const POLL_MS = 250;
@@ -116,7 +121,10 @@ async function pollUntilDone(server: Connection, path: string): Promise<Experime
 async function runExperiment(server: Connection, file: ExperimentFile): Promise<Experiment> {
   const { name = nameFromRefs(file.config), repeats, checks, concurrency, costCap } = file;
   if (checks.length === 0 && !(await server.json<SettingsView>('GET', '/api/settings')).analysis?.model) {
-    throw new AppError('invalid', 'Nothing would judge these runs. Add "checks" or --check, or set an analysis model.');
+    throw new AppError(
+      'invalid',
+      'Nothing would judge these runs. Add "checks" or --check, or set an analysis model.',
+    );
   }
   const sessionIds = await gatherSessions(server, file);
   const config = await server.json<{ id: string }>('POST', '/api/comparison-config', file.config);
@@ -145,7 +153,11 @@ async function compare(path: string | undefined, flags: Flags): Promise<number> 
     await mkdir(dirname(flags.output), { recursive: true });
     await writeFile(flags.output, report);
     const { sentence, caveats } = experiment.results;
-    console.error([sentence, ...caveats, describeControl(experiment) ?? [], reportCommits(experiment.config)].flat().join('\n'));
+    console.error(
+      [sentence, ...caveats, describeControl(experiment) ?? [], reportCommits(experiment.config)]
+        .flat()
+        .join('\n'),
+    );
   } else process.stdout.write(report);
 
   if (regressed) return EXIT.regression;
@@ -159,7 +171,10 @@ export function compareCommand(): Command {
     .description(
       'run an experiment, on a running server or by itself; exits 1 for a regression and 2 for an error',
     )
-    .argument('[file]', 'the experiment; by default lockstep.experiment.json, which may be missing if a ref is given')
+    .argument(
+      '[file]',
+      'the experiment; by default lockstep.experiment.json, which may be missing if a ref is given',
+    )
     .option('--control-ref <ref>', 'the branch, tag or commit that the control runs, such as main', parseRef)
     .option('--ref <ref>', 'the one that the variant runs; by default the working tree', parseRef)
     .option('--agent <id>', 'the agent to replay against; by default the first in the settings')

@@ -95,7 +95,9 @@ const namesSessions = ({ sessionIds, set, similar, latest, import: files }: Sess
 function withRefs(given: ConfigInput, { agent, controlRef, ref }: ExperimentFlags): ConfigInput {
   const config = { ...given, agentId: agent ?? given.agentId, controlRef: controlRef ?? given.controlRef };
   if (ref === undefined)
-    return config.controlRef && !config.variants && !config.dimensions ? { ...config, variants: [{}] } : config;
+    return config.controlRef && !config.variants && !config.dimensions
+      ? { ...config, variants: [{}] }
+      : config;
   const [{ tools, ...first } = {}, ...others] = variantsOf(config);
   return { ...config, variants: [{ ...first, keepTools: tools, ref }, ...others] };
 }
@@ -113,7 +115,11 @@ export async function readExperimentFile(
   const hasNoFile = json == null && given === undefined && (flags.controlRef ?? flags.ref) !== undefined;
   const file = validate(experimentFile, hasNoFile ? {} : found(json, `file ${path}`), path);
   const { session: sessionIds, set, import: files, latest, repeats, check: checks } = flags;
-  const flagged = validate(experimentFile, { sessionIds, set, import: files, latest, repeats, checks }, 'The flags');
+  const flagged = validate(
+    experimentFile,
+    { sessionIds, set, import: files, latest, repeats, checks },
+    'The flags',
+  );
 
   let sessions: Sessions = { ...file, import: file.import.map((name) => resolve(dirname(path), name)) };
   if (namesSessions(flagged)) sessions = flagged;
@@ -161,7 +167,8 @@ export async function gatherSessions(server: Connection, file: ExperimentFile): 
   }
   if (file.latest) {
     const rows = await server.json<SessionRow[]>('GET', `/api/sessions?limit=${file.latest}`);
-    if (rows.length === 0) throw new AppError('not_found', 'There are no recorded sessions. Add some with --import.');
+    if (rows.length === 0)
+      throw new AppError('not_found', 'There are no recorded sessions. Add some with --import.');
     sessionIds.push(...rows.map(({ session_id }) => session_id));
   }
   if (file.similar) {

@@ -39,7 +39,10 @@ afterEach(async () => {
   rmSync(repo.scratch, { recursive: true });
 });
 
-function acquire(more = {}, { runId = 'run', arm = 'control', code = null as any, signal = AbortSignal.any([]) } = {}) {
+function acquire(
+  more = {},
+  { runId = 'run', arm = 'control', code = null as any, signal = AbortSignal.any([]) } = {},
+) {
   const config = code ? { commits: { [arm]: code } } : undefined;
   return programs.acquire({ ...repo.program, ...more }, { runId, arm, config, signal });
 }
@@ -53,7 +56,8 @@ async function visit(...given: Parameters<typeof acquire>) {
   return { ...seen, continues: lease.continues };
 }
 const script = (code: string) => ({ args: ['-e', code] });
-const checkouts = () => (existsSync(join(dataDir, 'checkouts')) ? readdirSync(join(dataDir, 'checkouts')) : []);
+const checkouts = () =>
+  existsSync(join(dataDir, 'checkouts')) ? readdirSync(join(dataDir, 'checkouts')) : [];
 
 describe('processes', () => {
   test('one serves one arm at a time, and the next run of that arm reuses it', async () => {
@@ -108,9 +112,15 @@ describe('processes', () => {
     });
     const { env, argv } = await ask(lease);
     expect(argv.slice(2)).toEqual([`--port=${lease.port}`, '{port} $HOME', '{other}']);
-    expect(env).toMatchObject({ SELF: `http://localhost:${lease.port}`, OTEL_EXPORTER_OTLP_ENDPOINT: OTLP_URL });
+    expect(env).toMatchObject({
+      SELF: `http://localhost:${lease.port}`,
+      OTEL_EXPORTER_OTLP_ENDPOINT: OTLP_URL,
+    });
     expect(JSON.stringify(env)).not.toMatch(/owner-token|TRACES_ENDPOINT/);
-    expect(lease.gateway.given).toMatchObject({ OPENAI_BASE_URL: 'http://127.0.0.1:3/v1', GREETING: '{port} $HOME' });
+    expect(lease.gateway.given).toMatchObject({
+      OPENAI_BASE_URL: 'http://127.0.0.1:3/v1',
+      GREETING: '{port} $HOME',
+    });
     expect((await visit({ inheritEnv: false })).env.GREETING).toBeUndefined();
   });
 
@@ -118,15 +128,21 @@ describe('processes', () => {
     repo.write({ 'service/.env': 'DB_PASSWORD=from-dot-env' });
     const leak = `console.log('\\x1b[31mBooting', process.env.MY_KEY, 'from-dot-env', 'postgres://me:hunter22@db', '1234-5678');
       process.exitCode = 3`;
-    const error = await acquire({ ...script(leak), env: { MY_KEY: 'very-secret' } }).catch((reason) => reason);
+    const error = await acquire({ ...script(leak), env: { MY_KEY: 'very-secret' } }).catch(
+      (reason) => reason,
+    );
     expect(error).not.toBeInstanceOf(ArmFailure);
     expect(error.message).toBe(
       'shop exited with code 3 before it opened its port. Its last output:\n' +
         'Booting [hidden] [hidden] postgres://me:[hidden]@db [REDACTED]',
     );
     await expect(acquire({ command: 'no-such-program' })).rejects.toThrow('no-such-program was not found');
-    await expect(acquire({ cwd: join(repo.root, 'gone') })).rejects.toThrow(/its folder .*gone does not exist/);
-    await expect(acquire({ env: { A: '{env:NOT_SET_ANYWHERE}' } })).rejects.toThrow('needs the variable NOT_SET');
+    await expect(acquire({ cwd: join(repo.root, 'gone') })).rejects.toThrow(
+      /its folder .*gone does not exist/,
+    );
+    await expect(acquire({ env: { A: '{env:NOT_SET_ANYWHERE}' } })).rejects.toThrow(
+      'needs the variable NOT_SET',
+    );
     await expect(acquire({ ...script('setInterval(() => {}, 1000)'), startSeconds: 0.2 })).rejects.toThrow(
       /shop did not open port \d+ within 0.2 s/,
     );
@@ -137,7 +153,9 @@ describe('processes', () => {
     const lease = await acquire(more);
     const error = await ask(lease, { method: 'POST', body: '{"message":"crash"}' }).catch(lease.explain);
     expect(error).toBeInstanceOf(ArmFailure);
-    expect(error.message).toMatch(/^shop exited with code 1\.[^]*Calling with \[hidden\][^]*order book is corrupt/);
+    expect(error.message).toMatch(
+      /^shop exited with code 1\.[^]*Calling with \[hidden\][^]*order book is corrupt/,
+    );
     lease.release();
     expect(await visit(more)).toMatchObject({ text: 'Please wait.', continues: false });
   });
@@ -197,7 +215,10 @@ describe('checkouts', () => {
     expect(main).toMatchObject({ ref: 'main', commit: repo.commits.main, subject: 'Add the agent' });
     expect(tree).toMatchObject({ ref: null, subject: 'Add notes', snapshot: expect.any(String) });
     expect(await repository().pinWorkingTree()).toEqual(tree);
-    const [control, variant] = await Promise.all([visit({}, { code: main }), visit({}, { arm: 'variant', code: tree })]);
+    const [control, variant] = await Promise.all([
+      visit({}, { code: main }),
+      visit({}, { arm: 'variant', code: tree }),
+    ]);
     expect([control.text, variant.text]).toEqual(['No.', 'Uncommitted.']);
 
     const read = (name: string) => readFileSync(join(variant.cwd, name), 'utf8');
@@ -208,7 +229,9 @@ describe('checkouts', () => {
     ]);
     expect(lstatSync(join(control.cwd, '.env')).isSymbolicLink()).toBe(true);
     expect(['../old.txt', '.venv'].filter((name) => existsSync(join(variant.cwd, name)))).toEqual([]);
-    expect(execFileSync('git', ['rev-parse', 'HEAD'], { cwd: control.cwd, encoding: 'utf8' })).toContain(main.commit);
+    expect(execFileSync('git', ['rev-parse', 'HEAD'], { cwd: control.cwd, encoding: 'utf8' })).toContain(
+      main.commit,
+    );
 
     await programs.close();
     expect(checkouts()).toEqual([]);
@@ -264,11 +287,23 @@ describe('checkouts', () => {
     expect((await visit(inClone, { code: await repository(inClone).pin('origin/main') })).text).toBe('No.');
     const inWorktree = { cwd: join(linked, 'service') };
     writeFiles(inWorktree.cwd, { 'answer.txt': 'Linked.' });
-    expect((await visit(inWorktree, { code: await repository(inWorktree).pinWorkingTree() })).text).toBe('Linked.');
+    expect((await visit(inWorktree, { code: await repository(inWorktree).pinWorkingTree() })).text).toBe(
+      'Linked.',
+    );
   });
 
   test('a ref is a commit in the repository, and what a checkout lacks is said', async () => {
-    for (const ref of ['--help', '-b', 'main..fix', 'main:service', ':/polite', 'main@{1}', 'a b', 'main\nfix', '']) {
+    for (const ref of [
+      '--help',
+      '-b',
+      'main..fix',
+      'main:service',
+      ':/polite',
+      'main@{1}',
+      'a b',
+      'main\nfix',
+      '',
+    ]) {
       expect(gitRef.safeParse(ref).success, ref).toBe(false);
     }
     repo.git('tag', '--annotate', 'v1', '--message', 'First', 'main');
@@ -287,6 +322,8 @@ describe('checkouts', () => {
     expect((await repository().pin('fix')).notes.join(' ')).toMatch(/\.venv.*submodules.*LFS/);
     repo.write({ 'weights.dat': '' });
     truncateSync(join(repo.root, 'weights.dat'), 201 * 1024 * 1024);
-    await expect(repository().pinWorkingTree()).rejects.toThrow('over 200 MB, and the largest is weights.dat');
+    await expect(repository().pinWorkingTree()).rejects.toThrow(
+      'over 200 MB, and the largest is weights.dat',
+    );
   });
 });

@@ -1,6 +1,14 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  writeFileSync,
+} from 'node:fs';
 import { devNull } from 'node:os';
 import { dirname, join } from 'node:path';
 import { scratchFolder } from './server.js';
@@ -68,13 +76,17 @@ export function agentRepository() {
       env: { ...program.env, OPENAI_BASE_URL: modelUrl, ...(more as { env?: object }).env },
     }),
     /** The process id of each start so far. */
-    starts: () => (existsSync(startsFile) ? readFileSync(startsFile, 'utf8').trim().split('\n').map(Number) : []),
+    starts: () =>
+      existsSync(startsFile) ? readFileSync(startsFile, 'utf8').trim().split('\n').map(Number) : [],
     /** A digest of every file, those in `.git` too. */
     contents: () =>
       Object.fromEntries(
         readdirSync(root, { recursive: true, encoding: 'utf8' }).map((name) => {
           const path = join(root, name);
-          return [name, lstatSync(path).isFile() && createHash('sha1').update(readFileSync(path)).digest('hex')];
+          return [
+            name,
+            lstatSync(path).isFile() && createHash('sha1').update(readFileSync(path)).digest('hex'),
+          ];
         }),
       ),
   };

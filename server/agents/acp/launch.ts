@@ -7,11 +7,9 @@ import { messageOf } from '../../util/errors.js';
 import type { Overrides } from '../agent.js';
 import { unavailable } from '../../util/failures.js';
 import { toText } from '../../telemetry/content/values.js';
+import { exporterVariables, inheritedVariables } from '../process/environment.js';
 import { deliveriesOf, presetOf, toolsOf } from './presets.js';
 import { fill, fillText, merge } from './template.js';
-
-/** The only variables of the server that a program inherits when `inheritEnv` is false. */
-const ALWAYS_INHERITED = /^(PATH|PATHEXT|SystemRoot)$/i;
 
 /** How to start one arm's agent and its session. */
 export interface Launch {
@@ -53,26 +51,11 @@ async function makeFolder(path: string, template: string | boolean | undefined):
 
 function telemetryVariables(setting: AcpAgentSetting, endpoint: string | null): Record<string, string> {
   if (setting.telemetry === false) return {};
-  const token = process.env.LOCKSTEP_INGEST_TOKEN;
-  const standard = endpoint && {
-    OTEL_EXPORTER_OTLP_ENDPOINT: endpoint,
-    OTEL_EXPORTER_OTLP_PROTOCOL: 'http/protobuf',
-    OTEL_TRACES_EXPORTER: 'otlp',
-    OTEL_LOGS_EXPORTER: 'otlp',
-    OTEL_BSP_SCHEDULE_DELAY: '250',
-    OTEL_BLRP_SCHEDULE_DELAY: '250',
-    ...(token && { OTEL_EXPORTER_OTLP_HEADERS: `authorization=Bearer%20${encodeURIComponent(token)}` }),
-  };
-  return { ...standard, ...presetOf(setting)?.telemetry?.(endpoint) };
+  return { ...(endpoint && exporterVariables(endpoint)), ...presetOf(setting)?.telemetry?.(endpoint) };
 }
 
 function environment({ setting, folder, otlpUrl }: LaunchRequest): Record<string, string> {
   const redirected = setting.telemetry !== false && otlpUrl !== null;
-  const inherited = Object.entries(process.env).filter(([name]) => {
-    if (setting.inheritEnv === false) return ALWAYS_INHERITED.test(name);
-    // The owner's token would let an agent drive Lockstep.
-    return !name.startsWith('LOCKSTEP_') && !(redirected && name.startsWith('OTEL_EXPORTER_'));
-  });
   const home = join(folder, 'home');
   const homeVariables = setting.home && {
     HOME: home,
@@ -81,7 +64,7 @@ function environment({ setting, folder, otlpUrl }: LaunchRequest): Record<string
     XDG_DATA_HOME: join(home, '.local', 'share'),
   };
   return {
-    ...(Object.fromEntries(inherited) as Record<string, string>),
+    ...inheritedVariables(setting.inheritEnv, redirected),
     ...telemetryVariables(setting, otlpUrl),
     ...setting.env,
     ...homeVariables,

@@ -174,7 +174,10 @@ export function settingsSection({ run }: Report): Block[] {
       head: ['Setting', ...setups.map(([arm]) => columnTag(arm))],
       rows: [
         row('Agent', ({ agent }) => agent.name),
-        ...when(run.config?.commits, row('Code', ({ code }) => (code ? describeCode(code, code.commit) : 'as it is'))),
+        ...when(
+          run.config?.commits,
+          row('Code', ({ code }) => (code ? describeCode(code, code.commit) : 'as it is')),
+        ),
         row('Model', ({ model }) => modelName(model)),
         row('Parameters', ({ parameters }) => describeParameters(parameters)),
         row('Tools', ({ tools }) => tools.map(({ name }) => name).join(', ') || 'none'),

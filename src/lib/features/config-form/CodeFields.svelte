@@ -15,7 +15,8 @@
   const problems = $derived(new Set([control, variant].flatMap((agent) => agent.repository?.problem ?? [])));
 
   function hintFor({ repository }: DescribedAgent, typed: string): string | undefined {
-    if (!typed) return `Your files as they are now${repository?.current ? `, on ${repository.current}` : ''}.`;
+    if (!typed)
+      return `Your files as they are now${repository?.current ? `, on ${repository.current}` : ''}.`;
     const known = repository?.refs.find(({ name }) => name === typed);
     return known && `${shortCommit(known.commit)} ${known.subject}`;
   }
@@ -43,7 +44,11 @@
 {#if takesRefs(control) || (draft.hasVariant && takesRefs(variant))}
   <div class="pair">
     {#if takesRefs(control)}{@render refField('Control’s ref', control, 'controlRef')}{/if}
-    {#if draft.hasVariant && takesRefs(variant)}{@render refField('Variant’s ref', variant, 'variantRef')}{/if}
+    {#if draft.hasVariant && takesRefs(variant)}{@render refField(
+        'Variant’s ref',
+        variant,
+        'variantRef',
+      )}{/if}
   </div>
 {/if}
 {#if trunk && draft.hasVariant && variant.id === control.id}

@@ -11,7 +11,14 @@
   import Spinner from '$lib/ui/Spinner.svelte';
   import type { AgentPair } from './agents.js';
   import CodeFields from './CodeFields.svelte';
-  import { configOf, DIMENSION_LABELS, draftFor, hasBadRef, unsupportedChanges, type Draft } from './draft.js';
+  import {
+    configOf,
+    DIMENSION_LABELS,
+    draftFor,
+    hasBadRef,
+    unsupportedChanges,
+    type Draft,
+  } from './draft.js';
   import MessageFields from './MessageFields.svelte';
   import ModelFields from './ModelFields.svelte';
   import PreviewSummary from './PreviewSummary.svelte';
@@ -105,7 +112,11 @@
   {/if}
 
   {#if agents.control.repository || agents.variant.repository}
-    <FormSection title="Code" hint="A branch, tag or commit. Your checkout is not touched." changed={changesCode}>
+    <FormSection
+      title="Code"
+      hint="A branch, tag or commit. Your checkout is not touched."
+      changed={changesCode}
+    >
       <CodeFields {agents} bind:draft />
     </FormSection>
   {/if}
@@ -209,7 +220,9 @@
       {:else}
         <Button variant="ghost" disabled={isBlank} onclick={reset}>Reset</Button>
       {/if}
-      <Button type="submit" variant="primary" {busy} disabled={unmatched.length > 0 || isRefBad}>{action}</Button>
+      <Button type="submit" variant="primary" {busy} disabled={unmatched.length > 0 || isRefBad}>
+        {action}
+      </Button>
     </div>
   </footer>
 </form>

@@ -19,8 +19,8 @@
 
 <Note title="Only another agent can be the variant">
   <p>
-    Lockstep only sends messages to {agent.name}, so it cannot change its model, prompt, tools or code. Run your
-    change at a second address, and choose that as the variant’s agent.
+    Lockstep only sends messages to {agent.name}, so it cannot change its model, prompt, tools or code. Run
+    your change at a second address, and choose that as the variant’s agent.
   </p>
   <p>
     Or give an HTTP agent a <code>command</code> in settings.json. Lockstep then starts it for each arm, and can

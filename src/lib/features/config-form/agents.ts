@@ -39,10 +39,12 @@ export const eitherCan = ({ control, variant }: AgentPair, capability: keyof Age
 export const takesRefs = ({ repository }: DescribedAgent): boolean => repository?.problem === null;
 
 /** Whether no variant could differ from this agent, other than by being another agent. */
-export const takesNoChange = (agent: DescribedAgent): boolean => agent.supports.length === 0 && !agent.repository;
+export const takesNoChange = (agent: DescribedAgent): boolean =>
+  agent.supports.length === 0 && !agent.repository;
 
 /** Whether the agent's model, prompts and tools are known from each recording, rather than by asking it. */
-const isReadFromRecording = ({ replaysRequests, usesGateway }: AgentCapabilities) => replaysRequests || usesGateway;
+const isReadFromRecording = ({ replaysRequests, usesGateway }: AgentCapabilities) =>
+  replaysRequests || usesGateway;
 
 function promptsOf(
   { replaysRequests }: AgentCapabilities,

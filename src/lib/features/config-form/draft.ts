@@ -105,7 +105,9 @@ export function withoutEdits(draft: Draft): Draft {
 
 /** Applies a suggested change to the fields. */
 export function advisedDraft(from: Draft, { suggestion, onVariant }: Advice): Draft {
-  const draft = onVariant ? { ...from } : { ...withoutEdits(from), variantAgentId: '', variantRef: from.controlRef, variantModel: '' };
+  const draft = onVariant
+    ? { ...from }
+    : { ...withoutEdits(from), variantAgentId: '', variantRef: from.controlRef, variantModel: '' };
   const { hypothesis, instruction, replaces, removeTools } = suggestion;
   if (instruction && draft.replacesPrompt) {
     const whole = draft.wholePrompt ?? '';
@@ -139,7 +141,10 @@ const refOf = (typed: string, agent: DescribedAgent) =>
   (takesRefs(agent) && !refProblem(typed) && typed.trim()) || undefined;
 
 /** Whether a ref field that the form shows holds something that is no ref. */
-export const hasBadRef = ({ controlRef, variantRef, hasVariant }: Draft, { control, variant }: AgentPair): boolean =>
+export const hasBadRef = (
+  { controlRef, variantRef, hasVariant }: Draft,
+  { control, variant }: AgentPair,
+): boolean =>
   (takesRefs(control) && refProblem(controlRef) !== null) ||
   (hasVariant && takesRefs(variant) && refProblem(variantRef) !== null);
 

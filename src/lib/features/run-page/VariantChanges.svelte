@@ -38,7 +38,8 @@
 {#each declaredChanges ?? [] as { kind, summary, applies, turns, before, after }, index (index)}
   {const isEdit = $derived(kind === 'prompt_edit' || kind === 'message_edit')}
   {const values = $derived(
-    ['model', 'agent', 'code'].includes(kind) && setupChanges.find(({ label }) => label === CHANGE_LABELS[kind]),
+    ['model', 'agent', 'code'].includes(kind) &&
+      setupChanges.find(({ label }) => label === CHANGE_LABELS[kind]),
   )}
   <dt>{CHANGE_LABELS[kind]}</dt>
   <dd>
