@@ -37,8 +37,10 @@ export type AgentEvent =
   | { type: 'text' | 'reasoning'; text: string }
   | { type: 'plan'; entries: PlanEntry[] }
   | { type: 'tool'; update: ToolUpdate }
-  /** The turn's usage so far; the latest replaces earlier ones. */
-  | { type: 'usage'; usage: Usage }
+  /** The turn's usage so far; the latest replaces earlier ones. `calls` splits it, for pricing by model. */
+  | { type: 'usage'; usage: Usage; calls?: { model: string | null; usage: Usage }[] }
+  /** What is now known of some overrides. The arm's other reports stay. */
+  | { type: 'overrides'; reports: OverrideReport[] }
   /** The trace that holds this attempt, from an agent that writes its own telemetry. */
   | { type: 'trace'; traceId: string }
   | { type: 'request'; request: ProviderRequest }
@@ -102,12 +104,16 @@ export interface ForecastRequest {
   /** The model that the arm would use if its variant named none. Null means the recorded models. */
   baseModel: string | null;
   history: NonNullable<Config['history']>;
+  /** The arm runs a commit of its own, whose prompts and tools may not be the recorded ones. */
+  runsOtherCode?: boolean;
 }
 
 /** A dry run of a recording. Turn numbers are indexes into the recording's turns. */
 export interface Forecast {
   applied: Map<ChangeKey, Set<number>>;
   differences: ReplayDifference[];
+  /** Caveats to show before the run. */
+  notes?: string[];
   /** The recorded calls that would be made again, each with the model that would get it. */
   calls: { turn: number; model: string | null; usage: Usage | null }[];
 }
@@ -123,7 +129,7 @@ export interface Agent {
   /** Throws an `invalid` error if these overrides cannot be delivered, such as an unknown model. */
   check(overrides: Overrides, description: AgentDescription): void;
   /**
-   * Only agents whose requests Lockstep builds have this. Their overrides hold edits, not final values. Throws like
+   * Only agents whose requests Lockstep builds or edits have this. Their overrides hold edits, not final values. Throws like
    * `check`.
    */
   forecast?(request: ForecastRequest): Forecast;

@@ -22,7 +22,7 @@ export interface AppliedChanges {
   tools: string[];
 }
 
-function quote(text: string): string {
+export function quote(text: string): string {
   const line = text.replace(/\s+/g, ' ').trim();
   return `“${line.length > QUOTE_LENGTH ? `${line.slice(0, QUOTE_LENGTH).toWellFormed()}…` : line}”`;
 }

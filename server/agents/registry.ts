@@ -10,6 +10,7 @@ import { AGENT_KINDS } from './kinds.js';
 
 const NO_CAPABILITIES: AgentCapabilities = {
   replaysRequests: false,
+  usesGateway: false,
   replaysPartOfSession: false,
   takesRecordedHistory: false,
   takesRecordedToolResults: false,

@@ -21,7 +21,7 @@ const RECORDED_KINDS: [RegExp, Provider['kind']][] = [
   [/google|gemini|^gcp/, 'google'],
 ];
 
-const vendorOf = (name: string) =>
+export const vendorOf = (name: string): keyof typeof VENDOR_MODEL_NAMES | undefined =>
   (Object.keys(VENDOR_MODEL_NAMES) as (keyof typeof VENDOR_MODEL_NAMES)[]).find((kind) =>
     VENDOR_MODEL_NAMES[kind].test(name),
   );

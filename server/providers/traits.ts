@@ -86,6 +86,15 @@ export function traitsOf({ provider, model }: ModelRef): Traits {
   return { family, name, version: 0, reasons, efforts: null };
 }
 
+/** A model's name without the provider's prefix or a release date, since telemetry may add or drop either. */
+export const bareModel = (model: string): string =>
+  model
+    .toLowerCase()
+    .replace(/\(.*\)$/, '')
+    .replace(/^.*\//, '')
+    .replace(/^(?:\w+\.)?anthropic\./, '')
+    .replace(/[-@](?:\d{4}-?\d\d-?\d\d|latest)(?:-v\d+:\d+)?$/, '');
+
 export interface ClaudeLimits {
   maxOutputTokens: number;
   takesSampling: boolean;

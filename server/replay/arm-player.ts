@@ -196,8 +196,12 @@ export class ArmPlayer {
     const { model } = this.#run.record.inputs.plans[this.#arm]!.setup;
     const price = await this.#deps.pricer();
     const edit = (draft: Draft) => {
-      const metrics = recorder?.measures(attempt.turn.metrics, (usage) => price(model, null, usage));
+      const metrics = recorder?.measures(attempt.turn.metrics, (usage, used) =>
+        price(used ?? model, null, usage),
+      );
       if (metrics) draft.patch(attempt, { turn: { metrics } });
+      const arm = draft.head.arms[this.#arm]!;
+      if (recorder && arm.sessionId === attempt.sessionId) arm.overrides = recorder.overrides(arm.overrides);
       // A cancel, skip or interrupt has already given the attempt its final status.
       if (attempt.turn.status !== 'streaming') return;
       const status = failure ? 'failed' : 'completed';

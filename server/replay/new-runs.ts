@@ -141,7 +141,12 @@ async function recordingWithSteps(
   const isSame = ({ trace_id, userInput }: Turn, index: number) =>
     current.turns[index]?.trace_id === trace_id && current.turns[index].userInput === userInput;
   if (!recording.turns.every(isSame)) return recording;
-  return { ...recording, steps: current.steps, laterTurns: current.turns.slice(recording.turns.length) };
+  return {
+    ...recording,
+    steps: current.steps,
+    sideCalls: current.sideCalls,
+    laterTurns: current.turns.slice(recording.turns.length),
+  };
 }
 
 export interface ForkOptions {

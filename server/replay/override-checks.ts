@@ -1,20 +1,13 @@
 import type { OverrideReport } from '../../src/lib/protocol/agents.js';
 import type { Session } from '../../src/lib/protocol/conversation.js';
+import { VIA_GATEWAY } from '../agents/gateway/tally.js';
+import { bareModel } from '../providers/traits.js';
 import type { ArmPlan } from '../store/run-store.js';
 
 type Finding = Pick<OverrideReport, 'status' | 'detail'> | null;
 
 const confirmed = (detail: string): Finding => ({ status: 'confirmed', detail });
 const contradicted = (detail: string): Finding => ({ status: 'contradicted', detail });
-
-/** A model's name without the provider's prefix or a release date, since telemetry may add or drop either. */
-const bareModel = (model: string) =>
-  model
-    .toLowerCase()
-    .replace(/\(.*\)$/, '')
-    .replace(/^.*\//, '')
-    .replace(/^(?:\w+\.)?anthropic\./, '')
-    .replace(/[-@](?:\d{4}-?\d\d-?\d\d|latest)(?:-v\d+:\d+)?$/, '');
 
 function checkModel({ setup }: ArmPlan, telemetry: Session): Finding {
   const calls = telemetry.turns.flatMap((turn) => turn.modelCalls);
@@ -69,5 +62,7 @@ export function checkOverrides(
   plan: ArmPlan,
   telemetry: Session,
 ): OverrideReport[] {
-  return reports.map((report) => ({ ...report, ...CHECKS[report.dimension]?.(plan, telemetry) }));
+  return reports.map((report) =>
+    report.via === VIA_GATEWAY ? report : { ...report, ...CHECKS[report.dimension]?.(plan, telemetry) },
+  );
 }

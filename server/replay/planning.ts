@@ -8,6 +8,7 @@ import type { Agent, Forecast, Overrides } from '../agents/agent.js';
 import type { Recording } from '../telemetry/recording.js';
 import { describeChanges, type PlannedChange } from '../agents/describe-changes.js';
 import { applyVariant, systemPromptOf } from '../agents/apply-variant.js';
+import { capabilitiesOf } from '../agents/registry.js';
 import { AppError } from '../util/errors.js';
 import type { ArmPlan, ByArm } from '../store/run-store.js';
 import { overridesOf, wholeOverrides } from './overrides.js';
@@ -103,9 +104,19 @@ async function planArm(deps: ReplayDeps, request: PlanRequest, spec: ArmSpec): P
   let overrides: Overrides = overridesOf(spec);
   if (!agent.forecast) overrides = wholeOverrides(agent.summary.name, overrides, base, varied);
   if (isKnown) agent.check(overrides, base);
-  const { applied, differences, calls } =
-    agent.forecast?.({ recording, overrides, baseModel: spec.baseModel, history: config.history ?? 'own' }) ??
-    forecastFromSettings(base, spec, recording, turns);
+  const runsOtherCode = !!spec.ref;
+  const {
+    applied,
+    differences,
+    calls,
+    notes = [],
+  } = agent.forecast?.({
+    recording,
+    overrides,
+    baseModel: spec.baseModel,
+    history: config.history ?? 'own',
+    runsOtherCode,
+  }) ?? forecastFromSettings(base, spec, recording, turns);
 
   const known = base.tools.map(({ name }) => name);
   // In a fork, a change counts only from the branching turn on. A typed turn uses the last recorded turn's request.
@@ -141,6 +152,7 @@ async function planArm(deps: ReplayDeps, request: PlanRequest, spec: ArmSpec): P
     runsRealTools,
     notes: [
       ...base.notes.filter((note) => !differences.some(({ message }) => message === note)),
+      ...notes,
       ...(unpriced ? ['No cost is known for this arm, so the cost cap for each run may not stop it.'] : []),
     ],
     likelyCost: costFrom(firstTurn + (stateful ? 0 : inherited)),
@@ -179,7 +191,9 @@ export function assertChangesApply(arms: PlannedArm[], inExperiment: boolean): v
 
 /** The tools that a variant keeps but this session lacks. An agent that makes its own requests does this check itself. */
 export const unknownKeptTools = ({ plan: { overrides, baseline, setup } }: PlannedArm): string[] =>
-  setup.stateful ? [] : (overrides?.tools ?? []).filter((name) => !baseline.tools.includes(name));
+  setup.stateful && !capabilitiesOf(setup.agent).usesGateway
+    ? []
+    : (overrides?.tools ?? []).filter((name) => !baseline.tools.includes(name));
 
 /** In an experiment, a kept tool may exist only in other sessions. In a single run, an unknown tool is a mistake. */
 function assertKeptToolsExist(arms: PlannedArm[]): void {
@@ -206,7 +220,7 @@ function armCapabilities({ agents }: ReplayDeps, config: ConfigInput): Partial<A
 }
 
 export const needsRecordedRequests = (deps: ReplayDeps, config: ConfigInput): boolean =>
-  armCapabilities(deps, config).some(({ replaysRequests }) => replaysRequests);
+  armCapabilities(deps, config).some(({ replaysRequests, usesGateway }) => replaysRequests || usesGateway);
 
 /** Not every agent can start in mid-conversation. One that can does so from the recorded history. */
 export function forPartOfSession<Config extends ConfigInput>(deps: ReplayDeps, config: Config): Config {

@@ -12,6 +12,13 @@ export function withRedaction(session: AgentSession, redactor: Redactor): AgentS
   function redact(event: AgentEvent): AgentEvent {
     if (event.type === 'request')
       return { ...event, request: { ...event.request, body: json(event.request.body) } };
+    if (event.type === 'overrides') {
+      const reports = event.reports.map((one) => ({
+        ...one,
+        detail: one.detail && redactor.text(one.detail),
+      }));
+      return { ...event, reports };
+    }
     if (event.type === 'plan') {
       return {
         ...event,

@@ -1,9 +1,10 @@
 import type { Session, Turn } from '../../src/lib/protocol/conversation.js';
 import { UNKNOWN_MEASURES, sumKnown } from '../../src/lib/domain/measures.js';
+import { stringifyJson } from '../../src/lib/domain/json.js';
 import type { ReplayScope } from '../../src/lib/protocol/preview.js';
 import type { RecordedCall } from '../../src/lib/protocol/request.js';
 import { recordedSteps } from '../agents/direct/steps.js';
-import type { RecordedStep, Recording } from '../telemetry/recording.js';
+import type { RecordedStep, Recording, SideCall } from '../telemetry/recording.js';
 import { AppError, found } from '../util/errors.js';
 import { textOf } from '../telemetry/content/parts.js';
 import { partsFrom } from '../telemetry/trace/history.js';
@@ -17,16 +18,35 @@ export interface Selection {
 export const isReplayable = ({ userInput, userImages }: Turn): boolean =>
   !!userInput || userImages.length > 0;
 
+/** `calls` is indexed by turn. */
+function sideCallsIn(calls: RecordedCall[][]): SideCall[] {
+  const kinds = new Map<string, SideCall>();
+  calls.forEach((ofTurn, turn) => {
+    for (const { inConversation, agent, model, provider, request } of ofTurn) {
+      if (inConversation || !request) continue;
+      const { api, tools, parameters } = request;
+      const messages = request.messages.filter(({ role }) => role === 'system');
+      const call = { agent, model, provider, request: { api, messages, tools, parameters } };
+      const key = stringifyJson(call);
+      const { turns } = kinds.get(key) ?? kinds.set(key, { ...call, turns: [] }).get(key)!;
+      if (turns.at(-1) !== turn) turns.push(turn);
+    }
+  });
+  return [...kinds.values()];
+}
+
 function wholeRecording(session: Session, calls: RecordedCall[] | null): Recording {
   const recording = { ...session, turns: session.turns.filter(isReplayable) };
   if (!calls) return recording;
   const byTurn = new Map(session.turns.map((turn): [Turn, RecordedCall[]] => [turn, []]));
   for (const call of calls) byTurn.get(session.turns[call.turn]!)?.push(call);
-  const steps = recordedSteps(
-    recording,
-    recording.turns.map((turn) => byTurn.get(turn)!),
-  );
-  return { ...recording, steps };
+  const played = recording.turns.map((turn) => byTurn.get(turn)!);
+  const sideCalls = sideCallsIn(played);
+  return {
+    ...recording,
+    steps: recordedSteps(recording, played),
+    ...(sideCalls.length > 0 && { sideCalls }),
+  };
 }
 
 /** A turn that holds nothing but one model call. */

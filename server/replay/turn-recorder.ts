@@ -1,3 +1,4 @@
+import type { OverrideReport } from '../../src/lib/protocol/agents.js';
 import type { Measures, Usage } from '../../src/lib/protocol/conversation.js';
 import { sumKnown } from '../../src/lib/domain/measures.js';
 import type { ArmToolCall } from '../../src/lib/protocol/run.js';
@@ -36,7 +37,8 @@ export class TurnRecorder {
   readonly #attempt: Attempt;
   /** The first half of a surrogate pair, held back until the second arrives. */
   readonly #held = { output: '', reasoning: '' };
-  #usage: Usage | null = null;
+  #spent: Extract<AgentEvent, { type: 'usage' }> | null = null;
+  #reports: OverrideReport[] = [];
   #startedAt = performance.now();
   #firstTokenMs: number | null = null;
   #durationMs: number | null = null;
@@ -50,7 +52,8 @@ export class TurnRecorder {
   record(event: AgentEvent): void {
     const { turn } = this.#attempt;
     // Tokens were spent and requests were made, even if the turn has been cancelled since.
-    if (event.type === 'usage') this.#usage = event.usage;
+    if (event.type === 'usage') this.#spent = event;
+    else if (event.type === 'overrides') this.#reports = event.reports;
     else if (event.type === 'request') this.#run.addRequest(this.#attempt, event.request);
     else if (event.type === 'waited') this.#startedAt += event.ms;
     else if (turn.status !== 'streaming') return;
@@ -85,10 +88,11 @@ export class TurnRecorder {
   }
 
   /** Adds the stream's times and usage to `known`, which telemetry may have filled. The larger token count wins. */
-  measures(known: Measures, price: (usage: Usage) => number | null): Measures {
+  measures(known: Measures, price: (usage: Usage, model: string | null) => number | null): Measures {
     const timed = { ...known, durationMs: this.#durationMs, timeToFirstTokenMs: this.#firstTokenMs };
-    const usage = this.#usage;
-    if (!usage) return timed;
+    if (!this.#spent) return timed;
+    const { usage, calls = [{ model: null, usage }] } = this.#spent;
+    const costs = calls.map((call) => price(call.usage, call.model));
     const { inputTokens, cachedInputTokens, outputTokens } = usage;
     const totalTokens = sumKnown([inputTokens, outputTokens]);
     if ((known.totalTokens ?? -1) >= (totalTokens ?? -1)) return timed;
@@ -98,10 +102,15 @@ export class TurnRecorder {
       cachedInputTokens,
       outputTokens,
       totalTokens,
-      estimatedCost: price(usage),
+      estimatedCost: sumKnown(costs),
       partial: inputTokens === null || outputTokens === null,
-      partialCost: false,
+      partialCost: costs.includes(null) && sumKnown(costs) !== null,
     };
+  }
+
+  /** The arm's reports, with what this turn has shown of them. */
+  overrides(known: OverrideReport[]): OverrideReport[] {
+    return [...new Map([...known, ...this.#reports].map((report) => [report.dimension, report])).values()];
   }
 
   #elapsedMs(): number {

@@ -14,12 +14,20 @@ export interface RecordedStep {
   gaps: RequestDifference[];
 }
 
+/** A kind of call beside the conversation, such as a router's. Its request has only system messages and tools. */
+export interface SideCall extends Pick<RecordedStep, 'agent' | 'model' | 'provider' | 'request'> {
+  /** The indexes in `turns` at which it was made. */
+  turns: number[];
+}
+
 /** What a run replays: a session whose `turns` end with the last one that is played. */
 export interface Recording extends Session {
   /** The session's remaining turns. A replay can still use their tool results and handoffs. */
   laterTurns?: Turn[];
-  /** The model calls of each of `turns` and `laterTurns`. Only a run with direct replay keeps them. */
+  /** The model calls of each of `turns` and `laterTurns`. Only direct replay and the gateway need them. */
   steps?: RecordedStep[][];
+  /** Present with `steps`, if the session has such calls. */
+  sideCalls?: SideCall[];
   /** The index in `turns` of the first turn that is played; 0 if absent. */
   firstTurn?: number;
   /** Set if the run replays a single model call. That call's tool calls are not answered. */

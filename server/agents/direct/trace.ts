@@ -1,55 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import type { Message, Part } from '../../../src/lib/protocol/conversation.js';
-import { stringifyJson } from '../../../src/lib/domain/json.js';
-import type { Json } from '../../../src/lib/protocol/json.js';
+import type { Part } from '../../../src/lib/protocol/conversation.js';
 import type { Span } from '../../../src/lib/protocol/records.js';
 import type { ModelRequest } from '../../../src/lib/protocol/request.js';
-import { VERSION } from '../../util/package.js';
-import type { ModelRef, Provider } from '../../providers/catalogue.js';
+import type { ModelRef } from '../../providers/catalogue.js';
 import { toText } from '../../telemetry/content/values.js';
 import type { ToolAnswer } from './answer-tool.js';
 import type { ModelCall } from '../../providers/model-call.js';
-import { promptLength, systemPromptOf } from '../apply-variant.js';
-
-const SPAN_KIND = { internal: 1, client: 3 };
-const STATUS = { unset: 0, error: 2 };
-
-const PROVIDER_NAMES: Partial<Record<Provider['kind'], string>> = {
-  openai: 'openai',
-  anthropic: 'anthropic',
-  google: 'gcp.gemini',
-  azure: 'azure.ai.openai',
-  bedrock: 'aws.bedrock',
-  vertex: 'gcp.vertex_ai',
-};
-
-function toConventionalPart(part: Part): Json {
-  switch (part.type) {
-    case 'text':
-    case 'reasoning':
-      return { type: part.type, content: part.text };
-    case 'image':
-      return { type: 'uri', modality: 'image', mime_type: part.mediaType, uri: part.url };
-    case 'file':
-      return { type: 'uri', modality: 'document', mime_type: part.mediaType, uri: part.url };
-    case 'tool_call':
-      return { type: 'tool_call', id: part.id, name: part.name, arguments: part.input };
-    case 'tool_result':
-      return {
-        type: 'tool_call_response',
-        id: part.id,
-        response: part.output,
-        ...(part.isError && { is_error: true }),
-      };
-    case 'unknown':
-      return part.raw;
-  }
-}
-
-const toConventional = ({ role, parts }: Message) => ({
-  role,
-  parts: parts.filter((part) => !('text' in part) || part.text).map(toConventionalPart),
-});
+import { modelCallAttributes, newSpan, SPAN_KIND, type SpanAttributes } from '../spans.js';
 
 /**
  * One attempt at a turn as spans in the GenAI conventions. They have no parent: a root would be written
@@ -66,47 +23,11 @@ export class TurnTrace {
     this.#labels = labels;
   }
 
-  modelSpan(
-    { provider, model }: ModelRef,
-    request: ModelRequest,
-    call: ModelCall,
-    error: string | null,
-  ): Span {
-    const { messages, tools, parameters } = request;
-    const systemPrompt = systemPromptOf(messages);
-    const input = messages.slice(promptLength(messages));
-    const { usage, firstOutputAt, startedAt } = call;
-    const output = {
-      ...toConventional({ role: 'assistant', parts: call.parts }),
-      finish_reason: call.finish?.raw ?? 'error',
-    };
-    return this.#span(`chat ${model}`, SPAN_KIND.client, startedAt, error, {
-      'gen_ai.operation.name': 'chat',
-      'gen_ai.provider.name': PROVIDER_NAMES[provider.kind] ?? provider.id,
-      'gen_ai.request.model': model,
-      'gen_ai.request.temperature': parameters.temperature,
-      'gen_ai.request.top_p': parameters.topP,
-      'gen_ai.request.top_k': parameters.topK,
-      'gen_ai.request.max_tokens': parameters.maxOutputTokens,
-      'gen_ai.request.frequency_penalty': parameters.frequencyPenalty,
-      'gen_ai.request.presence_penalty': parameters.presencePenalty,
-      'gen_ai.request.seed': parameters.seed,
-      'gen_ai.request.stop_sequences': parameters.stopSequences,
-      'gen_ai.request.reasoning_effort': parameters.reasoningEffort,
-      'gen_ai.system_instructions': systemPrompt
-        ? stringifyJson([{ type: 'text', content: systemPrompt }])
-        : null,
-      'gen_ai.tool.definitions': stringifyJson(tools.map((tool) => ({ type: 'function', ...tool }))),
-      'gen_ai.input.messages': stringifyJson(input.map(toConventional)),
-      'gen_ai.output.messages': output.parts.length > 0 ? stringifyJson([output]) : null,
-      'gen_ai.response.model': call.responseModel,
-      'gen_ai.response.time_to_first_chunk': firstOutputAt && (firstOutputAt - startedAt) / 1000,
-      'gen_ai.usage.input_tokens': usage?.inputTokens,
-      'gen_ai.usage.cache_read.input_tokens': usage?.cachedInputTokens,
-      'gen_ai.usage.cache_creation.input_tokens': usage?.cacheWriteTokens,
-      'gen_ai.usage.output_tokens': usage?.outputTokens,
-      'gen_ai.usage.reasoning.output_tokens': usage?.reasoningTokens,
-    });
+  modelSpan(ref: ModelRef, request: ModelRequest, call: ModelCall, error: string | null): Span {
+    const { parts, usage, responseModel, startedAt, firstOutputAt } = call;
+    const answered = { parts, usage, responseModel, startedAt, firstOutputAt, finish: call.finish?.raw };
+    const attributes = modelCallAttributes(ref, request, answered);
+    return this.#span(`chat ${ref.model}`, SPAN_KIND.client, startedAt, error, attributes);
   }
 
   toolSpan(call: Part & { type: 'tool_call' }, answer: ToolAnswer, startedAt: number): Span {
@@ -120,44 +41,26 @@ export class TurnTrace {
     });
   }
 
-  #span(
-    name: string,
-    kind: number,
-    startedAt: number,
-    error: string | null,
-    values: Record<string, Json | undefined>,
-  ): Span {
-    const known = Object.entries(values).filter((entry): entry is [string, Json] => entry[1] != null);
-    return {
-      trace_id: this.id,
-      span_id: randomBytes(8).toString('hex'),
-      parent_span_id: null,
+  #span(name: string, kind: number, startedAt: number, error: string | null, values: SpanAttributes): Span {
+    return newSpan({
+      traceId: this.id,
+      scope: 'lockstep',
       name,
       kind,
-      start_time_unix_nano: this.#inOrder(startedAt),
-      end_time_unix_nano: this.#inOrder(Date.now()),
-      status_code: error === null ? STATUS.unset : STATUS.error,
-      status_message: error ?? '',
-      attributes: {
-        'gen_ai.conversation.id': this.#sessionId,
-        ...this.#labels,
-        ...Object.fromEntries(known),
-      },
-      dropped_attributes_count: 0,
-      events: [],
-      links: [],
-      resource_attributes: { 'service.name': 'lockstep-replay' },
-      scope: { name: 'lockstep', version: VERSION },
-    };
+      start: this.#inOrder(startedAt),
+      end: this.#inOrder(Date.now()),
+      error,
+      attributes: { 'gen_ai.conversation.id': this.#sessionId, ...this.#labels, ...values },
+    });
   }
 
   /**
    * Returns strictly increasing times. Several spans can fall within one millisecond, and only their times order
    * them.
    */
-  #inOrder(ms: number): string {
+  #inOrder(ms: number): bigint {
     const nanos = BigInt(ms) * 1_000_000n;
     this.#latest = nanos > this.#latest ? nanos : this.#latest + 1000n;
-    return String(this.#latest);
+    return this.#latest;
   }
 }

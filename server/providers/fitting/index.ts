@@ -1,4 +1,5 @@
-import type { ModelRequest, RequestDifference } from '../../../src/lib/protocol/request.js';
+import type { ModelParameters } from '../../../src/lib/protocol/conversation.js';
+import type { ModelRequest, ProviderApi, RequestDifference } from '../../../src/lib/protocol/request.js';
 import type { ModelRef } from '../catalogue.js';
 import { chooseApi } from '../choose-api.js';
 import { fitBuiltInTools } from './built-in-tools.js';
@@ -52,4 +53,19 @@ export function fitRequest(given: ModelRequest, target: ModelRef): FittedRequest
   for (const step of STEPS) step(fitting);
   const { request, differences, toolNames, answerTool, refusal } = fitting;
   return { request, differences, toolNames, answerTool, refusal };
+}
+
+/** Like `fitRequest`, for a request whose API and content must stay as they are. */
+export function fitParameters(
+  given: ModelRequest,
+  target: ModelRef,
+  api: ProviderApi,
+): Pick<FittedRequest, 'differences' | 'refusal'> & { parameters: ModelParameters } {
+  const fitting = new FittingState({ ...given, api }, target, api);
+  fitThinking(fitting);
+  fitSampling(fitting);
+  const refusal =
+    fitting.refusal &&
+    `${fitting.name} takes tools only through the Responses API, which this agent does not use.`;
+  return { parameters: fitting.request.parameters, differences: fitting.differences, refusal };
 }

@@ -1,6 +1,7 @@
 import { fillMissing } from '../content/values.js';
 import type { CallStep, Fragment, OpeningStep, Setup, Step, ToolStep } from '../fragment.js';
 import { compareTimes, msBetween } from '../time.js';
+import { GATEWAY_SCOPE, withGatewayCalls } from './gateway-calls.js';
 
 export type InTrace<T extends Step> = T & { traceId: string };
 export type Call = InTrace<Omit<CallStep, 'setup'>> & {
@@ -92,8 +93,10 @@ export function stepsOf(fragments: Fragment[]): Steps {
   const calls = fragments.flatMap(({ traceId, calls, setups }) =>
     calls.map((call) => Object.assign({}, call, { traceId, setup: setups[call.setup] ?? NO_SETUP })),
   );
+  const passedGateway = ({ reporter }: Call) => reporter === GATEWAY_SCOPE;
+  const own = mergeReports(calls.filter((call) => !passedGateway(call)));
   return {
-    calls: mergeReports(calls).sort(byTime),
+    calls: withGatewayCalls(own, calls.filter(passedGateway)).sort(byTime),
     tools: fragments
       .flatMap(({ traceId, tools }) => tools.map((tool) => ({ traceId, ...tool })))
       .sort(byTime),

@@ -9,6 +9,8 @@ export type Dimension = z.infer<typeof dimension>;
 export const agentCapabilities = z.object({
   /** Lockstep sends the recorded requests again, so prompts, tools, models and parameters come from each session. */
   replaysRequests: z.boolean(),
+  /** Its model calls pass through the gateway, so prompts, tools, models and parameters come from each session. */
+  usesGateway: z.boolean(),
   /** It can start in mid-conversation, to replay one turn or one model call. */
   replaysPartOfSession: z.boolean(),
   /** It follows a config's `history`. */
@@ -81,7 +83,7 @@ export const agentDescription = z.object({
   runsRealTools: z.boolean(),
   /** Caveats to show before a run, such as that tool schemas were inferred. */
   notes: z.array(z.string()),
-  /** Direct replay only: each different system message, in order of first use. `systemPrompt` is the first. */
+  /** Direct replay and the gateway only: each different system message, in order of first use. `systemPrompt` is the first. */
   prompts: z.array(recordedPrompt).optional(),
   /** Direct replay of one model call only: its other messages, which `messageEdits` can change. */
   messages: z.array(message).optional(),
