@@ -15,7 +15,7 @@ const SERVER = under('server', [
   ['agents', 'ingest', 'access', 'example'],
   ['replay', 'settings/editor'],
   ['review'],
-  ['analysis'],
+  ['analysis', 'inbox'],
   ['experiments'],
   ['http', 'live'],
   ['*'],
@@ -29,7 +29,7 @@ const PAGES = under('src', [
   ...under('lib/features', [
     ['config-form', 'connect', 'conversation', 'presence', 'settings', 'shell'],
     ['analysis', 'notes', 'review', 'run-list', 'session-list'],
-    ['overview', 'run-page', 'session-detail', 'trace'],
+    ['inbox', 'overview', 'run-page', 'session-detail', 'trace'],
     ['experiments'],
   ]),
   ['routes'],

@@ -17,6 +17,7 @@ import type { Route } from './http/route.js';
 import { createRouter } from './http/router.js';
 import { routeTable } from './http/routes/index.js';
 import { createLive } from './live/index.js';
+import { Inbox } from './inbox/index.js';
 import { Ingest } from './ingest/index.js';
 import { Replay } from './replay/index.js';
 import { createReview } from './review/index.js';
@@ -26,6 +27,7 @@ import { fromSettings, SettingsFile, type SettingsStore } from './settings/setti
 import { sqliteAnalysisStore } from './store/sqlite/analysis/index.js';
 import { sqliteExperimentStore } from './store/sqlite/experiments/index.js';
 import { sqliteMemberStore } from './store/sqlite/members/index.js';
+import { sqliteInboxStore } from './store/sqlite/inbox/index.js';
 import { sqliteNoteStore } from './store/sqlite/notes/index.js';
 import { openReviewDatabase } from './store/sqlite/review-database.js';
 import { sqliteReviewStore } from './store/sqlite/review/index.js';
@@ -111,6 +113,7 @@ export async function createApp(options: AppOptions): Promise<App> {
     );
     runs.changes.subscribe(({ runId }) => notices.publish({ topic: 'runs', runId }));
     const notes = sqliteNoteStore(db);
+    const experimentStore = sqliteExperimentStore(db);
     const reviewStore = sqliteReviewStore(db);
     const access: Access = owned(
       await createAccess({
@@ -134,8 +137,23 @@ export async function createApp(options: AppOptions): Promise<App> {
         analysisOf: (runId) => analysis.runs.get(runId),
       }),
     );
+    const inbox = new Inbox({
+      store: sqliteInboxStore(db),
+      accessControl,
+      notices,
+      comments: review.comments,
+    });
     const live = owned(
-      createLive({ authenticator, accessControl, runs, comments: review.comments, notes, notices }),
+      createLive({
+        authenticator,
+        accessControl,
+        runs,
+        comments: review.comments,
+        notes,
+        notices,
+        telemetry,
+        hasExperiment: async (id) => (await experimentStore.record(id)) !== null,
+      }),
     );
 
     const analysis: Analysis = owned(
@@ -151,7 +169,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       }),
     );
     const experiments = owned(
-      new Experiments({ store: sqliteExperimentStore(db), replay: runs, judge: analysis.judge, notices }),
+      new Experiments({ store: experimentStore, replay: runs, judge: analysis.judge, notices }),
     );
     const backup = (path: string) =>
       folder.copyTo(path, { telemetry: (to) => telemetry.backup(to), review: (to) => db.backup(to) });
@@ -165,6 +183,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       backup,
       documentNames: live.documentNames,
       experiments,
+      inbox,
       ingest,
       models,
       replay: runs,

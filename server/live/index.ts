@@ -6,6 +6,7 @@ import type { RunReader } from '../replay/run-reader.js';
 import type { CommentFeed } from '../review/comments.js';
 import type { AccessControl } from '../access/access-control.js';
 import type { NoteStore } from '../store/note-store.js';
+import type { TelemetryStore } from '../store/telemetry-store.js';
 import { interceptRequests, interceptUpgrades } from './attach.js';
 import { DOCUMENTS_PATH, DocumentServer } from './documents/document-server.js';
 import { EVENTS_PATH, EventServer } from './events/event-server.js';
@@ -17,6 +18,8 @@ export interface LiveDeps {
   comments: CommentFeed;
   notes: NoteStore;
   notices: Channel<Notice>;
+  telemetry: Pick<TelemetryStore, 'outline'>;
+  hasExperiment(experimentId: string): Promise<boolean>;
 }
 
 export interface Live {

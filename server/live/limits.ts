@@ -20,6 +20,8 @@ export const LIMITS = {
   eventBytes: 16 * KiB,
   events: { burst: 300, perSecond: 60 },
   roomsPerSocket: 8,
+  /** How long a presentation waits for a presenter who has reloaded or lost their connection. */
+  presenterAwayMs: 30_000,
 
   /** How long a document stays in memory after its last client leaves. */
   idleMs: 30_000,

@@ -51,6 +51,8 @@ export class Comments {
   readonly changes = new Channel<CommentChange>();
   /** Fires once for each new comment, and for an edit that mentions someone new. */
   readonly written = new Channel<WrittenComment>();
+  /** Fires when someone has read a run's comments. */
+  readonly visits = new Channel<{ runId: string; personId: string }>();
   readonly #deps: CommentsDeps;
 
   constructor(deps: CommentsDeps) {
@@ -143,6 +145,7 @@ export class Comments {
   async markSeen(runId: string, reader: Actor): Promise<Visit> {
     const seenAt = new Date().toISOString();
     await this.#deps.store.markSeen(runId, reader.id, seenAt);
+    this.visits.publish({ runId, personId: reader.id });
     return { seenAt };
   }
 

@@ -1,6 +1,7 @@
 import type { Access } from '../../access/index.js';
 import type { Analysis } from '../../analysis/index.js';
 import type { Experiments } from '../../experiments/index.js';
+import type { Inbox } from '../../inbox/index.js';
 import type { Ingest } from '../../ingest/index.js';
 import type { Review } from '../../review/index.js';
 import type { SettingsEditor } from '../../settings/editor/index.js';
@@ -9,6 +10,7 @@ import { agentRoutes, type AgentRouteDeps } from './agents.js';
 import { analysisRoutes } from './analysis.js';
 import { commentRoutes } from './comments.js';
 import { experimentRoutes } from './experiments.js';
+import { inboxRoutes } from './inbox.js';
 import { ingestRoutes } from './ingest.js';
 import { loginRoutes } from './login.js';
 import { memberRoutes } from './members.js';
@@ -27,6 +29,7 @@ export interface RouteDeps extends AgentRouteDeps, RunRouteDeps, ServerRouteDeps
   access: Access;
   analysis: Analysis;
   experiments: Experiments;
+  inbox: Inbox;
   ingest: Ingest;
   review: Review;
   settingsEditor: SettingsEditor;
@@ -53,6 +56,7 @@ export function routeTable(deps: RouteDeps) {
     ...memberRoutes(deps),
     ...sharingRoutes(deps.access, deps.review),
     ...commentRoutes(deps.review),
+    ...inboxRoutes(deps.inbox),
     ...voteRoutes(deps.review),
     ...runReportRoutes(deps.review),
     ...serverRoutes(deps),

@@ -9,8 +9,6 @@ import { LIMITS } from '../limits.js';
 
 /** One Socket.IO connection. */
 export class Client {
-  /** The runs whose presence rooms this client has joined. */
-  readonly runIds = new Set<string>();
   readonly rateLimit = new TokenBucket(LIMITS.events);
   readonly #accessControl: AccessControl;
   /** Cached, because a moving pointer needs a check twenty times a second. */

@@ -5,22 +5,24 @@ import type { WebSocket } from 'ws';
 import type { Actor } from '../../../src/lib/protocol/access.js';
 import { SUCCESS } from '../../../src/lib/protocol/common.js';
 import type { Notice } from '../../../src/lib/protocol/notices.js';
-import { payloads, type EventAnswer } from '../../../src/lib/protocol/presence.js';
+import type { EventAnswer } from '../../../src/lib/protocol/presence.js';
 import { AppError, found } from '../../util/errors.js';
-import { validate } from '../../util/validate.js';
 import type { RequestAuthenticator } from '../../access/request-authenticator.js';
 import { describeError } from '../../util/error-status.js';
 import type { RunReader } from '../../replay/run-reader.js';
 import type { AccessChange, AccessControl } from '../../access/access-control.js';
 import { refusal } from '../../access/guard.js';
 import type { Permissions } from '../../access/permissions.js';
+import type { TelemetryStore } from '../../store/telemetry-store.js';
 import { authenticate } from '../handshake.js';
 import { SocketRegistry } from '../socket-registry.js';
 import { LIMITS } from '../limits.js';
 import { Client } from './client.js';
-import { PresenceRooms } from './presence-rooms.js';
+import { Places } from './places.js';
+import { targetOf } from './presence-room.js';
+import { permissionIn, PresenceRooms } from './presence-rooms.js';
 import { noticeForGuest } from './notice-filter.js';
-import { socketEvents } from './event-table.js';
+import { roomOf, socketEvents } from './event-table.js';
 
 export const EVENTS_PATH = '/socket.io/';
 
@@ -32,6 +34,8 @@ interface EventServerDeps {
   authenticator: RequestAuthenticator;
   accessControl: AccessControl;
   runs: RunReader;
+  telemetry: Pick<TelemetryStore, 'outline'>;
+  hasExperiment(experimentId: string): Promise<boolean>;
 }
 
 interface Identity {
@@ -75,7 +79,8 @@ export class EventServer {
         ),
     });
     this.#io.engine.on('connection', terminateSoonAfterClose);
-    this.#presenceRooms = new PresenceRooms({ io: this.#io, runs: deps.runs });
+    const places = new Places({ ...deps, linkedSessions: (actor) => this.#sessionsOf(actor) });
+    this.#presenceRooms = new PresenceRooms({ ...deps, io: this.#io, places });
     // Authenticate again, because a link can be revoked between the transport's handshake and this connect.
     this.#io.use((socket, next) => {
       this.#identify(socket.request).then(
@@ -100,6 +105,11 @@ export class EventServer {
   }
 
   notify(notice: Notice): void {
+    if (notice.topic === 'inbox') {
+      for (const client of this.#clients.of(notice.personId))
+        if (client.may('personal')) client.socket.emit('notice', notice);
+      return;
+    }
     this.#io.to(ALL_NOTICES).emit('notice', notice);
     for (const client of this.#clients.all()) {
       if (client.may('browse')) continue;
@@ -116,7 +126,7 @@ export class EventServer {
   /** Clears the session cache, because an arm may have gained a session. */
   runChanged(runId: string, deleted: boolean): void {
     this.#sessions.clear();
-    if (deleted) for (const client of this.#clients.all()) this.#presenceRooms.leave(client, runId);
+    if (deleted) for (const client of this.#clients.all()) this.#presenceRooms.leave(client, { runId });
   }
 
   /** Reads the affected clients' permissions again, and tells those who have the run to do the same. */
@@ -179,7 +189,7 @@ export class EventServer {
     socket.on('disconnect', () => {
       this.#clients.delete(client);
       this.#sessions.delete(actor.id);
-      for (const runId of client.runIds) this.#presenceRooms.leave(client, runId);
+      this.#presenceRooms.leaveAll(client);
     });
   }
 
@@ -199,11 +209,14 @@ export class EventServer {
       socketEvents.find((known) => known.name === name),
       'such event',
     );
-    const { runId } = validate(payloads['room:join'], payload, event.name);
-    if (!client.may(event.may, runId)) {
-      throw new AppError('forbidden', `You may not send ${event.name} in this run.`);
+    const room = roomOf(event.name, payload);
+    if (!client.may(permissionIn(room, event.may), targetOf(room))) {
+      throw new AppError(
+        'forbidden',
+        `You may not send ${event.name} in this ${room.runId ? 'run' : 'experiment'}.`,
+      );
     }
-    await event.handle({ client, presenceRooms: this.#presenceRooms }, payload);
+    await event.handle({ client, room, presenceRooms: this.#presenceRooms }, payload);
   }
 
   #sessionsOf(guest: Actor): Promise<string[]> {

@@ -1,21 +1,31 @@
 import { runPermission, type RunPermission } from '../../../src/lib/protocol/access.js';
-import { payloads, type EventName, type Member, type Payload } from '../../../src/lib/protocol/presence.js';
+import { payloads, type EventName, type Payload, type RoomId } from '../../../src/lib/protocol/presence.js';
+import { AppError } from '../../util/errors.js';
 import { validate } from '../../util/validate.js';
 import type { Client } from './client.js';
 import type { PresenceRooms } from './presence-rooms.js';
-import type { PresenterState } from './presenter-state.js';
+import type { Presentations, Seat } from './presentations.js';
 
 interface Context {
   client: Client;
+  room: RoomId;
   presenceRooms: PresenceRooms;
 }
 
 export interface SocketEvent {
   name: EventName;
-  /** The permission that the sender needs on the run that the payload's `runId` names. */
+  /** The permission that the sender needs on the run that the payload names. For an experiment, see `permissionIn`. */
   may: RunPermission;
   payload: (typeof payloads)[EventName];
   handle(context: Context, payload: unknown): void | Promise<void>;
+}
+
+/** The room that an event's payload names. */
+export function roomOf(name: EventName, payload: unknown): RoomId {
+  const { runId, experimentId } = validate(payloads['room:join'], payload, name);
+  if (runId !== undefined) return { runId };
+  if (experimentId !== undefined) return { experimentId };
+  throw new AppError('invalid', `${name}: Give a runId or an experimentId.`);
 }
 
 function event<Name extends EventName>(
@@ -33,46 +43,29 @@ function event<Name extends EventName>(
   };
 }
 
-function changePresentation(
-  { client, presenceRooms }: Context,
-  runId: string,
-  act: (state: PresenterState, me: Member) => void,
-) {
-  presenceRooms.of(client, runId).changePresentation(client.id, act);
+function presenterEvent<Name extends EventName>(
+  name: Name,
+  may: RunPermission,
+  act: (presentations: Presentations, seat: Seat, payload: Payload<Name>) => void | Promise<void>,
+): SocketEvent {
+  return event(name, may, ({ client, room, presenceRooms }, payload) =>
+    presenceRooms.present(client, room, (presentations, seat) => act(presentations, seat, payload)),
+  );
 }
-
-const memberOf = ({ client, presenceRooms }: Context, { runId, memberId }: Payload<'presenter:give'>) =>
-  presenceRooms.of(client, runId).member(memberId);
 
 /** Every event that a client may send. The sender's identity comes from the handshake, never from a payload. */
 export const socketEvents: SocketEvent[] = [
-  event('room:join', 'watch', ({ client, presenceRooms }, { runId }) => presenceRooms.join(client, runId)),
-  event('room:leave', 'watch', ({ client, presenceRooms }, { runId }) => presenceRooms.leave(client, runId)),
-  event('presence:update', 'watch', ({ client, presenceRooms }, { runId, ...activity }) =>
-    presenceRooms.of(client, runId).update(client.id, activity),
+  event('room:join', 'watch', ({ client, room, presenceRooms }) => presenceRooms.join(client, room)),
+  event('room:leave', 'watch', ({ client, room, presenceRooms }) => presenceRooms.leave(client, room)),
+  event('presence:update', 'watch', ({ client, room, presenceRooms }, { runId, experimentId, ...activity }) =>
+    presenceRooms.update(client, room, activity),
   ),
-  event('presenter:start', 'review', (context, { runId }) =>
-    changePresentation(context, runId, (state, me) => state.start(me)),
-  ),
-  event('presenter:take', 'drive', (context, { runId }) =>
-    changePresentation(context, runId, (state, me) => state.take(me)),
-  ),
-  event('presenter:stop', 'review', (context, { runId }) =>
-    changePresentation(context, runId, (state, me) => state.stop(me)),
-  ),
-  event('presenter:view', 'review', (context, { runId, view }) =>
-    changePresentation(context, runId, (state, me) => state.show(me, view)),
-  ),
-  event('presenter:ask', 'review', (context, { runId }) =>
-    changePresentation(context, runId, (state, me) => state.ask(me)),
-  ),
-  event('presenter:withdraw', 'review', (context, { runId }) =>
-    changePresentation(context, runId, (state, me) => state.withdraw(me)),
-  ),
-  event('presenter:give', 'review', (context, payload) =>
-    changePresentation(context, payload.runId, (state, me) => state.give(me, memberOf(context, payload))),
-  ),
-  event('presenter:decline', 'review', (context, payload) =>
-    changePresentation(context, payload.runId, (state, me) => state.decline(me, memberOf(context, payload))),
-  ),
+  presenterEvent('presenter:start', 'review', (all, seat, options) => all.start(seat, options)),
+  presenterEvent('presenter:take', 'drive', (all, seat) => all.take(seat)),
+  presenterEvent('presenter:stop', 'review', (all, seat) => all.stop(seat)),
+  presenterEvent('presenter:view', 'review', (all, seat, { view }) => all.show(seat, view)),
+  presenterEvent('presenter:ask', 'review', (all, seat) => all.ask(seat)),
+  presenterEvent('presenter:withdraw', 'review', (all, seat) => all.withdraw(seat)),
+  presenterEvent('presenter:give', 'review', (all, seat, { memberId }) => all.give(seat, memberId)),
+  presenterEvent('presenter:decline', 'review', (all, seat, { memberId }) => all.decline(seat, memberId)),
 ];

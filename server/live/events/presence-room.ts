@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Actor } from '../../../src/lib/protocol/access.js';
-import type { Activity, Member, PresenceChange } from '../../../src/lib/protocol/presence.js';
+import type { Activity, Member, PresenceChange, RoomId } from '../../../src/lib/protocol/presence.js';
 import { found } from '../../util/errors.js';
 import { Ticker } from '../ticker.js';
-import { PresenterState } from './presenter-state.js';
+import type { Client } from './client.js';
 
 const IDLE: Activity = {
   turn: null,
@@ -15,80 +14,101 @@ const IDLE: Activity = {
 };
 
 /** Each broadcast sends every moving pointer to every member, so large rooms broadcast less often. */
-const tickMsFor = (members: number) => Math.min(1000, Math.max(50, members * 2));
+export const tickMsFor = (members: number): number => Math.min(1000, Math.max(50, members * 2));
 
-/** Who has one run open and what they are doing. Changes are batched and broadcast once a tick. */
+export const roomKey = ({ runId, experimentId }: RoomId): string =>
+  runId === undefined ? `experiment:${experimentId}` : `run:${runId}`;
+
+/** The id that permissions are checked on. */
+export const targetOf = (room: RoomId): string => room.runId ?? room.experimentId;
+
+type Presenting = Required<Pick<PresenceChange, 'presentation' | 'view'>>;
+export const NOT_PRESENTING: Presenting = { presentation: null, view: null };
+
+/** Who has one run or experiment open and what they are doing. Changes are batched and broadcast once a tick. */
 export class PresenceRoom {
-  readonly #runId: string;
+  readonly key: string;
   readonly #broadcast: (change: PresenceChange) => void;
-  readonly #members = new Map<string, Member>();
-  readonly #presenting = new PresenterState();
+  readonly #members = new Map<Client, Member>();
   readonly #changed = new Map<string, PresenceChange['members'][number]>();
   readonly #left = new Set<string>();
   readonly #ticker = new Ticker(
     () => this.#flush(),
     () => tickMsFor(this.#members.size),
   );
-  #lastBroadcast: Pick<PresenceChange, 'presentation' | 'view'> = { presentation: null, view: null };
+  #presenting = NOT_PRESENTING;
+  #lastBroadcast = NOT_PRESENTING;
 
-  constructor(runId: string, broadcast: (change: PresenceChange) => void) {
-    this.#runId = runId;
+  constructor(
+    readonly id: RoomId,
+    broadcast: (change: PresenceChange) => void,
+  ) {
+    this.key = roomKey(id);
     this.#broadcast = broadcast;
   }
 
-  get isEmpty(): boolean {
-    return this.#members.size === 0;
+  get members(): ReadonlyMap<Client, Member> {
+    return this.#members;
   }
 
-  member(id: string): Member {
-    return found(this.#members.get(id), 'such member in this room');
+  mayPresent(client: Client): boolean {
+    return client.may('review', targetOf(this.id));
   }
 
   /** Adds a member, and returns the room's full state to send to them. */
-  join(id: string, person: Actor, mayPresent: boolean): PresenceChange {
-    const member = this.#members.get(id) ?? { ...IDLE, id, person, mayPresent };
-    this.#members.set(id, member);
+  join(client: Client): PresenceChange {
+    const { id, actor: person } = client;
+    const member = this.#members.get(client) ?? { ...IDLE, id, person, mayPresent: this.mayPresent(client) };
+    this.#members.set(client, member);
     this.#left.delete(id);
-    this.update(id, member);
+    this.#set(client, member);
     // The presentation is sent as last broadcast, because the next tick sends everyone the changes since then.
-    return { runId: this.#runId, reset: true, members: [...this.#members.values()], ...this.#lastBroadcast };
+    return { ...this.id, reset: true, members: [...this.#members.values()], ...this.#lastBroadcast };
   }
 
-  update(id: string, fields: Partial<Member>): void {
-    Object.assign(this.member(id), fields);
+  update(client: Client, activity: Partial<Activity>): void {
+    // Blind reviewers are in an experiment's room, and pointers and selections quote the page.
+    const isSafe = ([field]: [string, unknown]) => field === 'following' || field === 'typing';
+    this.#set(client, this.id.runId ? activity : Object.fromEntries(Object.entries(activity).filter(isSafe)));
+  }
+
+  /** Applies a member's new name or permissions. */
+  refreshMember(client: Client): void {
+    const member = this.#members.get(client);
+    const [person, mayPresent] = [client.actor, this.mayPresent(client)];
+    if (member?.person !== person || member.mayPresent !== mayPresent)
+      this.#set(client, { person, mayPresent });
+  }
+
+  setPresenting(presenting: Presenting): void {
+    if (isDeepStrictEqual(presenting, this.#presenting)) return;
+    this.#presenting = presenting;
+    this.#ticker.request();
+  }
+
+  leave(client: Client): void {
+    this.#members.delete(client);
+    this.#changed.delete(client.id);
+    this.#left.add(client.id);
+    if (this.#members.size === 0) this.#ticker.cancel();
+    else this.#ticker.request();
+  }
+
+  #set(client: Client, fields: Partial<Member>): void {
+    const { id } = client;
+    Object.assign(found(this.#members.get(client), 'such member in this room'), fields);
     this.#changed.set(id, { ...this.#changed.get(id), ...fields, id });
     this.#ticker.request();
   }
 
-  refreshMember(id: string, identity: Pick<Member, 'person' | 'mayPresent'>): void {
-    const member = this.member(id);
-    if (member.person === identity.person && member.mayPresent === identity.mayPresent) return;
-    if (!identity.mayPresent) this.#presenting.release(member);
-    this.update(id, identity);
-  }
-
-  changePresentation(id: string, act: (state: PresenterState, member: Member) => void): void {
-    act(this.#presenting, this.member(id));
-    this.#ticker.request();
-  }
-
-  leave(id: string): void {
-    this.#presenting.release(this.member(id));
-    this.#members.delete(id);
-    this.#changed.delete(id);
-    this.#left.add(id);
-    if (this.isEmpty) this.#ticker.cancel();
-    else this.#ticker.request();
-  }
-
   #flush(): void {
     const { presentation, view } = this.#presenting;
-    const change: PresenceChange = { runId: this.#runId, members: [...this.#changed.values()] };
+    const change: PresenceChange = { ...this.id, members: [...this.#changed.values()] };
     if (this.#left.size > 0) change.leftIds = [...this.#left];
     if (!isDeepStrictEqual(presentation, this.#lastBroadcast.presentation))
       change.presentation = presentation;
     if (view !== this.#lastBroadcast.view) change.view = view;
-    this.#lastBroadcast = { presentation, view };
+    this.#lastBroadcast = this.#presenting;
     this.#changed.clear();
     this.#left.clear();
     this.#broadcast(change);

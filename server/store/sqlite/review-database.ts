@@ -1,6 +1,7 @@
 import { analysisMigrations } from './analysis/migrations.js';
 import { openDatabase, type Database } from './database.js';
 import { experimentMigrations } from './experiments/migrations.js';
+import { inboxMigrations } from './inbox/migrations.js';
 import { memberMigrations } from './members/migrations.js';
 import { noteMigrations } from './notes/migrations.js';
 import { reviewMigrations } from './review/migrations.js';
@@ -17,6 +18,7 @@ export function openReviewDatabase(path: string): Database {
       experiments: experimentMigrations,
       analysis: analysisMigrations,
       members: memberMigrations,
+      inbox: inboxMigrations,
     },
     ['secure_delete = ON'],
   );

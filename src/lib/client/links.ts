@@ -22,6 +22,7 @@ export const links = {
     withQuery(path`/traces/${traceId}`, view),
   traces: () => '/traces',
   overview: (filter?: Query) => withQuery('/overview', filter),
+  inbox: () => '/inbox',
   connect: () => '/connect',
   settings: () => '/settings',
   analyses: () => '/analyses',

@@ -11,6 +11,8 @@ export type Notice =
   | { topic: 'settings' }
   /** The recipient's own role may have changed. */
   | { topic: 'me' }
+  /** Sent to that person only. */
+  | { topic: 'inbox'; personId: string }
   /** The members, invitations, keys or audit log changed. */
   | { topic: 'members' }
   /** A run was created or deleted, or its status or queue changed. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Actor } from './access.js';
+import { id } from './common.js';
 import { MAX_OPEN_ITEMS } from './documents.js';
 
 const turn = z.number().int().min(0).max(1_000_000);
@@ -59,6 +60,13 @@ export type ScrollPosition = z.infer<typeof scrollPosition>;
 const tracePlace = z.object({ traceId: shortId, spanId: shortId.nullable() });
 export type TracePlace = z.infer<typeof tracePlace>;
 
+const sessionPlace = z.object({ sessionId: id, turn: turn.nullable() });
+export type SessionPlace = z.infer<typeof sessionPlace>;
+
+/** The state of one tab strip, fold or group of folds. */
+const part = z.union([z.boolean(), z.string(), z.array(z.string()).max(MAX_OPEN_ITEMS)]);
+export type Part = z.infer<typeof part>;
+
 /** What the presenter sees. */
 export const presenterView = z.object({
   turn,
@@ -67,25 +75,41 @@ export const presenterView = z.object({
   diff: z.boolean(),
   openTools: z.array(anchor).max(MAX_OPEN_ITEMS),
   openTurns: z.array(turn).max(MAX_OPEN_ITEMS),
-  /** Null on the run's own page. */
+  /** This and `session` are null on the run's or the experiment's own page. */
   trace: tracePlace.nullable(),
+  session: sessionPlace.nullish(),
+  /** The anchors of the reasoning and the long answers that are opened. */
+  openTexts: z.array(anchor).max(MAX_OPEN_ITEMS).optional(),
+  /** The side panel's tab; null when it is closed. */
+  panel: z.enum(['summary', 'comments', 'decision']).nullish(),
+  /** The page's other tabs and folds, by name. */
+  parts: z.record(shortId, part).optional(),
 });
 export type PresenterView = z.infer<typeof presenterView>;
 
-const inRun = z.object({ runId: shortId });
-const aboutMember = inRun.extend({ memberId: shortId });
+/** A room is the people who have one run, or one experiment's own page, open. */
+export type RoomId =
+  { runId: string; experimentId?: undefined } | { experimentId: string; runId?: undefined };
+
+const inRoom = z.object({ runId: shortId.optional(), experimentId: shortId.optional() });
+const aboutMember = inRoom.extend({ memberId: shortId });
 
 /** The payload of each Socket.IO event that a client may send. */
 export const payloads = {
-  'room:join': inRun,
-  'room:leave': inRun,
-  'presence:update': inRun.extend(activity.partial().shape),
-  'presenter:start': inRun,
-  'presenter:take': inRun,
-  'presenter:stop': inRun,
-  'presenter:view': inRun.extend({ view: presenterView }),
-  'presenter:ask': inRun,
-  'presenter:withdraw': inRun,
+  'room:join': inRoom,
+  'room:leave': inRoom,
+  'presence:update': inRoom.extend(activity.partial().shape),
+  'presenter:start': inRoom.extend({
+    /** In a run of an experiment: present to the whole experiment, if the sender may and nobody else presents in it. */
+    wholeExperiment: z.boolean().optional(),
+    /** The id of the presentation that a lost connection cut short, so that it goes on as the same one. */
+    resume: shortId.optional(),
+  }),
+  'presenter:take': inRoom,
+  'presenter:stop': inRoom,
+  'presenter:view': inRoom.extend({ view: presenterView }),
+  'presenter:ask': inRoom,
+  'presenter:withdraw': inRoom,
   'presenter:give': aboutMember,
   'presenter:decline': aboutMember,
 };
@@ -111,15 +135,31 @@ export interface Presentation {
  * The payload of the `presence` event. A member's first change has all its fields, and the first event after
  * joining has the whole room.
  */
-export interface PresenceChange {
-  runId: string;
+export type PresenceChange = RoomId & {
   /** The client must replace its state with this event's, not merge the two. */
   reset?: true;
   members: (Partial<Member> & { id: string })[];
   leftIds?: string[];
+  /** Set while the presenter is in this run. The `presentation` event goes on when they are elsewhere. */
   presentation?: Presentation | null;
   view?: PresenterView | null;
+};
+
+/** A presentation as one socket may know it, wherever its presenter is. */
+export interface PresentationStatus {
+  id: string;
+  presenter: Actor;
+  /** The presenter's socket. Null while the server waits for them to come back. */
+  presenterId: string | null;
+  asking: Pick<Member, 'id' | 'person'>[];
+  /** What the presenter shows. Null before their first view, and `hidden` for someone who may not see it. */
+  shown: { room: RoomId; view: PresenterView } | 'hidden' | null;
+  /** For the presenter only: how many people follow, and how many more would but may not see this place. */
+  audience?: { following: number; leftOut: number };
 }
+
+/** The payload of the `presentation` event, which has the whole status each time. */
+export type PresentationChange = RoomId & { presentation: PresentationStatus | null };
 
 /** What an event's acknowledgement is called with. `status` is as in HTTP. */
 export type EventAnswer = { success: true } | { error: string; status: number };
