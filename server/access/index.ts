@@ -4,12 +4,14 @@ import type { Channel, Unsubscribe } from '../util/channel.js';
 import { log } from '../util/log.js';
 import { AccessControl, type AccessControlDeps } from './access-control.js';
 import { AuditLog } from './audit-log.js';
+import { Creators } from './creators.js';
 import { Invites } from './invites.js';
 import { Keys } from './keys.js';
 import { ExpiryWatch } from './link-expiry.js';
 import { changeOf, Links, type LinksDeps } from './links.js';
 import { Logins } from './logins.js';
 import { Members } from './members.js';
+import { OidcAccounts } from './oidc-accounts.js';
 import { PasswordAccounts } from './password-accounts.js';
 import { RequestAuthenticator, type Address } from './request-authenticator.js';
 
@@ -38,14 +40,16 @@ export interface Access {
   members: Members;
   invites: Invites;
   passwords: PasswordAccounts;
+  oidc: OidcAccounts;
   logins: Logins;
   keys: Keys;
   audit: AuditLog;
+  creators: Creators;
   close(): void;
 }
 
 export async function createAccess(deps: AccessDeps): Promise<Access> {
-  const { store, memberStore, runs, notices, address, ownerToken } = deps;
+  const { store, memberStore, runs, notices, address, ownerToken, settings } = deps;
   const accessControl = new AccessControl(deps);
   const expiry = new ExpiryWatch({
     store,
@@ -67,6 +71,7 @@ export async function createAccess(deps: AccessDeps): Promise<Access> {
 
   const members = new Members({ store: memberStore, accessControl, links });
   const invites = new Invites({ store: memberStore.invites });
+  const audit = new AuditLog({ store: memberStore.audit, notices });
   const logins = await Logins.open({ store: memberStore.credentials, accessControl, ownerToken });
 
   return {
@@ -76,9 +81,11 @@ export async function createAccess(deps: AccessDeps): Promise<Access> {
     members,
     invites,
     passwords: new PasswordAccounts({ store: memberStore, accessControl, members, invites }),
+    oidc: new OidcAccounts({ settings, accounts: memberStore.accounts, members, invites, audit }),
     logins,
     keys: new Keys({ store: memberStore.credentials, accessControl }),
-    audit: new AuditLog({ store: memberStore.audit, notices }),
+    audit,
+    creators: new Creators({ store: memberStore.creators }),
     close() {
       logins.close();
       stopFollowingRuns();

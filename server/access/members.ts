@@ -65,7 +65,7 @@ export class Members {
 
   /** If the visitor is a guest, gives what they wrote, voted and joined to the member that they have logged in as. */
   async adoptGuest(member: Actor, visitor: Actor | null): Promise<void> {
-    if (!isGuest(visitor)) return;
+    if (!isGuest(visitor) || visitor.id === member.id) return;
     const { store, accessControl } = this.#deps;
     for (const transfer of this.#transfers) await transfer(visitor.id, member.id);
     await store.accounts.merge(visitor.id, member.id);

@@ -90,9 +90,16 @@ export interface AuditStore {
   list(page: { before?: number; limit: number }): Promise<AuditEntry[]>;
 }
 
+/** `madeId` is the id of a run or an experiment. */
+export interface CreatorStore {
+  add(madeId: string, personId: string): Promise<void>;
+  get(madeId: string): Promise<Actor | null>;
+}
+
 export interface MemberStore {
   accounts: AccountStore;
   credentials: CredentialStore;
   invites: InviteStore;
   audit: AuditStore;
+  creators: CreatorStore;
 }

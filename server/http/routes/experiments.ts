@@ -8,7 +8,7 @@ import { renderReport, REPORT_FORMATS } from '../../experiments/report.js';
 import { route } from '../route.js';
 
 export function experimentRoutes({ experiments, access }: { experiments: Experiments; access: Access }) {
-  const { accessControl, authenticator, links } = access;
+  const { accessControl, authenticator, creators, links } = access;
   return [
     route({
       method: 'post',
@@ -17,7 +17,9 @@ export function experimentRoutes({ experiments, access }: { experiments: Experim
       access: { may: 'replay' },
       body: experimentInput,
       answer: z.object({ id: z.string() }),
-      handle: async ({ body }) => ({ id: await experiments.create(body) }),
+      handle: async ({ actor, body }) => ({
+        id: await creators.record(await experiments.create(body), actor),
+      }),
     }),
     route({
       method: 'get',
@@ -26,7 +28,7 @@ export function experimentRoutes({ experiments, access }: { experiments: Experim
       access: { may: 'browse' },
       query: z.object(paging(50)),
       answer: z.array(experimentSummary),
-      handle: ({ query }) => experiments.list(query),
+      handle: async ({ query }) => creators.nameEach(await experiments.list(query)),
     }),
     route({
       method: 'get',
@@ -34,7 +36,7 @@ export function experimentRoutes({ experiments, access }: { experiments: Experim
       summary: "An experiment's progress, runs and results so far",
       access: { may: 'watch', on: 'experiment' },
       answer: experiment,
-      handle: ({ params }) => experiments.get(params.id),
+      handle: async ({ params }) => creators.name(await experiments.get(params.id)),
     }),
     route({
       method: 'get',

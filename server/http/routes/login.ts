@@ -14,6 +14,7 @@ import { credentialOf, isGuest } from '../../access/caller.js';
 import type { Access } from '../../access/index.js';
 import { BrowserLogins, type Exchange } from '../browser-logins.js';
 import { route } from '../route.js';
+import { oidcRoutes } from './oidc.js';
 import { passwordRoutes } from './passwords.js';
 
 const loginInput = z.object({
@@ -85,6 +86,7 @@ export function loginRoutes(access: Access) {
       },
     }),
     ...passwordRoutes(access, browsers),
+    ...oidcRoutes(access, browsers),
     route({
       method: 'get',
       path: '/api/me',

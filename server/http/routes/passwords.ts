@@ -8,7 +8,6 @@ import {
   newPassword,
   signupInput,
 } from '../../../src/lib/protocol/members.js';
-import { isGuest } from '../../access/caller.js';
 import type { Access } from '../../access/index.js';
 import type { BrowserLogins } from '../browser-logins.js';
 import { route } from '../route.js';
@@ -26,19 +25,12 @@ export function passwordRoutes({ audit, invites, passwords }: Access, browsers: 
         role: memberRole,
         invitedBy: z.string(),
         expiresAt: isoTime,
-        guestName: z.string().nullable().describe('The name of the guest who would become this member'),
       }),
       async handle({ body, request }) {
         const { role, createdBy, expiresAt } = await browsers.tryToken(request, () =>
           invites.pending(body.token),
         );
-        const visitor = await browsers.visitor(request);
-        return {
-          role,
-          invitedBy: createdBy.name,
-          expiresAt,
-          guestName: isGuest(visitor) ? visitor.name : null,
-        };
+        return { role, invitedBy: createdBy.name, expiresAt };
       },
     }),
     route({

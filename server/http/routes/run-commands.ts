@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { id, success, SUCCESS } from '../../../src/lib/protocol/common.js';
 import { armName, runReport } from '../../../src/lib/protocol/run.js';
 import type { Requirement } from '../../access/guard.js';
+import type { Access } from '../../access/index.js';
 import type { Replay } from '../../replay/index.js';
 import type { RunControls } from '../../replay/run-controls.js';
 import { route } from '../route.js';
@@ -19,7 +20,7 @@ interface CommandRoute<Body, Input> {
   run(controls: RunControls, body: Body): Promise<void>;
 }
 
-export function runCommandRoutes({ replay }: { replay: Replay }) {
+export function runCommandRoutes({ access: { creators }, replay }: { access: Access; replay: Replay }) {
   const command = <Name extends string, Body, Input>(
     name: Name,
     { run, access, ...definition }: CommandRoute<Body, Input>,
@@ -103,7 +104,8 @@ export function runCommandRoutes({ replay }: { replay: Replay }) {
       answer: z.object({ runId: z.string() }),
       async handle({ params, actor, body: { configId, ...branch } }) {
         const config = configId === undefined ? undefined : await replay.config(configId);
-        return { runId: (await replay.fork(params.runId, { ...branch, config, by: actor.name })).id };
+        const fork = await replay.fork(params.runId, { ...branch, config, by: actor.name });
+        return { runId: await creators.record(fork.id, actor) };
       },
     }),
   ];

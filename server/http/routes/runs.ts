@@ -3,6 +3,7 @@ import { id, json, paging, success, SUCCESS } from '../../../src/lib/protocol/co
 import { config, configInput } from '../../../src/lib/protocol/config.js';
 import { preview, previewInput, replayScope } from '../../../src/lib/protocol/preview.js';
 import { armName, providerRequest, run, runSummary } from '../../../src/lib/protocol/run.js';
+import type { Access } from '../../access/index.js';
 import { found } from '../../util/errors.js';
 import type { Replay } from '../../replay/index.js';
 import { route } from '../route.js';
@@ -12,12 +13,13 @@ const WATCH = { may: 'watch', on: 'run' } as const;
 const position = z.coerce.number().int().min(0);
 
 export interface RunRouteDeps {
+  access: Access;
   replay: Replay;
   /** The current names of a run's Yjs documents. */
   documentNames(runId: string): { room: string; notesRoom: string };
 }
 
-export function runRoutes({ replay, documentNames }: RunRouteDeps) {
+export function runRoutes({ access: { creators }, replay, documentNames }: RunRouteDeps) {
   return [
     route({
       method: 'post',
@@ -65,9 +67,10 @@ export function runRoutes({ replay, documentNames }: RunRouteDeps) {
       access: { may: 'replay' },
       body: replayScope.extend({ sessionId: id, configId: id }),
       answer: z.object({ runId: z.string(), firstUserMessage: z.string(), config }),
-      async handle({ body: { sessionId, configId, ...scope } }) {
+      async handle({ actor, body: { sessionId, configId, ...scope } }) {
         const chosen = await replay.config(configId);
         const created = await replay.create(sessionId, chosen, scope);
+        await creators.record(created.id, actor);
         return { runId: created.id, firstUserMessage: created.firstUserMessage, config: chosen };
       },
     }),
@@ -78,7 +81,9 @@ export function runRoutes({ replay, documentNames }: RunRouteDeps) {
       access: { may: 'replay' },
       body: z.object({ sessionId: id }),
       answer: z.object({ runId: z.string() }),
-      handle: async ({ body }) => ({ runId: (await replay.reviewRun(body.sessionId)).id }),
+      handle: async ({ actor, body }) => ({
+        runId: await creators.record((await replay.reviewRun(body.sessionId)).id, actor),
+      }),
     }),
     route({
       method: 'get',
@@ -92,7 +97,7 @@ export function runRoutes({ replay, documentNames }: RunRouteDeps) {
         ...paging(50),
       }),
       answer: z.array(runSummary),
-      handle: ({ query }) => replay.list(query),
+      handle: async ({ query }) => creators.nameEach(await replay.list(query)),
     }),
     route({
       method: 'get',
@@ -101,7 +106,7 @@ export function runRoutes({ replay, documentNames }: RunRouteDeps) {
       access: WATCH,
       answer: run,
       handle: async ({ params: { runId } }) => ({
-        ...found(await replay.get(runId), `run "${runId}"`),
+        ...(await creators.name(found(await replay.get(runId), `run "${runId}"`))),
         ...documentNames(runId),
       }),
     }),

@@ -69,6 +69,9 @@ export const actor = z
   .meta({ id: 'Person' });
 export type Actor = z.infer<typeof actor>;
 
+/** Who made a run or an experiment. HTTP reads have it, and live documents do not. */
+export const createdBy = actor.nullish();
+
 export const personName = z
   .string()
   .trim()

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { createdBy } from './access.js';
 import { replayDifference } from './agents.js';
 import { id, isoTime } from './common.js';
 import { config } from './config.js';
@@ -232,6 +233,7 @@ export const experimentSummary = z
     id: z.string(),
     name: z.string(),
     createdAt: isoTime,
+    createdBy,
     /** `capped`: it stopped at its total cost cap. */
     status: z.enum(['running', 'completed', 'cancelled', 'capped']),
     sessionCount: z.number(),

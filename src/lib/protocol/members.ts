@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { actor, keyScope, memberRole, personName } from './access.js';
 import { id, isoTime } from './common.js';
 import { MAX_PASSWORD_LENGTH, MIN_PASSWORD_LENGTH } from './member-rules.js';
+import { oidcSetting } from './settings.js';
 
 export const email = z
   .string()
@@ -57,6 +58,9 @@ export const key = z.object({
   createdAt: isoTime,
 });
 export type Key = z.infer<typeof key>;
+
+export const oidcView = oidcSetting.omit({ clientSecret: true }).extend({ hasSecret: z.boolean() });
+export type OidcView = z.infer<typeof oidcView>;
 
 export const auditEntry = z.object({
   id: z.int(),

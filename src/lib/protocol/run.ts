@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { createdBy } from './access.js';
 import {
   agentSummary,
   overrideReport,
@@ -189,6 +190,7 @@ export const runSummary = z
     firstUserMessage: z.string(),
     status: runStatus,
     createdAt: isoTime,
+    createdBy,
     updatedAt: isoTime,
     turnCount: z.number(),
     /** The session's turn, from 0, that is this run's turn 0. Pages number turns from it. Absent means 0. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { memberRole } from './access.js';
 
 export const name = z.string().min(1).max(200);
 // Addresses appear in pages and error messages, so they must hold no secret.
@@ -57,6 +58,25 @@ export const price = z.strictObject({
 });
 export type Price = z.infer<typeof price>;
 
+export const oidcSetting = z.strictObject({
+  issuer: httpUrl.regex(
+    /^(https:|http:\/\/(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(\/|$))/,
+    'Must start with https://, unless it is on this machine',
+  ),
+  clientId: name,
+  clientSecret: z.string().max(1000).optional(),
+  /** The domains of the addresses that may log in. `*` allows everyone whom the provider knows. */
+  allowedDomains: z
+    .array(name.regex(/^(\*|[^\s@*/,]+)$/, 'Must be a domain such as example.com, or *'))
+    .min(1, 'Give at least one domain')
+    .max(100),
+  /** The role of someone who logs in for the first time, without an invitation. */
+  defaultRole: memberRole.default('reader'),
+  /** The provider's name on the login button. */
+  label: name.optional(),
+});
+export type OidcSetting = z.infer<typeof oidcSetting>;
+
 /** A list whose ids must be unique, and must not be among those `taken`. */
 export const withUniqueIds = <Item extends { id: string }>(item: z.ZodType<Item>, ...taken: string[]) =>
   z.array(item).superRefine((items, context) => {
@@ -80,6 +100,7 @@ export const settings = z.strictObject({
     })
     .optional(),
   prices: z.record(z.string(), price).optional(),
+  oidc: oidcSetting.optional(),
   /** Attributes that name a session, tried before the built-in ones. */
   sessionKeys: z.array(name).optional(),
   retention: z

@@ -40,6 +40,14 @@ export const memberMigrations: Migration[] = [
     expires_at TEXT NOT NULL
   );
 
+  -- A row outlives its experiment, because the experiment's runs do.
+  CREATE TABLE creators (
+    made_id TEXT PRIMARY KEY,
+    person_id TEXT NOT NULL REFERENCES people (id)
+  ) WITHOUT ROWID;
+  -- Until now, only the owner could make either.
+  INSERT INTO creators SELECT id, 'owner' FROM runs UNION SELECT id, 'owner' FROM experiments;
+
   CREATE TABLE audit_log (
     id INTEGER PRIMARY KEY,
     at TEXT NOT NULL,
