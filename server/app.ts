@@ -12,6 +12,7 @@ import { createRedactor } from './redaction/redactor.js';
 import { assumedAgent } from './defaults.js';
 import { Experiments } from './experiments/index.js';
 import { createAccess, type Access } from './access/index.js';
+import { ExperimentReviews } from './experiments/review/index.js';
 import type { Address, RequestAuthenticator } from './access/request-authenticator.js';
 import type { Route } from './http/route.js';
 import { createRouter } from './http/router.js';
@@ -28,6 +29,7 @@ import { sqliteAnalysisStore } from './store/sqlite/analysis/index.js';
 import { sqliteExperimentStore } from './store/sqlite/experiments/index.js';
 import { sqliteMemberStore } from './store/sqlite/members/index.js';
 import { sqliteInboxStore } from './store/sqlite/inbox/index.js';
+import { sqliteExperimentReviewStore } from './store/sqlite/experiments/review.js';
 import { sqliteNoteStore } from './store/sqlite/notes/index.js';
 import { openReviewDatabase } from './store/sqlite/review-database.js';
 import { sqliteReviewStore } from './store/sqlite/review/index.js';
@@ -143,18 +145,6 @@ export async function createApp(options: AppOptions): Promise<App> {
       notices,
       comments: review.comments,
     });
-    const live = owned(
-      createLive({
-        authenticator,
-        accessControl,
-        runs,
-        comments: review.comments,
-        notes,
-        notices,
-        telemetry,
-        hasExperiment: async (id) => (await experimentStore.record(id)) !== null,
-      }),
-    );
 
     const analysis: Analysis = owned(
       createAnalysis({
@@ -171,6 +161,35 @@ export async function createApp(options: AppOptions): Promise<App> {
     const experiments = owned(
       new Experiments({ store: experimentStore, replay: runs, judge: analysis.judge, notices }),
     );
+    const experimentNotes = sqliteNoteStore(db, 'experiment');
+    const experimentReviews = owned(
+      new ExperimentReviews({
+        store: sqliteExperimentReviewStore(db),
+        experiments,
+        experimentStore,
+        runs,
+        voting: review.voting,
+        judge: analysis.judge,
+        accessControl,
+        inbox,
+        notices,
+      }),
+    );
+    const live = owned(
+      createLive({
+        authenticator,
+        accessControl,
+        runs,
+        comments: review.comments,
+        notes,
+        notices,
+        telemetry,
+        hasExperiment: (id) => experimentReviews.exists(id),
+        experiments,
+        experimentNotes,
+        experimentReviews,
+      }),
+    );
     const backup = (path: string) =>
       folder.copyTo(path, { telemetry: (to) => telemetry.backup(to), review: (to) => db.backup(to) });
 
@@ -182,6 +201,9 @@ export async function createApp(options: AppOptions): Promise<App> {
       analysis,
       backup,
       documentNames: live.documentNames,
+      experimentDocumentNames: live.experimentDocumentNames,
+      experimentNotes,
+      experimentReviews,
       experiments,
       inbox,
       ingest,

@@ -88,7 +88,7 @@ export class AccessControl {
 
   /** Whether a person has never been able to see which arm is which. Revoked and expired links count too. */
   async isBlind(actor: Actor, runId: string): Promise<boolean> {
-    const everHeld = (await this.#deps.store.grants(actor.id)).map((link) => ({ ...link, revealed: false }));
+    const everHeld = await this.#deps.store.grants(actor.id);
     return !new Permissions(await this.#standingOf(actor), everHeld).allows('watch', runId);
   }
 

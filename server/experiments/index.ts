@@ -8,7 +8,7 @@ import type {
   ExperimentSummary,
   Trial,
 } from '../../src/lib/protocol/experiment.js';
-import type { Unsubscribe } from '../util/channel.js';
+import { Channel, type Unsubscribe } from '../util/channel.js';
 import { AppError, found } from '../util/errors.js';
 import { log } from '../util/log.js';
 import type { ExperimentRecord, StoredExperiment } from '../store/experiment-store.js';
@@ -66,6 +66,8 @@ function viewOf(stored: StoredExperiment): Experiment {
 
 /** Manages experiments, each of which runs one config over many sessions. */
 export class Experiments {
+  /** The id of each experiment that is deleted. */
+  readonly deletions = new Channel<string>();
   readonly #deps: ExperimentDeps;
   readonly #runners = new Map<string, Promise<ExperimentRunner | null>>();
   readonly #unsubscribe: Unsubscribe;
@@ -174,6 +176,7 @@ export class Experiments {
     await (await this.#runner(id))?.close();
     await this.#deps.store.delete(id);
     this.#runners.delete(id);
+    this.deletions.publish(id);
     this.#deps.notices.publish({ topic: 'experiments', id });
   }
 

@@ -22,10 +22,19 @@ export type ReportFormat = (typeof REPORT_FORMATS)[number];
 
 const markdownText = (text: string) => text.replace(/[\\`*_{}[\]()<>#|~!&$@:]/g, '\\$&').replace(/\s+/g, ' ');
 
-const table = (head: string[], rows: string[][]) =>
-  rows.length
-    ? [[head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n')]
-    : [];
+interface Table {
+  head: string[];
+  rows: string[][];
+}
+
+/** How a format writes text that users supplied, and text that must stand out. */
+interface Markup {
+  text(text: string): string;
+  strong(text: string): string;
+}
+
+const markdownTable = ({ head, rows }: Table) =>
+  [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
 
 const differenceCells = (difference: Difference, format: AmountFormat) => [
   format(difference.control ?? 0),
@@ -43,31 +52,32 @@ const problemsOf = (trials: Trial[]) =>
 
 const MAX_EDIT_CHARS = 500;
 
-function editCell(text = ''): string {
-  if (text.length <= MAX_EDIT_CHARS) return markdownText(text);
-  return `${markdownText(text.slice(0, MAX_EDIT_CHARS).toWellFormed())}… (whole in the JSON report)`;
+function editCell(markup: Markup, text = ''): string {
+  if (text.length <= MAX_EDIT_CHARS) return markup.text(text);
+  return `${markup.text(text.slice(0, MAX_EDIT_CHARS).toWellFormed())}… (whole in the JSON report)`;
 }
 
-function setupTables(experiment: Experiment): string[] {
+function setupTables(experiment: Experiment, markup: Markup): Table[] {
   const changes = experiment.changes.map((change) => [
-    markdownText(change.summary),
-    editCell(change.before),
-    editCell(change.after),
+    markup.text(change.summary),
+    editCell(markup, change.before),
+    editCell(markup, change.after),
     formatSessionCount(change, experiment),
   ]);
   const notCarried = experiment.notCarried.map((difference) => [
-    markdownText(describeNotCarried(difference)),
+    markup.text(describeNotCarried(difference)),
     difference.arms.join(', '),
     formatSessionCount(difference, experiment),
   ]);
   return [
-    ...table(['What the variant changes', 'From', 'To', 'Applied in'], changes),
-    ...table(['Not replayed as recorded', 'Arms', 'In'], notCarried),
+    { head: ['What the variant changes', 'From', 'To', 'Applied in'], rows: changes },
+    { head: ['Not replayed as recorded', 'Arms', 'In'], rows: notCarried },
   ];
 }
 
-function markdown(experiment: Experiment): string {
-  const { name, results, progress, checks, models, repeats } = experiment;
+/** What a report says below the conclusion. */
+export function resultSummary(experiment: Experiment, markup: Markup): { notes: string[]; tables: Table[] } {
+  const { results, progress, checks, models, repeats } = experiment;
   const { differences, noise, passK } = results;
   const simulated = models.filter(isSimulatedModel);
   const control = describeControl(experiment);
@@ -75,16 +85,16 @@ function markdown(experiment: Experiment): string {
   const notes = [
     ...(results.noResult.runs
       ? [
-          `**No result in ${results.noResult.runs} of ${results.noResult.of} runs.** They count for neither arm.`,
+          `${markup.strong(`No result in ${results.noResult.runs} of ${results.noResult.of} runs.`)} They count for neither arm.`,
         ]
       : []),
     ...results.caveats,
-    ...describeUnpassedChecks(experiment).map(markdownText),
+    ...describeUnpassedChecks(experiment).map(markup.text),
     ...(control ? [control] : []),
     ...reportCommits(experiment.config).map(markdownText),
     `${progress.completed} of ${progress.total} runs completed (${experiment.sessionCount} sessions × ${repeats}).`,
-    ...(caps.length ? [`Limits: ${markdownText(caps.join(', '))}.`] : []),
-    ...(simulated.length ? [`Simulated, not real models: ${markdownText(simulated.join(', '))}.`] : []),
+    ...(caps.length ? [`Limits: ${markup.text(caps.join(', '))}.`] : []),
+    ...(simulated.length ? [`Simulated, not real models: ${markup.text(simulated.join(', '))}.`] : []),
     ...(noise
       ? [
           `Noise floor: two runs of control answered differently ${formatShare(noise.answersDiffer)} of the time.`,
@@ -98,7 +108,7 @@ function markdown(experiment: Experiment): string {
     differences[key] ? [[label, ...differenceCells(differences[key], format)]] : [],
   );
   const checkRows = results.checks.map(({ control, variant }, index) => [
-    markdownText(checkLabel(checks[index]!)),
+    markup.text(checkLabel(checks[index]!)),
     ...[control, variant].map(({ passed, of }) => `${passed} of ${of}`),
   ]);
   const passRows = Array.from({ length: Math.min(passK.control.length, passK.variant.length) }, (_, k) => [
@@ -106,18 +116,29 @@ function markdown(experiment: Experiment): string {
     ...[passK.control, passK.variant].map((values) => formatShare(values[k]!)),
   ]);
   const sessionRows = results.sessions.map((session) => [
-    markdownText(session.sessionId),
+    markup.text(session.sessionId),
     sessionOutcome(experiment, session),
-    markdownText(problemsOf(trialsOf(experiment, session)).join('; ')),
+    markup.text(problemsOf(trialsOf(experiment, session)).join('; ')),
   ]);
+  const tables = [
+    ...setupTables(experiment, markup),
+    { head: ['Per session', 'Control', 'Variant', 'Difference', '95% interval'], rows: measures },
+    { head: ['Check', 'Control', 'Variant'], rows: [...checkRows, ...passRows] },
+    { head: ['Session, worst first', 'For the variant', 'Problems'], rows: sessionRows },
+  ];
+  return { notes, tables: tables.filter(({ rows }) => rows.length > 0) };
+}
+
+function markdown(experiment: Experiment): string {
+  const { notes, tables } = resultSummary(experiment, {
+    text: markdownText,
+    strong: (text) => `**${text}**`,
+  });
   const blocks = [
-    `## ${markdownText(name)}`,
-    `**${results.sentence}**`,
+    `## ${markdownText(experiment.name)}`,
+    `**${experiment.results.sentence}**`,
     notes.map((note) => `- ${note}`).join('\n'),
-    ...setupTables(experiment),
-    ...table(['Per session', 'Control', 'Variant', 'Difference', '95% interval'], measures),
-    ...table(['Check', 'Control', 'Variant'], [...checkRows, ...passRows]),
-    ...table(['Session, worst first', 'For the variant', 'Problems'], sessionRows),
+    ...tables.map(markdownTable),
   ];
   return `${blocks.join('\n\n')}\n`;
 }

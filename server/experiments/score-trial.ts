@@ -16,7 +16,7 @@ import { sharesPassed } from './results.js';
 type Arms = NonNullable<Trial['arms']>;
 
 /** The score of a run that this arm won. The control is the baseline. */
-const winFor = (arm: ArmName | 'tie') => (arm === 'tie' ? 0 : arm === 'control' ? -1 : 1);
+export const winFor = (arm: ArmName | 'tie'): number => (arm === 'tie' ? 0 : arm === 'control' ? -1 : 1);
 
 const turnsOf = (run: RunDetail, arm: ArmName) =>
   run.arms[arm]!.turns.filter(({ status }) => status !== 'skipped');

@@ -9,9 +9,11 @@ import type { NoteStore } from '../store/note-store.js';
 import type { TelemetryStore } from '../store/telemetry-store.js';
 import { interceptRequests, interceptUpgrades } from './attach.js';
 import { DOCUMENTS_PATH, DocumentServer } from './documents/document-server.js';
+import type { RoomRegistryDeps } from './documents/room-registry.js';
 import { EVENTS_PATH, EventServer } from './events/event-server.js';
 
-export interface LiveDeps {
+export interface LiveDeps extends Pick<RoomRegistryDeps, 'experimentNotes' | 'experimentReviews'> {
+  experiments: { deletions: Channel<string> };
   authenticator: RequestAuthenticator;
   accessControl: AccessControl;
   runs: RunReader;
@@ -25,6 +27,7 @@ export interface LiveDeps {
 export interface Live {
   /** The current names of a run's live documents. */
   documentNames(runId: string): { room: string; notesRoom: string };
+  experimentDocumentNames(experimentId: string): { room: string; notesRoom: string };
   attach(server: Server): void;
   close(): Promise<void>;
 }
@@ -46,6 +49,7 @@ export function createLive(deps: LiveDeps): Live {
       documents.rename(actor);
       events.rename(actor);
     }),
+    deps.experiments.deletions.subscribe((id) => void documents.rooms.forget(id)),
     deps.runs.changes.subscribe(({ runId, deleted }) => {
       events.runChanged(runId, deleted);
       if (deleted) void documents.rooms.forget(runId);
@@ -54,6 +58,7 @@ export function createLive(deps: LiveDeps): Live {
 
   return {
     documentNames: (runId) => documents.rooms.names(runId),
+    experimentDocumentNames: (experimentId) => documents.rooms.experimentNames(experimentId),
     attach(server) {
       subscriptions.push(
         interceptRequests(server, EVENTS_PATH, (request, response) => events.request(request, response)),

@@ -39,6 +39,8 @@ export interface Standing {
   turns: { turn: number; differs: boolean; difference: ReturnType<typeof differenceOf> }[];
   /** The votes on the current answers. */
   votes: StoredVote[];
+  /** How many more were cast in earlier rounds, or on answers that have been replaced. */
+  earlierCount: number;
   revealed: boolean;
 }
 
@@ -181,12 +183,15 @@ export class Voting {
   async standing(runId: string): Promise<Standing | null> {
     const run = await this.#deps.runs.get(runId);
     if (!run) return null;
-    const { paper, votes, reveal } = await this.#round(runId, new BallotPaper(run, this.#deps.secret));
+    const { paper, votes, reveal, history } = await this.#round(
+      runId,
+      new BallotPaper(run, this.#deps.secret),
+    );
     const turns = [...paper.pairs.values()].map(({ turn, answers }) => {
       const difference = differenceOf(answers);
       return { turn, differs: difference !== null, difference };
     });
-    return { turns, votes, revealed: reveal !== null };
+    return { turns, votes, earlierCount: history.votes.length - votes.length, revealed: reveal !== null };
   }
 
   async discardVotesOf(personId: string): Promise<void> {

@@ -1,14 +1,12 @@
 import { z } from 'zod';
-import { linkInput, newLink, sharing } from '../../../src/lib/protocol/access.js';
 import { paging, success, SUCCESS } from '../../../src/lib/protocol/common.js';
 import { experiment, experimentInput, experimentSummary } from '../../../src/lib/protocol/experiment.js';
 import type { Access } from '../../access/index.js';
 import type { Experiments } from '../../experiments/index.js';
-import { renderReport, REPORT_FORMATS } from '../../experiments/report.js';
 import { route } from '../route.js';
 
 export function experimentRoutes({ experiments, access }: { experiments: Experiments; access: Access }) {
-  const { accessControl, authenticator, creators, links } = access;
+  const { creators } = access;
   return [
     route({
       method: 'post',
@@ -39,18 +37,6 @@ export function experimentRoutes({ experiments, access }: { experiments: Experim
       handle: async ({ params }) => creators.name(await experiments.get(params.id)),
     }),
     route({
-      method: 'get',
-      path: '/api/experiments/:id/report',
-      summary: 'The results as one file',
-      access: { may: 'watch', on: 'experiment' },
-      query: z.object({ format: z.enum(REPORT_FORMATS).default('md') }),
-      answer: { contentTypes: ['text/markdown', 'application/json', 'application/xml'] },
-      async handle({ params, query: { format }, response }) {
-        const report = renderReport(await experiments.get(params.id), format);
-        response.attachment(`experiment.${format === 'junit' ? 'xml' : format}`).send(report);
-      },
-    }),
-    route({
       method: 'post',
       path: '/api/experiments/:id/cancel',
       summary: 'Stop an experiment and its unfinished runs',
@@ -72,35 +58,7 @@ export function experimentRoutes({ experiments, access }: { experiments: Experim
       summary: 'Delete an experiment that has ended; its runs stay',
       access: { may: 'delete' },
       answer: success,
-      async handle({ params }) {
-        await experiments.delete(params.id);
-        accessControl.changes.publish({ experimentId: params.id });
-        return SUCCESS;
-      },
-    }),
-    route({
-      method: 'post',
-      path: '/api/experiments/:id/links',
-      summary: 'Make a link to an experiment and all its runs',
-      access: { may: 'share' },
-      body: linkInput,
-      answer: newLink,
-      async handle({ params, body, request, actor }) {
-        await experiments.record(params.id);
-        const { id, token } = await links.createForExperiment(params.id, body, actor);
-        return { id, token, url: `${authenticator.originForGuests(request)}/join#${token}` };
-      },
-    }),
-    route({
-      method: 'get',
-      path: '/api/experiments/:id/links',
-      summary: "An experiment's links, and who joined through each",
-      access: { may: 'share' },
-      answer: sharing,
-      async handle({ params, request }) {
-        await experiments.record(params.id);
-        return { links: await links.list(params.id), loopbackOnly: authenticator.isLoopbackOnly(request) };
-      },
+      handle: ({ params }) => experiments.delete(params.id).then(() => SUCCESS),
     }),
   ];
 }

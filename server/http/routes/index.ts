@@ -9,6 +9,7 @@ import type { TelemetryStore } from '../../store/telemetry-store.js';
 import { agentRoutes, type AgentRouteDeps } from './agents.js';
 import { analysisRoutes } from './analysis.js';
 import { commentRoutes } from './comments.js';
+import { experimentReviewRoutes, type ExperimentReviewRouteDeps } from './experiment-review.js';
 import { experimentRoutes } from './experiments.js';
 import { inboxRoutes } from './inbox.js';
 import { ingestRoutes } from './ingest.js';
@@ -25,7 +26,7 @@ import { sharingRoutes } from './sharing.js';
 import { traceRoutes } from './traces.js';
 import { voteRoutes } from './votes.js';
 
-export interface RouteDeps extends AgentRouteDeps, RunRouteDeps, ServerRouteDeps {
+export interface RouteDeps extends AgentRouteDeps, ExperimentReviewRouteDeps, RunRouteDeps, ServerRouteDeps {
   access: Access;
   analysis: Analysis;
   experiments: Experiments;
@@ -52,6 +53,7 @@ export function routeTable(deps: RouteDeps) {
     ...runCommandRoutes(deps),
     ...analysisRoutes(deps),
     ...experimentRoutes(deps),
+    ...experimentReviewRoutes(deps),
     ...loginRoutes(deps.access),
     ...memberRoutes(deps),
     ...sharingRoutes(deps.access, deps.review),

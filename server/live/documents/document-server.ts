@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { WebSocketServer } from 'ws';
-import type { Actor, RunPermission } from '../../../src/lib/protocol/access.js';
+import type { Actor } from '../../../src/lib/protocol/access.js';
 import { CLOSE } from '../../../src/lib/protocol/documents.js';
 import { found } from '../../util/errors.js';
 import { log } from '../../util/log.js';
@@ -12,18 +12,12 @@ import { refuseUpgrade, authenticate } from '../handshake.js';
 import { SocketRegistry } from '../socket-registry.js';
 import { LIMITS } from '../limits.js';
 import { Peer } from './peer.js';
-import { parseRoomName, type DocumentKind, type RoomName } from './room.js';
+import { DOCUMENTS, parseRoomName, type RoomName } from './room.js';
 import { RoomRegistry, type RoomRegistryDeps } from './room-registry.js';
 
 export const DOCUMENTS_PATH = '/yjs/';
 
 const GOING_AWAY = 1001;
-
-/** What a client needs on the run to read or write each document. Only the server writes the run document. */
-const DOCUMENT_PERMISSIONS: Record<DocumentKind, { read: RunPermission; write?: RunPermission }> = {
-  run: { read: 'watch' },
-  notes: { read: 'watch', write: 'review' },
-};
 
 interface DocumentServerDeps extends RoomRegistryDeps {
   authenticator: RequestAuthenticator;
@@ -58,7 +52,7 @@ export class DocumentServer {
   /** Closes each affected socket whose permission to read or write has changed. */
   recheck({ runId, personId }: AccessChange): void {
     const peers = personId ? this.#peers.of(personId) : this.#peers.all();
-    for (const peer of peers) if (runId === undefined || peer.room.runId === runId) void this.#recheck(peer);
+    for (const peer of peers) if (runId === undefined || peer.room.id === runId) void this.#recheck(peer);
   }
 
   recheckPerson(personId: string): void {
@@ -83,7 +77,8 @@ export class DocumentServer {
     const actor = await authenticate(authenticator, request);
     const [path = ''] = (request.url ?? '').split('?');
     const name = found(parseRoomName(path.slice(DOCUMENTS_PATH.length)), 'such live document');
-    await guard(accessControl, { may: DOCUMENT_PERMISSIONS[name.kind].read, on: 'run' }, actor, name);
+    const { read: may, on } = DOCUMENTS[name.kind];
+    await guard(accessControl, { may, on }, actor, { runId: name.id, experimentId: name.id });
     const mayWrite = await this.#mayWrite(actor, name);
 
     this.#peers.assertCapacityFor(actor);
@@ -108,17 +103,17 @@ export class DocumentServer {
     }
   }
 
-  async #mayWrite(actor: Actor, { kind, runId }: RoomName): Promise<boolean> {
-    const { write } = DOCUMENT_PERMISSIONS[kind];
-    return write !== undefined && this.#deps.accessControl.may(actor, write, runId);
+  async #mayWrite(actor: Actor, { kind, id }: RoomName): Promise<boolean> {
+    const { write } = DOCUMENTS[kind];
+    return write !== null && this.#deps.accessControl.may(actor, write, id);
   }
 
   async #recheck(peer: Peer): Promise<void> {
     const { accessControl } = this.#deps;
     const { actor, room } = peer;
     try {
-      if (!(await accessControl.may(actor, DOCUMENT_PERMISSIONS[room.kind].read, room.runId))) {
-        peer.close(CLOSE.forbidden, 'Your link no longer opens this run.');
+      if (!(await accessControl.may(actor, DOCUMENTS[room.kind].read, room.id))) {
+        peer.close(CLOSE.forbidden, `Your link no longer opens this ${DOCUMENTS[room.kind].on}.`);
       } else if (peer.mayWrite !== (await this.#mayWrite(actor, room))) {
         peer.close(CLOSE.roleChanged, 'Your role changed.');
       }

@@ -21,9 +21,10 @@ const UPDATES_BEFORE_COMPACTING = 200;
 const MAX_QUEUED_BYTES = 4 * LIMITS.documentMessageBytes;
 
 export interface NotesRoomDeps {
-  runId: string;
+  /** The run or experiment that the notes belong to. */
+  id: string;
   store: NoteStore;
-  /** The updates that the store holds for this run. */
+  /** The updates that the store holds for it. */
   stored: Uint8Array[];
   /** Called when a commit fails. This copy is then ahead of the store and must be discarded. */
   onBroken(error: unknown): void;
@@ -35,7 +36,7 @@ interface QueuedMessage {
 }
 
 /**
- * Serves a run's notes document. Messages are handled in batches: the edits are applied and committed together
+ * Serves a notes document. Messages are handled in batches: the edits are applied and committed together
  * before anything is sent, so that no peer sees an edit that a crash could lose.
  */
 export class NotesRoom implements Room {
@@ -141,10 +142,10 @@ export class NotesRoom implements Room {
   }
 
   async #commit(update: Uint8Array): Promise<void> {
-    const { store, runId } = this.#deps;
-    if (++this.#storedUpdates <= UPDATES_BEFORE_COMPACTING) return store.append(runId, update);
+    const { store, id } = this.#deps;
+    if (++this.#storedUpdates <= UPDATES_BEFORE_COMPACTING) return store.append(id, update);
     this.#storedUpdates = 1;
-    return store.replace(runId, this.#notes.compact());
+    return store.replace(id, this.#notes.compact());
   }
 
   #broadcast(message: Buffer): void {

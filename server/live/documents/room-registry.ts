@@ -3,51 +3,70 @@ import { log } from '../../util/log.js';
 import type { NoteStore } from '../../store/note-store.js';
 import { NotesRoom } from './notes-room.js';
 import type { Peer } from './peer.js';
-import { notesRoomName, runRoomName, type DocumentKind, type Room } from './room.js';
+import { ProgressRoom, type ProgressFeed } from './progress-room.js';
+import { DOCUMENTS, formatRoomName, type DocumentKind, type Room } from './room.js';
 import { RunRoom, type RunRoomDeps } from './run-room.js';
 import { LazyRoom } from './lazy-room.js';
 
-const KINDS: DocumentKind[] = ['run', 'notes'];
+const KINDS = Object.keys(DOCUMENTS) as DocumentKind[];
 
 export interface RoomRegistryDeps extends RunRoomDeps {
   notes: NoteStore;
+  experimentNotes: NoteStore;
+  experimentReviews: ProgressFeed & { exists(experimentId: string): Promise<boolean> };
 }
 
 /** Every live document that is open, or whose name was recently given to a client. */
 export class RoomRegistry {
   readonly #deps: RoomRegistryDeps;
-  readonly #rooms: Record<DocumentKind, Map<string, LazyRoom>> = { run: new Map(), notes: new Map() };
+  readonly #rooms: Record<DocumentKind, Map<string, LazyRoom>> = {
+    run: new Map(),
+    notes: new Map(),
+    progress: new Map(),
+    experimentNotes: new Map(),
+  };
 
   constructor(deps: RoomRegistryDeps) {
     this.#deps = deps;
   }
 
-  names(runId: string): { room: string; notesRoom: string } {
-    const lazyRoom = this.#lazyRoom('run', runId);
-    lazyRoom.resetIdleTimer();
-    return { room: runRoomName(runId, lazyRoom.epoch), notesRoom: notesRoomName(runId) };
+  names(id: string): { room: string; notesRoom: string } {
+    return { room: this.#reserve('run', id), notesRoom: formatRoomName({ kind: 'notes', id }) };
+  }
+
+  experimentNames(id: string): { room: string; notesRoom: string } {
+    return {
+      room: this.#reserve('progress', id),
+      notesRoom: formatRoomName({ kind: 'experimentNotes', id }),
+    };
   }
 
   /** Adds a peer to its room until it disconnects, or closes its socket with the reason why it cannot join. */
   async admit(peer: Peer): Promise<void> {
-    const { kind, runId, epoch } = peer.room;
-    if (!(await this.#deps.runs.sessionIds(runId))) return peer.close(CLOSE.notFound, 'No such run.');
-    if (kind === 'run' && this.#rooms.run.get(runId)?.epoch !== epoch) {
-      return peer.close(CLOSE.stale, 'This document was rebuilt. Read the run for its new name.');
+    const { kind, id, epoch } = peer.room;
+    const { on } = DOCUMENTS[kind];
+    const { runs, experimentReviews } = this.#deps;
+    if (!(await (on === 'run' ? runs.sessionIds(id) : experimentReviews.exists(id)))) {
+      return peer.close(CLOSE.notFound, `No such ${on}.`);
     }
-    const lazyRoom = this.#lazyRoom(kind, runId);
+    if (epoch && this.#rooms[kind].get(id)?.epoch !== epoch) {
+      return peer.close(CLOSE.stale, `This document was rebuilt. Read the ${on} for its new name.`);
+    }
+    const lazyRoom = this.#lazyRoom(kind, id);
     void peer.closed.then(() => lazyRoom.exit(peer));
-    const room = await lazyRoom.enter(peer).catch((error) => this.#dropBroken(kind, runId, lazyRoom, error));
-    if (room === null) await this.forget(runId);
+    const room = await lazyRoom.enter(peer).catch((error) => this.#dropBroken(kind, id, lazyRoom, error));
+    if (room === null) await this.forget(id);
     if (!room || !peer.isOpen) return;
     peer.onMessage((message) => room.receive(peer, message));
     room.join(peer);
     void peer.closed.then(() => room.leave(peer));
   }
 
-  /** Closes the documents of a run that was deleted. */
-  async forget(runId: string): Promise<void> {
-    await Promise.all(KINDS.map((kind) => this.#drop(kind, runId, CLOSE.notFound, 'No such run.')));
+  /** Closes the documents of a run or an experiment that was deleted. */
+  async forget(id: string): Promise<void> {
+    await Promise.all(
+      KINDS.map((kind) => this.#drop(kind, id, CLOSE.notFound, `No such ${DOCUMENTS[kind].on}.`)),
+    );
   }
 
   async close(code: number, reason: string): Promise<void> {
@@ -56,33 +75,41 @@ export class RoomRegistry {
     await Promise.all(KINDS.flatMap(dropAll));
   }
 
-  #lazyRoom(kind: DocumentKind, runId: string): LazyRoom {
-    const known = this.#rooms[kind].get(runId);
+  /** Names the next build of a document, and keeps that name valid for a while. */
+  #reserve(kind: DocumentKind, id: string): string {
+    const lazyRoom = this.#lazyRoom(kind, id);
+    lazyRoom.resetIdleTimer();
+    return formatRoomName({ kind, id, epoch: lazyRoom.epoch });
+  }
+
+  #lazyRoom(kind: DocumentKind, id: string): LazyRoom {
+    const known = this.#rooms[kind].get(id);
     if (known) return known;
     const lazyRoom: LazyRoom = new LazyRoom(
-      () => this.#build(kind, runId, (error) => this.#dropBroken(kind, runId, lazyRoom, error)),
-      () => void this.#drop(kind, runId, CLOSE.unavailable, 'The document was closed.'),
+      () => this.#build(kind, id, (error) => this.#dropBroken(kind, id, lazyRoom, error)),
+      () => void this.#drop(kind, id, CLOSE.unavailable, 'The document was closed.'),
     );
-    this.#rooms[kind].set(runId, lazyRoom);
+    this.#rooms[kind].set(id, lazyRoom);
     return lazyRoom;
   }
 
-  async #build(kind: DocumentKind, runId: string, onBroken: (error: unknown) => void): Promise<Room | null> {
-    if (kind === 'run') return RunRoom.open(runId, this.#deps, onBroken);
-    const { notes } = this.#deps;
-    return new NotesRoom({ runId, store: notes, stored: await notes.load(runId), onBroken });
+  async #build(kind: DocumentKind, id: string, onBroken: (error: unknown) => void): Promise<Room | null> {
+    if (kind === 'run') return RunRoom.open(id, this.#deps, onBroken);
+    if (kind === 'progress') return ProgressRoom.open(id, this.#deps.experimentReviews, onBroken);
+    const store = this.#deps[kind];
+    return new NotesRoom({ id, store, stored: await store.load(id), onBroken });
   }
 
   /** Drops a room that failed. Its peers reconnect to one that is rebuilt from the store. */
-  #dropBroken(kind: DocumentKind, runId: string, lazyRoom: LazyRoom, err: unknown): undefined {
-    if (this.#rooms[kind].get(runId) !== lazyRoom) return;
-    log.error({ err, runId, kind }, 'a live document failed');
-    void this.#drop(kind, runId, CLOSE.unavailable, 'The server could not read or save this document.');
+  #dropBroken(kind: DocumentKind, id: string, lazyRoom: LazyRoom, err: unknown): undefined {
+    if (this.#rooms[kind].get(id) !== lazyRoom) return;
+    log.error({ err, id, kind }, 'a live document failed');
+    void this.#drop(kind, id, CLOSE.unavailable, 'The server could not read or save this document.');
   }
 
-  async #drop(kind: DocumentKind, runId: string, code: number, reason: string): Promise<void> {
-    const lazyRoom = this.#rooms[kind].get(runId);
-    this.#rooms[kind].delete(runId);
+  async #drop(kind: DocumentKind, id: string, code: number, reason: string): Promise<void> {
+    const lazyRoom = this.#rooms[kind].get(id);
+    this.#rooms[kind].delete(id);
     await lazyRoom?.close(code, reason);
   }
 }

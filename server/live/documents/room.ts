@@ -1,24 +1,38 @@
 import type { Message } from './messages.js';
 import type { Peer } from './peer.js';
 
-export type DocumentKind = 'run' | 'notes';
+/** What each kind of document belongs to, and what a client needs there. Only the server writes those with no `write`. */
+export const DOCUMENTS = {
+  run: { on: 'run', read: 'watch', write: null },
+  notes: { on: 'run', read: 'watch', write: 'review' },
+  progress: { on: 'experiment', read: 'open', write: null },
+  experimentNotes: { on: 'experiment', read: 'watch', write: 'review' },
+} as const;
+
+export type DocumentKind = keyof typeof DOCUMENTS;
 
 export interface RoomName {
   kind: DocumentKind;
-  runId: string;
+  /** The id of its run or experiment. */
+  id: string;
   /**
-   * Identifies one build of a run document. Notes need none: they are stored as Yjs updates, so any two
-   * copies merge.
+   * Identifies one build of a document that the server writes. Notes need none: they are stored as Yjs updates, so
+   * any two copies merge.
    */
   epoch?: string;
 }
 
-export const runRoomName = (runId: string, epoch: string): string => `run.${epoch}.${runId}`;
-export const notesRoomName = (runId: string): string => `notes.${runId}`;
+export function formatRoomName({ kind, id, epoch }: RoomName): string {
+  if (kind === 'experimentNotes') return `notes.experiment.${id}`;
+  return kind === 'notes' ? `notes.${id}` : `${kind}.${epoch}.${id}`;
+}
 
 export function parseRoomName(name: string): RoomName | null {
-  const [, epoch, runId] = /^(?:run\.(\w+)|notes)\.([\w-]+)$/.exec(name) ?? [];
-  return runId ? { kind: epoch ? 'run' : 'notes', runId, epoch } : null;
+  const [, built, epoch, ofExperiment, id] =
+    /^(?:(run|progress)\.(\w+)|notes(\.experiment)?)\.([\w-]+)$/.exec(name) ?? [];
+  if (!id) return null;
+  if (built) return { kind: built === 'run' ? 'run' : 'progress', id, epoch };
+  return { kind: ofExperiment ? 'experimentNotes' : 'notes', id };
 }
 
 /** One live document and the peers who have it open. */

@@ -13,6 +13,7 @@ function span(content: Span): string {
   if (typeof content === 'string') return escape(content);
   if ('strong' in content) return `<strong>${escape(content.strong)}</strong>`;
   if ('aside' in content) return `<small>${escape(content.aside)}</small>`;
+  if ('link' in content) return `<a href="${escape(content.href)}">${escape(content.link)}</a>`;
   return `<span class="tag ${content.tone}">${escape(content.tag)}</span>`;
 }
 

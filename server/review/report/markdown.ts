@@ -34,6 +34,7 @@ function span(content: Span): string {
   if (typeof content === 'string') return inline(content);
   if ('strong' in content) return `**${inline(content.strong.trim())}**`;
   if ('aside' in content) return inline(content.aside);
+  if ('link' in content) return `[${inline(content.link)}](<${content.href.replace(/[<>|\s]/g, encodeURI)}>)`;
   return ['neutral', 'warning'].includes(content.tone)
     ? `\\[${inline(content.tag)}\\]`
     : `**${inline(content.tag)}**`;

@@ -5,7 +5,12 @@ import type { Column, Tally } from '../../../src/lib/protocol/review.js';
 
 export type Tone = Column | 'neutral' | 'warning';
 
-export type Span = string | { strong: string } | { aside: string } | { tag: string; tone: Tone };
+export type Span =
+  | string
+  | { strong: string }
+  | { aside: string }
+  | { tag: string; tone: Tone }
+  | { link: string; href: string };
 export type Line = Span[];
 
 export type Block =

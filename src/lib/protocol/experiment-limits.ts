@@ -6,3 +6,8 @@ export const MAX_CONCURRENCY = 32;
 export const MAX_CHECKS = 50;
 /** Five sessions are too few: one arm or the other wins all five by chance one time in 16, which is over 5%. */
 export const FEWEST_SESSIONS_FOR_A_VERDICT = 6;
+
+export const MAX_VOTES_PER_TURN = 20;
+/** These two bound one request to assign turns. */
+export const MAX_ASSIGNEES = 100;
+export const MAX_ASSIGNED_AT_ONCE = 2000;

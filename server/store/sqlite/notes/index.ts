@@ -9,20 +9,26 @@ function textsOf(updates: Uint8Array[]): Record<string, string> {
   return Object.fromEntries(texts.filter(([, text]) => text !== ''));
 }
 
-export function sqliteNoteStore(db: Database): NoteStore {
-  const select = db.prepare<[string], Buffer>('SELECT bytes FROM note_updates WHERE run_id = ? ORDER BY id');
-  const insert = db.prepare<[string, Uint8Array]>('INSERT INTO note_updates (run_id, bytes) VALUES (?, ?)');
-  const clear = db.prepare<[string]>('DELETE FROM note_updates WHERE run_id = ?');
-  const load = (runId: string) => select.pluck().all(runId);
-  const replace = db.transaction((runId: string, state: Uint8Array) => {
-    clear.run(runId);
-    insert.run(runId, state);
+const TABLES = {
+  run: { table: 'note_updates', owner: 'run_id' },
+  experiment: { table: 'experiment_note_updates', owner: 'experiment_id' },
+};
+
+export function sqliteNoteStore(db: Database, of: keyof typeof TABLES = 'run'): NoteStore {
+  const { table, owner } = TABLES[of];
+  const select = db.prepare<[string], Buffer>(`SELECT bytes FROM ${table} WHERE ${owner} = ? ORDER BY id`);
+  const insert = db.prepare<[string, Uint8Array]>(`INSERT INTO ${table} (${owner}, bytes) VALUES (?, ?)`);
+  const clear = db.prepare<[string]>(`DELETE FROM ${table} WHERE ${owner} = ?`);
+  const load = (id: string) => select.pluck().all(id);
+  const replace = db.transaction((id: string, state: Uint8Array) => {
+    clear.run(id);
+    insert.run(id, state);
   });
 
   return {
-    texts: async (runId) => textsOf(load(runId)),
-    load: async (runId) => load(runId),
-    append: async (runId, update) => void insert.run(runId, update),
-    replace: async (runId, state) => replace(runId, state),
+    texts: async (id) => textsOf(load(id)),
+    load: async (id) => load(id),
+    append: async (id, update) => void insert.run(id, update),
+    replace: async (id, state) => replace(id, state),
   };
 }
