@@ -1,7 +1,8 @@
+import { GATEWAY_VARIABLES } from '../../server/agents/gateway/routes.js';
 import { CLOUD_VARIABLES, VENDORS } from '../../server/providers/catalogue.js';
 
 // No test may reach a real provider, whatever keys the person running it has set.
 for (const { keyVariables, urlVariable } of Object.values(VENDORS)) {
   for (const name of [...keyVariables, urlVariable]) delete process.env[name];
 }
-for (const name of CLOUD_VARIABLES) delete process.env[name];
+for (const name of [...CLOUD_VARIABLES, ...GATEWAY_VARIABLES]) delete process.env[name];

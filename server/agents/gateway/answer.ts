@@ -49,9 +49,10 @@ function errorOf(
   text: string,
   hasEnded: boolean,
 ) {
-  const said = excerpt(asText(asObject(whole.error).message) ?? (whole.error ? toText(whole.error) : text));
-  if (status !== null && status >= 400) return `The provider answered HTTP ${status}: ${said}`;
-  if (whole.error) return `The provider reported an error: ${said}`;
+  const said = () =>
+    excerpt(asText(asObject(whole.error).message) ?? (whole.error ? toText(whole.error) : text));
+  if (status !== null && status >= 400) return `The provider answered HTTP ${status}: ${said()}`;
+  if (whole.error) return `The provider reported an error: ${said()}`;
   return hasEnded ? null : (failure ?? (wasAborted ? 'The program abandoned the call.' : null));
 }
 

@@ -127,7 +127,8 @@ export class Relay {
     const lines = far.headers.map((item, at) => (at % 2 === 0 ? `${item}: ` : `${item}\r\n`));
     socket.write(`HTTP/1.1 101 Switching Protocols\r\n${lines.join('')}\r\n`);
     far.socket.write(head);
-    await Promise.allSettled([pipeline(socket, far.socket), pipeline(far.socket, socket)]);
+    far.socket.on('error', () => socket.destroy()).pipe(socket);
+    socket.once('close', () => far.socket.destroy()).pipe(far.socket);
   }
 
   async #pass(outgoing: Outgoing, response: ServerResponse): Promise<void> {

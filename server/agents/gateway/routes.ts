@@ -30,6 +30,8 @@ const GROUPS: VariableGroup[] = [
   { vendor: 'openai', names: ['AZURE_OPENAI_ENDPOINT', 'AZURE_API_BASE'] },
 ];
 
+export const GATEWAY_VARIABLES = GROUPS.flatMap(({ names }) => names);
+
 /** Where the calls that a program sends to one variable's address go. */
 export interface Route {
   variable: string;

@@ -36,7 +36,7 @@ function agreement(own: Timed, passed: Timed): number {
   const signs = [
     own.answer !== '' && own.answer === passed.answer,
     !!a && a.inputTokens === b?.inputTokens && a.outputTokens === b.outputTokens,
-    own.start <= passed.end && passed.start <= own.end,
+    own.start <= passed.end && passed.start <= own.end && !(passed.call.error && own.answer !== ''),
   ];
   return signs.filter(Boolean).length;
 }
