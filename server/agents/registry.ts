@@ -17,6 +17,8 @@ const NO_CAPABILITIES: AgentCapabilities = {
   takesRefs: false,
   takesMessageEdits: false,
   tracedByLockstep: false,
+  takesTraceparent: false,
+  showsExchange: false,
 };
 
 const kindNamed = (kind: string) => AGENT_KINDS.find(({ name }) => name === kind);

@@ -23,6 +23,10 @@ export const agentCapabilities = z.object({
   takesMessageEdits: z.boolean(),
   /** Lockstep writes this agent's telemetry, which therefore cannot confirm an override. */
   tracedByLockstep: z.boolean(),
+  /** Each turn is sent a trace id, by which its telemetry joins the arm and adds the tool calls that it did not stream. */
+  takesTraceparent: z.boolean(),
+  /** A test of its setting can show the requests and replies. */
+  showsExchange: z.boolean(),
 });
 export type AgentCapabilities = z.infer<typeof agentCapabilities>;
 
@@ -120,5 +124,44 @@ export const toolResultQuestion = z.object({
   /** The most similar recorded call, to start from. */
   nearest: z.object({ input: json, output: json }).nullable(),
 });
-/** What an agent can ask a person mid-turn. The answer is an option's id, or the tool's result as text. */
-export type AgentQuestion = z.infer<typeof permissionQuestion> | z.infer<typeof toolResultQuestion>;
+/** An interrupt: the agent has stopped to ask for something that a person types. */
+export const inputQuestion = z.object({
+  kind: z.literal('input'),
+  title: z.string(),
+  /** What else the agent sent with the question. */
+  input: json,
+  /** How the answer is read, or the form that it must have. */
+  hint: z.string().nullable(),
+});
+/** What an agent can ask a person mid-turn. The answer is an option's id, or else text. */
+export type AgentQuestion = z.infer<
+  typeof permissionQuestion | typeof toolResultQuestion | typeof inputQuestion
+>;
+
+/** One test message to an agent: what was sent, what came back, and what Lockstep read from it. Secrets are masked. */
+export const agentExchange = z.object({
+  ok: z.boolean(),
+  error: z.string().nullable(),
+  requests: z.array(
+    z.object({
+      method: z.string(),
+      url: z.string(),
+      headers: z.record(z.string(), z.string()),
+      body: z.string().nullable(),
+      /** Null if no reply came. */
+      status: z.number().nullable(),
+      contentType: z.string().nullable(),
+      /** The start of the reply's body. */
+      reply: z.string(),
+    }),
+  ),
+  read: z.object({
+    text: z.string(),
+    reasoning: z.string(),
+    toolCalls: z.array(z.object({ name: z.string(), input: json, output: json })),
+    /** What the agent stopped to ask, which ends the test. */
+    question: z.string().nullable(),
+  }),
+  notes: z.array(z.string()),
+});
+export type AgentExchange = z.infer<typeof agentExchange>;
