@@ -1,5 +1,6 @@
 import type {
   AgentDescription,
+  AgentExchange,
   AgentIdentity,
   AgentQuestion,
   OverrideReport,
@@ -63,6 +64,8 @@ export interface TurnRequest {
   text: string;
   images: ImagePart[];
   history: PlayedTurn[];
+  /** For an agent that `takesTraceparent`: the trace whose telemetry will join this attempt. */
+  traceId?: string;
   /** On abort, tell the agent to stop, and settle promptly whether or not it does. */
   signal: AbortSignal;
   emit(event: AgentEvent): void;
@@ -73,6 +76,8 @@ export interface TurnRequest {
 export interface TurnResult {
   /** What followed the user's message, for agents that are given `history` rather than keeping it. */
   messages: Message[];
+  /** What the agent's protocol needs to go on from this turn. It is stored, and comes back in `history`. */
+  state?: Json;
 }
 
 export interface AgentSession {
@@ -118,6 +123,20 @@ export interface Forecast {
   calls: { turn: number; model: string | null; usage: Usage | null }[];
 }
 
+/** What an agent is sent about the recorded user. */
+export interface ContextNeeds {
+  /** The keys to copy into the recording's `attributes`. */
+  attributes: string[];
+  /** Throws an `invalid` error if the recording lacks any of it. */
+  check(recording: Recording): void;
+}
+
+export interface ExchangeRequest {
+  message: string;
+  /** Gives the user and the attributes. Without one, sample values are sent. */
+  recording: Recording | null;
+}
+
 export interface Agent {
   readonly summary: AgentIdentity;
   /** Models to suggest without asking the agent. */
@@ -133,5 +152,8 @@ export interface Agent {
    * `check`.
    */
   forecast?(request: ForecastRequest): Forecast;
+  readonly context?: ContextNeeds;
+  /** For an agent that `showsExchange`: sends one message. The agent's faults are in the result, and not thrown. */
+  exchange?(request: ExchangeRequest): Promise<AgentExchange>;
   open(request: OpenRequest): Promise<AgentSession>;
 }

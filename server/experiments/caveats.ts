@@ -1,5 +1,6 @@
 import type { ExperimentResults, Trial } from '../../src/lib/protocol/experiment.js';
 import { formatCount, plural } from '../../src/lib/domain/format.js';
+import { TOOLS_FAILED_ADVICE } from '../../src/lib/domain/tool-failures.js';
 
 /** These caveats count only runs that have a result. */
 const CAVEATS: [applies: (trial: Trial) => boolean, consequence: string][] = [
@@ -28,6 +29,29 @@ const CAVEATS: [applies: (trial: Trial) => boolean, consequence: string][] = [
   ],
 ];
 
+const withFailedTools = (trials: Trial[]) => trials.filter(({ failedTools }) => failedTools?.length);
+
+/** Adds to a conclusion that the control's tools failed, since a headline is often all that is read. */
+export function qualified<Conclusion extends { sentence: string }>(
+  conclusion: Conclusion,
+  trials: Trial[],
+): Conclusion {
+  const affected = withFailedTools(trials).length;
+  if (affected === 0) return conclusion;
+  const runs = `${formatCount(affected)} of ${plural(trials.filter(({ unchanged }) => !unchanged).length, 'run')}`;
+  const warning = `Warning: in ${runs}, the control's tools failed where the original's did not.`;
+  return { ...conclusion, sentence: `${conclusion.sentence} ${warning}` };
+}
+
+function failedToolsCaveat(trials: Trial[]): string[] {
+  const tools = new Set(trials.flatMap(({ failedTools = [] }) => failedTools));
+  if (tools.size === 0) return [];
+  const runs = plural(withFailedTools(trials).length, 'run');
+  return [
+    `In ${runs}, tools failed for the control and not for the original: ${[...tools].join(', ')}. Checks that passed there may say nothing about the recorded agent. ${TOOLS_FAILED_ADVICE}`,
+  ];
+}
+
 export function caveatsOf(
   trials: Trial[],
   noResult: ExperimentResults['noResult'],
@@ -40,6 +64,7 @@ export function caveatsOf(
   });
   const unchanged = plural(unchangedSessions, 'session was', 'sessions were');
   return [
+    ...failedToolsCaveat(trials),
     ...noResult.causes.map(({ sentence }) => sentence),
     ...(unchangedSessions
       ? [`${unchanged} not played, since none of the variant's changes applies there.`]

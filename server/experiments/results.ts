@@ -8,7 +8,7 @@ import type {
 } from '../../src/lib/protocol/experiment.js';
 import type { ArmName } from '../../src/lib/protocol/run.js';
 import { sumReproductions } from '../../src/lib/domain/reproduction.js';
-import { caveatsOf } from './caveats.js';
+import { caveatsOf, qualified } from './caveats.js';
 import { conclude, missingResultsOf, outcomeOf } from './conclusion.js';
 import { countNoResults } from './no-result.js';
 import { mean, meanInterval, meanPairDistance, passK, scoreInterval, type Interval } from './statistics.js';
@@ -103,7 +103,7 @@ export function resultsOf(
   const noResult = countNoResults(trials);
   const unchangedSessions = grouped.filter((runs) => runs.some(({ unchanged }) => unchanged)).length;
   return {
-    ...conclude(scores, decidedBy, missingResultsOf(grouped)),
+    ...qualified(conclude(scores, decidedBy, missingResultsOf(grouped)), trials),
     noResult,
     unchangedSessions,
     reproduction: sumReproductions(nonNull(trials.map(({ reproduction }) => reproduction))),

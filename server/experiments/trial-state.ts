@@ -1,5 +1,6 @@
 import type { NoResultCause, Trial } from '../../src/lib/protocol/experiment.js';
 import { sumMeasures } from '../../src/lib/domain/measures.js';
+import { failedToolsOf } from '../../src/lib/domain/tool-failures.js';
 import type { ArmName, ArmTurn, RunDetail } from '../../src/lib/protocol/run.js';
 import { armEntries } from '../replay/by-arm.js';
 
@@ -41,6 +42,7 @@ export function syncWithRun(trial: Trial, run: RunDetail): Trial {
   const resent = arms.some(
     ([name, { turns }]) => run.setups[name]?.stateful && turns.some(({ retries }) => retries),
   );
+  const failedTools = failedToolsOf(run);
   return {
     ...trial,
     runId: run.id,
@@ -50,6 +52,7 @@ export function syncWithRun(trial: Trial, run: RunDetail): Trial {
     drifted: run.firstDriftTurn !== null,
     contradicted: arms.some(([, { overrides }]) => overrides.some(({ status }) => status === 'contradicted')),
     resent,
+    ...((trial.failedTools || failedTools.length > 0) && { failedTools }),
     brokeSchema: arms.flatMap(([name, { turns }]) => (turns.some((turn) => turn.brokeSchema) ? name : [])),
     spent: (trial.spentEarlier ?? 0) + costOf(arms.flatMap(([, { turns }]) => turns)),
   };

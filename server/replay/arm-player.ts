@@ -1,19 +1,20 @@
 import { armsOf } from '../../src/lib/domain/arms.js';
-import type { Message } from '../../src/lib/protocol/conversation.js';
 import type { ArmName, FailureSide } from '../../src/lib/protocol/run.js';
-import type { AgentSession, PlayedTurn } from '../agents/agent.js';
+import type { AgentSession, PlayedTurn, TurnResult } from '../agents/agent.js';
 import { ArmFailure } from '../agents/failures.js';
+import { capabilitiesOf } from '../agents/registry.js';
 import { messageOf } from '../util/errors.js';
 import { log } from '../util/log.js';
 import type { Attempt } from '../store/run-store.js';
 import type { ActiveRun } from './active-run.js';
-import { currentAttempts } from './attempts.js';
+import { currentAttempts, sentTraceId } from './attempts.js';
 import { withoutRunningCalls, type Draft } from './draft.js';
 import { overridesOf } from './overrides.js';
 import type { ReplayDeps } from './deps.js';
 import type { Questions } from './questions.js';
 import { withRedaction } from './redaction.js';
 import { recordedTurns } from './run-view.js';
+import { checkControlTools } from './tool-checks.js';
 import { TurnRecorder } from './turn-recorder.js';
 
 interface ArmPlayerDeps extends ReplayDeps {
@@ -23,9 +24,8 @@ interface ArmPlayerDeps extends ReplayDeps {
   shutdown: AbortSignal;
 }
 
-interface Outcome {
+interface Outcome extends TurnResult {
   recorder?: TurnRecorder;
-  messages: Message[];
   failure: { error: string; failureSide: FailureSide } | null;
 }
 
@@ -148,11 +148,21 @@ export class ArmPlayer {
     return currentAttempts(record, this.#arm)
       .slice(0, attempt.index)
       .filter(({ turn }) => turn.status === 'completed')
-      .map(({ index, turn, messages }) => ({
+      .map(({ index, turn, messages, state }) => ({
         turn: record.inputs.firstTurn + index,
         text: turn.userInput,
         messages,
+        state,
       }));
+  }
+
+  /** Claims the trace before the agent hears of it, so that none of its spans can be stored as production's. */
+  async #claimTrace(sessionId: string, attempt: Attempt): Promise<string | undefined> {
+    const { agent } = this.#run.record.inputs.plans[this.#arm]!.setup;
+    if (!capabilitiesOf(agent).takesTraceparent) return undefined;
+    const traceId = sentTraceId(sessionId, attempt);
+    await this.#deps.telemetry.claimTrace(traceId, sessionId);
+    return traceId;
   }
 
   async #send(attempt: Attempt, task: AbortController): Promise<Outcome> {
@@ -163,17 +173,19 @@ export class ArmPlayer {
       signal.throwIfAborted();
       const [connected, redactor] = await Promise.all([this.#connect(signal), this.#deps.redactor()]);
       const session = redactor ? withRedaction(connected, redactor) : connected;
+      const traceId = await this.#claimTrace(session.id, attempt);
       signal.throwIfAborted();
       const turn = { startedAt: new Date().toISOString() };
       await this.#run.update((draft) => draft.patch(attempt, { sessionId: session.id, turn }));
       signal.throwIfAborted();
 
       const live = (recorder = new TurnRecorder(this.#run, attempt));
-      const { messages } = await session.send({
+      const result = await session.send({
         turn: this.#run.record.inputs.firstTurn + attempt.index,
         text: attempt.turn.userInput,
         images: this.#imagesAt(attempt.index),
         history: this.#historyBefore(attempt),
+        traceId,
         signal,
         ask: (question) => live.untimed(this.#questions.ask(attempt, question, signal)),
         emit: (event) => {
@@ -184,7 +196,7 @@ export class ArmPlayer {
           }
         },
       });
-      return { recorder, messages, failure: overLimit ? failureOf(overLimit) : null };
+      return { ...result, recorder, failure: overLimit ? failureOf(overLimit) : null };
     } catch (error) {
       return { recorder, messages: [], failure: failureOf(overLimit ?? error) };
     } finally {
@@ -192,7 +204,7 @@ export class ArmPlayer {
     }
   }
 
-  async #settle(attempt: Attempt, { recorder, messages, failure }: Outcome): Promise<void> {
+  async #settle(attempt: Attempt, { recorder, messages, state, failure }: Outcome): Promise<void> {
     const { model } = this.#run.record.inputs.plans[this.#arm]!.setup;
     const price = await this.#deps.pricer();
     const edit = (draft: Draft) => {
@@ -206,7 +218,8 @@ export class ArmPlayer {
       if (attempt.turn.status !== 'streaming') return;
       const status = failure ? 'failed' : 'completed';
       const toolCalls = withoutRunningCalls(attempt.turn);
-      draft.patch(attempt, { messages, turn: { status, error: null, ...failure, notice: null, toolCalls } });
+      draft.patch(attempt, { messages, state, turn: { status, error: null, ...failure, notice: null, toolCalls } });
+      checkControlTools(draft, attempt);
       draft.command({ type: 'settle', arm: this.#arm, status });
     };
     // This turn has already cost money, so a full disk must not lose it.

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { UNKNOWN_MEASURES } from '../../src/lib/domain/measures.js';
 import type { ArmName, ArmTurn } from '../../src/lib/protocol/run.js';
 import type { Attempt, RunRecord } from '../store/run-store.js';
@@ -33,6 +34,10 @@ export function currentAttempts({ head, attempts }: RunRecord, arm: ArmName): At
     if (attempt.arm === arm && attempt.index < reached) latest[attempt.index] = attempt;
   return latest;
 }
+
+/** The id of the trace that an attempt asks its agent to continue. It is derived, so that it need not be stored. */
+export const sentTraceId = (sessionId: string, { index, turn }: Attempt): string =>
+  createHash('sha256').update(`${sessionId} ${index} ${turn.attempt}`).digest('hex').slice(0, 32);
 
 /** Dollars that this run has spent, on failed attempts too but not on turns copied from a parent. */
 export function spent({ attempts }: RunRecord): number {

@@ -1,10 +1,11 @@
+import { CALL_UNFINISHED } from '../../src/lib/domain/tool-failures.js';
 import type { ArmName, ArmTurn, ScriptLine } from '../../src/lib/protocol/run.js';
 import { AppError } from '../util/errors.js';
 import type { Attempt, Inspection, RunHead, RunRecord } from '../store/run-store.js';
 import { blankTurn, currentAttempts, spent } from './attempts.js';
 import { AlreadySent, transition, type Command, type Effect } from './queue.js';
 
-export type AttemptPatch = Partial<Pick<Attempt, 'sessionId' | 'messages'>> & { turn?: Partial<ArmTurn> };
+export type AttemptPatch = Partial<Pick<Attempt, 'sessionId' | 'messages' | 'state'>> & { turn?: Partial<ArmTurn> };
 
 const STOP_REASONS = {
   cancelled: 'Cancelled',
@@ -133,6 +134,6 @@ export class Draft {
 
 /** Marks unfinished tool calls as failed when their turn ends, so that they do not show as running for ever. */
 export function withoutRunningCalls({ toolCalls }: ArmTurn): ArmTurn['toolCalls'] {
-  const error = 'The turn ended before this call did.';
+  const error = CALL_UNFINISHED;
   return toolCalls.map((call) => (call.status === 'running' ? { ...call, status: 'failed', error } : call));
 }

@@ -18,6 +18,7 @@ import {
   type PlannedArm,
 } from './planning.js';
 import { isFinished } from './queue-state.js';
+import { withContext } from './recorded-context.js';
 import { isReplayable, selectRecording, type Selection } from './select-recording.js';
 import { recordedTurns, sessionTurnOf } from './run-view.js';
 
@@ -89,6 +90,7 @@ export async function planRun<Given extends ConfigInput>(
     const why = gap ? ` ${gap.message} ${gap.fix ?? ''}`.trimEnd() : '';
     throw new AppError('invalid', `This session holds no user message to replay.${why}`);
   }
+  selection.recording = await withContext(deps, config, selection.recording);
   const arms = await planArms(deps, { ...selection, config });
   return { ...selection, config, arms: arms.map((arm) => withCode(arm, config)) };
 }
@@ -187,7 +189,8 @@ export async function newFork(deps: ReplayDeps, forked: RunRecord, options: Fork
   const isPart = firstTurn > 0 || parent.inputs.recording.spanId !== undefined;
   const config = await pinCommits(deps, isPart ? forPartOfSession(deps, given) : given);
   const direct = needsRecordedRequests(deps, config);
-  const recording = direct ? await recordingWithSteps(deps, parent.inputs) : parent.inputs.recording;
+  const inherited = direct ? await recordingWithSteps(deps, parent.inputs) : parent.inputs.recording;
+  const recording = await withContext(deps, config, inherited);
   const planned = await planArms(deps, { config, recording, sessionTurn, inherited: turn });
   const arms = planned.map((arm) => withCode(arm, config));
   // An inherited config is not checked: it may be an experiment's, whose changes need not all apply to this session.

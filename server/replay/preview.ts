@@ -75,6 +75,7 @@ function withCachedDescriptions(deps: ReplayDeps): ReplayDeps {
     const caching: typeof agent = {
       summary: agent.summary,
       suggestedModels: agent.suggestedModels,
+      context: agent.context,
       check: (overrides, description) => agent.check(overrides, description),
       open: (request) => agent.open(request),
       describe(recording) {

@@ -16,6 +16,7 @@ const REMEMBERED_ANSWERS = 100;
 
 function describe(question: AgentQuestion, answer: string): { question: string; answer: string } {
   if (question.kind === 'tool_result') return { question: `Result of ${question.tool}`, answer };
+  if (question.kind === 'input') return { question: question.title, answer };
   const option = question.options.find(({ id }) => id === answer);
   if (option) return { question: question.title, answer: option.name };
   throw new AppError(

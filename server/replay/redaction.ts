@@ -25,6 +25,8 @@ export function withRedaction(session: AgentSession, redactor: Redactor): AgentS
         entries: event.entries.map((entry) => ({ ...entry, content: redactor.text(entry.content) })),
       };
     }
+    if (event.type === 'warning') return { ...event, text: redactor.text(event.text) };
+    if (event.type === 'notice') return { ...event, text: event.text && redactor.text(event.text) };
     if (event.type !== 'tool') return event;
     const { name, input, output, error } = event.update;
     return {
@@ -50,10 +52,10 @@ export function withRedaction(session: AgentSession, redactor: Redactor): AgentS
           request.emit({ type, text: streams[type].flush() });
       };
       try {
-        const { messages } = await session.send({
+        const { messages, state } = await session.send({
           ...request,
           ask: (question) => {
-            const title = question.kind === 'permission' && { title: redactor.text(question.title) };
+            const title = question.kind !== 'tool_result' && { title: redactor.text(question.title) };
             return request.ask({ ...question, ...title, input: json(question.input) });
           },
           emit(event) {
@@ -65,7 +67,7 @@ export function withRedaction(session: AgentSession, redactor: Redactor): AgentS
             request.emit(redact(event));
           },
         });
-        return { messages: json(messages) };
+        return { messages: json(messages), state: json(state) };
       } catch (cause) {
         const message = redactor.text(messageOf(cause));
         throw cause instanceof ArmFailure ? new ArmFailure(message) : new Error(message, { cause });

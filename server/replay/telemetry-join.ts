@@ -4,10 +4,12 @@ import { sumMeasures } from '../../src/lib/domain/measures.js';
 import type { ArmName, ArmTurn } from '../../src/lib/protocol/run.js';
 import { capabilitiesOf } from '../agents/registry.js';
 import type { Attempt } from '../store/run-store.js';
-import { blankTurn, currentAttempts } from './attempts.js';
+import { blankTurn, currentAttempts, sentTraceId } from './attempts.js';
 import type { Draft } from './draft.js';
 import { checkOverrides } from './override-checks.js';
+import { checkControlTools, withTracedCalls } from './tool-checks.js';
 import { transcriptOf } from './transcript.js';
+import { MAX_TURN_TOOL_CALLS } from './turn-recorder.js';
 
 // Agents may wrap the user's message in context of their own.
 const hasSameMessage = (turn: Turn, { turn: { userInput } }: Attempt) =>
@@ -15,19 +17,27 @@ const hasSameMessage = (turn: Turn, { turn: { userInput } }: Attempt) =>
 
 const startOf = (turn: Turn) => Number(BigInt(turn.start_time_unix_nano) / 1_000_000n);
 
+/** Gives each attempt the telemetry turns that hold its trace. */
+function matchByTrace(
+  turns: Turn[],
+  attempts: Attempt[],
+  traceOf: (attempt: Attempt) => string | null,
+): Map<Attempt, Turn[]> {
+  const own = (attempt: Attempt) => {
+    const traceId = traceOf(attempt);
+    return turns.filter(({ traceIds }) => traceIds.some((id) => id === traceId));
+  };
+  return new Map(
+    attempts.map((attempt) => [attempt, own(attempt)] as const).filter(([, found]) => found.length),
+  );
+}
+
 /**
- * Matches telemetry turns to attempts. Direct replay knows its trace ids. For other agents we match by order if the
- * counts and messages agree, since their clocks may be off. If not, telemetry is late or lost, or a turn was split: each
- * turn then goes to the nearest attempt with its message, or else to the attempt that was running when it began.
+ * Matches by order if the counts and messages agree, since an agent's clock may be off. If not, telemetry is late or
+ * lost, or a turn was split: each turn then goes to the nearest attempt with its message, or else to the attempt that
+ * was running when it began.
  */
-function matchTurns(turns: Turn[], attempts: Attempt[], selfTraced: boolean): Map<Attempt, Turn[]> {
-  if (selfTraced) {
-    const own = (attempt: Attempt) =>
-      turns.filter(({ traceIds }) => traceIds.some((id) => id === attempt.turn.traceId));
-    return new Map(
-      attempts.map((attempt) => [attempt, own(attempt)] as const).filter(([, found]) => found.length),
-    );
-  }
+function matchByMessage(turns: Turn[], attempts: Attempt[]): Map<Attempt, Turn[]> {
   if (
     turns.length === attempts.length &&
     turns.every((turn, index) => hasSameMessage(turn, attempts[index]!))
@@ -44,6 +54,18 @@ function matchTurns(turns: Turn[], attempts: Attempt[], selfTraced: boolean): Ma
       sameText.sort((a, b) => distance(a) - distance(b))[0] ??
       attempts.findLast(({ turn: { startedAt } }) => Date.parse(startedAt) <= startOf(turn));
     if (attempt) matches.set(attempt, [...(matches.get(attempt) ?? []), turn]);
+  }
+  return matches;
+}
+
+/** Direct replay knows its trace ids. Another agent may have continued the trace that it was sent, or not. */
+function matchTurns(turns: Turn[], attempts: Attempt[], selfTraced: boolean): Map<Attempt, Turn[]> {
+  if (selfTraced) return matchByTrace(turns, attempts, ({ turn }) => turn.traceId);
+  const matches = matchByTrace(turns, attempts, (attempt) => sentTraceId(attempt.sessionId!, attempt));
+  const taken = new Set([...matches.values()].flat());
+  const others = turns.filter((turn) => !taken.has(turn));
+  for (const [attempt, found] of matchByMessage(others, attempts)) {
+    matches.set(attempt, [...(matches.get(attempt) ?? []), ...found]);
   }
   return matches;
 }
@@ -76,15 +98,22 @@ function merge({ metrics: known, output }: ArmTurn, turns: Turn[], selfTraced: b
 /** Adds what an arm's telemetry knows to the turns that Lockstep played. */
 export function joinTelemetry(draft: Draft, arm: ArmName, telemetry: Session): void {
   const plan = draft.base.inputs.plans[arm]!;
-  const selfTraced = capabilitiesOf(plan.setup.agent).tracedByLockstep;
+  const { tracedByLockstep: selfTraced, takesTraceparent } = capabilitiesOf(plan.setup.agent);
   const sent = draft.base.attempts.filter((it) => it.arm === arm && it.sessionId === telemetry.sessionId);
   for (const [attempt, turns] of matchTurns(telemetry.turns, sent, selfTraced)) {
-    const { metrics, traceId } = attempt.turn;
+    const { metrics, traceId, toolCalls, status } = attempt.turn;
     const joined = {
       metrics: merge(attempt.turn, turns, selfTraced),
       traceId: turns[0]!.trace_id,
     };
     if (!isDeepStrictEqual(joined, { metrics, traceId })) draft.patch(attempt, { turn: joined });
+    // A streaming turn's calls are still changing. It is joined again when it ends.
+    if (!takesTraceparent || status === 'streaming') continue;
+    const traced = turns.flatMap((turn) => turn.toolCalls).slice(0, MAX_TURN_TOOL_CALLS);
+    const completed = withTracedCalls(toolCalls, traced);
+    if (isDeepStrictEqual(completed, toolCalls)) continue;
+    draft.patch(attempt, { turn: { toolCalls: completed } });
+    checkControlTools(draft, attempt);
   }
   const record = draft.head.arms[arm]!;
   // Telemetry that Lockstep wrote itself can confirm nothing.

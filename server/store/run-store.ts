@@ -3,6 +3,7 @@ import type { ArmChanges } from '../../src/lib/domain/arms.js';
 import type { Page } from '../../src/lib/protocol/common.js';
 import type { Config } from '../../src/lib/protocol/config.js';
 import type { Message } from '../../src/lib/protocol/conversation.js';
+import type { Json } from '../../src/lib/protocol/json.js';
 import type {
   ArmName,
   ArmSetup,
@@ -98,6 +99,8 @@ export interface Attempt {
   /** The agent's session that was sent this turn; null if none was, as for a skipped or copied turn. */
   sessionId: string | null;
   messages: Message[];
+  /** What the agent's protocol needs to go on from this turn. */
+  state?: Json;
 }
 
 export interface RunRecord {

@@ -69,6 +69,8 @@ export interface TelemetryReads {
    * so treat them as read-only, and do not write the whole list out as JSON.
    */
   calls(sessionId: string): Promise<RecordedCall[] | null>;
+  /** The earliest value of each attribute, as text. Those that the session lacks are left out. */
+  attributes(sessionId: string, keys: string[]): Promise<Record<string, string>>;
   /** The image's `data:` URL. */
   image(sessionId: string, key: string): Promise<string | null>;
   firstMessage(sessionId: string): Promise<{ message: string | null } | null>;
@@ -104,6 +106,8 @@ export interface TelemetryWrites {
   write(batch: Batch): Promise<IngestReceipt>;
   /** Hides a session from lists and the overview by default, even if its telemetry has yet to arrive. */
   markAsReplay(sessionId: string): Promise<void>;
+  /** Gives this session every record that will arrive for the trace, whichever session the record names. */
+  claimTrace(traceId: string, sessionId: string): Promise<void>;
   /** Replaces the members of a set that has the same name. Every session must exist. */
   saveSet(set: NewSessionSet): Promise<SessionSet>;
   /** Stores one vector per session, until the session is deleted. Does nothing for a replay or an unknown session. */

@@ -32,6 +32,8 @@ export interface Recording extends Session {
   firstTurn?: number;
   /** Set if the run replays a single model call. That call's tool calls are not answered. */
   spanId?: string;
+  /** The session's attributes that the run's agents are sent. */
+  attributes?: Record<string, string>;
 }
 
 export const allTurns = ({ turns, laterTurns = [] }: Recording): Turn[] => [...turns, ...laterTurns];

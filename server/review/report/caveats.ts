@@ -8,6 +8,7 @@ import { isFarFromOriginal, reproductionOf } from '../../../src/lib/domain/repro
 import type { RunDetail } from '../../../src/lib/protocol/run.js';
 import { isSimulatedModel } from '../../../src/lib/domain/simulated.js';
 import { FAR_FROM_ORIGINAL } from '../../../src/lib/domain/run-wording.js';
+import { failedToolsWarning } from '../../../src/lib/domain/tool-failures.js';
 
 export function caveatsOf(run: RunDetail): string[] {
   const caveats: string[] = [];
@@ -21,6 +22,8 @@ export function caveatsOf(run: RunDetail): string[] {
       `The run is ${run.status}, with ${run.queue.stagedIndex} of ${run.turnCount} turns finished.`,
     );
   }
+  const toolsWarning = failedToolsWarning(run);
+  if (toolsWarning) caveats.push(toolsWarning);
   const reproduction = reproductionOf(run);
   if (reproduction && isFarFromOriginal(reproduction)) caveats.push(FAR_FROM_ORIGINAL);
   const notCarried = countDifferences(differencesOf(run));

@@ -1,4 +1,4 @@
-import type { Attributes, LogRecord, Span } from '../../../src/lib/protocol/records.js';
+import type { Attributes, Batch, LogRecord, Span } from '../../../src/lib/protocol/records.js';
 import { asId, asObject, firstOf } from '../content/values.js';
 import { SESSION_KEYS } from '../dialects/index.js';
 import { fingerprint } from '../fingerprint.js';
@@ -7,15 +7,23 @@ import type { TraceNode } from './tree.js';
 export interface ReadOptions {
   /** Attributes that name a session, tried before the built-in ones. */
   sessionKeys?: readonly string[];
+  /** The session that the whole trace belongs to, whatever its records say. */
+  owner?: string;
 }
+
+/** The resource attribute, set to `true`, of a program that serves only replays. */
+export const REPLAY_ATTRIBUTE = 'lockstep.replay';
+
+export const isFromReplayProgram = ({ spans, logs }: Batch): boolean =>
+  [...spans, ...logs].some((record) => [true, 'true'].some((yes) => record.resource_attributes[REPLAY_ATTRIBUTE] === yes));
 
 type TelemetryRecord = Span | LogRecord;
 
 const METADATA_KEYS = ['session_id', 'thread_id', 'conversation_id'];
 
 /** Only configured keys are looked up on the resource, where `session.id` often identifies the process. */
-const configuredSession = (record: TelemetryRecord, { sessionKeys = [] }: ReadOptions) =>
-  firstOf(record.attributes, sessionKeys, asId) ?? firstOf(record.resource_attributes, sessionKeys, asId);
+const configuredSession = (record: TelemetryRecord, { sessionKeys = [], owner }: ReadOptions) =>
+  owner ?? firstOf(record.attributes, sessionKeys, asId) ?? firstOf(record.resource_attributes, sessionKeys, asId);
 
 const builtInSession = (attributes: Attributes) =>
   firstOf(attributes, SESSION_KEYS, asId) ?? firstOf(asObject(attributes.metadata), METADATA_KEYS, asId);

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { createdBy } from './access.js';
 import {
   agentSummary,
+  inputQuestion,
   overrideReport,
   permissionQuestion,
   planEntry,
@@ -58,6 +59,8 @@ export const armTurn = z
     warnings: z.array(z.string()).optional(),
     /** The answer is not what its request's output schema demands. The run goes on, but this is the arm's failure. */
     brokeSchema: z.boolean().optional(),
+    /** In a turn of the control: the tools that failed where the original's did not. */
+    failedTools: z.array(z.string()).optional(),
     /** What a streaming turn is waiting out, such as a rate limit. */
     notice: z.string().nullable(),
     /** Who sent or skipped it; null for auto-run. */
@@ -135,6 +138,7 @@ const questionId = { id: z.string() };
 export const waiting = z.discriminatedUnion('kind', [
   permissionQuestion.extend(questionId),
   toolResultQuestion.extend(questionId),
+  inputQuestion.extend(questionId),
   z.object({ kind: z.literal('drift') }),
   z.object({ kind: z.literal('cost_cap'), spent: z.number(), cap: z.number() }),
 ]);

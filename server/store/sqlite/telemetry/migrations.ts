@@ -137,4 +137,9 @@ const DERIVED = `
   INSERT INTO term_index (term_index, rank) VALUES ('automerge', 8);
 `;
 
-export const TELEMETRY_SCHEMA: Schema = { telemetry: [RECORDS + DERIVED] };
+/** The traces that were started for an arm's turn, each with the arm's session. */
+const REPLAY_TRACES = `
+  CREATE TABLE replay_traces (trace_id TEXT PRIMARY KEY, session_id TEXT NOT NULL) WITHOUT ROWID;
+`;
+
+export const TELEMETRY_SCHEMA: Schema = { telemetry: [RECORDS + DERIVED, REPLAY_TRACES] };

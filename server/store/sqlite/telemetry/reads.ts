@@ -1,6 +1,7 @@
 import type { Session } from '../../../../src/lib/protocol/conversation.js';
 import { assembleSession, type Pricer, type ReadOptions } from '../../../telemetry/index.js';
 import type { TelemetryReads } from '../../telemetry-store.js';
+import { findAttributes } from './attribute-reads.js';
 import { findCalls } from './call-reads.js';
 import type { Connection } from './connection.js';
 import { Facets } from './facets.js';
@@ -45,6 +46,7 @@ export function createReads(sql: Connection, pricer: Pricer, options: ReadOption
     linkedSession: (sessionId, prefix) => fromSession(sessionId, (found) => linkImages(found, prefix)),
     conversation: (sessionId, prefix) => fromSession(sessionId, (found) => linkImages(found, prefix).turns),
     calls: (sessionId) => findCalls(sql, sessionId, options),
+    attributes: (sessionId, keys) => findAttributes(sql, sessionId, keys),
     image: (sessionId, key) => findImage(sql, sessionId, key),
     firstMessage: (sessionId) => fromSession(sessionId, (found) => ({ message: firstMessageOf(found) })),
     metrics: (sessionId, fallback) =>

@@ -1,6 +1,6 @@
 import { stringifyJson } from '../../../../src/lib/domain/json.js';
 import type { LogRecord, Span } from '../../../../src/lib/protocol/records.js';
-import { readTrace, type ParsedTrace } from '../../../telemetry/index.js';
+import type { ParsedTrace } from '../../../telemetry/index.js';
 import { attributeWords } from './attribute-words.js';
 import { toExactText, toMs, type Connection } from './connection.js';
 import { release } from './packing.js';
@@ -13,6 +13,7 @@ import {
   type RecordRow,
   type SpanRow,
 } from './record-rows.js';
+import { readOwnedTrace } from './replay-traces.js';
 import type { TraceContribution } from './session-writer.js';
 import type { TextWriter } from './shared-texts.js';
 import { summarizeTrace } from './trace-summary.js';
@@ -81,7 +82,7 @@ export class StoredTrace {
       this.#sql.run('DELETE FROM traces WHERE id = ?', id);
       return;
     }
-    this.#reading = readTrace(trace_id, { spans, logs }, { sessionKeys });
+    this.#reading = readOwnedTrace(this.#sql, trace_id, { spans, logs }, sessionKeys);
     this.#saveSpans();
     this.#saveLogs();
     const link = this.#reading.fragments.find((fragment) => fragment.link)?.link;

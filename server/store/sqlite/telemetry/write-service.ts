@@ -15,6 +15,7 @@ import type {
 import { Maintenance } from './maintenance.js';
 import { saveVector } from './similarity-rows.js';
 import { redactBatch } from './redact-batch.js';
+import { claimTrace } from './replay-traces.js';
 import { findSession, markAsReplay } from './session-rows.js';
 import { deleteSet, saveSet } from './session-sets.js';
 import { writeState } from './state.js';
@@ -94,6 +95,10 @@ export class WriteService implements TelemetryWrites {
       writer.transact(() => markAsReplay(writer.sql, sessionId));
       this.#deps.publish({ sessionIds: [sessionId], traceIds: [], deleted: [] });
     });
+  }
+
+  claimTrace(traceId: string, sessionId: string): Promise<void> {
+    return this.#command((writer) => writer.transact(() => claimTrace(writer.sql, traceId, sessionId)));
   }
 
   saveSet(set: NewSessionSet): Promise<SessionSet> {

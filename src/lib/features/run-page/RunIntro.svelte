@@ -3,6 +3,7 @@
   import { links } from '$lib/client/links.js';
   import { differencesOf, uncheckedNote } from '$lib/domain/replay-differences.js';
   import { CONTROL_ALONE } from '$lib/domain/run-wording.js';
+  import { failedToolsWarning } from '$lib/domain/tool-failures.js';
   import Fold from '$lib/ui/Fold.svelte';
   import Note from '$lib/ui/Note.svelte';
   import VariantChanges from './VariantChanges.svelte';
@@ -16,6 +17,7 @@
   const { control, variant } = run.setups;
   const unchecked = uncheckedNote(run);
   const isPending = $derived(run.status === 'pending');
+  const toolsWarning = $derived(failedToolsWarning(run));
 </script>
 
 <section class="stack" aria-label="What is compared">
@@ -47,6 +49,7 @@
   <ReplayDifferencesFold groups={differencesOf(run)} folded={!isPending} />
   {#if unchecked}<p class="small muted">{unchecked}</p>{/if}
   <Fold title="What each arm uses" open={isPending}><ArmSetups /></Fold>
+  {#if toolsWarning}<Note tone="warning" role="alert">{toolsWarning}</Note>{/if}
   {#each openRun.arms as arm (arm)}
     {#each run.arms[arm]?.overrides ?? [] as { dimension, status, detail } (dimension)}
       {#if status === 'contradicted'}

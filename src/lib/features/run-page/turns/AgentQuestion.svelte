@@ -26,7 +26,7 @@
 
 <div class="question stack" role="group" aria-label="Question from the {arm}">
   <p class="asked" role="alert">
-    {#if question.kind === 'permission'}<strong>Permission needed:</strong> {question.title}{:else}<strong>
+    {#if question.kind === 'permission'}<strong>Permission needed:</strong> {question.title}{:else if question.kind === 'input'}<strong>The agent asks:</strong> <span class="plain-text" dir="auto">{question.title}</span>{:else}<strong>
         No recorded result
       </strong>
       for this call to <code>{question.tool}</code>{/if}
@@ -46,6 +46,13 @@
           {name}
         </Button>
       {/each}
+    </div>
+  {:else if question.kind === 'input'}
+    <Field label="Your answer" hint={question.hint ?? undefined}>
+      <textarea rows="2" dir="auto" bind:value={result}></textarea>
+    </Field>
+    <div class="row">
+      <Button size="sm" variant="primary" {busy} onclick={() => answer(result)}>Send answer</Button>
     </div>
   {:else}
     <Field
