@@ -8,6 +8,7 @@ import { agentSettings } from './agents/registry.js';
 import { createModels } from './providers/index.js';
 import { createAnalysis, type Analysis } from './analysis/index.js';
 import { Channel } from './util/channel.js';
+import { originFor } from './util/listen.js';
 import { createRedactor } from './redaction/redactor.js';
 import { assumedAgent } from './defaults.js';
 import { Experiments } from './experiments/index.js';
@@ -91,6 +92,8 @@ export async function createApp(options: AppOptions): Promise<App> {
       new Ingest({ telemetry, notices, admitsKey: (key) => access.keys.admitsTelemetry(key) }),
     );
     const models = createModels(settings);
+    const redactor = fromSettings(settings, ({ redact }) => createRedactor(redact));
+    let attached: Server | undefined;
     const agents = owned(
       new Agents({
         settings,
@@ -100,6 +103,8 @@ export async function createApp(options: AppOptions): Promise<App> {
         assumedAgent: assumedAgent(agentName),
         workRoot: folder.root,
         otlpUrl: () => ingest.otlpUrl,
+        originFor: (agentHost) => originFor(agentHost, attached, address),
+        redactor,
       }),
     );
     const runStore = sqliteRunStore(db);
@@ -110,7 +115,7 @@ export async function createApp(options: AppOptions): Promise<App> {
         agents,
         models,
         pricer: fromSettings(settings, ({ prices }) => createPricer(prices)),
-        redactor: fromSettings(settings, ({ redact }) => createRedactor(redact)),
+        redactor,
       }),
     );
     runs.changes.subscribe(({ runId }) => notices.publish({ topic: 'runs', runId }));
@@ -229,7 +234,7 @@ export async function createApp(options: AppOptions): Promise<App> {
           .resume()
           .then(() => experiments.resume())
           .then(() => analysis.resume()),
-      attach: (server) => live.attach(server),
+      attach: (server) => live.attach((attached = server)),
       detach: () => live.close(),
       close,
     };

@@ -3,8 +3,10 @@ import type { AgentCapabilities } from '../../src/lib/protocol/agents.js';
 import type { AgentSetting } from '../../src/lib/protocol/settings.js';
 import type { AgentForm } from '../../src/lib/protocol/settings-view.js';
 import type { ProviderModels } from '../providers/index.js';
+import type { Redactor } from '../redaction/redactor.js';
 import type { TelemetryStore } from '../store/telemetry-store.js';
 import type { Agent } from './agent.js';
+import type { RecordedTools } from './recorded-tools.js';
 
 /** One kind of agent. To add one, export this from a new folder and list it in `kinds.ts`. */
 export interface AgentKind<Setting extends AgentSetting = AgentSetting> {
@@ -37,7 +39,10 @@ export interface KindSettings<Setting> {
 
 export interface AdapterDeps {
   models: ProviderModels;
-  telemetry: Pick<TelemetryStore, 'write'>;
+  telemetry: Pick<TelemetryStore, 'write' | 'attributes' | 'markAsReplay' | 'claimTrace'>;
+  recordedTools: RecordedTools;
+  /** Null unless redaction is set. */
+  redactor: () => Promise<Redactor | null>;
   /** The data folder, under which arms get their working folders. */
   workRoot: string;
   otlpUrl: () => string | null;

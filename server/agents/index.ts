@@ -1,13 +1,14 @@
-import type { AgentDescription, AgentSummary } from '../../src/lib/protocol/agents.js';
+import type { AgentDescription, AgentExchange, AgentSummary } from '../../src/lib/protocol/agents.js';
 import type { AgentSetting, AgentSource } from '../../src/lib/protocol/settings.js';
 import type { SettingsStore } from '../settings/settings-store.js';
-import { found } from '../util/errors.js';
-import type { Agent } from './agent.js';
+import { AppError, found } from '../util/errors.js';
+import type { Agent, ExchangeRequest } from './agent.js';
 import type { AdapterDeps, AgentAdapter } from './agent-kind.js';
 import { AGENT_KINDS } from './kinds.js';
+import { RecordedTools, type RecordedToolsDeps } from './recorded-tools.js';
 import { BUILT_IN_AGENTS, withCapabilities } from './registry.js';
 
-export interface AgentsDeps extends AdapterDeps {
+export interface AgentsDeps extends Omit<AdapterDeps, 'recordedTools'>, RecordedToolsDeps {
   settings: SettingsStore;
   /** These come before the agents in the settings, and hide any with the same id. */
   commandLineAgents: () => AgentSetting[];
@@ -17,12 +18,16 @@ export interface AgentsDeps extends AdapterDeps {
 
 /** The agents of one server. They are built on each lookup, so an edit of the settings applies to the next arm. */
 export class Agents {
+  readonly recordedTools: RecordedTools;
   readonly #deps: AgentsDeps;
   readonly #adapters: Map<string, AgentAdapter>;
 
   constructor(deps: AgentsDeps) {
     this.#deps = deps;
-    this.#adapters = new Map(AGENT_KINDS.map((kind) => [kind.name, kind.createAdapter(deps)]));
+    const recordedTools = (this.recordedTools = new RecordedTools(deps));
+    this.#adapters = new Map(
+      AGENT_KINDS.map((kind) => [kind.name, kind.createAdapter({ ...deps, recordedTools })]),
+    );
   }
 
   list(): AgentSummary[] {
@@ -63,6 +68,14 @@ export class Agents {
     const adapter = this.#adapterOf(setting);
     adapter.forgetDescription?.(setting);
     return adapter.createAgent(setting).describe(null);
+  }
+
+  /** Sends one test message with a setting, which need not be saved. The agent really answers, and may run tools. */
+  async exchange(setting: AgentSetting, request: ExchangeRequest): Promise<AgentExchange> {
+    const agent = this.#adapterOf(setting).createAgent(setting);
+    if (!agent.exchange)
+      throw new AppError('invalid', `${agent.summary.name} cannot be sent a test message.`);
+    return agent.exchange(request);
   }
 
   /** Deletes the working folders of a run whose sessions are closed. */

@@ -218,7 +218,11 @@ export class ArmPlayer {
       if (attempt.turn.status !== 'streaming') return;
       const status = failure ? 'failed' : 'completed';
       const toolCalls = withoutRunningCalls(attempt.turn);
-      draft.patch(attempt, { messages, state, turn: { status, error: null, ...failure, notice: null, toolCalls } });
+      draft.patch(attempt, {
+        messages,
+        state,
+        turn: { status, error: null, ...failure, notice: null, toolCalls },
+      });
       checkControlTools(draft, attempt);
       draft.command({ type: 'settle', arm: this.#arm, status });
     };

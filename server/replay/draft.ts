@@ -5,7 +5,9 @@ import type { Attempt, Inspection, RunHead, RunRecord } from '../store/run-store
 import { blankTurn, currentAttempts, spent } from './attempts.js';
 import { AlreadySent, transition, type Command, type Effect } from './queue.js';
 
-export type AttemptPatch = Partial<Pick<Attempt, 'sessionId' | 'messages' | 'state'>> & { turn?: Partial<ArmTurn> };
+export type AttemptPatch = Partial<Pick<Attempt, 'sessionId' | 'messages' | 'state'>> & {
+  turn?: Partial<ArmTurn>;
+};
 
 const STOP_REASONS = {
   cancelled: 'Cancelled',

@@ -56,7 +56,10 @@ export function withTracedCalls(streamed: ArmToolCall[], traced: ToolCall[]): Ar
   );
   // An approved call can have a span for each side of its approval, so a tool that was streamed is never added again.
   const added = pair(byArguments, (known, { name }) => known.name === name).filter(
-    ({ id, name }) => !streamed.some((known) => known.name === name && !known.id.startsWith('traced-') && (id === null || known.id === id)),
+    ({ id, name }) =>
+      !streamed.some(
+        (known) => known.name === name && !known.id.startsWith('traced-') && (id === null || known.id === id),
+      ),
   );
   return [
     ...calls,

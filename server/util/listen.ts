@@ -1,10 +1,24 @@
 import { once } from 'node:events';
 import type { Server } from 'node:http';
 import type { AddressInfo, Server as NetServer, Socket } from 'node:net';
+import { hostname } from 'node:os';
 import { codeOf, AppError } from './errors.js';
 
 export function isLoopback(host: string): boolean {
   return host === 'localhost' || host === '::1' || host === '[::1]' || /^127(\.\d{1,3}){3}$/.test(host);
+}
+
+/** The origin at which a program on `peerHost` is most likely to reach this server. */
+export function originFor(
+  peerHost: string,
+  server: Server | undefined,
+  { host, publicUrl }: { host: string; publicUrl?: string },
+): string {
+  const bound = server?.address();
+  const port = typeof bound === 'object' ? bound?.port : undefined;
+  if (port !== undefined && isLoopback(peerHost)) return localUrl(host, port);
+  if (publicUrl) return new URL(publicUrl).origin;
+  return localUrl(host === '0.0.0.0' || host === '::' ? hostname() : host, port ?? 80);
 }
 
 /** The URL at which this machine reaches a server bound to `host`. */

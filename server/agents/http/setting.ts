@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { json } from '../../../src/lib/protocol/common.js';
 import { httpUrl, name, stallSeconds } from '../../../src/lib/protocol/settings.js';
 import { isJsonObject } from '../../../src/lib/domain/json.js';
+import { programFields } from '../programs/setting.js';
 import { fillUrl, fitsHeader, keysIn, misspeltIn, placeholdersIn } from './placeholders.js';
 import { writtenSecrets } from './secrets.js';
 
@@ -20,7 +21,7 @@ const requestFields = {
   headers: z.record(z.string(), z.string()).optional(),
   /** For `json`, the whole body. For the other protocols, fields to add to theirs. */
   body: json.optional(),
-  /** The path to the answer in a `json` reply, such as `reply.text`. */
+  /** The path to the answer in a `json` reply or a graph's state, such as `reply.text`. */
   answer: name.optional(),
   /** The `model` of an `openai` request. */
   model: name.optional(),
@@ -36,21 +37,15 @@ const requestFields = {
 };
 type RequestFields = z.infer<z.ZodObject<typeof requestFields>>;
 
-const programFields = {
-  command: z.string().min(1).optional(),
-  args: z.array(z.string()).optional(),
-  cwd: z.string().min(1).optional(),
-  env: z.record(z.string(), z.string()).optional(),
-  setup: z.string().min(1).optional(),
-};
-
-const ONLY_FOR: Partial<Record<keyof RequestFields, ProtocolName[]>> = {
-  answer: ['json'],
+/** The fields that only some protocols have. */
+export const ONLY_FOR = {
+  answer: ['json', 'langgraph'],
   model: ['openai'],
   assistantId: ['langgraph'],
   history: ['openai', 'ai-sdk', 'ag-ui'],
   interrupts: ['a2a', 'langgraph'],
-};
+  permissions: ['ai-sdk', 'ag-ui', 'a2a', 'langgraph'],
+} satisfies Partial<Record<keyof RequestFields, ProtocolName[]>>;
 
 const TEMPLATES = ['url', 'headers', 'body'] as const;
 
@@ -76,7 +71,7 @@ function* requestProblems(setting: RequestFields, hasCommand: boolean): Generato
   const { protocol, headers = {}, body } = setting;
   yield* urlProblems(setting);
   for (const [field, protocols] of Object.entries(ONLY_FOR)) {
-    if (field in setting && setting[field as keyof RequestFields] && !protocols.includes(protocol)) {
+    if (setting[field as keyof RequestFields] && !protocols.some((it) => it === protocol)) {
       yield [[field], `Only for ${protocols.join(', ')}`];
     }
   }

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { agentDescription, agentSummary } from '../../../src/lib/protocol/agents.js';
-import { id } from '../../../src/lib/protocol/common.js';
+import { id, json } from '../../../src/lib/protocol/common.js';
 import { agentRefs } from '../../../src/lib/protocol/config.js';
 import type { Agents } from '../../agents/index.js';
 import type { ProviderModels } from '../../providers/index.js';
 import { AppError } from '../../util/errors.js';
 import type { Replay } from '../../replay/index.js';
+import { fromText } from '../../telemetry/content/values.js';
 import { route } from '../route.js';
 
 export interface AgentRouteDeps {
@@ -72,6 +73,18 @@ export function agentRoutes({ agents, models, replay }: AgentRouteDeps) {
         );
         return { models: [...new Set([...own, ...(await models.suggest())])] };
       },
+    }),
+    route({
+      method: 'post',
+      path: '/api/recorded-tools/:secret',
+      summary:
+        "A tool's recorded result, for an agent in mid-turn. It is sent this address as x-lockstep-tools-url",
+      // The secret in the path is the credential, and opens one arm's recorded results.
+      access: 'public',
+      body: z.object({ name: z.string().min(1), arguments: json.optional() }),
+      answer: z.object({ output: json, error: z.string().optional() }),
+      handle: ({ params, body: { name, arguments: input = null } }) =>
+        agents.recordedTools.answer(params.secret, name, typeof input === 'string' ? fromText(input) : input),
     }),
   ];
 }

@@ -15,7 +15,9 @@ export interface ReadOptions {
 export const REPLAY_ATTRIBUTE = 'lockstep.replay';
 
 export const isFromReplayProgram = ({ spans, logs }: Batch): boolean =>
-  [...spans, ...logs].some((record) => [true, 'true'].some((yes) => record.resource_attributes[REPLAY_ATTRIBUTE] === yes));
+  [...spans, ...logs].some((record) =>
+    [true, 'true'].some((yes) => record.resource_attributes[REPLAY_ATTRIBUTE] === yes),
+  );
 
 type TelemetryRecord = Span | LogRecord;
 
@@ -23,7 +25,9 @@ const METADATA_KEYS = ['session_id', 'thread_id', 'conversation_id'];
 
 /** Only configured keys are looked up on the resource, where `session.id` often identifies the process. */
 const configuredSession = (record: TelemetryRecord, { sessionKeys = [], owner }: ReadOptions) =>
-  owner ?? firstOf(record.attributes, sessionKeys, asId) ?? firstOf(record.resource_attributes, sessionKeys, asId);
+  owner ??
+  firstOf(record.attributes, sessionKeys, asId) ??
+  firstOf(record.resource_attributes, sessionKeys, asId);
 
 const builtInSession = (attributes: Attributes) =>
   firstOf(attributes, SESSION_KEYS, asId) ?? firstOf(asObject(attributes.metadata), METADATA_KEYS, asId);

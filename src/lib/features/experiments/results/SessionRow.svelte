@@ -38,7 +38,9 @@
         [
           trial.error ?? [],
           (trial.brokeSchema ?? []).map((arm) => `The ${arm} broke its output schema.`),
-          (trial.failedTools ?? []).map((tool) => `${tool} failed for the control, and not for the original.`),
+          (trial.failedTools ?? []).map(
+            (tool) => `${tool} failed for the control, and not for the original.`,
+          ),
           newlyFailed(trial).map((check) => `The variant fails: ${checkLabel(check)}`),
         ].flat(),
       ),

@@ -26,9 +26,9 @@
 
 <div class="question stack" role="group" aria-label="Question from the {arm}">
   <p class="asked" role="alert">
-    {#if question.kind === 'permission'}<strong>Permission needed:</strong> {question.title}{:else if question.kind === 'input'}<strong>The agent asks:</strong> <span class="plain-text" dir="auto">{question.title}</span>{:else}<strong>
-        No recorded result
-      </strong>
+    {#if question.kind === 'permission'}<strong>Permission needed:</strong>
+      {question.title}{:else if question.kind === 'input'}<strong>The agent asks:</strong>
+      <span class="plain-text" dir="auto">{question.title}</span>{:else}<strong> No recorded result </strong>
       for this call to <code>{question.tool}</code>{/if}
   </p>
   {#if question.input !== null}<JsonTree value={question.input} label="input" />{/if}
