@@ -27,7 +27,7 @@ const PAGES = under('src', [
   ['lib/ui'],
   ['lib/run'],
   ...under('lib/features', [
-    ['config-form', 'connect', 'conversation', 'presence', 'settings', 'shell'],
+    ['config-form', 'connect', 'conversation', 'members', 'presence', 'settings', 'shell'],
     ['analysis', 'notes', 'review', 'run-list', 'session-list'],
     ['inbox', 'overview', 'run-page', 'session-detail', 'trace'],
     ['experiments'],

@@ -1,19 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import type { Actor, KeyScope } from '../../src/lib/protocol/access.js';
+import type { Actor } from '../../src/lib/protocol/access.js';
+import { NEEDED_FOR_KEY } from '../../src/lib/protocol/member-rules.js';
 import type { Key, KeyInput } from '../../src/lib/protocol/members.js';
 import type { CredentialStore } from '../store/member-store.js';
 import { AppError, found } from '../util/errors.js';
 import { hashToken, newToken } from '../util/tokens.js';
 import type { AccessControl } from './access-control.js';
-import type { Permission } from './permissions.js';
 
 export const MAX_KEYS_PER_PERSON = 200;
 
 /** Marks a key, so that the OTLP receivers can tell a revoked one from a password that was meant for another service. */
 const PREFIX = 'lockstep_key_';
-
-/** A key would be useless to a maker who lacks this, so it is refused. */
-const NEEDED_FOR: Record<KeyScope, Permission> = { read: 'browse', write: 'replay', ingest: 'ingest' };
 
 export interface KeysDeps {
   store: CredentialStore;
@@ -30,7 +27,7 @@ export class Keys {
 
   async create(maker: Actor, { name, scope }: KeyInput): Promise<{ id: string; token: string }> {
     const { store, accessControl } = this.#deps;
-    if (!(await accessControl.may(maker, NEEDED_FOR[scope]))) {
+    if (!(await accessControl.may(maker, NEEDED_FOR_KEY[scope]))) {
       throw new AppError(
         'forbidden',
         `A key never does more than its maker may, and your role cannot ${scope}.`,

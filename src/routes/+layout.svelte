@@ -2,10 +2,12 @@
   import '$lib/ui/styles/index.css';
   import { afterNavigate, onNavigate } from '$app/navigation';
   import { page } from '$app/state';
+  import { links } from '$lib/client/links.js';
   import { Me, setMe } from '$lib/client/me.svelte.js';
   import { setNavigationHistory, NavigationHistory } from '$lib/client/navigation-history.svelte.js';
   import ImportDrop from '$lib/features/connect/ImportDrop.svelte';
-  import LoginForm from '$lib/features/shell/LoginForm.svelte';
+  import LoginForm from '$lib/features/members/LoginForm.svelte';
+  import { neededFor } from '$lib/features/shell/page-access.js';
   import TopBar from '$lib/features/shell/TopBar.svelte';
   import Button from '$lib/ui/Button.svelte';
   import EmptyState from '$lib/ui/EmptyState.svelte';
@@ -15,22 +17,23 @@
   import Toasts from '$lib/ui/Toasts.svelte';
   import type { Snippet } from 'svelte';
 
-  const PUBLIC_ROUTES = ['/login', '/join'];
-  const GUEST_ROUTES = /^\/(runs\/|traces\/|session$|side-by-side$)/;
-
   let { children }: { children: Snippet } = $props();
   let main = $state<HTMLElement>();
 
   const me = setMe(new Me());
   const shortcuts = setShortcutRegistry(new ShortcutRegistry());
   const navigation = setNavigationHistory(new NavigationHistory());
-  const needsLogin = $derived(!PUBLIC_ROUTES.includes(page.route.id ?? ''));
+  const needed = $derived(neededFor(page.route.id ?? ''));
+  const needsLogin = $derived(needed !== null);
+  const hasAccount = $derived(me.may('account'));
 
   theme.restore();
 
   $effect(() => {
     if (needsLogin && !me.actor) void me.refresh();
   });
+
+  $effect(() => (hasAccount ? me.follow() : undefined));
 
   onNavigate(({ from, to }) => {
     if (from && from.url.pathname !== to?.url.pathname) navigation.record(from.url);
@@ -47,23 +50,32 @@
 <div class="app">
   <TopBar />
   <main bind:this={main}>
-    {#if needsLogin && me.actor?.kind === 'guest' && !GUEST_ROUTES.test(page.route.id ?? '')}
-      <EmptyState
-        title="This page is the owner's"
-        description="You are here as a guest. Open the review link that you were sent."
-      >
-        <Button href="/login">Log in as the owner</Button>
-      </EmptyState>
+    {#if needed && me.actor && !me.may(needed)}
+      {#if me.may('account')}
+        <EmptyState
+          title="Your role does not include this page"
+          description="Your role is {me.access?.role}. An admin can change it, or do this for you."
+        >
+          <Button href={links.members()}>See the members</Button>
+        </EmptyState>
+      {:else}
+        <EmptyState
+          title="This page is for members"
+          description="You are here as a guest. Open the review link that you were sent."
+        >
+          <Button href="/login">Log in</Button>
+        </EmptyState>
+      {/if}
     {:else if me.actor || !needsLogin}
       {@render children()}
     {:else if me.actor === null}
-      <LoginForm />
+      <LoginForm next={page.url.href} />
     {:else}
       <div class="page narrow"><ErrorNote error={me.error} onretry={() => me.refresh()} /></div>
     {/if}
   </main>
 </div>
-{#if me.actor?.kind === 'owner'}<ImportDrop />{/if}
+{#if me.may('ingest')}<ImportDrop />{/if}
 <Toasts />
 
 <style>

@@ -148,7 +148,7 @@ test('a guest can only read; deleting names the runs with a copy, and can take t
   await expect(guest.getByRole('link')).toHaveText(['Trace']);
   await expect(guest.getByRole('button', { name: /More actions|Open as a room/ })).toHaveCount(0);
   await guest.goto(server.url);
-  await expect(guest.getByText("This page is the owner's")).toBeVisible();
+  await expect(guest.getByText('This page is for members')).toBeVisible();
   expect(refused).toEqual([]);
   await guest.context().close();
 

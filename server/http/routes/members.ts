@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { actor, memberRole, newLink } from '../../../src/lib/protocol/access.js';
+import { actor, memberRole, newLink, sharing } from '../../../src/lib/protocol/access.js';
 import { isoTime, SUCCESS, success } from '../../../src/lib/protocol/common.js';
 import { auditEntry, invite, key, keyInput, member, type Member } from '../../../src/lib/protocol/members.js';
 import type { Access } from '../../access/index.js';
@@ -90,10 +90,11 @@ export function memberRoutes({ access }: { access: Access; review: Review }) {
       summary: 'Invite one person to become a member',
       access: { may: 'manage' },
       body: z.object({ role: memberRole }),
-      answer: newLink,
+      answer: newLink.extend({ loopbackOnly: sharing.shape.loopbackOnly }),
       async handle({ actor: admin, body, request }) {
         const { id, token } = await invites.create(admin, body.role);
-        return { id, token, url: `${authenticator.originForGuests(request)}/signup#${token}` };
+        const url = `${authenticator.originForGuests(request)}/signup#${token}`;
+        return { id, token, url, loopbackOnly: authenticator.isLoopbackOnly(request) };
       },
     }),
     route({

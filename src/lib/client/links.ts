@@ -25,6 +25,7 @@ export const links = {
   inbox: () => '/inbox',
   connect: () => '/connect',
   settings: () => '/settings',
+  members: (view?: { tab: string; before?: number }) => withQuery('/members', view),
   analyses: () => '/analyses',
   analysis: (jobId: string) => path`/analyses/${jobId}`,
   compare: (session: string, options?: CompareOptions) => withQuery('/compare', { session, ...options }),

@@ -1,6 +1,7 @@
 import { createContext } from 'svelte';
 import type { Actor, Permission, WorkspaceAccess } from '../protocol/access.js';
 import { api, ApiError } from './api.js';
+import { onNotice } from './socket.js';
 
 /** The user who is logged in to this browser. */
 export class Me {
@@ -8,10 +9,6 @@ export class Me {
   actor = $state.raw<Actor | null>();
   access = $state.raw<WorkspaceAccess | null>(null);
   error = $state.raw<Error | null>(null);
-
-  get isOwner(): boolean {
-    return this.actor?.kind === 'owner';
-  }
 
   /** Whether the permission holds throughout the workspace. Links can add to it in single runs. */
   may(permission: Permission): boolean {
@@ -27,6 +24,14 @@ export class Me {
       if (error instanceof ApiError && error.status === 401) [this.actor, this.access] = [null, null];
       else this.error = error as Error;
     }
+  }
+
+  /** Follows changes of role. Losing the login leaves the page as it is, with whatever is being written in it. */
+  follow(): () => void {
+    return onNotice('me', async () => {
+      const access = await api.get('/api/me/access').catch(() => null);
+      if (access && access.role !== this.access?.role) this.access = access;
+    });
   }
 
   async logIn(token: string): Promise<void> {

@@ -77,8 +77,7 @@ export class RunControls {
   }
 
   get canFork(): boolean {
-    const { run, isOwner } = this.#openRun;
-    return isOwner && run.kind === 'comparison' && !this.#replaysCall;
+    return this.#openRun.may('replay') && this.#openRun.run.kind === 'comparison' && !this.#replaysCall;
   }
 
   isBusy(command: string): boolean {

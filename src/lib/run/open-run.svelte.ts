@@ -3,9 +3,10 @@ import { SvelteSet } from 'svelte/reactivity';
 import type * as Y from 'yjs';
 import { api, runUrl } from '$lib/client/api.js';
 import { LiveDocument, type ConnectionState } from '$lib/client/live-document.js';
+import { getMe } from '$lib/client/me.svelte.js';
 import type { RunSuffix, RunUrl } from '$lib/client/route-types.js';
 import { onNotice } from '$lib/client/socket.js';
-import type { Actor, RunPermission, RunAccess } from '$lib/protocol/access.js';
+import type { Actor, RunPermission, RunAccess, WorkspacePermission } from '$lib/protocol/access.js';
 import { turnNumber } from '$lib/domain/format.js';
 import type { ReplayScope } from '$lib/protocol/preview.js';
 import type { ArmName, ArmTurn, LiveRun, Run } from '$lib/protocol/run.js';
@@ -47,6 +48,7 @@ export class OpenRun {
   connection = $state<ConnectionState>('connecting');
   /** The element that scrolls the turns. */
   scroller = $state<HTMLElement | null>(null);
+  readonly #user = getMe();
 
   constructor(run: Run, me: Actor, access: RunAccess) {
     this.run = $state(run);
@@ -66,8 +68,9 @@ export class OpenRun {
     return !hasEnded && this.access.permissions.includes(permission);
   }
 
-  get isOwner(): boolean {
-    return this.access.role === 'owner';
+  /** What the user's role allows beyond this run, which no link can. */
+  may(permission: WorkspacePermission): boolean {
+    return this.#user.may(permission);
   }
 
   /** A run without a variant has nothing to diff, judge or vote on. */
@@ -127,8 +130,10 @@ export class OpenRun {
     const stopListening = onNotice('access', (notice) => {
       if (!notice || notice.runId === this.run.id) void this.#refreshAccess();
     });
+    const stopFollowingRole = onNotice('me', (notice) => notice && void this.#refreshAccess());
     return () => {
       live.close();
+      stopFollowingRole();
       stopListening();
     };
   }

@@ -1,5 +1,7 @@
 <script lang="ts">
   import type { HTMLAnchorAttributes, HTMLButtonAttributes } from 'svelte/elements';
+  import { getMe } from '../client/me.svelte.js';
+  import type { Permission } from '../protocol/access.js';
   import Spinner from './Spinner.svelte';
   import type { Icon, Tone } from './types.js';
 
@@ -13,6 +15,8 @@
     href?: string;
     download?: string;
     busy?: boolean;
+    /** The button is left out for someone whose role lacks this. */
+    needs?: Permission;
   }
 
   let {
@@ -23,12 +27,15 @@
     label,
     href,
     busy,
+    needs,
     disabled,
     children,
     class: extra,
     ...rest
   }: Props = $props();
 
+  const me = getMe();
+  const allowed = $derived(!needs || me.may(needs));
   const shared = $derived({
     class: ['btn', variant, size, !children && 'icon', extra],
     'data-tone': tone,
@@ -42,8 +49,8 @@
   {@render children?.()}
 {/snippet}
 
-{#if href && !disabled}
+{#if allowed && href && !disabled}
   <a {href} {...shared} {...rest as HTMLAnchorAttributes}>{@render content()}</a>
-{:else}
+{:else if allowed}
   <button type="button" disabled={disabled || busy} {...shared} {...rest}>{@render content()}</button>
 {/if}

@@ -19,7 +19,7 @@
 
 <div class="page">
   <PageHeader title="Experiments" description="Each experiment tries one change on many sessions.">
-    <Button variant="primary" href={links.newExperiment()}>New experiment</Button>
+    <Button needs="replay" variant="primary" href={links.newExperiment()}>New experiment</Button>
   </PageHeader>
   <ErrorNote error={list.loaded.error} onretry={() => list.loaded.refresh()} />
   {#if list.isEmpty}

@@ -1,18 +1,16 @@
 <script lang="ts">
   import { afterNavigate, goto } from '$app/navigation';
+  import { page } from '$app/state';
   import { messageOf } from '$lib/client/api.js';
   import { getMe } from '$lib/client/me.svelte.js';
-  import LoginForm from '$lib/features/shell/LoginForm.svelte';
+  import { localUrl } from '$lib/features/members/enter.js';
+  import LoginForm from '$lib/features/members/LoginForm.svelte';
   import Spinner from '$lib/ui/Spinner.svelte';
 
   const me = getMe();
   let busy = $state(true);
   let error = $state<string>();
-
-  function proceed() {
-    const next = URL.parse(new URLSearchParams(location.search).get('next') ?? '/', location.origin);
-    void goto(next?.origin === location.origin ? next : '/', { replaceState: true });
-  }
+  const next = $derived(localUrl(page.url.searchParams.get('next')));
 
   async function logInFromLink() {
     const token = new URLSearchParams(location.hash.slice(1)).get('token');
@@ -21,7 +19,7 @@
       // The token must not stay in the address bar or the history.
       history.replaceState(history.state, '', location.pathname + location.search);
       await me.logIn(token);
-      proceed();
+      void goto(next, { replaceState: true });
     } catch (failure) {
       error = messageOf(failure);
       busy = false;
@@ -36,5 +34,5 @@
 {#if busy}
   <Spinner label="Logging in" />
 {:else}
-  <LoginForm bind:error onlogin={proceed} />
+  <LoginForm {next} linkError={error} />
 {/if}

@@ -63,7 +63,7 @@
           Made <RelativeTime time={analysis.createdAt} />.
           {analysis.cuts.join(' ')}
           {#if !analysis.model}
-            Rules cannot tell whether an answer is right{#if me.isOwner}; <a
+            Rules cannot tell whether an answer is right{#if me.may('configure')}; <a
                 class="link"
                 href={links.settings()}
               >

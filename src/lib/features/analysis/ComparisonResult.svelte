@@ -30,7 +30,7 @@
     ...(analysis.agreement ? [['Against the votes', describeAgreement(analysis.agreement)]] : []),
     ['What next', analysis.nextStep],
   ]);
-  const suggestionHref = openRun.isOwner
+  const suggestionHref = openRun.may('replay')
     ? links.compare(run.sourceSessionId, {
         ...openRun.scope,
         config: run.configId,

@@ -41,7 +41,7 @@
           <SessionAnalysis
             {sessionId}
             canRun={openRun.can('drive')}
-            suggestionHref={openRun.isOwner ? links.compare(run.sourceSessionId, from) : null}
+            suggestionHref={openRun.may('replay') ? links.compare(run.sourceSessionId, from) : null}
             inRun={{
               runId: run.id,
               firstTurn: run.firstTurn,

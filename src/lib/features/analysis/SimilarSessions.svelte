@@ -31,7 +31,7 @@
 
 <ErrorNote error={found.error} onretry={() => found.refresh()} />
 {#if rows.length > 0}
-  <Button icon={Flask} href={links.newExperiment({ session: [sessionId, ...chosen] })}>
+  <Button needs="replay" icon={Flask} href={links.newExperiment({ session: [sessionId, ...chosen] })}>
     Experiment on {plural(chosen.length + 1, 'session')}
   </Button>
   <ul>

@@ -30,7 +30,14 @@
     </div>
     <div class="row wrap">
       <Button variant="ghost" href={links.session(suggestion.sessionId)}>See the session</Button>
-      <Button variant="primary" size="lg" icon={ArrowRight} {busy} onclick={() => open(suggestion)}>
+      <Button
+        needs="replay"
+        variant="primary"
+        size="lg"
+        icon={ArrowRight}
+        {busy}
+        onclick={() => open(suggestion)}
+      >
         Try this comparison
       </Button>
     </div>

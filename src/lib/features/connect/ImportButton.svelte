@@ -4,4 +4,6 @@
   import { FILE_INPUT_ID } from './imports.svelte.js';
 </script>
 
-<Button icon={Upload} onclick={() => document.getElementById(FILE_INPUT_ID)?.click()}>Import</Button>
+<Button needs="ingest" icon={Upload} onclick={() => document.getElementById(FILE_INPUT_ID)?.click()}>
+  Import
+</Button>

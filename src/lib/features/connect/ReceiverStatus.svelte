@@ -11,8 +11,9 @@
 
   const TOKEN_RULES = {
     none: 'No token is needed: only this machine can reach these ports.',
-    required: 'Senders need the LOCKSTEP_INGEST_TOKEN that the server was started with.',
-    unset: 'Only this machine may send. For others, start Lockstep with LOCKSTEP_INGEST_TOKEN set.',
+    required:
+      'Senders need an ingest key, made under Members, or the LOCKSTEP_INGEST_TOKEN that the server was started with.',
+    unset: 'Only this machine may send without a key. For others, make an ingest key under Members.',
   };
 
   const { latest, spans, logs, receivers } = $derived(status);

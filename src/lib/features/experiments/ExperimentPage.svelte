@@ -55,6 +55,7 @@
         <span>{plural(experiment.sessionCount, 'session')} × {plural(experiment.repeats, 'repeat')}</span>
         {#if progress.spent > 0}<span>{formatCost(progress.spent)} spent</span>{/if}
         {#each describeCostCaps(experiment) as cap (cap)}<span>{cap}</span>{/each}
+        {#if experiment.createdBy}<span>by <bdi>{experiment.createdBy.name}</bdi></span>{/if}
         <RelativeTime time={experiment.createdAt} />
       {/snippet}
       <ExperimentActions {experiment} />

@@ -23,7 +23,7 @@
       </tr>
     </thead>
     <tbody>
-      {#each experiments as { id, name, verdict, withheld, status, sessionCount, progress, createdAt } (id)}
+      {#each experiments as { id, name, verdict, withheld, status, sessionCount, progress, createdAt, createdBy } (id)}
         {const badge = $derived(verdictBadge({ verdict, withheld }))}
         <tr>
           <th scope="row" class="truncate"><a href={links.experiment(id)} dir="auto">{name}</a></th>
@@ -35,7 +35,11 @@
           <td class="num wide-only">
             {formatCount(progress.completed)} of {formatCount(progress.total - progress.unchanged)}
           </td>
-          <td class="num muted wide-only"><RelativeTime time={createdAt} /></td>
+          <td class="num muted wide-only">
+            <RelativeTime time={createdAt} />{#if createdBy}<p class="truncate small">
+                by <bdi>{createdBy.name}</bdi>
+              </p>{/if}
+          </td>
         </tr>
       {/each}
     </tbody>

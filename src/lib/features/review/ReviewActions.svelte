@@ -76,7 +76,7 @@
     { label: 'Download JSON', icon: Braces, href: reportUrl('json'), download: '' },
   ]}
 />
-{#if openRun.isOwner}
+{#if openRun.may('share')}
   <Button variant="primary" icon={Share} onclick={() => (sharing = true)}>{@render caption('Share')}</Button>
   <Dialog
     bind:open={sharing}

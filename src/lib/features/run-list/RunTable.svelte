@@ -89,7 +89,11 @@
               {/if}
             </td>
           {/each}
-          <td class="num muted wide-only"><RelativeTime time={run.createdAt} /></td>
+          <td class="num muted wide-only">
+            <RelativeTime time={run.createdAt} />{#if run.createdBy}<p class="truncate small">
+                by <bdi>{run.createdBy.name}</bdi>
+              </p>{/if}
+          </td>
         </tr>
       {/each}
     </tbody>

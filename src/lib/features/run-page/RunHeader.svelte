@@ -37,7 +37,7 @@
 
 <div class="header">
   <div class="title row">
-    {#if openRun.isOwner}
+    {#if openRun.may('browse')}
       <a class="muted wide-only" href={links.runs()}>Runs</a><span class="muted wide-only" aria-hidden="true">
         /
       </span>

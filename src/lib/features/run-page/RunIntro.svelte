@@ -26,7 +26,7 @@
       <GitFork />
       <span>
         Forked at turn {openRun.numberOf(run.parent.turn)} from
-        {#if openRun.isOwner}
+        {#if openRun.may('browse')}
           <a href={links.run(run.parent.runId, { turn: run.parent.turn })}>the parent run</a>.
         {:else}
           another run.
@@ -35,6 +35,10 @@
     </p>
   {/if}
   <dl>
+    {#if run.createdBy}
+      <dt>Made by</dt>
+      <dd dir="auto">{run.createdBy.name}</dd>
+    {/if}
     {#if run.hypothesis}
       <dt>Hypothesis</dt>
       <dd class="plain-text" dir="auto">{run.hypothesis}</dd>

@@ -25,7 +25,7 @@
   <RunPage {...loaded.value} actor={me.actor} />
 {:else if loaded.error?.status === 404}
   <EmptyState title="There is no such run" description="It may have been deleted.">
-    {#if me.isOwner}<Button href={links.runs()}>See all runs</Button>{/if}
+    {#if me.may('browse')}<Button href={links.runs()}>See all runs</Button>{/if}
   </EmptyState>
 {:else if loaded.error}
   <div class="page narrow">

@@ -23,7 +23,7 @@
         return sessionId ? { label: `Open the ${arm}’s session`, href: links.session(sessionId) } : [];
       }),
     ];
-    if (!openRun.isOwner) return sessions;
+    if (!openRun.may('replay')) return sessions;
     const again = links.compare(run.sourceSessionId, { ...openRun.scope, config: run.configId ?? undefined });
     const asExperiment = {
       label: 'Run as an experiment…',
@@ -33,7 +33,12 @@
       { label: run.configId ? 'Compare again…' : 'Compare this session…', href: again },
       ...(openRun.hasVariant && !run.spanId ? [asExperiment] : []),
       ...sessions,
-      { label: 'Delete this run…', tone: 'danger', onselect: () => (confirming = true) } satisfies MenuItem,
+      {
+        label: 'Delete this run…',
+        tone: 'danger',
+        needs: 'delete',
+        onselect: () => (confirming = true),
+      } satisfies MenuItem,
     ];
   });
 

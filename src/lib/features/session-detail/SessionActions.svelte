@@ -2,6 +2,7 @@
   import { goto } from '$app/navigation';
   import { api } from '$lib/client/api.js';
   import { links } from '$lib/client/links.js';
+  import { getMe } from '$lib/client/me.svelte.js';
   import type { Session } from '$lib/protocol/conversation.js';
   import type { RunSummary } from '$lib/protocol/run.js';
   import Button from '$lib/ui/Button.svelte';
@@ -15,6 +16,7 @@
   import DeleteSessionDialog from './DeleteSessionDialog.svelte';
 
   let { session, runs }: { session: Session; runs: RunSummary[] } = $props();
+  const me = getMe();
   let deleting = $state(false);
   let opening = $state(false);
 
@@ -37,13 +39,16 @@
       keys: 'c',
       label: 'Compare this session',
       run: () => goto(links.compare(sessionId)),
-      when: () => replayable,
+      when: () => replayable && me.may('replay'),
     },
   ]);
 </script>
 
-<Button class="wide-only" icon={Users} busy={opening} onclick={openForReview}>Open as a room</Button>
+<Button needs="replay" class="wide-only" icon={Users} busy={opening} onclick={openForReview}>
+  Open as a room
+</Button>
 <Button
+  needs="replay"
   variant="primary"
   icon={GitCompare}
   href={links.compare(sessionId)}
@@ -55,9 +60,15 @@
 <Menu
   label="More actions"
   items={[
-    { label: 'Open as a room', icon: Users, onselect: openForReview },
+    { label: 'Open as a room', icon: Users, needs: 'replay', onselect: openForReview },
     { label: 'View beside another session', icon: Columns, href: links.sideBySide(sessionId, '') },
-    { label: 'Delete session', icon: Trash, tone: 'danger', onselect: () => (deleting = true) },
+    {
+      label: 'Delete session',
+      icon: Trash,
+      needs: 'delete',
+      tone: 'danger',
+      onselect: () => (deleting = true),
+    },
   ]}
 />
 <DeleteSessionDialog bind:open={deleting} {sessionId} {runs} />

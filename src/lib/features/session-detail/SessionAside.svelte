@@ -46,7 +46,7 @@
       ['Mean time to first token', formatDuration(metrics.timeToFirstTokenMs)],
     ]}
   />
-  {#if unpriced && runs}
+  {#if unpriced && me.may('configure')}
     <p class="small muted">
       {unpriced.model ?? 'A model here'} has no known price.
       <a class="link" href={links.settings()}>Set one</a>.
@@ -57,14 +57,14 @@
 <AsideSection title="Analysis" headed={false}>
   <SessionAnalysis
     {sessionId}
-    canRun={me.isOwner}
-    suggestionHref={me.isOwner ? links.compare(sessionId, { advisedSession: sessionId }) : null}
+    canRun={me.may('analyze')}
+    suggestionHref={me.may('replay') ? links.compare(sessionId, { advisedSession: sessionId }) : null}
   >
     {#snippet title()}<h2>Analysis</h2>{/snippet}
   </SessionAnalysis>
 </AsideSection>
 
-{#if me.isOwner}
+{#if me.may('browse')}
   <AsideSection title="Similar sessions"><SimilarSessions {sessionId} /></AsideSection>
 {/if}
 

@@ -26,7 +26,9 @@
   const me = getMe();
   const loaded = liveSession(() => id);
   const runs = new Resource(async (signal) =>
-    me.isOwner ? api.get('/api/comparison-runs', { sourceSessionId: id, limit: 1000 }, signal) : undefined,
+    me.may('browse')
+      ? api.get('/api/comparison-runs', { sourceSessionId: id, limit: 1000 }, signal)
+      : undefined,
   ).refreshOn('runs');
   const session = $derived(loaded.error?.status === 404 ? null : loaded.value);
 </script>
@@ -36,7 +38,7 @@
     <div class="head">
       <PageHeader
         title={titleOf(session)}
-        back={me.isOwner ? { href: links.sessions(), label: 'Sessions' } : undefined}
+        back={me.may('browse') ? { href: links.sessions(), label: 'Sessions' } : undefined}
       >
         {#snippet meta()}
           <ModelName model={session.model} />
@@ -44,7 +46,7 @@
           <RelativeTime time={nanosToMs(session.startTimeUnixNano)} />
           <SessionBadges inferred={session.inferred} partial={session.metrics.partial} />
         {/snippet}
-        {#if me.isOwner}<SessionActions {session} runs={runs.value ?? []} />{/if}
+        {#if me.may('browse')}<SessionActions {session} runs={runs.value ?? []} />{/if}
       </PageHeader>
     </div>
     <div class="panes"><Tabs label="Part of the session" options={PANES} bind:value={pane} /></div>

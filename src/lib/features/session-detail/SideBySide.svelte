@@ -42,7 +42,7 @@
       <div class="head stack">
         <PageHeader
           title="Side by side"
-          back={me.isOwner ? { href: links.sessions(), label: 'Sessions' } : undefined}
+          back={me.may('browse') ? { href: links.sessions(), label: 'Sessions' } : undefined}
         >
           <Switch label="Expand all" checked={folds.allOpen} onchange={(open) => folds.setAll(open)} />
           <Button icon={ArrowLeftRight} href={links.sideBySide(right, left)}>Swap</Button>

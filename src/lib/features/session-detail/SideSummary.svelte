@@ -29,7 +29,7 @@
     <h2 class="grow truncate">
       {#if session}<a href={links.session(session.sessionId)}>{titleOf(session)}</a>{:else}No session{/if}
     </h2>
-    {#if me.isOwner}<Button size="sm" variant={session ? 'default' : 'primary'} onclick={onchoose}>
+    {#if me.may('browse')}<Button size="sm" variant={session ? 'default' : 'primary'} onclick={onchoose}>
         {session ? 'Change' : 'Choose a session'}
       </Button>{/if}
   </div>

@@ -73,7 +73,7 @@
       {:else if turn.trace_id}
         <Button variant="ghost" size="sm" icon={ListTree} href={links.trace(turn.trace_id)}>Trace</Button>
       {/if}
-      {#if me.isOwner && turn.userInput}
+      {#if me.may('replay') && turn.userInput}
         <Button variant="ghost" size="sm" icon={Repeat} href={links.compare(sessionId, { turn: index })}>
           Replay just this turn
         </Button>

@@ -13,7 +13,7 @@
     title="No sessions yet"
     description="Point your agent's OpenTelemetry exporter at Lockstep, or import a file. Conversations appear here as they happen."
   >
-    <Button variant="primary" icon={Plug} href={links.connect()}>Connect an agent</Button>
+    <Button needs="ingest" variant="primary" icon={Plug} href={links.connect()}>Connect an agent</Button>
     <ImportButton />
   </EmptyState>
 </div>

@@ -65,9 +65,9 @@
   >
     Side by side
   </Button>
-  <Button icon={Bookmark} onclick={() => (saving = 'set')}>Save as set</Button>
-  <Button icon={ScanSearch} onclick={() => analyse().catch(toastError)}>Analyse</Button>
-  <Button icon={Flask} variant="primary" onclick={experiment}>Start an experiment</Button>
+  <Button needs="curate" icon={Bookmark} onclick={() => (saving = 'set')}>Save as set</Button>
+  <Button needs="analyze" icon={ScanSearch} onclick={() => analyse().catch(toastError)}>Analyse</Button>
+  <Button needs="replay" icon={Flask} variant="primary" onclick={experiment}>Start an experiment</Button>
   <Button icon={X} variant="ghost" label="Clear the selection" onclick={() => list.selected.clear()} />
 </div>
 

@@ -23,8 +23,10 @@
 <Note icon={Bookmark}>
   The set <strong>{set.name}</strong> holds {plural(set.sessionIds.length, 'session')}.
   {#snippet actions()}
-    <Button size="sm" href={links.newExperiment({ set: set.id })}>Run an experiment on it</Button>
-    <Button size="sm" variant="ghost" onclick={() => (deleting = true)}>Delete set</Button>
+    <Button needs="replay" size="sm" href={links.newExperiment({ set: set.id })}>
+      Run an experiment on it
+    </Button>
+    <Button needs="curate" size="sm" variant="ghost" onclick={() => (deleting = true)}>Delete set</Button>
   {/snippet}
 </Note>
 

@@ -7,10 +7,13 @@
   import Field from '$lib/ui/Field.svelte';
   import Popover from '$lib/ui/Popover.svelte';
   import { toastError } from '$lib/ui/toast.svelte.js';
+  import GuestLogoutDialog from './GuestLogoutDialog.svelte';
 
   let { actor }: { actor: Actor } = $props();
   let name = $derived(actor.name);
   const me = getMe();
+  const hasAccount = $derived(me.may('account'));
+  let warning = $state(false);
 
   async function rename() {
     await api.patch('/api/me', { name });
@@ -28,7 +31,7 @@
   {#snippet trigger(props)}
     <button type="button" class="person row" aria-label="Account: {actor.name}" {...props}>
       <Avatar name={actor.name} id={actor.id} size={22} />
-      {#if actor.kind === 'guest'}<span class="truncate">{actor.name}</span>{/if}
+      {#if !hasAccount}<span class="truncate">{actor.name}</span>{/if}
     </button>
   {/snippet}
   {#snippet children(close)}
@@ -39,17 +42,27 @@
         rename().then(close, toastError);
       }}
     >
-      <Field label="Your name" hint="Others see it in review rooms.">
+      <Field label="Your name" hint="Others see it beside what you do. Your role is {me.access?.role}.">
         <input required bind:value={name} />
       </Field>
       <div class="row">
         <Button type="submit" variant="primary" disabled={name === actor.name}>Save</Button>
         <span class="grow"></span>
-        <Button variant="ghost" onclick={() => logOut().catch(toastError)}>Log out</Button>
+        <Button variant="ghost" onclick={() => (hasAccount ? logOut().catch(toastError) : (warning = true))}>
+          Log out
+        </Button>
       </div>
     </form>
   {/snippet}
 </Popover>
+
+{#if warning}
+  <GuestLogoutDialog
+    name={actor.name}
+    onlogout={() => logOut().catch(toastError)}
+    onclose={() => (warning = false)}
+  />
+{/if}
 
 <style>
   .person {

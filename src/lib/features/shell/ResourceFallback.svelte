@@ -1,6 +1,5 @@
 <script lang="ts">
   import { links } from '$lib/client/links.js';
-  import { getMe } from '$lib/client/me.svelte.js';
   import type { Resource } from '$lib/client/resource.svelte.js';
   import Button from '$lib/ui/Button.svelte';
   import EmptyState from '$lib/ui/EmptyState.svelte';
@@ -10,7 +9,6 @@
 
   /** Shown in place of a page whose data is loading, missing or forbidden. */
   let { what, resource }: { what: string; resource: Resource<unknown> } = $props();
-  const me = getMe();
 </script>
 
 {#if resource.loading}
@@ -25,6 +23,6 @@
     title="There is no such {what}"
     description="It may have been deleted. If its telemetry is still on the way, it will appear here."
   >
-    {#if me.isOwner}<Button href={links.sessions()}>All sessions</Button>{/if}
+    <Button needs="browse" href={links.sessions()}>All sessions</Button>
   </EmptyState>
 {/if}

@@ -15,6 +15,7 @@
   import Moon from '@lucide/svelte/icons/moon';
   import Sun from '@lucide/svelte/icons/sun';
   import AccountMenu from './AccountMenu.svelte';
+  import { neededFor } from './page-access.js';
 
   const SECTIONS = [
     {
@@ -27,6 +28,7 @@
     { label: 'Runs', href: links.runs(), key: 'r', paths: /^\/(runs|compare)/ },
     { label: 'Experiments', href: links.experiments(), key: 'x', paths: /^\/experiments/ },
     { label: 'Connect', href: links.connect(), key: 'c', paths: /^\/connect/ },
+    { label: 'Members', href: links.members(), key: 'm', paths: /^\/members/ },
     { label: 'Settings', href: links.settings(), key: ',', paths: /^\/settings/ },
   ];
   const THEMES = [
@@ -37,6 +39,8 @@
 
   const me = getMe();
   let showsShortcuts = $state(false);
+  const mayOpen = (href: string) => me.may('browse') && me.may(neededFor(href) ?? 'connect');
+  const sections = $derived(SECTIONS.filter(({ href }) => mayOpen(href)));
   const current = $derived(SECTIONS.find(({ paths }) => paths.test(page.url.pathname)));
 
   useShortcuts('Everywhere', [
@@ -45,16 +49,16 @@
       keys: `g ${key}`,
       label: `Go to ${label}`,
       run: () => goto(href),
-      when: () => me.isOwner,
+      when: () => mayOpen(href),
     })),
   ]);
 </script>
 
 <header class="row">
-  {#if me.isOwner}
+  {#if me.may('browse')}
     <a class="row" href={links.sessions()}><Logo /></a>
     <nav class="wide-only" aria-label="Main">
-      {#each SECTIONS as section (section.href)}
+      {#each sections as section (section.href)}
         <a href={section.href} aria-current={section === current ? 'page' : undefined}>{section.label}</a>
       {/each}
     </nav>
@@ -80,13 +84,13 @@
     }))}
   />
   {#if me.actor}<AccountMenu actor={me.actor} />{/if}
-  {#if me.isOwner}
+  {#if me.may('browse')}
     <nav class="narrow" aria-label="Main">
       <Menu
         label="Menu"
         showLabel
         icon={MenuIcon}
-        items={SECTIONS.map(({ label, href }) => ({ label, href }))}
+        items={sections.map(({ label, href }) => ({ label, href }))}
       />
     </nav>
   {/if}

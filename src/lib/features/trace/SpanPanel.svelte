@@ -47,7 +47,7 @@
   />
   <Button variant="ghost" size="sm" icon={X} label="Close the span" onclick={() => view.select(null)} />
 </div>
-{#if me.isOwner && node?.span.role === 'model' && node.span.session_id}
+{#if me.may('replay') && node?.span.role === 'model' && node.span.session_id}
   <div>
     <Button size="sm" icon={Repeat} href={links.compare(node.span.session_id, { spanId })}>
       Replay this call

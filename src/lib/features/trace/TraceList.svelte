@@ -68,7 +68,7 @@
     title="No traces here"
     description="They appear as soon as an exporter sends spans."
   >
-    <Button href={links.connect()}>Connect an agent</Button>
+    <Button needs="ingest" href={links.connect()}>Connect an agent</Button>
   </EmptyState>
 {:else if traces.loading}
   <Spinner label="Loading traces" />

@@ -40,9 +40,11 @@
         <RelativeTime time={createdAt} />
       {/snippet}
       {#if status === 'running'}
-        <Button onclick={cancel}>Cancel</Button>
+        <Button needs="analyze" onclick={cancel}>Cancel</Button>
       {:else}
-        <Button title="Each session keeps its analysis" onclick={remove}>Remove from the list</Button>
+        <Button needs="delete" title="Each session keeps its analysis" onclick={remove}>
+          Remove from the list
+        </Button>
       {/if}
     </PageHeader>
     {#if status === 'running'}<Progress

@@ -46,7 +46,7 @@
       { label: 'Copy link', icon: Link, onselect: () => copyLink().catch(toastError) },
     ];
     if (isMine) items.push({ label: 'Edit', icon: Pencil, onselect: startEditing });
-    if (isMine || openRun.isOwner) {
+    if (isMine || openRun.may('moderate')) {
       items.push({ label: 'Delete', icon: Trash, tone: 'danger', onselect: () => (deleting = true) });
     }
     return items;

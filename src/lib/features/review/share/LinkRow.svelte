@@ -1,5 +1,6 @@
 <script lang="ts">
   import { api, apiUrl } from '$lib/client/api.js';
+  import RemoveGuest from '$lib/features/members/RemoveGuest.svelte';
   import type { Link } from '$lib/protocol/access.js';
   import Avatar from '$lib/ui/Avatar.svelte';
   import Badge from '$lib/ui/Badge.svelte';
@@ -47,6 +48,7 @@
         <span class="row" title="Joined {formatDateTime(person.joinedAt)}">
           <Avatar name={person.name} id={person.id} size={18} />
           <span class="truncate" aria-hidden="true">{person.name}</span>
+          {#if person.kind === 'guest'}<RemoveGuest {person} onremoved={onrevoke} />{/if}
         </span>
       {/each}
     </div>

@@ -24,7 +24,7 @@
   {/if}
   {#if openRun.arms.length > 0}<Reproduction />{/if}
   <TurnChart />
-  {#if openRun.isOwner && openRun.run.kind === 'comparison'}<Forks />{/if}
+  {#if openRun.may('browse') && openRun.run.kind === 'comparison'}<Forks />{/if}
 </div>
 
 <style>

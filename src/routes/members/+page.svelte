@@ -1,0 +1,5 @@
+<script lang="ts">
+  import MembersPage from '$lib/features/members/MembersPage.svelte';
+</script>
+
+<MembersPage />
