@@ -151,8 +151,11 @@ export class ActiveRun {
       record.script[index] = line;
       this.events.publish({ type: 'line', index, line });
     }
-    for (const { type, arm } of draft.effects)
-      if (type === 'clear') this.events.publish({ type: 'cleared', arm });
+    for (const effect of draft.effects) {
+      const { arm } = effect;
+      if (effect.type === 'clear') this.events.publish({ type: 'cleared', arm });
+      if (effect.type === 'unskip') this.events.publish({ type: 'cleared', arm, from: effect.turn });
+    }
     for (const attempt of [...draft.patches.keys(), ...draft.added]) this.#publishTurn(attempt);
     this.publishState();
     this.commits.publish(draft);

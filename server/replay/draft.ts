@@ -103,6 +103,8 @@ export class Draft {
     if (effect.type === 'play' || effect.type === 'skip') {
       this.addAttempt(effect.arm, effect.turn, this.#newTurn(effect, effect.automatic ? null : by));
     }
+    if (effect.type === 'unskip' && effect.status)
+      this.#restoreStopped(effect.arm, effect.turn, effect.status);
     if (effect.type === 'stop') {
       const { status } = effect;
       const turn =
@@ -112,6 +114,13 @@ export class Draft {
       const attempt = currentAttempts(this.base, effect.arm)[effect.turn]!;
       this.patch(attempt, { turn: { ...turn, notice: null, toolCalls: withoutRunningCalls(attempt.turn) } });
     }
+  }
+
+  /** Copies the attempt that a skip covered. The copy has no session, so its cost is not counted twice. */
+  #restoreStopped(arm: ArmName, index: number, status: ArmTurn['status']): void {
+    const attempts = this.base.attempts.filter((attempt) => attempt.arm === arm && attempt.index === index);
+    const { turn } = attempts.findLast((attempt) => attempt.turn.status === status) ?? attempts.at(-1)!;
+    this.addAttempt(arm, index, { ...turn, status, error: turn.error ?? `${STOP_REASONS.cancelled}.` });
   }
 
   #newTurn(

@@ -1,4 +1,4 @@
-import type { ArmName } from '../../src/lib/protocol/run.js';
+import type { ArmName, ArmTurn } from '../../src/lib/protocol/run.js';
 import { AppError, found } from '../util/errors.js';
 import type { ArmState, QueueState } from '../store/run-store.js';
 import { armEntries } from './by-arm.js';
@@ -20,6 +20,8 @@ export type Command =
   | { type: 'retry'; arm: ArmName; turn: number }
   | { type: 'cancel'; arm?: ArmName }
   | { type: 'skip'; turn: number }
+  /** Stages a skipped turn again. Refused if any arm has reached a later one. */
+  | { type: 'unskip'; turn: number }
   /** The staged message is about to be rewritten. Refused if any arm has been sent it. */
   | { type: 'edit'; turn: number }
   | { type: 'extend'; turn: number }
@@ -38,6 +40,8 @@ export type Effect =
   | { type: 'play'; arm: ArmName; turn: number; automatic: boolean }
   | { type: 'stop'; arm: ArmName; turn: number; status: 'cancelled' | 'interrupted' | 'skipped' }
   | { type: 'skip'; arm: ArmName; turn: number; automatic: boolean }
+  /** `status` is how the arm's attempt had stopped before the skip. Null if it had not been sent the turn. */
+  | { type: 'unskip'; arm: ArmName; turn: number; status: ArmTurn['status'] | null }
   | { type: 'inspect'; arm: ArmName; turn: number }
   | { type: 'clear'; arm: ArmName };
 
@@ -85,6 +89,8 @@ class Step {
         return;
       case 'skip':
         return this.#skip(command.turn);
+      case 'unskip':
+        return this.#unskip(command.turn);
       case 'edit':
         for (const [name, arm] of this.#arms()) {
           if (arm.turns.length > command.turn)
@@ -199,9 +205,29 @@ class Step {
     const arms = this.#arms();
     if (arms.every(([, arm]) => arm.turns[turn] !== 'completed')) this.state.passedOver.push(turn);
     for (const [name, arm] of arms.filter(([, arm]) => !isFinished(arm.turns[turn]))) {
-      if (arm.turns[turn] === 'streaming') this.#stop(name, 'skipped');
+      const status = arm.turns[turn];
+      if (status) (arm.stoppedBeforeSkip ??= {})[turn] = status === 'streaming' ? 'cancelled' : status;
+      if (status === 'streaming') this.#stop(name, 'skipped');
       else this.effects.push({ type: 'skip', arm: name, turn, automatic: false });
       arm.turns[turn] = 'skipped';
+    }
+  }
+
+  #unskip(turn: number): void {
+    this.#requireStarted();
+    const skipped = this.#arms().filter(([, arm]) => arm.turns[turn] === 'skipped');
+    if (skipped.length === 0) conflict(`Turn ${this.#number(turn)} is not skipped.`);
+    if (this.#arms().some(([, arm]) => arm.turns.length > turn + 1))
+      conflict(`The run has gone past turn ${this.#number(turn)}. Fork it at that turn to play it.`);
+    this.state.passedOver = this.state.passedOver.filter((other) => other !== turn);
+    for (const [, arm] of this.#arms()) arm.gate = null;
+    for (const [name, arm] of skipped) {
+      const status = arm.stoppedBeforeSkip?.[turn] ?? null;
+      delete arm.stoppedBeforeSkip?.[turn];
+      arm.turns.splice(turn, 1, ...(status ? [status] : []));
+      // An undo must not send anything by itself.
+      Object.assign(arm, { autoRun: false, catchUpTo: 0 });
+      this.effects.push({ type: 'unskip', arm: name, turn, status });
     }
   }
 
@@ -212,6 +238,7 @@ class Step {
     if (arm.turns.length === 0) conflict(`The ${name} arm has played nothing yet.`);
     const catchUpTo = Math.max(arm.catchUpTo, finishedCount(arm) + Number(hasFailed(arm)));
     Object.assign(arm, { turns: [], gate: null, catchUpTo });
+    delete arm.stoppedBeforeSkip;
     this.effects.push({ type: 'clear', arm: name });
   }
 

@@ -18,7 +18,9 @@ interface RunControlsDeps extends Pick<ReplayDeps, 'telemetry'> {
 }
 
 /** The commands that go to the queue as they are. The others have methods of their own. */
-export type PlainCommand = Command & { type: 'auto' | 'retry' | 'cancel' | 'skip' | 'restart' | 'abandon' };
+export type PlainCommand = Command & {
+  type: 'auto' | 'retry' | 'cancel' | 'skip' | 'unskip' | 'restart' | 'abandon';
+};
 
 /** What one person can do to one run. Each method resolves once its change is committed. */
 export class RunControls {

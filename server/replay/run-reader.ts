@@ -20,8 +20,8 @@ export type RunEvent =
   | { type: 'turn'; arm: ArmName; index: number; turn: ArmTurn }
   /** Appends streamed text. Never ends in half a surrogate pair. */
   | { type: 'text'; arm: ArmName; index: number; field: 'output' | 'reasoning'; text: string }
-  /** The arm starts over: all its turns are gone. */
-  | { type: 'cleared'; arm: ArmName }
+  /** The arm's turns are gone: all of them as it starts over, or those from index `from` when a skip is undone. */
+  | { type: 'cleared'; arm: ArmName; from?: number }
   | { type: 'deleted' };
 
 export interface RunChange {

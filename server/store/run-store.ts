@@ -26,6 +26,8 @@ export interface ArmState {
   catchUpTo: number;
   /** Whether auto-run may send a staged turn. The turn is first checked for drift. */
   gate: { turn: number; state: 'inspecting' | 'open' | 'held' } | null;
+  /** How each turn had stopped that this arm was sent and then skipped. Undoing the skip brings that back. */
+  stoppedBeforeSkip?: Record<number, ArmTurn['status']>;
 }
 
 export interface QueueState {

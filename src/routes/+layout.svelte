@@ -3,6 +3,7 @@
   import { afterNavigate, onNavigate } from '$app/navigation';
   import { page } from '$app/state';
   import { links } from '$lib/client/links.js';
+  import { draftsOn } from '$lib/client/drafts.svelte.js';
   import { Me, setMe } from '$lib/client/me.svelte.js';
   import { setNavigationHistory, NavigationHistory } from '$lib/client/navigation-history.svelte.js';
   import ImportDrop from '$lib/features/connect/ImportDrop.svelte';
@@ -13,8 +14,10 @@
   import EmptyState from '$lib/ui/EmptyState.svelte';
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
   import { setShortcutRegistry, ShortcutRegistry } from '$lib/ui/shortcuts.svelte.js';
+  import StrayKeys from '$lib/ui/StrayKeys.svelte';
   import { theme } from '$lib/ui/theme.svelte.js';
   import Toasts from '$lib/ui/Toasts.svelte';
+  import UnsentDrafts from '$lib/ui/UnsentDrafts.svelte';
   import type { Snippet } from 'svelte';
 
   let { children }: { children: Snippet } = $props();
@@ -69,6 +72,7 @@
     {:else if me.actor || !needsLogin}
       {@render children()}
     {:else if me.actor === null}
+      <UnsentDrafts drafts={draftsOn(page.url.pathname)} reason="Your link or login has ended." inset />
       <LoginForm next={page.url.href} />
     {:else}
       <div class="page narrow"><ErrorNote error={me.error} onretry={() => me.refresh()} /></div>
@@ -77,6 +81,7 @@
 </div>
 {#if me.may('ingest')}<ImportDrop />{/if}
 <Toasts />
+<StrayKeys />
 
 <style>
   .app {

@@ -192,3 +192,48 @@ test('a recorded session opened as a room takes comments, but has no arms or bal
   expect(report).toContain('Rude');
   expect(report).not.toMatch(/Variant|Votes/);
 });
+
+test('a comment that is sent again under its key is posted once, even across a restart', async () => {
+  const { ana, ben, comments } = await room();
+  const comment = { turn: 0, body: 'Once', idempotencyKey: 'k' };
+  const [first, second] = await Promise.all([ana.post(comments, comment), ana.post(comments, comment)]);
+  expect(second).toEqual(first);
+  world.server = await world.server.restart();
+  expect(await ana.post(comments, { ...comment, body: 'Once, and more' })).toMatchObject({ id: first.id });
+  await ben.post(comments, comment);
+  for (const _ of [1, 2]) await ben.post(comments, { turn: 0, body: 'No key' });
+  expect((await ana.get(comments)).map(({ body }: any) => body)).toEqual([
+    'Once, and more',
+    'Once',
+    'No key',
+    'No key',
+  ]);
+});
+
+test('of two people with one name, a mention reaches the one who was picked, or else both', async () => {
+  const { run, ana, ben, comments } = await room();
+  const namesake = await invite(world.server, run.id, 'reviewer', { name: 'ana' });
+  const outsider = await invite(world.server, (await world.pendingRun()).id, 'reviewer', { name: 'Ana' });
+  const [first, second, third] = await Promise.all(
+    [ana, namesake, outsider].map(async (who) => (await who.get('/api/me')).id),
+  );
+  const idsIn = ({ mentions }: any) => mentions.map(({ id }: any) => id);
+
+  const picked = await ben.post(comments, { turn: 0, body: '@Ana look', mentionIds: [second, third] });
+  expect(idsIn(picked)).toEqual([second]);
+  expect(idsIn(await ben.patch(`${comments}/${picked.id}`, { body: '@Ana look again' }))).toEqual([second]);
+  expect(idsIn(await ben.post(comments, { turn: 0, body: '@Ana look' }))).toEqual([first, second]);
+  expect(idsIn(await ben.post(comments, { turn: 0, body: 'No name', mentionIds: [first] }))).toEqual([]);
+});
+
+test('the run document follows deletions, and later changes still reach the right comment', async () => {
+  const { run, ana, comments } = await room();
+  const live = await openDocument(world.server.url, (await run.get()).room, ana.token);
+  const root = await ana.post(comments, { turn: 0, body: 'Root' });
+  const reply = await ana.post(comments, { parentId: root.id, body: 'Reply' });
+  const last = await ana.post(comments, { turn: 1, body: 'Last' });
+  for (const { id } of [root, reply]) await ana.delete(`${comments}/${id}`);
+  const edited = await ana.patch(`${comments}/${last.id}`, { body: 'Only' });
+  await expect.poll(() => live.run().comments).toEqual([edited]);
+  live.close();
+});

@@ -131,3 +131,30 @@ test('markup stays text in every format', async () => {
   expect(json).not.toContain('<');
   expect(body).toMatchObject({ decision: long, comments: [{ body: long, author: { name: short } }] });
 });
+
+test('a report gives the turnout before the reveal, and keeps the votes on answers that were replaced', async () => {
+  world.agent.script = (turn) =>
+    turn.say(turn.session.overrides.model ? 'A **fancy** answer' : 'A plain answer');
+  const run = await world.finishedRun();
+  const ana = await invite(world.server, run.id, 'blind', { name: 'Ana' });
+  for (const turn of [0, 1]) await voteFor(ana, run.path, turn, 'fancy', 'Warmer');
+  await voteFor(world.server.api, run.path, 0, 'plain');
+  const inBoth = async () => [(await report(run, 'format=md')).text, (await report(run, 'format=html')).text];
+  for (const text of await inBoth()) expect(text).toContain('3 votes from 2 people');
+  expect((await report(run, 'format=json')).body).toMatchObject({
+    votes: null,
+    turnout: { count: 3, voterCount: 2 },
+  });
+
+  await run.post('reveal');
+  world.agent.script = (turn) => turn.say(`Again ${turn.text}`);
+  await run.post('restart', { arm: 'variant' });
+  await run.reaches({ status: 'completed', variantResponse: 'Again two' });
+  const [markdown, html] = await inBoth();
+  for (const text of [new MarkdownIt({ html: true }).render(markdown), html]) {
+    expect(text).toMatch(/Round 1, on earlier answers[^]*Variant preferred, 2 to 1[^]*Warmer/);
+    expect(text).toContain('A <strong>fancy</strong> answer');
+    expect(text).not.toContain('Nobody voted');
+  }
+  expect(reportSchema.parse((await report(run, 'format=json')).body).earlierVotes).toHaveLength(1);
+});

@@ -35,3 +35,60 @@ test.each(Object.entries(PLACES))(
     );
   },
 );
+
+const answer = (text: string): Block[] => [
+  {
+    kind: 'box',
+    tone: 'variant',
+    blocks: [
+      { kind: 'answer', text },
+      { kind: 'line', spans: ['inside'] },
+    ],
+  },
+  { kind: 'heading', level: 2, text: 'After' },
+];
+
+test('an answer keeps its formatting', () => {
+  const text = [
+    'A **full refund**, *today*, by `a<b>` or [the form](https://example.com/a_(b)).',
+    '1. First\n   - nested\n2. Second',
+    '```\n<b>code</b>\n\n**as is**\n```',
+    '| a | b |\n| - | - |\n| 1 | ~~2~~ |',
+  ].join('\n\n');
+  const html = (markdown: string) => new MarkdownIt().render(markdown).replace(/<\/?p>|\s/g, '');
+  expect(html(toMarkdown([{ kind: 'answer', text }]))).toBe(html(text).replace('a_(b)', 'a_%28b%29'));
+  expect(toMarkdown([{ kind: 'answer', text: '# Title' }])).toBe('**Title**\n');
+});
+
+test('no answer adds HTML, an image, a heading or a mention to a report, or takes in what follows it', () => {
+  const marks = [
+    ...PIECES,
+    '**',
+    '``',
+    '~~~',
+    '\n\n',
+    '\n> ',
+    '\n- ',
+    '\n|-|\n',
+    '](http://a.b)',
+    '](javascript:a)',
+    '<!--',
+    '@a',
+    '</details>',
+  ];
+  const answers = fc
+    .array(fc.constantFrom(...marks), { maxLength: 24, size: 'max' })
+    .map((pieces) => pieces.join(''));
+  fc.assert(
+    fc.property(answers, (text) => {
+      const html = parser.render(toMarkdown(answer(text)));
+      expect(html).toMatch(/\n<p>inside<\/p>\n<\/blockquote>\n<h2>After<\/h2>\n$/);
+      const tags = html.replace('<h2>After</h2>', '').match(/<[^>]*>/g)!;
+      const allowed =
+        /^<\/?(blockquote|p|br|hr|em|strong|s|code|pre|[uo]l|li|t\w+|a|ol start="\d+"|a href="(https?|mailto):[^"]*")>$/;
+      expect(tags.filter((tag) => !allowed.test(tag))).toEqual([]);
+      expect(html.replace(/<code>[^]*?<\/code>|<[^>]*>/g, ' ')).not.toMatch(/(?<!\w)@[a-z\d]/);
+    }),
+    { seed: 1, numRuns: 5000 },
+  );
+});

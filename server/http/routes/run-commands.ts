@@ -69,6 +69,11 @@ export function runCommandRoutes({ access: { creators }, replay }: { access: Acc
       body: z.object({ turn }),
       run: (controls, body) => controls.command({ type: 'skip', ...body }),
     }),
+    command('unskip', {
+      summary: 'Stage a skipped turn again, while no arm has reached a later one',
+      body: z.object({ turn }),
+      run: (controls, body) => controls.command({ type: 'unskip', ...body }),
+    }),
     command('edit', {
       summary: 'Rewrite the staged message, while no arm has it',
       body: z.object({ turn, message }),

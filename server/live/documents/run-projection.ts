@@ -89,7 +89,8 @@ export class RunProjection {
         setItem(child(this.#run, 'script', Y.Array), change.index, encodable(change.line));
       } else if (change.type === 'cleared') {
         const turns = this.#turns(change.arm);
-        turns.delete(0, turns.length);
+        const { from = 0 } = change;
+        turns.delete(from, turns.length - from);
       } else {
         setFields(this.#run, { status: change.status, queue: change.queue });
         for (const [arm, head] of Object.entries(change.arms)) setFields(this.#arm(arm as ArmName), head);

@@ -1,28 +1,6 @@
+import { answerMarkdown } from './markdown-answer.js';
+import { escapeLineStart, escapeTags, inline, quoted, tableRow } from './markdown-text.js';
 import type { Block, Line, Span } from './outline.js';
-
-const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
-const escapeTags = (text: string) => text.replace(/[&<>]/g, (character) => ENTITIES[character]!);
-
-/**
- * Escapes text as one line that GitHub shows literally. An underscore inside a word is not markup there, so
- * it stays.
- */
-function inline(text: string): string {
-  return (
-    escapeTags(text.replace(/\s*[\r\n]\s*/g, ' '))
-      .replace(/[\\`*[\]|~#$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, '\\$&')
-      // A zero-width space keeps a pull request from notifying whichever stranger has that name.
-      .replace(/(?<!\w)@(?=\w)/g, '@&#8203;')
-  );
-}
-
-/** Escapes a line start that would begin a list, a rule, a heading's underline or a code block. */
-function escapeLineStart(escaped: string): string {
-  return escaped
-    .replace(/^[ \t]+/, (indent) => '&nbsp;'.repeat(indent.length))
-    .replace(/^[-+=:]/, '\\$&')
-    .replace(/^(\d+)([.)])(?=\s|$)/, '$1\\$2');
-}
 
 function paragraphs(text: string): string {
   const lines = text.trim().split(/\r\n|\r|\n/);
@@ -41,12 +19,6 @@ function span(content: Span): string {
 }
 
 const line = (spans: Line) => escapeLineStart(spans.map(span).join(' '));
-const row = (cells: string[]) => `| ${cells.join(' | ')} |`;
-const quoted = (markdown: string) =>
-  markdown
-    .split('\n')
-    .map((each) => (each ? `> ${each}` : '>'))
-    .join('\n');
 
 function block(content: Block): string {
   switch (content.kind) {
@@ -55,8 +27,9 @@ function block(content: Block): string {
     case 'line':
       return line(content.spans);
     case 'text':
-    case 'answer':
       return paragraphs(content.text);
+    case 'answer':
+      return answerMarkdown(content.text);
     case 'quote':
       return quoted(paragraphs(content.text));
     case 'list':
@@ -64,7 +37,7 @@ function block(content: Block): string {
     case 'table': {
       const rule = content.head.map((_, index) => (content.numeric && index > 0 ? '---:' : '---'));
       return [content.head.map(span), rule, ...content.rows.map((cells) => cells.map(span))]
-        .map(row)
+        .map(tableRow)
         .join('\n');
     }
     case 'bar':

@@ -15,7 +15,9 @@ import { isSimulatedModel } from '../../../src/lib/domain/simulated.js';
 import { hasVariant } from '../../../src/lib/domain/run-totals.js';
 import { COLUMN_LABELS, CONTROL_ALONE, describeArms } from '../../../src/lib/domain/run-wording.js';
 import {
+  describeEarlier,
   describeTally,
+  describeTurnout,
   formatKappa,
   KAPPA_EXPLAINED,
   PREFERENCES,
@@ -83,13 +85,26 @@ function agreementBlocks({ agreement }: VoteResults): Block[] {
   ];
 }
 
-export function votesSection({ run, votes }: Report): Block[] {
+export function votesSection({ run, votes, turnout, earlierVotes }: Report): Block[] {
   if (run.kind === 'review') return [];
   if (!hasVariant(run)) return [heading(2, 'Votes'), line({ aside: CONTROL_ALONE })];
-  if (!votes) return [heading(2, 'Votes'), line({ aside: 'Votes stay hidden until they are revealed.' })];
+  const earlier = earlierVotes.flatMap((each) => [heading(3, describeEarlier(each)), ...resultBlocks(each)]);
+  if (!votes) {
+    const hidden = line(`${describeTurnout(turnout)}.`, {
+      aside: 'Votes stay hidden until they are revealed.',
+    });
+    return [heading(2, 'Votes'), hidden, ...earlier];
+  }
+  const current =
+    turnout.count === 0 && turnout.replacedCount
+      ? [line({ aside: 'An arm has played again, and its new answers have no votes yet.' })]
+      : resultBlocks(votes);
+  return [heading(2, 'Votes'), ...current, ...earlier];
+}
+
+function resultBlocks(votes: VoteResults): Block[] {
   const groups = { Everyone: votes.tally, Blind: votes.blind, Sighted: votes.sighted };
   return [
-    heading(2, 'Votes'),
     line(
       { strong: `${describeTally(votes.tally)}.` },
       { aside: `Revealed by ${votes.revealedBy.name} on ${formatTime(votes.revealedAt)}.` },

@@ -7,11 +7,11 @@ import {
   turnNumber,
 } from '../../../src/lib/domain/format.js';
 import type { Report } from '../../../src/lib/protocol/report.js';
-import type { Column, Comment, TurnVotes } from '../../../src/lib/protocol/review.js';
+import type { Column, Comment, EarlierVotes, TurnVotes } from '../../../src/lib/protocol/review.js';
 import type { ArmToolCall, ArmTurn, OriginalTurn, RunDetail } from '../../../src/lib/protocol/run.js';
 import { isOutdated, threadsOf, toolNameAt, type Thread } from '../../../src/lib/domain/comment-threads.js';
 import { BROKE_SCHEMA, FAILURE_SIDES } from '../../../src/lib/domain/run-wording.js';
-import { describeTally } from '../../../src/lib/domain/vote-wording.js';
+import { describeEarlier, describeTally } from '../../../src/lib/domain/vote-wording.js';
 import { box, formatTime, heading, line, when, type Block, type Line, type Span } from './outline.js';
 import { armsOf, columnTag } from './summary.js';
 
@@ -85,14 +85,34 @@ function driftLines(run: RunDetail, turn: number): Block[] {
   return follows ? [line(warningTag('after drift'))] : found;
 }
 
-function voteBlocks({ tally, votes }: TurnVotes): Block[] {
+function voteBlocks({ tally, votes }: TurnVotes, label = 'Votes'): Block[] {
   const items = votes.map(({ voter, choice, reason, blind }): Line => [
     choice === 'tie' ? neutralTag('Tie') : columnTag(choice),
     { strong: voter.name },
     { aside: blind ? '(blind)' : '(sighted)' },
     ...when(reason, reason ?? ''),
   ]);
-  return [line({ strong: 'Votes:' }, describeTally(tally)), { kind: 'list', items }];
+  return [line({ strong: `${label}:` }, describeTally(tally)), { kind: 'list', items }];
+}
+
+function earlierVoteBlocks(earlier: EarlierVotes, turn: number, transcript: boolean): Block[] {
+  return earlier.turns
+    .filter((each) => each.turn === turn)
+    .flatMap((each) => {
+      const boxes = Object.entries(each.answers ?? {}).map(([arm, { text }]) =>
+        box(arm as Column, [line(columnTag(arm as Column)), { kind: 'answer', text }]),
+      );
+      const answers: Block = {
+        kind: 'fold',
+        summary: 'Earlier answers',
+        always: true,
+        blocks: [{ kind: 'columns', blocks: boxes }],
+      };
+      return [
+        ...voteBlocks(each, describeEarlier(earlier)),
+        ...when(transcript && earlier.replaced && boxes.length, answers),
+      ];
+    });
 }
 
 function commentBlocks({ author, createdAt, editedAt, labels, body, reactions, deleted }: Comment): Block[] {
@@ -124,13 +144,17 @@ function threadBox(run: RunDetail, { root, replies }: Thread): Block {
 }
 
 /** Without the transcript, only the turns with votes, notes or comments are listed. */
-export function turnsSection({ run, votes, notes, comments }: Report, transcript: boolean): Block[] {
+export function turnsSection(
+  { run, votes, earlierVotes, notes, comments }: Report,
+  transcript: boolean,
+): Block[] {
   const threads = threadsOf(comments);
   const columns = ['original' as const, ...armsOf(run)];
   const turns = run.script.flatMap(({ text, source, by }, turn): Block[] => {
     const note = notes.find((each) => each.turn === turn);
     const remarks: Block[] = [
-      ...(votes?.turns.filter((each) => each.turn === turn).flatMap(voteBlocks) ?? []),
+      ...(votes?.turns.filter((each) => each.turn === turn).flatMap((each) => voteBlocks(each)) ?? []),
+      ...earlierVotes.flatMap((earlier) => earlierVoteBlocks(earlier, turn, transcript)),
       ...(note ? [box('neutral', [line({ strong: 'Notes' }), { kind: 'text', text: note.text }])] : []),
       ...threads.filter(({ root }) => root.turn === turn).map((thread) => threadBox(run, thread)),
     ];

@@ -41,7 +41,7 @@ export class LiveDocument {
   #connect(room: string): YjsConnection {
     const doc = new Doc();
     return new YjsConnection({
-      runId: this.#options.runId,
+      fetchAccess: () => api.get(runUrl(this.#options.runId, '/access')),
       room,
       doc,
       onState: (state) => {

@@ -3,13 +3,13 @@ import { encode, writeVarUint } from 'lib0/encoding';
 import type { Awareness } from 'y-protocols/awareness';
 import type { Doc } from 'yjs';
 import { MESSAGE_RECEIPT } from '../protocol/documents.js';
-import { YjsConnection, type ConnectionState } from './yjs-connection.js';
+import { YjsConnection, type ConnectionState, type FetchAccess } from './yjs-connection.js';
 
 /** `refused` means that the server rejected the edits. The connection tries again after the next edit. */
 export type SaveState = 'loading' | 'saved' | 'saving' | 'offline' | 'refused' | 'closed';
 
 interface Options {
-  runId: string;
+  fetchAccess: FetchAccess;
   room: string;
   doc: Doc;
   onState(state: SaveState): void;
@@ -27,10 +27,10 @@ export class NotesConnection {
   #committed = 0;
   #awaitingReceipt = false;
 
-  constructor({ runId, room, doc, onState }: Options) {
+  constructor({ fetchAccess, room, doc, onState }: Options) {
     this.#onState = onState;
     this.#connection = new YjsConnection({
-      runId,
+      fetchAccess,
       room,
       doc,
       onState: (state) => this.#stateChanged(state),

@@ -1,7 +1,7 @@
 import { WebsocketProvider } from 'y-websocket';
 import type { Doc } from 'yjs';
 import { CLOSE } from '../protocol/documents.js';
-import { api, ApiError, runUrl } from './api.js';
+import { ApiError } from './api.js';
 
 /** An `offline` connection reconnects by itself. `forbidden` and `deleted` are final. */
 export type ConnectionState = 'connecting' | 'live' | 'offline' | 'forbidden' | 'deleted';
@@ -13,8 +13,11 @@ export function finalStateOf(error: unknown): ConnectionState | null {
   return error.status === 401 || error.status === 403 ? 'forbidden' : null;
 }
 
+/** Asks what this person may do in the run or experiment that a document belongs to. */
+export type FetchAccess = () => Promise<{ permissions: readonly string[] }>;
+
 interface Options {
-  runId: string;
+  fetchAccess: FetchAccess;
   room: string;
   doc: Doc;
   onState(state: ConnectionState): void;
@@ -68,8 +71,8 @@ export class YjsConnection {
 
   // Browsers do not expose why a WebSocket handshake failed, so ask over HTTP.
   async #checkAccess(): Promise<void> {
-    const finalState = await api
-      .get(runUrl(this.#options.runId, '/access'))
+    const finalState = await this.#options
+      .fetchAccess()
       .then(({ permissions }) => (permissions.includes('watch') ? null : 'forbidden'), finalStateOf);
     if (!finalState) return;
     this.#report(finalState);

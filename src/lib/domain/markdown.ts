@@ -10,6 +10,9 @@ markdown.renderer.rules.link_open = (tokens, index, options, _env, renderer) => 
   return renderer.renderToken(tokens, index, options);
 };
 
+/** The tokens that `renderBlocks` would render: no HTML, no image, and no link but to the web or an email address. */
+export const parseMarkdown = (text: string): Token[] => markdown.parse(text, {});
+
 /**
  * Renders safe HTML for each top-level block. While text streams in, only the last block changes, so the
  * others keep their DOM.

@@ -1,4 +1,5 @@
-import type { Preference, Tally } from '../protocol/review.js';
+import type { EarlierVotes, Preference, Tally, VoteTurnout } from '../protocol/review.js';
+import { plural } from './format.js';
 
 export const PREFERENCES: Preference[] = ['control', 'tie', 'variant'];
 
@@ -18,6 +19,24 @@ export function describeTally(tally: Tally): string {
   return variant > control
     ? `Variant preferred, ${variant} to ${control}`
     : `Control preferred, ${control} to ${variant}`;
+}
+
+type Earlier = Pick<EarlierVotes, 'round' | 'replaced' | 'tally'>;
+
+export const describeEarlier = ({ round, replaced }: Earlier): string =>
+  replaced ? `Round ${round}, on earlier answers` : `Round ${round}`;
+
+export const describeEarlierTally = ({ tally, round, replaced }: Earlier): string =>
+  `${describeTally(tally)}, ${replaced ? 'on earlier answers' : `in round ${round}`}`;
+
+/** Like `describeTally`, but gives the latest earlier result if nobody has voted since. */
+export const describeVotes = (tally: Tally, [latest]: Earlier[] = []): string =>
+  totalOf(tally) === 0 && latest ? describeEarlierTally(latest) : describeTally(tally);
+
+export function describeTurnout({ count, voterCount, round, replacedCount }: VoteTurnout): string {
+  const replaced = replacedCount ? `, and ${plural(replacedCount, 'vote')} on earlier answers` : '';
+  const cast = `${plural(count, 'vote')} from ${plural(voterCount, 'person', 'people')}${replaced}`;
+  return round ? `Round ${round}: ${cast}` : cast;
 }
 
 export const formatKappa = (kappa: number | null): string => kappa?.toFixed(2) ?? 'undefined';

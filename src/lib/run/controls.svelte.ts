@@ -1,6 +1,8 @@
 import { createContext } from 'svelte';
 import { SvelteSet } from 'svelte/reactivity';
 import { api, messageOf } from '$lib/client/api.js';
+import { Drafts, type Draft } from '$lib/client/drafts.svelte.js';
+import { links } from '$lib/client/links.js';
 import type { ArmName, ArmTurn } from '$lib/protocol/run.js';
 import type { OpenRun } from './open-run.svelte.js';
 
@@ -10,6 +12,15 @@ export const hasStopped = (turn: ArmTurn): boolean =>
 /** A dialog about one turn. */
 export type TurnDialog = { kind: 'fork'; turn: number } | { kind: 'requests'; turn: number; arm: ArmName };
 
+/** A user's message that is being edited or added. `original` is what it said before. */
+export interface MessageDraft extends Draft {
+  turn: number;
+  original: string;
+}
+
+const MESSAGE = 'next';
+const EDIT_FIRST = 'Save or discard your edit of the message first.';
+
 /**
  * The commands that drive a run. Each names the turn or arm it is for, and its result arrives in the run's
  * document.
@@ -17,17 +28,88 @@ export type TurnDialog = { kind: 'fork'; turn: number } | { kind: 'requests'; tu
 export class RunControls {
   /** Why the last command failed: for example, someone else sent the turn first. */
   error = $state<string | null>(null);
-  /** The turn whose message is being edited. The editor closes by itself when the run moves on. */
-  editingTurn = $state<number | null>(null);
   /** Whether `start` turns on auto-run. */
   startsOnAuto = $state(true);
   dialog = $state.raw<TurnDialog | null>(null);
 
+  /** Tool results that are being typed, by the id of the agent's question. */
+  readonly answerDrafts: Drafts;
+
   readonly #openRun: OpenRun;
+  readonly #messageDrafts: Drafts<MessageDraft>;
   readonly #pending = new SvelteSet<string>();
 
   constructor(openRun: OpenRun) {
+    const place = { page: links.run(openRun.run.id), personId: openRun.me.id };
     this.#openRun = openRun;
+    this.#messageDrafts = new Drafts({ ...place, kind: 'message' });
+    this.answerDrafts = new Drafts({ ...place, kind: 'answer' });
+  }
+
+  /** The turn whose message can be written now: the staged one, or a new one after the last. */
+  get writableTurn(): number | null {
+    const { status, script } = this.#openRun.run;
+    if (this.canDrive && this.canEdit) return this.stagedTurn;
+    return status === 'completed' && this.canAddTurn ? script.length : null;
+  }
+
+  /** If the run moves on, a draft stays for as long as it holds words of this person's. */
+  get messageDraft(): MessageDraft | null {
+    const draft = this.#messageDrafts.get(MESSAGE);
+    return draft && (draft.turn === this.writableTurn || this.#hasUnsavedMessage) ? draft : null;
+  }
+
+  /** Whether the editor is open on the message that will be sent next. */
+  get isEditing(): boolean {
+    return this.messageDraft?.turn === this.writableTurn;
+  }
+
+  /** The turn that was just skipped, as long as no arm has been sent a later one. */
+  get undoableSkip(): number | null {
+    const { run, arms } = this.#openRun;
+    const turn = run.queue.stagedIndex - 1;
+    const isLatest = arms.every((arm) => run.arms[arm]?.turns.length === turn + 1);
+    const isSkipped = arms.some((arm) => {
+      const attempt = this.#openRun.turnOf(arm, turn);
+      return attempt?.status === 'skipped' && attempt.sentBy !== null;
+    });
+    return this.canDrive && isLatest && isSkipped ? turn : null;
+  }
+
+  /** Opens the editor on `writableTurn`, with any words left over from an earlier turn. */
+  editMessage(): void {
+    const turn = this.writableTurn;
+    if (turn === null) return;
+    const original = this.#openRun.run.script[turn]?.text ?? '';
+    const text = this.messageDraft?.text ?? original;
+    this.#messageDrafts.set(MESSAGE, {
+      title: `Message for turn ${this.#openRun.numberOf(turn)}`,
+      text,
+      turn,
+      original,
+    });
+  }
+
+  typeMessage(text: string): void {
+    const draft = this.#messageDrafts.get(MESSAGE);
+    if (draft) this.#messageDrafts.set(MESSAGE, { ...draft, text });
+  }
+
+  discardMessage(): void {
+    this.#messageDrafts.delete(MESSAGE);
+    if (this.error === EDIT_FIRST) this.error = null;
+  }
+
+  async saveMessage(): Promise<void> {
+    const draft = this.messageDraft;
+    if (!draft) return;
+    const { turn, text: message } = draft;
+    const current = this.#openRun.run.script[turn];
+    if (!current) this.#openRun.view.tailing = true;
+    const url = this.#openRun.url(current ? '/edit' : '/add-turn');
+    const isSaved =
+      message === current?.text || (await this.#command('message', () => api.post(url, { turn, message })));
+    if (isSaved && this.#messageDrafts.get(MESSAGE)?.text === message) this.discardMessage();
   }
 
   get canDrive(): boolean {
@@ -91,14 +173,16 @@ export class RunControls {
     );
   }
 
-  send(arms: ArmName[]): Promise<boolean> {
+  async send(arms: ArmName[]): Promise<boolean> {
+    if (this.#wouldDropEdit()) return false;
     this.#openRun.view.tailing = true;
     return this.#command(`send:${arms.join()}`, () =>
       api.post(this.#openRun.url('/send'), { turn: this.stagedTurn!, arms }),
     );
   }
 
-  setAuto(arm: ArmName, enabled: boolean): Promise<boolean> {
+  async setAuto(arm: ArmName, enabled: boolean): Promise<boolean> {
+    if (enabled && this.#wouldDropEdit()) return false;
     return this.#command(`auto:${arm}:${enabled}`, () =>
       api.post(this.#openRun.url('/auto'), { arm, enabled }),
     );
@@ -117,31 +201,39 @@ export class RunControls {
     return this.#command(`cancel:${arm ?? 'all'}`, () => api.post(this.#openRun.url('/cancel'), { arm }));
   }
 
-  skip(): Promise<boolean> {
+  async skip(): Promise<boolean> {
+    if (this.#wouldDropEdit()) return false;
     return this.#command('skip', () => api.post(this.#openRun.url('/skip'), { turn: this.stagedTurn! }));
   }
 
-  edit(turn: number, message: string): Promise<boolean> {
-    return this.#command('edit', () => api.post(this.#openRun.url('/edit'), { turn, message }));
-  }
-
-  addTurn(message: string): Promise<boolean> {
-    this.#openRun.view.tailing = true;
-    return this.#command('add-turn', () =>
-      api.post(this.#openRun.url('/add-turn'), { turn: this.#openRun.run.script.length, message }),
-    );
+  unskip(turn: number): Promise<boolean> {
+    return this.#command('unskip', () => api.post(this.#openRun.url('/unskip'), { turn }));
   }
 
   answer(arm: ArmName, questionId: string, answer: string): Promise<boolean> {
     this.#openRun.view.tailing = true;
-    return this.#command(`answer:${arm}`, () =>
-      api.post(this.#openRun.url('/answer'), { arm, questionId, answer }),
-    );
+    return this.#command(`answer:${arm}`, async () => {
+      await api.post(this.#openRun.url('/answer'), { arm, questionId, answer });
+      this.answerDrafts.delete(questionId);
+    });
   }
 
   /** A run of a single model call has no turns to edit, add or fork. Its messages are edited in the config form. */
   get #replaysCall(): boolean {
     return this.#openRun.run.spanId !== undefined;
+  }
+
+  get #hasUnsavedMessage(): boolean {
+    const draft = this.#messageDrafts.get(MESSAGE);
+    if (!draft?.text.trim()) return false;
+    return draft.text !== draft.original && draft.text !== this.#openRun.run.script[draft.turn]?.text;
+  }
+
+  /** Refuses, with a reason, to move past a message that this person is in the middle of changing. */
+  #wouldDropEdit(): boolean {
+    if (!this.isEditing || !this.#hasUnsavedMessage) return false;
+    this.error = EDIT_FIRST;
+    return true;
   }
 
   #armsWhereLastTurn(matches: (turn: ArmTurn) => boolean): ArmName[] {

@@ -1,5 +1,6 @@
 import { createContext, onMount } from 'svelte';
 import { SvelteSet } from 'svelte/reactivity';
+import { isTextEntry } from './typing.js';
 
 export interface Shortcut {
   /** A `KeyboardEvent.key` (`j`, `E`, `ArrowDown`, `Space`), `mod+Enter`, or the sequence `g s`. A list gives alternatives. */
@@ -7,6 +8,8 @@ export interface Shortcut {
   label: string;
   run: (event: KeyboardEvent) => void;
   when?: () => boolean;
+  /** Acts once, however long the key is held. */
+  once?: boolean;
 }
 
 interface Group {
@@ -15,7 +18,6 @@ interface Group {
 }
 
 const SEQUENCE_MS = 1200;
-const TEXT_ENTRY = 'input:not([type=checkbox], [type=radio]), textarea, select, [contenteditable=true]';
 
 export const keysOf = (shortcut: Shortcut): string[] => [shortcut.keys].flat();
 const isActive = (shortcut: Shortcut) => shortcut.when?.() ?? true;
@@ -23,8 +25,9 @@ const isActive = (shortcut: Shortcut) => shortcut.when?.() ?? true;
 /** Whether the focused element handles this key itself. */
 function belongsToTarget(key: string, target: EventTarget | null): boolean {
   if (!(target instanceof Element) || key.startsWith('mod+')) return false;
-  if (key === 'Enter' || key === 'Space') return target.matches(`a, button, summary, input, ${TEXT_ENTRY}`);
-  return target.closest(key.startsWith('Arrow') ? `[type=radio], ${TEXT_ENTRY}` : TEXT_ENTRY) !== null;
+  if (isTextEntry(target)) return true;
+  if (key === 'Enter' || key === 'Space') return target.matches('a, button, summary, input');
+  return key.startsWith('Arrow') && target.matches('[type=radio]');
 }
 
 export class ShortcutRegistry {
@@ -61,7 +64,7 @@ export class ShortcutRegistry {
     this.#previous = { key: shortcut ? '' : key, at: event.timeStamp };
     if (!shortcut) return;
     event.preventDefault();
-    shortcut.run(event);
+    if (!(shortcut.once && event.repeat)) shortcut.run(event);
   }
 
   #find(keys: string): Shortcut | undefined {

@@ -1,7 +1,8 @@
 import { afterEach, beforeEach, expect, test } from 'vitest';
+import { openDocument } from '../../support/live.js';
 import { createRun, runAt } from '../../support/replay.js';
 import { startTestServer } from '../../support/server.js';
-import { startTownAgent } from '../../support/town-agent.js';
+import { gate, startTownAgent } from '../../support/town-agent.js';
 
 let agent, server;
 beforeEach(async () => {
@@ -131,4 +132,39 @@ test('a recorded session opens as one room, with no arms to play', async () => {
     original: [{ output: 'About one' }],
   });
   expect((await room.attempt('add-turn', { turn: 1, message: 'x' })).status).toBe(409);
+});
+
+test('a skip can be undone until a later turn is sent, and a cancelled answer comes back with it', async () => {
+  const run = await createRun(server, ['one', 'two', 'three']);
+  const live = await openDocument(server.url, (await run.get()).room, server.token);
+  await run.post('start');
+  expect((await run.attempt('unskip', { turn: 0 })).status).toBe(409);
+  for (const turn of [0, 1]) await run.post('skip', { turn });
+  expect((await run.attempt('unskip', { turn: 0 })).text).toContain('gone past turn 1');
+  for (const turn of [1, 0]) await run.post('unskip', { turn });
+  expect(await run.get()).toMatchObject({ queue: { stagedIndex: 0 }, arms: { control: { turns: [] } } });
+
+  const { script } = agent;
+  agent.script = async (turn) => {
+    turn.say('Half');
+    await turn.hold(gate());
+  };
+  await run.post('send', { turn: 0, arms: ['control'] });
+  await run.reaches({ arms: { control: { turns: [{ output: 'Half' }] } } });
+  await run.post('cancel');
+  await run.post('skip', { turn: 0 });
+  await run.post('unskip', { turn: 0 });
+  const undone = { control: { turns: [{ status: 'cancelled', output: 'Half' }] }, variant: { turns: [] } };
+  expect((await run.get()).arms).toMatchObject(undone);
+  await expect.poll(() => live.run().arms).toMatchObject(undone);
+  live.close();
+
+  agent.script = script;
+  await run.post('retry', { arm: 'control', turn: 0 });
+  await run.post('send', { turn: 0, arms: ['variant'] });
+  const played = await run.reaches({ queue: { stagedIndex: 1 } });
+  expect(played.arms).toMatchObject({
+    control: { turns: [{ status: 'completed', retries: 1 }] },
+    variant: { turns: [{ status: 'completed', retries: 0 }] },
+  });
 });

@@ -34,6 +34,7 @@ const COMMANDS = [
   weighted(3, shape('auto', { arm, enabled: fc.boolean() })),
   weighted(3, shape('retry', { arm, turn })),
   weighted(2, shape('skip', { turn })),
+  weighted(2, shape('unskip', { turn })),
   ...['cancel', 'interrupt', 'resume'].map((type) => weighted(1, shape(type))),
   weighted(1, shape('extend', { turn })),
   weighted(1, shape('restart', { arm })),
@@ -135,10 +136,10 @@ test('no arm is sent a new turn until every arm has finished those before it', (
     }
   }));
 
-test('a finished turn never changes, and the queue only moves on, except at a restart', () =>
+test('a finished turn never changes, and the queue only moves on, except at a restart or an undo', () =>
   holds((history) => {
     for (const { before, command, state } of play(history)) {
-      if (command.type === 'restart' || state === before) continue;
+      if (['restart', 'unskip'].includes(command.type) || state === before) continue;
       expect(queueOf(state).currentIndex).toBeGreaterThanOrEqual(queueOf(before).currentIndex);
       for (const name of ARMS) {
         before.arms[name].turns.forEach((status, index) => {
@@ -147,6 +148,21 @@ test('a finished turn never changes, and the queue only moves on, except at a re
       }
     }
   }));
+
+test('undoing a skip stages that turn again, keeps every completed answer, and sends nothing', () =>
+  holds(
+    (history, saw) => {
+      const completedIn = (state) => turnsOf(state).map((turns) => turns.filter((it) => it === 'completed'));
+      for (const { before, command, state, effects, refused } of play(history)) {
+        if (command.type !== 'unskip' || refused) continue;
+        saw('undo');
+        expect(queueOf(state).stagedIndex).toBeLessThanOrEqual(command.turn);
+        expect(completedIn(state)).toEqual(completedIn(before));
+        expect(effects.filter(({ type }) => type === 'play')).toEqual([]);
+      }
+    },
+    ['undo'],
+  ));
 
 test('a failure switches auto-run off and fails the run', () =>
   holds((history) => {

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { getPresence } from '$lib/features/presence/presence.svelte.js';
   import TypingIndicator from '$lib/features/presence/TypingIndicator.svelte';
   import { DECISION } from '$lib/protocol/documents.js';
   import NoteEditor from './NoteEditor.svelte';
@@ -6,6 +7,7 @@
   import SaveStatus from './SaveStatus.svelte';
 
   const notes = getNotes();
+  const presence = getPresence();
 </script>
 
 <section class="stack" aria-label="Decision">
@@ -16,7 +18,7 @@
     name={DECISION}
     label="Decision"
     hint="Ship the variant, keep control, or try something else? Say why."
-    typing={{ kind: 'decision', turn: null }}
+    ontyped={() => presence.typed({ kind: 'decision', turn: null })}
     open
   />
   <div class="row wrap">

@@ -1,69 +1,92 @@
 <script lang="ts">
-  import { getPresence } from '$lib/features/presence/presence.svelte.js';
   import { MAX_NOTE_LENGTH } from '$lib/protocol/documents.js';
-  import type { Typing } from '$lib/protocol/presence.js';
   import { formatCount } from '$lib/ui/format.js';
   import { toast } from '$lib/ui/toast.svelte.js';
   import { untrack } from 'svelte';
   import type { Editor } from './editor.js';
   import { getNotes } from './notes.svelte.js';
+  import { bindTextArea } from './plain-editor.js';
 
   interface Props {
     name: string;
     label: string;
     hint: string;
-    typing: Typing;
-    /** Loads the editor at once. Otherwise the note is plain text until it is focused. */
+    /** Loads the editor at once. Otherwise the note is plain text until it is pressed. */
     open?: boolean;
     autofocus?: boolean;
+    ontyped?: () => void;
   }
 
-  let { name, label, hint, typing, open = false, autofocus = false }: Props = $props();
+  let { name, label, hint, open = false, autofocus = false, ontyped }: Props = $props();
 
   const notes = getNotes();
-  const presence = getPresence();
+  const text = $derived(notes.doc.getText(name));
   let parent: HTMLElement;
+  let standIn = $state<HTMLTextAreaElement | null>();
   let editor = $state.raw<Editor>();
-  let wantsFocus = untrack(() => autofocus);
-  let destroyed = false;
+  let pressed = $state(false);
+  let composing = $state(false);
+  let editorModule = $state.raw<typeof import('./editor.js')>();
 
-  async function load() {
-    const module = await import('./editor.js').catch(() => null);
-    if (!module) return toast('The editor could not be loaded. Reconnect, then reload the page.', 'danger');
-    if (destroyed || editor) return;
-    editor = module.createEditor({
+  function typed() {
+    notes.edited(name, label);
+    ontyped?.();
+  }
+
+  function bindStandIn(area: HTMLTextAreaElement) {
+    const unbind = bindTextArea(area, text, typed);
+    if (untrack(() => autofocus || pressed)) area.focus();
+    return unbind;
+  }
+
+  function takeOver({ createEditor }: NonNullable<typeof editorModule>) {
+    editor = createEditor({
       parent,
-      text: notes.doc.getText(name),
+      text,
       awareness: notes.awareness,
       label,
       hint,
-      onTyped: () => presence.typed(typing),
+      onTyped: typed,
       onTooLong: () => toast(`A note holds at most ${formatCount(MAX_NOTE_LENGTH)} characters.`, 'danger'),
     });
-    if (wantsFocus) editor.focusEnd();
-  }
-
-  function edit() {
-    wantsFocus = true;
-    void load();
+    if (standIn && standIn === document.activeElement)
+      editor.focus(standIn.selectionStart, standIn.selectionEnd);
   }
 
   $effect(() => {
-    if (open) void load();
+    // If it cannot be fetched, as when offline, the plain text area stays.
+    if (open || pressed)
+      import('./editor.js').then(
+        (module) => (editorModule = module),
+        () => {},
+      );
+  });
+
+  $effect(() => {
+    const module = editorModule;
+    // Moving the focus would cut short a word that an input method is composing.
+    if (module && !editor && !composing) untrack(() => takeOver(module));
   });
 
   $effect(() => editor?.setWritable(notes.writable));
-
-  $effect(() => () => {
-    destroyed = true;
-    editor?.destroy();
-  });
+  $effect(() => () => editor?.destroy());
 </script>
 
 <div class={['note', { writable: notes.writable }]}>
   <div bind:this={parent}></div>
-  {#if !editor && notes.writable}
-    <button type="button" class="text plain-text" title="Edit: {label}" onclick={edit}>
+  {#if !editor && notes.writable && (open || pressed)}
+    <textarea
+      class="text"
+      dir="auto"
+      aria-label={label}
+      placeholder={hint}
+      maxlength={MAX_NOTE_LENGTH}
+      bind:this={standIn}
+      oncompositionstart={() => (composing = true)}
+      oncompositionend={() => (composing = false)}
+      {@attach bindStandIn}></textarea>
+  {:else if !editor && notes.writable}
+    <button type="button" class="text plain-text" title="Edit: {label}" onclick={() => (pressed = true)}>
       {#if notes.texts.get(name)}{notes.texts.get(name)}{:else}<span class="muted">{hint}</span>{/if}
     </button>
   {:else if !editor}
@@ -98,5 +121,14 @@
     padding: var(--note-padding);
     outline: none;
     cursor: text;
+  }
+  textarea.text {
+    max-height: none;
+    border: 0;
+    background: none;
+    box-shadow: none;
+    font: inherit;
+    field-sizing: content;
+    resize: none;
   }
 </style>

@@ -32,7 +32,7 @@
       name={turnNote(turn)}
       {label}
       hint="What did you notice in this turn? Everyone here sees it as you type."
-      typing={{ kind: 'note', turn }}
+      ontyped={() => presence.typed({ kind: 'note', turn })}
       open={added || othersWrite}
       autofocus={added}
     />

@@ -18,7 +18,7 @@ export interface EditorOptions {
 
 export interface Editor {
   setWritable(writable: boolean): void;
-  focusEnd(): void;
+  focus(from: number, to: number): void;
   destroy(): void;
 }
 
@@ -93,8 +93,8 @@ export function createEditor(options: EditorOptions): Editor {
       const locked = [EditorState.readOnly.of(true), EditorView.editable.of(false)];
       view.dispatch({ effects: lock.reconfigure(writable ? placeholder(hint) : locked) });
     },
-    focusEnd() {
-      view.dispatch({ selection: { anchor: view.state.doc.length } });
+    focus(from, to) {
+      view.dispatch({ selection: { anchor: from, head: to } });
       view.focus();
     },
     destroy() {

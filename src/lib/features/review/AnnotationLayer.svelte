@@ -1,11 +1,12 @@
 <script lang="ts">
   import MessageSquarePlus from '@lucide/svelte/icons/message-square-plus';
+  import { untrack } from 'svelte';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import type { CommentAnchor } from '$lib/protocol/review.js';
-  import type { Thread } from '$lib/domain/comment-threads.js';
   import Button from '$lib/ui/Button.svelte';
   import { useShortcuts } from '$lib/ui/shortcuts.svelte.js';
   import { anchorOfSelection, locateRange } from './comments/comment-anchors.js';
+  import { QuoteMarks } from './comments/quote-marks.js';
   import { getReview } from './review.svelte.js';
 
   const BUTTON_WIDTH = 104;
@@ -13,42 +14,26 @@
   const openRun = getOpenRun();
   const { discussion } = getReview();
   let origin: HTMLElement;
-  let marks: { thread: Thread; range: Range }[] = [];
+  const marks = new QuoteMarks(openRun, discussion.index);
   let selecting = $state(false);
   let button = $state.raw<{ on: Omit<CommentAnchor, 'attempt'>; left: number; top: number } | null>(null);
 
-  function paint(threads: Thread[], activeId: string | null, composing: CommentAnchor | null) {
-    marks = threads.flatMap((thread) => {
-      const range = locateRange(openRun, thread.root);
-      return range ? [{ thread, range }] : [];
-    });
-    const active = composing
-      ? locateRange(openRun, composing)
-      : marks.find(({ thread }) => thread.root.id === activeId)?.range;
-    CSS.highlights?.set('comment', new Highlight(...marks.map(({ range }) => range)));
-    CSS.highlights?.set('comment-active', new Highlight(...(active ? [active] : [])));
+  const active = $derived(discussion.composing ?? discussion.index.threadOf(discussion.activeId)?.root);
+
+  function paintActive() {
+    const range = active && locateRange(openRun, active);
+    if (range) CSS.highlights?.set('comment-active', new Highlight(range));
+    else CSS.highlights?.delete('comment-active');
   }
 
-  // Highlights are text ranges and follow the layout, so they need repainting only when the text changes.
   $effect(() => {
-    const { activeId, composing } = discussion;
-    const threads = discussion.threads.filter(
-      ({ root }) => root.range && (!root.resolvedAt || root.id === activeId),
-    );
-    if (!openRun.scroller || (threads.length === 0 && !composing?.range)) return;
-    let frame = 0;
-    const schedule = () => {
-      cancelAnimationFrame(frame);
-      frame = requestAnimationFrame(() => paint(threads, activeId, composing));
-    };
-    const changes = new MutationObserver(schedule);
-    changes.observe(openRun.scroller, { childList: true, characterData: true, subtree: true });
-    schedule();
-    return () => {
-      changes.disconnect();
-      cancelAnimationFrame(frame);
-      paint([], null, null);
-    };
+    const { scroller } = openRun;
+    return scroller ? untrack(() => marks.watch(scroller, paintActive)) : undefined;
+  });
+
+  $effect(() => {
+    paintActive();
+    return () => CSS.highlights?.delete('comment-active');
   });
 
   function placeButton() {
@@ -70,9 +55,8 @@
 
   function openMarkAt({ clientX: x, clientY: y, target }: MouseEvent) {
     if (!openRun.scroller?.contains(target as Node) || getSelection()?.isCollapsed === false) return;
-    const isUnder = (box: DOMRect) => x >= box.left && x <= box.right && y >= box.top && y <= box.bottom;
-    const mark = marks.findLast(({ range }) => [...range.getClientRects()].some(isUnder));
-    if (mark) discussion.select(mark.thread);
+    const thread = marks.threadAt(x, y);
+    if (thread) discussion.select(thread);
   }
 
   useShortcuts('Review', [

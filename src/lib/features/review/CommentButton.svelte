@@ -13,10 +13,7 @@
   const openRun = getOpenRun();
   const { discussion } = getReview();
   const place = $derived({ turn, arm: column ?? null, toolCall: toolCall ?? null });
-  const threads = $derived(discussion.openAt(containerAnchor(place)));
-  const comments = $derived(
-    threads.flatMap(({ root, replies }) => [root, ...replies]).filter(({ deleted }) => !deleted),
-  );
+  const here = $derived(discussion.index.at(containerAnchor(place)));
   const subject = $derived.by(() => {
     if (!column) return `turn ${openRun.numberOf(turn)}`;
     return `the ${column}’s ${toolCall === undefined ? 'answer' : `tool call ${toolCall + 1}`} in turn ${openRun.numberOf(turn)}`;
@@ -24,20 +21,20 @@
 
   /** Each press moves on to the next thread here. */
   function showNext() {
-    const current = threads.findIndex(({ root }) => root.id === discussion.activeId);
-    discussion.select(threads[(current + 1) % threads.length]!);
+    const next = here?.threads.after(discussion.index.threadOf(discussion.activeId));
+    if (next) discussion.select(next);
   }
 </script>
 
-{#if threads.length > 0}
+{#if here && here.threads.size > 0}
   <Button
     size="sm"
-    tone={comments.some((comment) => discussion.isNew(comment)) ? 'accent' : 'warning'}
+    tone={here.new > 0 ? 'accent' : 'warning'}
     icon={MessageSquare}
-    label="{plural(comments.length, 'comment')} on {subject}"
+    label="{plural(here.written, 'comment')} on {subject}"
     onclick={showNext}
   >
-    {comments.length}
+    {here.written}
   </Button>
 {:else if openRun.can('review')}
   <Button

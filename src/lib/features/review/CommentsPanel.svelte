@@ -7,12 +7,15 @@
   import Segmented from '$lib/ui/Segmented.svelte';
   import Spinner from '$lib/ui/Spinner.svelte';
   import { toastError } from '$lib/ui/toast.svelte.js';
+  import UnsentDrafts from '$lib/ui/UnsentDrafts.svelte';
   import Composer from './comments/Composer.svelte';
-  import type { Filter } from './comments/discussion.svelte.js';
+  import { NEW_THREAD } from './comments/comment-draft.js';
+  import type { Filter } from './comments/comment-index.svelte.js';
   import CommentSubject from './comments/CommentSubject.svelte';
   import ThreadCard from './comments/ThreadCard.svelte';
   import { getReview } from './review.svelte.js';
 
+  const THREADS_AT_A_TIME = 100;
   const FILTERS: Record<Filter, { label: string; empty: string }> = {
     open: { label: 'Open', empty: 'No open comments' },
     new: { label: 'New', empty: 'Nothing new since your last visit' },
@@ -22,11 +25,13 @@
 
   const openRun = getOpenRun();
   const { discussion } = getReview();
-  const threads = $derived(discussion.matching(discussion.filter));
+  let limit = $state(THREADS_AT_A_TIME);
+  const threads = $derived(discussion.shown(limit));
+  const total = $derived(discussion.index.lists[discussion.filter].size);
   const options = $derived(
     (Object.keys(FILTERS) as Filter[]).map((value) => ({
       value,
-      label: `${FILTERS[value].label} ${discussion.matching(value).length || ''}`.trim(),
+      label: `${FILTERS[value].label} ${discussion.index.lists[value].size || ''}`.trim(),
     })),
   );
 
@@ -42,22 +47,22 @@
 <section class="stack" aria-label="Comments">
   <div class="filters"><Segmented label="Show" {options} bind:value={discussion.filter} /></div>
 
+  {#if openRun.can('review')}
+    <UnsentDrafts drafts={discussion.orphanedDrafts} reason="The comment was deleted." />
+  {/if}
   {#if discussion.composing && openRun.can('review')}
-    {#key discussion.composing}
-      <div class="card stack composing">
-        <CommentSubject anchor={discussion.composing} />
-        <Composer
-          draft={discussion.draft}
-          turn={discussion.composing.turn}
-          label="Comment"
-          action="Comment"
-          withLabels
-          autofocus
-          onsubmit={() => discussion.post()}
-          oncancel={() => discussion.discardDraft()}
-        />
-      </div>
-    {/key}
+    <div class="card stack composing">
+      <CommentSubject anchor={discussion.composing} />
+      <Composer
+        drafts={discussion.drafts}
+        id={NEW_THREAD}
+        turn={discussion.composing.turn}
+        label="Comment"
+        action="Comment"
+        withLabels
+        onsubmit={() => discussion.post(NEW_THREAD)}
+      />
+    </div>
   {/if}
 
   {#each threads as thread (thread.root.id)}
@@ -81,6 +86,9 @@
       </EmptyState>
     {/if}
   {/each}
+  {#if total > limit}
+    <Button onclick={() => (limit += THREADS_AT_A_TIME)}>Show more threads ({limit} of {total} shown)</Button>
+  {/if}
   <TypingIndicator matches={({ kind }) => kind === 'comment'} />
 </section>
 

@@ -16,7 +16,7 @@ export class Review {
     const isThisRun = ({ runId }: { runId: string }) => runId === openRun.run.id;
     this.discussion = new Discussion(openRun);
     this.votes = new Resource((signal) => api.get(openRun.url('/votes'), {}, signal));
-    this.votes.refreshOn('votes', isThisRun);
+    this.votes.refreshOn('votes', isThisRun).refreshOn('ballot', isThisRun);
 
     const linkedComment = $derived(page.url.searchParams.get('comment'));
     $effect(() => {

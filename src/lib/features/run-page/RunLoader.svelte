@@ -1,6 +1,7 @@
 <script lang="ts">
   import { goto } from '$app/navigation';
   import { api, runUrl } from '$lib/client/api.js';
+  import { draftsOn } from '$lib/client/drafts.svelte.js';
   import { links } from '$lib/client/links.js';
   import { getMe } from '$lib/client/me.svelte.js';
   import { Resource } from '$lib/client/resource.svelte.js';
@@ -8,6 +9,7 @@
   import EmptyState from '$lib/ui/EmptyState.svelte';
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
   import Spinner from '$lib/ui/Spinner.svelte';
+  import UnsentDrafts from '$lib/ui/UnsentDrafts.svelte';
   import RunPage from './RunPage.svelte';
 
   let { runId }: { runId: string } = $props();
@@ -21,6 +23,9 @@
   });
 </script>
 
+{#if loaded.error}
+  <UnsentDrafts drafts={draftsOn(links.run(runId))} reason="The run cannot be opened." inset />
+{/if}
 {#if loaded.value && me.actor}
   <RunPage {...loaded.value} actor={me.actor} />
 {:else if loaded.error?.status === 404}

@@ -1,7 +1,9 @@
 <script lang="ts">
   import { onMount, untrack } from 'svelte';
+  import { draftsOn } from '$lib/client/drafts.svelte.js';
+  import { links } from '$lib/client/links.js';
   import RunAnalyses from '$lib/features/analysis/RunAnalyses.svelte';
-  import { provideNotes } from '$lib/features/notes/notes.svelte.js';
+  import { provideRunNotes } from '$lib/features/notes/run-notes.js';
   import RunBanners from '$lib/features/presence/RunBanners.svelte';
   import FollowingFrame from '$lib/features/presence/FollowingFrame.svelte';
   import PresenceLayer from '$lib/features/presence/PresenceLayer.svelte';
@@ -10,6 +12,8 @@
   import { provideReview } from '$lib/features/review/review.svelte.js';
   import type { Actor, RunAccess } from '$lib/protocol/access.js';
   import type { Run } from '$lib/protocol/run.js';
+  import { isTextEntry } from '$lib/ui/typing.js';
+  import UnsentDrafts from '$lib/ui/UnsentDrafts.svelte';
   import { syncViewWithUrl } from './url-sync.svelte.js';
   import ColumnHeaders from './ColumnHeaders.svelte';
   import { RunControls, setControls } from '$lib/run/controls.svelte.js';
@@ -33,12 +37,14 @@
   if (innerWidth >= WIDE_PX) openRun.view.panel = isComparison ? 'summary' : 'comments';
 
   providePresence(openRun);
-  provideNotes(openRun);
+  provideRunNotes(openRun);
   provideReview();
 
   onMount(() => openRun.connect());
-  // Focus the scroller, so that the arrow and page keys work without a click.
-  onMount(() => openRun.scroller?.focus({ preventScroll: true }));
+  // Focus the scroller, so that the arrow and page keys work without a click. A restored draft keeps the focus.
+  onMount(() => {
+    if (!isTextEntry(document.activeElement)) openRun.scroller?.focus({ preventScroll: true });
+  });
   $effect(() => void (openRun.me = actor));
   syncViewWithUrl(openRun);
   useRunShortcuts(openRun, controls);
@@ -47,6 +53,9 @@
 <div class="fill">
   <RunHeader />
   <RunBanners />
+  {#if !openRun.can('review')}
+    <UnsentDrafts drafts={draftsOn(links.run(openRun.run.id))} reason="You can no longer write here." inset />
+  {/if}
   <div class="body">
     <div class={['stage', { large: openRun.view.large }]}>
       <section class="scroller" aria-label="Conversation" tabindex="-1" bind:this={openRun.scroller}>

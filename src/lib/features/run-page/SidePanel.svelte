@@ -16,7 +16,7 @@
     {
       value: 'comments',
       label: discussion.unreadCount ? 'Comments (new)' : 'Comments',
-      count: discussion.openThreads.length,
+      count: discussion.index.lists.open.size,
     },
     { value: 'decision', label: 'Decision' },
   ]);

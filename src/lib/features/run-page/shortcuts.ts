@@ -54,7 +54,7 @@ function readingKeys(openRun: OpenRun, controls: RunControls): Shortcut[] {
 
 function drivingKeys({ run, arms }: OpenRun, controls: RunControls): Shortcut[] {
   const allOnAuto = () => arms.every((arm) => run.arms[arm]?.autoRun);
-  const keys: Required<Shortcut>[] = [
+  const keys: Required<Omit<Shortcut, 'once'>>[] = [
     { keys: 's', label: 'Start', when: () => run.status === 'pending', run: () => controls.start() },
     {
       keys: 's',
@@ -80,10 +80,16 @@ function drivingKeys({ run, arms }: OpenRun, controls: RunControls): Shortcut[] 
     {
       keys: 'e',
       label: 'Edit the staged message, or add a turn',
-      when: () => controls.canEdit || (run.queue.status === 'completed' && controls.canAddTurn),
-      run: () => (controls.editingTurn = run.queue.stagedIndex),
+      when: () => controls.writableTurn !== null,
+      run: () => controls.editMessage(),
     },
     { keys: 'S', label: 'Skip the staged turn', when: () => controls.canSkip, run: () => controls.skip() },
+    {
+      keys: 'u',
+      label: 'Undo the skip',
+      when: () => controls.undoableSkip !== null,
+      run: () => controls.unskip(controls.undoableSkip!),
+    },
     {
       keys: 'r',
       label: 'Retry',
@@ -100,7 +106,7 @@ function drivingKeys({ run, arms }: OpenRun, controls: RunControls): Shortcut[] 
       run: () => controls.cancel(),
     },
   ];
-  return keys.map((key) => ({ ...key, when: () => controls.canDrive && key.when() }));
+  return keys.map((key) => ({ ...key, once: true, when: () => controls.canDrive && key.when() }));
 }
 
 export function useRunShortcuts(openRun: OpenRun, controls: RunControls): void {

@@ -15,7 +15,6 @@
   import { getReview } from '../review.svelte.js';
   import CommentBody from './CommentBody.svelte';
   import Composer from './Composer.svelte';
-  import { Draft } from './discussion.svelte.js';
   import ReactionPicker from './ReactionPicker.svelte';
   import Reactions from './Reactions.svelte';
 
@@ -23,7 +22,7 @@
 
   const openRun = getOpenRun();
   const { discussion } = getReview();
-  let editing = $state.raw<Draft | null>(null);
+  const isEditing = $derived(discussion.edits.get(comment.id) !== undefined && openRun.can('review'));
   let deleting = $state(false);
 
   async function copyLink() {
@@ -31,21 +30,12 @@
     toast('Link copied. It opens for anyone who has joined this run.');
   }
 
-  function startEditing() {
-    editing = Object.assign(new Draft(), { body: comment.body, labels: comment.labels });
-  }
-
-  async function save({ body, labels }: Draft) {
-    await discussion.edit(comment, { body, labels });
-    editing = null;
-  }
-
   const actions = $derived.by(() => {
     const isMine = comment.author.id === openRun.me.id && openRun.can('review');
     const items: MenuItem[] = [
       { label: 'Copy link', icon: Link, onselect: () => copyLink().catch(toastError) },
     ];
-    if (isMine) items.push({ label: 'Edit', icon: Pencil, onselect: startEditing });
+    if (isMine) items.push({ label: 'Edit', icon: Pencil, onselect: () => discussion.startEdit(comment) });
     if (isMine || openRun.may('moderate')) {
       items.push({ label: 'Delete', icon: Trash, tone: 'danger', onselect: () => (deleting = true) });
     }
@@ -72,16 +62,15 @@
       </span>
     </div>
     <div class="content stack">
-      {#if editing}
+      {#if isEditing}
         <Composer
-          draft={editing}
+          drafts={discussion.edits}
+          id={comment.id}
           turn={comment.turn}
           label="Edit comment"
           action="Save"
           withLabels={!comment.parentId}
-          autofocus
-          onsubmit={save}
-          oncancel={() => (editing = null)}
+          onsubmit={() => discussion.saveEdit(comment)}
         />
       {:else}
         {#if comment.body}<CommentBody {comment} />{/if}

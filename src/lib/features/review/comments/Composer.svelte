@@ -1,65 +1,77 @@
 <script lang="ts">
   import { messageOf } from '$lib/client/api.js';
+  import { draftsAreStored, type Drafts } from '$lib/client/drafts.svelte.js';
   import { getPresence } from '$lib/features/presence/presence.svelte.js';
   import Button from '$lib/ui/Button.svelte';
   import Kbd from '$lib/ui/Kbd.svelte';
   import Note from '$lib/ui/Note.svelte';
-  import type { Draft } from './discussion.svelte.js';
+  import { getReview } from '../review.svelte.js';
+  import { blankDraft, stillMentioned, type CommentDraft } from './comment-draft.js';
   import LabelPicker from './LabelPicker.svelte';
   import MentionBox from './MentionBox.svelte';
 
   interface Props {
-    draft: Draft;
+    drafts: Drafts<CommentDraft>;
+    id: string;
     /** The turn on which other people see the typing indicator. */
     turn: number;
     label: string;
     action: string;
     withLabels?: boolean;
-    autofocus?: boolean;
-    onsubmit: (draft: Draft) => Promise<void>;
-    oncancel: () => void;
+    onsubmit: () => Promise<void>;
   }
 
-  let { draft, turn, label, action, withLabels, autofocus, onsubmit, oncancel }: Props = $props();
+  let { drafts, id, turn, label, action, withLabels, onsubmit }: Props = $props();
 
   const presence = getPresence();
+  const { discussion } = getReview();
   let busy = $state(false);
   let error = $state<string | null>(null);
-  const empty = $derived(draft.body.trim() === '' && draft.labels.length === 0);
+  const draft = $derived(drafts.get(id) ?? blankDraft(label));
+  const empty = $derived(draft.text.trim() === '' && draft.labels.length === 0);
+  const change = (fields: Partial<CommentDraft>) => drafts.set(id, { ...draft, ...fields });
+
+  function takeFocus(form: HTMLElement) {
+    if (discussion.focusRequest !== id) return;
+    form.querySelector('textarea')?.focus();
+    discussion.focusRequest = null;
+  }
 
   async function submit(event: Event) {
     event.preventDefault();
     if (empty || busy) return;
     busy = true;
     error = null;
-    await onsubmit(draft).catch((failure) => (error = messageOf(failure)));
+    await onsubmit().catch((failure) => (error = messageOf(failure)));
     busy = false;
   }
 
   function handleKey(event: KeyboardEvent) {
     if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) void submit(event);
-    else if (event.key === 'Escape' && empty) oncancel();
+    else if (event.key === 'Escape' && empty) drafts.delete(id);
   }
 </script>
 
-<form class="stack" onsubmit={submit} oninput={() => presence.typed({ kind: 'comment', turn })}>
+<form
+  class="stack"
+  onsubmit={submit}
+  oninput={() => presence.typed({ kind: 'comment', turn })}
+  {@attach takeFocus}
+>
   <MentionBox
-    bind:value={() => draft.body, (body) => (draft.body = body)}
+    bind:value={() => draft.text, (text) => change({ text, mentions: stillMentioned(text, draft.mentions) })}
     {label}
-    {autofocus}
+    onmention={(person) => change({ mentions: stillMentioned(draft.text, [...draft.mentions, person]) })}
     onkeydown={handleKey}
   />
-  {#if withLabels}<LabelPicker labels={draft.labels} onchange={(labels) => (draft.labels = labels)} />{/if}
+  {#if withLabels}<LabelPicker labels={draft.labels} onchange={(labels) => change({ labels })} />{/if}
   {#if error}<Note tone="danger" role="alert">{error}</Note>{/if}
+  {#if !draftsAreStored()}
+    <p class="small muted">This browser is not storing drafts, so a reload would lose this one.</p>
+  {/if}
   <div class="row">
     <span class="grow"><span class="wide-only"><Kbd keys="mod+Enter" /></span></span>
-    <Button variant="ghost" size="sm" onclick={oncancel}>Cancel</Button>
+    <Button variant="ghost" size="sm" onclick={() => drafts.delete(id)}>Cancel</Button>
     <Button type="submit" variant="primary" size="sm" disabled={empty} {busy}>{action}</Button>
   </div>
 </form>
-
-<style>
-  form {
-    --gap: var(--space-2);
-  }
-</style>

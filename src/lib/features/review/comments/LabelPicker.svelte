@@ -5,9 +5,7 @@
   let { labels, onchange }: { labels: string[]; onchange: (labels: string[]) => void } = $props();
 
   const { discussion } = getReview();
-  const offered = $derived([
-    ...new Set([...SUGGESTED_LABELS, ...discussion.comments.flatMap((comment) => comment.labels), ...labels]),
-  ]);
+  const offered = $derived([...new Set([...SUGGESTED_LABELS, ...discussion.index.labels, ...labels])]);
   const full = $derived(labels.length >= MAX_LABELS);
   let typed = $state('');
 

@@ -1,16 +1,18 @@
 <script lang="ts">
-  import { tick, untrack } from 'svelte';
+  import { tick } from 'svelte';
   import { api } from '$lib/client/api.js';
   import { Resource } from '$lib/client/resource.svelte.js';
+  import { getPresence } from '$lib/features/presence/presence.svelte.js';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import type { Actor } from '$lib/protocol/access.js';
   import { MAX_COMMENT_LENGTH } from '$lib/protocol/review-rules.js';
   import Avatar from '$lib/ui/Avatar.svelte';
+  import { getReview } from '../review.svelte.js';
 
   interface Props {
     value: string;
     label: string;
-    autofocus?: boolean;
+    onmention: (person: Actor) => void;
     /** Receives the keys that the suggestion list does not handle. */
     onkeydown: (event: KeyboardEvent) => void;
   }
@@ -18,10 +20,12 @@
   const MENTION_BEFORE_CARET = /(?:^|\s)@([^@\n]{0,30})$/;
   const MAX_SUGGESTIONS = 6;
 
-  let { value = $bindable(), label, autofocus, onkeydown }: Props = $props();
+  let { value = $bindable(), label, onmention, onkeydown }: Props = $props();
 
   const id = $props.id();
   const openRun = getOpenRun();
+  const presence = getPresence();
+  const { discussion } = getReview();
   const people = new Resource((signal) => api.get(openRun.url('/people'), {}, signal));
   let box: HTMLTextAreaElement;
   /** What follows the `@` being typed, if one is. */
@@ -36,6 +40,23 @@
     return (people.value ?? []).filter(fits).slice(0, MAX_SUGGESTIONS);
   });
 
+  /** What tells a person apart from others of the same name. Null if there are none. */
+  function distinguish({ id, kind, name }: Actor): string | null {
+    const namesakes = (people.value ?? []).filter((other) => other.name.toLowerCase() === name.toLowerCase());
+    if (namesakes.length < 2) return null;
+    const place = namesakes.findIndex((other) => other.id === id) + 1;
+    const isHere = presence.people.some(({ person }) => person.id === id);
+    const written = discussion.index.latestBy.get(id)?.body.slice(0, 60);
+    return [
+      `${place} of ${namesakes.length}`,
+      kind,
+      isHere ? 'here now' : 'away',
+      written && `wrote “${written}”`,
+    ]
+      .filter(Boolean)
+      .join(' · ');
+  }
+
   function suggest() {
     typed = MENTION_BEFORE_CARET.exec(box.value.slice(0, box.selectionStart))?.[1];
     chosen = 0;
@@ -43,9 +64,10 @@
     if (typed === '') void people.refresh();
   }
 
-  async function mention({ name }: Actor) {
-    const before = `${value.slice(0, box.selectionStart - (typed?.length ?? 0))}${name} `;
+  async function mention(person: Actor) {
+    const before = `${value.slice(0, box.selectionStart - (typed?.length ?? 0))}${person.name} `;
     value = before + value.slice(box.selectionStart);
+    onmention(person);
     typed = undefined;
     await tick();
     box.setSelectionRange(before.length, before.length);
@@ -78,11 +100,11 @@
     oninput={suggest}
     onclick={suggest}
     onblur={() => (typed = undefined)}
-    onkeydown={handleKey}
-    {@attach (element) => void (untrack(() => autofocus) && element.focus())}></textarea>
+    onkeydown={handleKey}></textarea>
   {#if suggestions.length > 0}
     <div {id} class="card" role="listbox" aria-label="People">
       {#each suggestions as person, index (person.id)}
+        {const detail = $derived(distinguish(person))}
         <button
           id="{id}-{index}"
           type="button"
@@ -90,12 +112,14 @@
           role="option"
           tabindex="-1"
           aria-selected={index === chosen}
-          aria-label={person.name}
+          aria-label={detail ? `${person.name}, ${detail}` : person.name}
           onmousedown={(event) => event.preventDefault()}
           onclick={() => mention(person)}
         >
           <Avatar name={person.name} id={person.id} size={18} />
-          <span class="truncate">{person.name}</span>
+          <span class="truncate">
+            {person.name}{#if detail}<span class="detail truncate small muted">{detail}</span>{/if}
+          </span>
         </button>
       {/each}
     </div>
@@ -122,5 +146,8 @@
   }
   [aria-selected='true'] {
     background: var(--surface-3);
+  }
+  .detail {
+    display: block;
   }
 </style>

@@ -3,23 +3,31 @@
   import MessageSquarePlus from '@lucide/svelte/icons/message-square-plus';
   import RotateCcw from '@lucide/svelte/icons/rotate-ccw';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
-  import type { Thread } from '$lib/domain/comment-threads.js';
   import Button from '$lib/ui/Button.svelte';
+  import { plural } from '$lib/ui/format.js';
   import RelativeTime from '$lib/ui/RelativeTime.svelte';
+  import { singleClick } from '$lib/ui/single-click.js';
   import { toastError } from '$lib/ui/toast.svelte.js';
   import { getReview } from '../review.svelte.js';
   import CommentItem from './CommentItem.svelte';
   import Composer from './Composer.svelte';
   import CommentSubject from './CommentSubject.svelte';
+  import type { LiveThread } from './thread-list.svelte.js';
 
-  let { thread }: { thread: Thread } = $props();
+  const REPLIES_AT_A_TIME = 50;
+
+  let { thread }: { thread: LiveThread } = $props();
 
   const openRun = getOpenRun();
   const { discussion } = getReview();
   const root = $derived(thread.root);
   const active = $derived(discussion.activeId === root.id);
-  const draft = $derived(discussion.replyDraft(root.id));
-  let replying = $state(false);
+  let replyLimit = $state(REPLIES_AT_A_TIME);
+  const replies = $derived.by(() => {
+    const latest = thread.replies.slice(-replyLimit);
+    const beingEdited = discussion.edits.all.flatMap(({ name }) => discussion.index.get(name) ?? []);
+    return [...beingEdited.filter((each) => each.parentId === root.id && !latest.includes(each)), ...latest];
+  });
 
   function keepInView(card: HTMLElement) {
     if (active) card.scrollIntoView({ block: 'nearest' });
@@ -30,11 +38,6 @@
     // On a phone the panel covers the run.
     if (matchMedia('(max-width: 720px)').matches) openRun.view.panel = null;
   }
-
-  function stopReplying() {
-    draft.body = '';
-    replying = false;
-  }
 </script>
 
 <article
@@ -42,7 +45,7 @@
   aria-label="Thread on turn {openRun.numberOf(root.turn)}"
   {@attach keepInView}
 >
-  <header>
+  <header {@attach singleClick}>
     <button type="button" class="grow" title="Show it in the run" onclick={show}>
       <CommentSubject anchor={root} />
     </button>
@@ -64,23 +67,30 @@
     {/if}
   </header>
 
-  {#each [root, ...thread.replies] as comment (comment.id)}<CommentItem {comment} />{/each}
+  <CommentItem comment={root} />
+  {#if thread.replies.length > replies.length}
+    <Button size="sm" onclick={() => (replyLimit *= 4)}>
+      Show more of {plural(thread.replies.length - replies.length, 'earlier reply', 'earlier replies')}
+    </Button>
+  {/if}
+  {#each replies as comment (comment.id)}<CommentItem {comment} />{/each}
 
   {#if root.resolvedAt}
     <p class="small muted">Resolved by {root.resolvedBy?.name} <RelativeTime time={root.resolvedAt} /></p>
   {/if}
-  {#if openRun.can('review') && (replying || draft.body)}
+  {#if openRun.can('review') && discussion.drafts.get(root.id)}
     <Composer
-      {draft}
+      drafts={discussion.drafts}
+      id={root.id}
       turn={root.turn}
       label="Reply"
       action="Reply"
-      autofocus={replying}
-      onsubmit={() => discussion.reply(root.id).then(stopReplying)}
-      oncancel={stopReplying}
+      onsubmit={() => discussion.post(root.id)}
     />
   {:else if openRun.can('review') && !root.resolvedAt}
-    <button type="button" class="reply small muted" onclick={() => (replying = true)}>Reply…</button>
+    <button type="button" class="reply small muted" onclick={() => discussion.startReply(root)}>
+      Reply…
+    </button>
   {/if}
 </article>
 

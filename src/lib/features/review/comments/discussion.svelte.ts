@@ -1,104 +1,138 @@
 import { tick, untrack } from 'svelte';
+import { SvelteSet } from 'svelte/reactivity';
 import type * as Y from 'yjs';
 import { api, apiUrl } from '$lib/client/api.js';
+import { Drafts, type ListedDraft } from '$lib/client/drafts.svelte.js';
+import { links } from '$lib/client/links.js';
 import type { OpenRun } from '$lib/run/open-run.svelte.js';
 import { getPresence } from '$lib/features/presence/presence.svelte.js';
-import type { Comment, CommentAnchor, CommentEdit, Reaction } from '$lib/protocol/review.js';
-import { threadsOf, type Thread } from '$lib/domain/comment-threads.js';
+import type { Comment, CommentAnchor, Reaction } from '$lib/protocol/review.js';
 import { toast, toastError } from '$lib/ui/toast.svelte.js';
-import { elementAnchor, containerAnchor, scrollToAnchor } from './comment-anchors.js';
+import { elementAnchor, scrollToAnchor } from './comment-anchors.js';
+import { blankDraft, keyFor, NEW_THREAD, type CommentDraft } from './comment-draft.js';
+import { CommentIndex, type Filter } from './comment-index.svelte.js';
+import { byRank, type LiveThread } from './thread-list.svelte.js';
 
-export type Filter = 'open' | 'new' | 'mine' | 'resolved';
-
-/** An unsent comment. `Discussion` holds drafts, so that they survive closing the panel or changing its filter. */
-export class Draft {
-  body = $state('');
-  labels = $state<string[]>([]);
-}
+const contentOf = ({ text, labels, mentions }: CommentDraft) => ({
+  body: text,
+  labels,
+  mentionIds: mentions.map(({ id }) => id),
+});
 
 /** A run's comments, with this user's filter, selection, drafts and read state. */
 export class Discussion {
-  comments = $state.raw<Comment[]>([]);
+  readonly index = new CommentIndex({
+    isNew: (comment) => this.isNew(comment),
+    isMine: (comment) => comment.author.id === this.#openRun.me.id || this.#mentionsMe(comment),
+  });
+  /** New threads and replies. A box is open for as long as its draft exists. */
+  readonly drafts: Drafts<CommentDraft>;
+  readonly edits: Drafts<CommentDraft>;
   loaded = $state(false);
   filter = $state<Filter>('open');
   /** The id of the thread that is highlighted in the list and in the text. */
   activeId = $state<string | null>(null);
-  /** The anchor of the new thread that is being written. */
-  composing = $state.raw<CommentAnchor | null>(null);
-  draft = $state.raw(new Draft());
-
-  readonly threads = $derived(threadsOf(this.comments));
-  readonly openThreads = $derived(this.threads.filter(({ root }) => !root.resolvedAt));
-  readonly #openByAnchor = $derived(Object.groupBy(this.openThreads, ({ root }) => containerAnchor(root)));
+  /** The draft whose box the user has just asked for. A box that comes back by itself does not take the focus. */
+  focusRequest = $state<string | null>(null);
 
   readonly #openRun: OpenRun;
   readonly #presence = getPresence();
-  readonly #replyDrafts: Record<string, Draft> = {};
+  /** The comments that have come since the list was last on screen. */
+  readonly #unread = new SvelteSet<string>();
   /** The time of the previous visit. It does not advance, so that new comments stay marked while the page is open. */
-  #newSince = $state<string>();
-  #readUntil = $state<string>();
+  #newSince = $state<string | null>();
 
   constructor(openRun: OpenRun) {
+    const place = { page: links.run(openRun.run.id), personId: openRun.me.id };
     this.#openRun = openRun;
-    $effect(() => (openRun.doc ? this.#observe(openRun.doc) : undefined));
-    api.get(openRun.url('/visit')).then(({ seenAt }) => {
-      this.#newSince = this.#readUntil = seenAt ?? '';
-    }, toastError);
-  }
+    this.drafts = new Drafts({ ...place, kind: 'comment' });
+    this.edits = new Drafts({ ...place, kind: 'comment-edit' });
+    if (this.drafts.all.length + this.edits.all.length > 0) openRun.view.panel = 'comments';
 
-  isNew(comment: Comment): boolean {
-    return this.#isAfter(comment, this.#newSince);
-  }
-
-  /** How many comments have come since the list was last on screen. */
-  get unreadCount(): number {
-    return this.comments.filter((comment) => this.#isAfter(comment, this.#readUntil)).length;
-  }
-
-  matching(filter: Filter): Thread[] {
-    const { id } = this.#openRun.me;
-    const involvesMe = ({ author, mentions }: Comment) => [author, ...mentions].some((who) => who.id === id);
-    return this.threads.filter(({ root, replies }) => {
-      if (filter === 'new') return [root, ...replies].some((comment) => this.isNew(comment));
-      if (filter === 'mine') return [root, ...replies].some(involvesMe);
-      return (filter === 'resolved') === (root.resolvedAt !== null);
+    $effect(() => {
+      const { doc } = openRun;
+      return doc && this.#newSince !== undefined ? untrack(() => this.#observe(doc)) : undefined;
     });
+    api.get(openRun.url('/visit')).then(
+      ({ seenAt }) => (this.#newSince = seenAt ?? ''),
+      (error) => {
+        this.#newSince = null;
+        toastError(error);
+      },
+    );
   }
 
-  /** The open threads on one row, cell or tool call. */
-  openAt(anchor: string): Thread[] {
-    return this.#openByAnchor[anchor] ?? [];
+  isNew({ author, createdAt, deleted }: Comment): boolean {
+    const since = this.#newSince;
+    return typeof since === 'string' && !deleted && author.id !== this.#openRun.me.id && createdAt > since;
   }
 
-  replyDraft(threadId: string): Draft {
-    return (this.#replyDrafts[threadId] ??= new Draft());
+  get unreadCount(): number {
+    return this.#unread.size;
+  }
+
+  /** The anchor of the new thread that is being written. */
+  readonly composing = $derived.by(() => this.drafts.get(NEW_THREAD)?.anchor ?? null);
+
+  /** Replies and edits whose comment has been deleted. */
+  get orphanedDrafts(): ListedDraft[] {
+    if (!this.loaded) return [];
+    return [
+      ...this.drafts.all.filter(({ name }) => name !== NEW_THREAD && !this.index.get(name)),
+      ...this.edits.all.filter(({ name }) => this.index.get(name)?.deleted ?? true),
+    ];
+  }
+
+  /** The filter's first threads and the selected one. A thread that the user is writing in stays, whatever happens to it. */
+  shown(count: number): LiveThread[] {
+    const list = this.index.lists[this.filter];
+    const active = this.index.threadOf(this.activeId);
+    const writtenIn = [...this.drafts.all, ...this.edits.all].flatMap(
+      ({ name }) => this.index.threadOf(name) ?? [],
+    );
+    const threads = [...list.slice(count), ...(active && list.has(active) ? [active] : []), ...writtenIn];
+    return threads.sort(byRank).filter((thread, place) => thread !== threads[place - 1]);
   }
 
   compose(on: Pick<CommentAnchor, 'turn'> & Partial<CommentAnchor>): void {
     const { turn, arm = null, toolCall = null, range = null } = on;
     const attempt = arm && arm !== 'original' ? (this.#openRun.turnOf(arm, turn)?.attempt ?? null) : null;
-    this.composing = { turn, arm, attempt, toolCall, range };
+    const title = `Comment on turn ${this.#openRun.numberOf(turn)}`;
+    const anchor = { turn, arm, attempt, toolCall, range };
+    this.drafts.set(NEW_THREAD, {
+      ...blankDraft(title),
+      ...this.drafts.get(NEW_THREAD),
+      title,
+      anchor,
+      sent: undefined,
+    });
+    this.focusRequest = NEW_THREAD;
     this.activeId = null;
     this.#openRun.view.panel = 'comments';
     this.#openRun.view.tailing = false;
   }
 
-  discardDraft(): void {
-    this.composing = null;
-    this.draft = new Draft();
+  startReply({ id, turn }: Comment): void {
+    this.drafts.set(id, blankDraft(`Reply on turn ${this.#openRun.numberOf(turn)}`));
+    this.focusRequest = id;
+  }
+
+  startEdit({ id, turn, body, labels, mentions }: Comment): void {
+    const title = `Edited comment on turn ${this.#openRun.numberOf(turn)}`;
+    this.edits.set(id, this.edits.get(id) ?? { title, text: body, labels, mentions });
+    this.focusRequest = id;
   }
 
   /** Highlights a thread in the list. */
-  select({ root }: Thread): void {
-    if (!this.matching(this.filter).some((thread) => thread.root.id === root.id)) {
-      this.filter = root.resolvedAt ? 'resolved' : 'open';
-    }
+  select(thread: LiveThread): void {
+    const { root } = thread;
+    if (!this.index.lists[this.filter].has(thread)) this.filter = root.resolvedAt ? 'resolved' : 'open';
     this.activeId = root.id;
     this.#openRun.view.panel = 'comments';
   }
 
   /** Highlights a thread and scrolls to what it is about. */
-  async goTo(thread: Thread): Promise<void> {
+  async goTo(thread: LiveThread): Promise<void> {
     const { root } = thread;
     this.select(thread);
     this.#presence.stopFollowing();
@@ -110,32 +144,48 @@ export class Discussion {
 
   /** False if there is no such comment. */
   showComment(id: string): boolean {
-    const thread = this.threads.find(({ root, replies }) => [root, ...replies].some((one) => one.id === id));
+    const thread = this.index.threadOf(id);
     if (thread) void this.goTo(thread);
     return thread !== undefined;
   }
 
   async markRead(): Promise<void> {
-    const { seenAt } = await api.post(this.#openRun.url('/visit'));
-    this.#readUntil = seenAt ?? '';
+    const read = [...this.#unread];
+    await api.post(this.#openRun.url('/visit'));
+    for (const id of read) this.#unread.delete(id);
   }
 
-  async post(): Promise<void> {
-    const { body, labels } = this.draft;
-    const { id } = await api.post(this.#openRun.url('/comments'), { ...this.composing, body, labels });
-    this.discardDraft();
+  /** Sends the new thread, or a reply to the thread with this id. */
+  async post(id: string): Promise<void> {
+    const draft = this.drafts.get(id);
+    if (!draft) return;
+    const { text, anchor } = draft;
+    const key = keyFor(draft);
+    this.drafts.set(id, { ...draft, sent: { key, text } });
+    const comment = await api.post(this.#openRun.url('/comments'), {
+      ...(anchor ?? { parentId: id }),
+      ...contentOf(draft),
+      idempotencyKey: key,
+    });
+
+    // Whatever was typed while it was on its way is the start of another.
+    const latest = this.drafts.get(id);
+    const rest = latest?.text.startsWith(text) ? latest.text.slice(text.length) : latest?.text;
+    if (latest && rest?.trim()) this.drafts.set(id, { ...latest, text: rest, labels: [], sent: undefined });
+    else this.drafts.delete(id);
+    if (!anchor) return;
     this.filter = 'open';
-    this.activeId = id;
+    this.activeId = comment.id;
   }
 
-  async reply(parentId: string): Promise<void> {
-    const draft = this.replyDraft(parentId);
-    await api.post(this.#openRun.url('/comments'), { parentId, body: draft.body });
-    draft.body = '';
-  }
-
-  async edit(comment: Comment, edit: CommentEdit): Promise<void> {
-    await api.patch(apiUrl('/api/comparison-run/:runId/comments/:commentId', this.#params(comment)), edit);
+  async saveEdit(comment: Comment): Promise<void> {
+    const draft = this.edits.get(comment.id);
+    if (!draft) return;
+    await api.patch(
+      apiUrl('/api/comparison-run/:runId/comments/:commentId', this.#params(comment)),
+      contentOf(draft),
+    );
+    if (this.edits.get(comment.id)?.text === draft.text) this.edits.delete(comment.id);
   }
 
   async remove(comment: Comment): Promise<void> {
@@ -143,6 +193,7 @@ export class Discussion {
   }
 
   async resolve(comment: Comment, resolved: boolean): Promise<void> {
+    if (this.drafts.get(comment.id)?.text === '') this.drafts.delete(comment.id);
     await api.post(apiUrl('/api/comparison-run/:runId/comments/:commentId/resolve', this.#params(comment)), {
       resolved,
     });
@@ -159,28 +210,50 @@ export class Discussion {
     return { runId: this.#openRun.run.id, commentId: comment.id };
   }
 
-  #isAfter({ author, createdAt, deleted }: Comment, time: string | undefined): boolean {
-    return time !== undefined && !deleted && author.id !== this.#openRun.me.id && createdAt > time;
+  #mentionsMe({ mentions }: Comment): boolean {
+    return mentions.some(({ id }) => id === this.#openRun.me.id);
   }
 
   #observe(doc: Y.Doc): () => void {
     const list = doc.getMap('run').get('comments') as Y.Array<Comment>;
-    const read = () => untrack(() => this.#receive(list.toJSON() as Comment[]));
-    read();
-    list.observeDeep(read);
-    return () => list.unobserveDeep(read);
+    // An event says where items were deleted but not which, so keep the list as it was.
+    const mirror = list.toArray();
+    this.#receive(mirror, this.index.all());
+    this.loaded = true;
+
+    const read = ({ delta }: Y.YArrayEvent<Comment>) => {
+      const [added, removed]: [Comment[], Comment[]] = [[], []];
+      let at = 0;
+      for (const change of delta) {
+        const inserted = (change.insert ?? []) as Comment[];
+        at += change.retain ?? 0;
+        removed.push(...mirror.splice(at, change.delete ?? 0, ...inserted));
+        added.push(...inserted);
+        at += inserted.length;
+      }
+      untrack(() => this.#receive(added, removed));
+    };
+    list.observe(read);
+    return () => list.unobserve(read);
   }
 
-  #receive(comments: Comment[]): void {
-    const mentionsMe = ({ mentions }: Comment) => mentions.some(({ id }) => id === this.#openRun.me.id);
-    const known = this.comments.filter(mentionsMe).map(({ id }) => id);
-    for (const comment of this.loaded ? comments.filter(mentionsMe) : []) {
-      if (known.includes(comment.id) || comment.author.id === this.#openRun.me.id) continue;
-      toast(`${comment.author.name} mentioned you on turn ${this.#openRun.numberOf(comment.turn)}`, 'accent');
+  /** A comment that has changed is in both lists. */
+  #receive(added: Comment[], removed: Comment[]): void {
+    const kept = new SvelteSet(added.map(({ id }) => id));
+    for (const { id } of removed.filter(({ id }) => !kept.has(id))) {
+      this.index.remove(id);
+      this.#unread.delete(id);
     }
-    const resolvedAt = (list: Comment[]) => list.find(({ id }) => id === this.activeId)?.resolvedAt;
-    if (resolvedAt(comments) && !resolvedAt(this.comments)) this.activeId = null;
-    this.comments = comments;
-    this.loaded = true;
+    for (const comment of added) {
+      const { id, author, turn } = comment;
+      const before = this.index.get(id);
+      this.index.put(comment);
+      if (!before && this.isNew(comment)) this.#unread.add(id);
+      if (comment.deleted) this.#unread.delete(id);
+      if (id === this.activeId && comment.resolvedAt && before && !before.resolvedAt) this.activeId = null;
+      const isNewMention = this.#mentionsMe(comment) && !(before && this.#mentionsMe(before));
+      if (this.loaded && isNewMention && author.id !== this.#openRun.me.id)
+        toast(`${author.name} mentioned you on turn ${this.#openRun.numberOf(turn)}`, 'accent');
+    }
   }
 }

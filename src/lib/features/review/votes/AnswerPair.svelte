@@ -1,10 +1,11 @@
 <script lang="ts">
   import Check from '@lucide/svelte/icons/check';
-  import type { BallotTurn, Side } from '$lib/protocol/review.js';
+  import { stringifyJson } from '$lib/domain/json.js';
+  import type { BallotCall, BallotTurn, Side } from '$lib/protocol/review.js';
   import Badge from '$lib/ui/Badge.svelte';
   import ShowMore from '$lib/ui/ShowMore.svelte';
   import { plural } from '$lib/ui/format.js';
-  import Markdown from '$lib/ui/Markdown.svelte';
+  import BallotAnswer from './BallotAnswer.svelte';
 
   const SIDES = [
     { side: 'left', label: 'Left' },
@@ -19,6 +20,17 @@
   }
 
   let { current, earlier, choice, numberOf }: Props = $props();
+
+  const actionsOf = (calls: BallotCall[] = []) =>
+    stringifyJson(calls.map(({ name, input }) => [name, input]));
+  const sameness = $derived.by(() => {
+    const { left, right, leftCalls, rightCalls } = current;
+    if (left !== right) return null;
+    if (!leftCalls) return 'The two answers are the same, word for word. Tool calls are not on this ballot.';
+    return actionsOf(leftCalls) === actionsOf(rightCalls)
+      ? 'The two answers are the same, word for word and call for call.'
+      : 'The words are the same, but the tool calls differ.';
+  });
 </script>
 
 {#key current.version}
@@ -37,7 +49,7 @@
     <ShowMore height={160}><p class="plain-text" dir="auto">{current.userInput}</p></ShowMore>
   </div>
 
-  {#if current.left === current.right}<p class="muted">The two answers are the same, word for word.</p>{/if}
+  {#if sameness}<p class="muted">{sameness}</p>{/if}
   <div class="answers">
     {#each SIDES as { side, label } (side)}
       <section class={['card pad stack', { chosen: choice === side }]} aria-label="{label} answer">
@@ -45,11 +57,7 @@
           <h3 class="eyebrow grow">{label}</h3>
           {#if choice === side}<Badge tone="accent" icon={Check}>Your vote</Badge>{/if}
         </div>
-        {#if current[side].trim()}
-          <Markdown text={current[side]} />
-        {:else}
-          <p class="muted">It finished without writing an answer.</p>
-        {/if}
+        <BallotAnswer text={current[side]} calls={current[`${side}Calls`]} />
       </section>
     {/each}
   </div>

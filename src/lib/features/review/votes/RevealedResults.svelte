@@ -1,7 +1,7 @@
 <script lang="ts">
   import { links } from '$lib/client/links.js';
   import { formatShare, turnNumber } from '$lib/domain/format.js';
-  import type { VoteResults } from '$lib/protocol/review.js';
+  import type { EarlierVotes, TurnVotes, VotedAnswers, VoteResults } from '$lib/protocol/review.js';
   import {
     describeTally,
     formatKappa,
@@ -9,6 +9,8 @@
     PREFERENCE_LABELS,
     PREFERENCES,
   } from '$lib/domain/vote-wording.js';
+  import Fold from '$lib/ui/Fold.svelte';
+  import BallotAnswer from './BallotAnswer.svelte';
   import TallyBar from './TallyBar.svelte';
   import VoteList from './VoteList.svelte';
 
@@ -18,7 +20,14 @@
     { key: 'sighted', label: 'Sighted' },
   ] as const;
 
-  let { runId, results }: { runId: string; results: VoteResults & { firstTurn?: number } } = $props();
+  interface Props {
+    runId: string;
+    results: VoteResults | EarlierVotes;
+    firstTurn?: number;
+  }
+
+  let { runId, results, firstTurn }: Props = $props();
+  const turns: (TurnVotes & { answers?: VotedAnswers | null })[] = $derived(results.turns);
   const agreement = $derived(results.agreement);
 </script>
 
@@ -77,14 +86,28 @@
 
 {#if results.turns.length > 0}
   <section class="card" aria-label="Votes by turn">
-    {#each results.turns as { turn, tally, votes } (turn)}
+    {#each turns as { turn, tally, votes, answers }, index (index)}
       <div class="turn">
         <div class="verdict stack">
-          <h3><a class="link" href={links.run(runId, { turn })}>Turn {turnNumber(results, turn)}</a></h3>
+          <h3>
+            <a class="link" href={links.run(runId, { turn })}>Turn {turnNumber({ firstTurn }, turn)}</a>
+          </h3>
           <TallyBar {tally} />
           <span class="small muted">{describeTally(tally)}</span>
         </div>
-        <VoteList {votes} />
+        <div class="stack">
+          <VoteList {votes} />
+          {#if answers}
+            <Fold title="The answers that were voted on">
+              <div class="stack">
+                {#each ['control', 'variant'] as const as arm (arm)}
+                  <span class="eyebrow" style:color="var(--{arm})">{PREFERENCE_LABELS[arm]}</span>
+                  <BallotAnswer {...answers[arm]} />
+                {/each}
+              </div>
+            </Fold>
+          {/if}
+        </div>
       </div>
     {/each}
   </section>

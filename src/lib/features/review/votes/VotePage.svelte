@@ -3,17 +3,22 @@
   import Hourglass from '@lucide/svelte/icons/hourglass';
   import Lock from '@lucide/svelte/icons/lock';
   import { untrack } from 'svelte';
+  import { draftsOn } from '$lib/client/drafts.svelte.js';
   import { links } from '$lib/client/links.js';
   import { CONTROL_ALONE } from '$lib/domain/run-wording.js';
+  import { describeEarlier, describeTally, describeTurnout } from '$lib/domain/vote-wording.js';
   import Button from '$lib/ui/Button.svelte';
   import Dialog from '$lib/ui/Dialog.svelte';
   import EmptyState from '$lib/ui/EmptyState.svelte';
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
-  import { plural } from '$lib/ui/format.js';
+  import Fold from '$lib/ui/Fold.svelte';
+  import Note from '$lib/ui/Note.svelte';
   import PageHeader from '$lib/ui/PageHeader.svelte';
   import RelativeTime from '$lib/ui/RelativeTime.svelte';
   import Spinner from '$lib/ui/Spinner.svelte';
+  import Switch from '$lib/ui/Switch.svelte';
   import { toastError } from '$lib/ui/toast.svelte.js';
+  import UnsentDrafts from '$lib/ui/UnsentDrafts.svelte';
   import BallotForm from './BallotForm.svelte';
   import { Poll } from './poll.svelte.js';
   import RevealedResults from './RevealedResults.svelte';
@@ -25,8 +30,17 @@
   const votes = $derived(poll.votes.value);
   const error = $derived(resources.find((resource) => resource.error)?.error ?? null);
   const isDenied = $derived([401, 403, 404].includes(poll.access.error?.status ?? 0));
-  const turnout = $derived(
-    votes && `${plural(votes.count, 'vote')} from ${plural(votes.voterCount, 'person', 'people')}`,
+  const turnout = $derived(votes && describeTurnout(votes));
+  /** Every revealed vote is on answers that have been replaced. */
+  const isOutdated = $derived(votes?.revealed && votes.count === 0 && Boolean(votes.replacedCount));
+  const results = $derived(votes?.revealed ? votes : null);
+  const lateReasons = $derived(
+    draftsOn(links.ballot(runId)).filter(
+      ({ name }) =>
+        isDenied ||
+        results ||
+        (poll.ballot.value && !poll.turns.some(({ version }) => name.endsWith(version))),
+    ),
   );
   let confirming = $state(false);
 
@@ -50,9 +64,25 @@
     {/snippet}
     {#if votes && !votes.revealed && !votes.controlAlone && poll.can('watch')}
       <span class="muted">{turnout}</span>
-      {#if poll.can('drive')}<Button icon={Eye} onclick={() => (confirming = true)}>Reveal votes</Button>{/if}
+      {#if poll.can('drive')}
+        <Switch
+          label="Tool calls"
+          name="Include tool calls for all voters"
+          checked={poll.ballot.value?.toolCalls ?? false}
+          onchange={(on) => poll.includeToolCalls(on).catch(toastError)}
+        />
+        <Button icon={Eye} onclick={() => (confirming = true)}>Reveal votes</Button>
+      {/if}
+    {:else if results && poll.can('drive')}
+      <Button
+        variant={isOutdated ? 'primary' : 'default'}
+        onclick={() => poll.startRound().catch(toastError)}
+      >
+        Start a new round
+      </Button>
     {/if}
   </PageHeader>
+  <UnsentDrafts drafts={lateReasons} reason="Voting on those answers has closed." />
 
   {#if isDenied}
     <EmptyState
@@ -66,8 +96,12 @@
       {#if !error}<Spinner label="Loading the ballot" />{/if}
     {:else if votes.controlAlone}
       <EmptyState title="There is nothing to vote on" description={CONTROL_ALONE} />
+    {:else if isOutdated}
+      <Note title="An arm has played again since these votes">
+        They are kept below, as votes on the earlier answers. A driver can start a new round on the new ones.
+      </Note>
     {:else if votes.revealed}
-      <RevealedResults {runId} results={votes} />
+      <RevealedResults {runId} results={votes} firstTurn={votes.firstTurn} />
     {:else if !poll.can('vote')}
       <EmptyState
         icon={Lock}
@@ -83,13 +117,22 @@
     {:else}
       <BallotForm {poll} />
     {/if}
+    {#each votes?.earlier ?? [] as earlier, index (index)}
+      <Fold
+        title={describeEarlier(earlier)}
+        preview={describeTally(earlier.tally)}
+        open={isOutdated && index === 0}
+      >
+        <div class="stack"><RevealedResults {runId} results={earlier} firstTurn={votes?.firstTurn} /></div>
+      </Fold>
+    {/each}
   {/if}
 </div>
 
 <Dialog bind:open={confirming} title="Reveal the votes?">
   <p>
-    This closes voting for good, with {turnout}. Everyone will see who voted for what, and blind voters will
-    be able to open the run.
+    This closes the round. {turnout}. Everyone will see who voted for what, and blind voters will be able to
+    open the run.
   </p>
   {#snippet footer()}
     <Button onclick={() => (confirming = false)}>Keep voting</Button>

@@ -14,7 +14,7 @@ export class Poll {
   /** How many votes are on their way to the server. */
   sending = $state(0);
 
-  /** Votes cast on this page, by ballot version. They are shown optimistically, so that voting need not wait. */
+  /** Votes cast on this page, by round and ballot version. They are shown optimistically, so that voting need not wait. */
   readonly #cast = new SvelteMap<string, OwnVote>();
   #queue: Promise<unknown> = Promise.resolve();
 
@@ -50,20 +50,21 @@ export class Poll {
   }
 
   voteOn({ turn, version }: BallotTurn): OwnVote | undefined {
-    return this.#cast.get(version) ?? this.votes.value?.mine.find((vote) => vote.turn === turn);
+    return this.#cast.get(this.#keyOf(version)) ?? this.votes.value?.mine.find((vote) => vote.turn === turn);
   }
 
   /** Sends votes one at a time, so that a changed vote cannot arrive before the one it replaces. */
   async cast({ turn, version }: BallotTurn, choice: Side, reason: string): Promise<void> {
     const vote = { turn, choice, reason: reason.trim() || null };
-    this.#cast.set(version, vote);
+    const key = this.#keyOf(version);
+    this.#cast.set(key, vote);
     this.sending++;
     const sent = this.#queue.then(() => api.post(runUrl(this.runId, '/votes'), { ...vote, version }));
     this.#queue = sent.catch(() => {});
     try {
       await sent;
     } catch (error) {
-      if (this.#cast.get(version) === vote) this.#cast.delete(version);
+      if (this.#cast.get(key) === vote) this.#cast.delete(key);
       void this.ballot.refresh();
       throw error;
     } finally {
@@ -75,5 +76,18 @@ export class Poll {
   async reveal(): Promise<void> {
     await this.#queue;
     this.votes.value = await api.post(runUrl(this.runId, '/reveal'));
+  }
+
+  async startRound(): Promise<void> {
+    this.votes.value = await api.post(runUrl(this.runId, '/rounds'));
+  }
+
+  async includeToolCalls(toolCalls: boolean): Promise<void> {
+    await api.put(runUrl(this.runId, '/ballot'), { toolCalls });
+    await this.ballot.refresh();
+  }
+
+  #keyOf(version: string): string {
+    return `${this.votes.value?.round ?? 1}:${version}`;
   }
 }

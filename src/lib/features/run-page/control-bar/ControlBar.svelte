@@ -1,20 +1,39 @@
 <script lang="ts">
+  import { untrack } from 'svelte';
   import Button from '$lib/ui/Button.svelte';
   import Note from '$lib/ui/Note.svelte';
+  import { singleClick } from '$lib/ui/single-click.js';
+  import UnsentDrafts from '$lib/ui/UnsentDrafts.svelte';
   import { getControls } from '$lib/run/controls.svelte.js';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import FinishedBar from './FinishedBar.svelte';
+  import MessageEditor from './MessageEditor.svelte';
   import StagedTurnBar from './StagedTurnBar.svelte';
   import StartBar from './StartBar.svelte';
 
-  const { run, view } = getOpenRun();
+  const openRun = getOpenRun();
+  const { run, view } = openRun;
   const controls = getControls();
   const isOver = $derived(run.status === 'completed');
+  const questionIds = $derived(
+    Object.values(run.arms).flatMap(({ waiting }) => (waiting && 'id' in waiting ? [waiting.id] : [])),
+  );
+  const lateAnswers = $derived(
+    controls.canDrive && !openRun.arms.some((arm) => controls.isBusy(`answer:${arm}`))
+      ? controls.answerDrafts.all.filter(({ name }) => !questionIds.includes(name))
+      : [],
+  );
+
+  // An editor that was opened and left unchanged closes for good when the run moves on.
+  $effect(() => {
+    if (!controls.messageDraft) untrack(() => controls.discardMessage());
+  });
 </script>
 
 <section
-  class={['dock stack', { away: view.large && isOver && controls.editingTurn === null }]}
+  class={['dock stack', { away: view.large && isOver && !controls.messageDraft }]}
   aria-label="Replay"
+  {@attach singleClick}
 >
   {#if controls.error}
     <Note tone="warning" role="alert">
@@ -23,6 +42,16 @@
         <Button size="sm" onclick={() => (controls.error = null)}>Dismiss</Button>
       {/snippet}
     </Note>
+  {/if}
+  <UnsentDrafts drafts={lateAnswers} reason="The agent is no longer waiting for it." />
+  {#if controls.undoableSkip !== null}
+    {const turn = $derived(controls.undoableSkip)}
+    <p class="row small muted">
+      Turn {openRun.numberOf(turn)} was skipped.
+      <button type="button" class="link" aria-label="Undo the skip" onclick={() => controls.unskip(turn)}>
+        Undo
+      </button>
+    </p>
   {/if}
   {#if run.status === 'pending'}
     <StartBar />
@@ -35,6 +64,7 @@
   {:else}
     <p class="muted">Another program drives this run, and last reported it as {run.status}.</p>
   {/if}
+  {#if controls.messageDraft && controls.canDrive}<MessageEditor draft={controls.messageDraft} />{/if}
 </section>
 
 <style>

@@ -8,14 +8,13 @@
   import { getReview } from '$lib/features/review/review.svelte.js';
   import { DECISION } from '$lib/protocol/documents.js';
   import { describeReproduction, isFarFromOriginal, reproductionOf } from '$lib/domain/reproduction.js';
-  import { describeTally } from '$lib/domain/vote-wording.js';
+  import { describeVotes } from '$lib/domain/vote-wording.js';
   import Button from '$lib/ui/Button.svelte';
   import { getControls } from '$lib/run/controls.svelte.js';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import { differingTurns } from '$lib/domain/run-totals.js';
   import { describeOutcome } from '$lib/domain/run-wording.js';
   import BarLayout from './BarLayout.svelte';
-  import MessageEditor from './MessageEditor.svelte';
 
   const MAX_PREVIEW_LENGTH = 400;
 
@@ -23,7 +22,6 @@
   const controls = getControls();
   const notes = getNotes();
   const { votes } = getReview();
-  const next = $derived(openRun.run.script.length);
 
   const firstDifference = $derived(differingTurns(openRun.run)[0]);
   const reproduction = $derived(reproductionOf(openRun.run));
@@ -34,23 +32,13 @@
   const results = $derived(votes.value?.revealed ? votes.value : null);
   const headline = $derived.by(() => {
     if (!openRun.hasVariant) return 'The control has finished.';
-    return results ? describeTally(results.tally) : 'Both arms have finished. Which did better?';
+    return results
+      ? describeVotes(results.tally, results.earlier)
+      : 'Both arms have finished. Which did better?';
   });
-
-  async function add(message: string) {
-    if (await controls.addTurn(message)) controls.editingTurn = null;
-  }
 </script>
 
-{#if controls.editingTurn === next}
-  <MessageEditor
-    label="Message for turn {openRun.numberOf(next)}"
-    action="Add turn"
-    busy={controls.isBusy('add-turn')}
-    onsubmit={add}
-    oncancel={() => (controls.editingTurn = null)}
-  />
-{:else}
+{#if !controls.isEditing}
   <BarLayout>
     <p class="done row">
       <CircleCheck />
@@ -80,12 +68,7 @@
     {/if}
     {#snippet actions()}
       {#if controls.canAddTurn}
-        <Button
-          variant="ghost"
-          icon={Plus}
-          label="Add a turn"
-          onclick={() => (controls.editingTurn = next)}
-        />
+        <Button variant="ghost" icon={Plus} label="Add a turn" onclick={() => controls.editMessage()} />
       {/if}
       <Button icon={NotebookPen} onclick={() => (openRun.view.panel = 'decision')}>
         {openRun.can('review') && !decision ? 'Write the decision' : 'Read the decision'}

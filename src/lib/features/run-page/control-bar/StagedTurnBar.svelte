@@ -11,7 +11,6 @@
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import DriftNote from '../turns/DriftNote.svelte';
   import BarLayout from './BarLayout.svelte';
-  import MessageEditor from './MessageEditor.svelte';
 
   let { turn }: { turn: number } = $props();
   const openRun = getOpenRun();
@@ -34,10 +33,6 @@
     openRun.goToTurn(turn);
     openRun.find(anchors.cell(turn, arm))?.querySelector('[role=alert]')?.scrollIntoView({ block: 'center' });
   }
-
-  async function save(text: string) {
-    if (text === message || (await controls.edit(turn, text))) controls.editingTurn = null;
-  }
 </script>
 
 {#each controls.readyArms as arm (arm)}
@@ -58,16 +53,7 @@
   </Note>
 {/if}
 
-{#if controls.editingTurn === turn && controls.canEdit}
-  <MessageEditor
-    label="Message for turn {openRun.numberOf(turn)}"
-    action="Save"
-    initial={message}
-    busy={controls.isBusy('edit')}
-    onsubmit={save}
-    oncancel={() => (controls.editingTurn = null)}
-  />
-{:else}
+{#if !controls.isEditing}
   <BarLayout>
     <p class="eyebrow">
       Turn {openRun.numberOf(turn)} · {progress}
@@ -86,7 +72,7 @@
             icon={Pencil}
             label="Edit the message"
             disabled={!controls.canEdit}
-            onclick={() => (controls.editingTurn = turn)}
+            onclick={() => controls.editMessage()}
           />
           <Button variant="ghost" icon={SkipForward} label="Skip this turn" onclick={() => controls.skip()} />
         {/if}

@@ -1,5 +1,4 @@
 <script lang="ts">
-  import { untrack } from 'svelte';
   import { stringifyJson } from '$lib/domain/json.js';
   import type { Json } from '$lib/protocol/json.js';
   import type { ArmName, Waiting } from '$lib/protocol/run.js';
@@ -7,6 +6,7 @@
   import Field from '$lib/ui/Field.svelte';
   import { previewJson } from '$lib/ui/format.js';
   import JsonTree from '$lib/ui/JsonTree.svelte';
+  import { singleClick } from '$lib/ui/single-click.js';
   import { getControls } from '$lib/run/controls.svelte.js';
 
   interface Props {
@@ -19,12 +19,16 @@
 
   const asText = (value: Json) => (typeof value === 'string' ? value : stringifyJson(value, 2));
   const nearest = $derived(question.kind === 'tool_result' ? question.nearest : null);
-  let result = $state(untrack(() => (nearest ? asText(nearest.output) : '')));
+  const result = $derived(
+    controls.answerDrafts.get(question.id)?.text ?? (nearest ? asText(nearest.output) : ''),
+  );
+  const type = (text: string) =>
+    controls.answerDrafts.set(question.id, { title: `Tool result for the ${arm}`, text });
   const busy = $derived(controls.isBusy(`answer:${arm}`));
   const answer = (text: string) => controls.answer(arm, question.id, text);
 </script>
 
-<div class="question stack" role="group" aria-label="Question from the {arm}">
+<div class="question stack" role="group" aria-label="Question from the {arm}" {@attach singleClick}>
   <p class="asked" role="alert">
     {#if question.kind === 'permission'}<strong>Permission needed:</strong>
       {question.title}{:else if question.kind === 'input'}<strong>The agent asks:</strong>
@@ -59,7 +63,7 @@
       label="Tool result"
       hint={nearest ? `From the nearest recorded call: ${previewJson(nearest.input)}` : undefined}
     >
-      <textarea class="mono" rows="5" bind:value={result}></textarea>
+      <textarea class="mono" rows="5" bind:value={() => result, type}></textarea>
     </Field>
     <div class="row">
       <Button size="sm" variant="primary" {busy} onclick={() => answer(result)}>Send result</Button>

@@ -21,7 +21,7 @@
   <Dialog bind:open={confirming} title="Restart the {arm} from the top?">
     <p>
       Its answers so far are discarded, and it gets a fresh session with the agent, in which every turn is
-      sent again.
+      sent again. Votes on the discarded answers are kept, apart from the tally.
       {#if openRun.run.setups[arm]?.runsRealTools}<strong>Real tools will run again.</strong>{/if}
     </p>
     {#snippet footer()}
