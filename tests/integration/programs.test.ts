@@ -247,6 +247,10 @@ describe('checkouts', () => {
   test('paths into the repository lead to the checkout, unless git ignores them', async () => {
     const { cwd } = repo.program;
     repo.write({ 'service/.venv/bin/.keep': '', '.lockstep/review.db': 'ours' });
+    writeFiles(join(cwd, '.venv/lib/python3.12/site-packages'), {
+      '_shop.pth': `${cwd}\n/opt/other\nimport something\n`,
+      '__editable___tools_finder.py': `MAPPING: dict[str, str] = {'tools': '${repo.root}/libs/tools'}`,
+    });
     symlinkSync(process.execPath, join(cwd, '.venv/bin/node'));
     const more = {
       command: '.venv/bin/node',
@@ -256,6 +260,7 @@ describe('checkouts', () => {
     const seen = await visit(more, { code: await repository().pin('main') });
     expect(seen.text).toBe('No.');
     expect(seen.env.MODULES).toBe(`${join(seen.cwd, '..')}:/opt/lib`);
+    expect(seen.env.PYTHONPATH.split(':').sort()).toEqual([join(seen.cwd, '../libs'), seen.cwd]);
     // The data folder is no uncommitted change.
     expect(await repository().pinWorkingTree()).not.toHaveProperty('snapshot');
   });

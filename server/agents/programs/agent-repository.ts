@@ -16,8 +16,8 @@ const REFS_NAMED_IN_ERROR = 8;
 
 const NOTES = {
   noSetup:
-    'A checkout lacks what git ignores, such as .venv and node_modules, and the agent has no setup command. ' +
-    'A package that is installed in editable mode still comes from your working tree.',
+    'The agent has no setup command, so nothing is installed or built for each commit. ' +
+    'A checkout lacks what git ignores, such as node_modules, except for .env files.',
   submodules: 'A checkout leaves submodules empty, unless the setup command fetches them.',
   largeFiles: 'A checkout holds pointers in place of the files in Git LFS.',
 };

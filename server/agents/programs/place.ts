@@ -3,6 +3,7 @@ import { realpath } from 'node:fs/promises';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { unavailable } from '../../util/failures.js';
 import type { Environment } from '../process/environment.js';
+import { editableFolders } from './editable-installs.js';
 import { envFilesIn, secretsInFiles } from './env-files.js';
 import { baseEnvironment, fill, referencedValues } from './environment.js';
 import { secretArguments, secretsIn } from './output.js';
@@ -28,6 +29,8 @@ export interface Launch {
 async function relocate(path: string, place: Place): Promise<string> {
   if (place.checkout === null || !isAbsolute(path)) return path;
   const { root } = place.repository;
+  // The data folder, and with it the checkout, may lie inside the repository.
+  if (within(place.checkout, path) !== null) return path;
   const real = await realpath(path).catch(() => path);
   // The last part is kept as it is if possible: a virtual environment's `python` is a link that leads out of it.
   const realParent = join(await realpath(dirname(path)).catch(() => dirname(path)), basename(path));
@@ -42,6 +45,16 @@ async function relocateAll(text: string, place: Place): Promise<string> {
   const [, flag = '', value = ''] = /^(-[\w-]+=)?(.*)$/s.exec(text)!;
   const paths = await Promise.all(value.split(delimiter).map((path) => relocate(path, place)));
   return flag + paths.join(delimiter);
+}
+
+/** An editable install in the user's Python environment would import the working tree, so the checkout goes first. */
+async function pythonPath(command: string, env: Environment, place: Place): Promise<Environment> {
+  if (place.checkout === null) return {};
+  const installed = await editableFolders(command, env.PATH);
+  const moved = await Promise.all(installed.map((folder) => relocate(folder, place)));
+  const given = env.PYTHONPATH ? [await relocateAll(env.PYTHONPATH, place)] : [];
+  const all = [...given, ...moved.filter((folder, index) => folder !== installed[index])];
+  return all.length > 0 ? { PYTHONPATH: all.join(delimiter) } : {};
 }
 
 /** The `.env` files that the program could load: those of its own folder, and of the repository's top. */
@@ -71,11 +84,12 @@ export async function launchAt(
   const args = await Promise.all(givenArgs.map(expand));
   const env: Environment = { ...baseEnvironment(setting, cwd, otlpUrl), PORT: String(port) };
   for (const [name, value] of Object.entries(givenEnv)) env[name] = await expand(value);
+  const program = /[/\\]/.test(command) ? await relocate(resolve(folderOf(setting), command), place) : command;
   return {
-    command: /[/\\]/.test(command) ? await relocate(resolve(folderOf(setting), command), place) : command,
+    command: program,
     args,
     cwd,
-    env,
+    env: { ...env, ...(await pythonPath(program, env, place)) },
     secrets: [
       ...secretsIn(process.env),
       ...secretsIn(env),
