@@ -19,7 +19,7 @@ test('one form compares a branch with main, starting from the recorded prompt an
   const models = await startModelServer(({ system }) => `(${system})`);
   const { command, args, cwd, env, ...plain } = repo.setting();
   const agents = [
-    repo.setting({ env: { ASKS_MODEL: '1', OPENAI_API_KEY: models.apiKey } }, models.provider().baseUrl),
+    repo.setting({ env: { ASKS_MODEL: '1', OPENAI_API_KEY: 'dummy' } }, models.provider().baseUrl),
     ...['staging', 'production'].map((id) => ({ ...plain, id, url: 'http://127.0.0.1:1/chat' })),
   ];
   const server = await startTestServer({ settings: { agents } });
@@ -101,7 +101,8 @@ test('with no agent set, the form offers what can work and asks no Town agent', 
     await expectAccessibleInBothThemes(page);
     //SHOT nothing
 
-    await server.api.put('/api/settings/providers/scripted', models.provider());
+    const { id, ...provider } = models.provider();
+    await server.api.patch('/api/settings', { providers: { [id]: provider } });
     await page.reload();
     await expect(page.getByText('No agent of your own is set')).toBeVisible();
     //SHOT provider

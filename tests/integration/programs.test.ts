@@ -200,6 +200,7 @@ describe('checkouts', () => {
       'service/staged.txt': 'c',
       'becomes-folder/-né\nw.txt': 'untracked',
       'service/.env': 'KEY=from-dot-env',
+      '.env.local': 'KEY=not-even-ignored',
       'service/.venv/big': 'ignored',
       ...Object.fromEntries(
         ['post-checkout', 'post-index-change', 'reference-transaction', 'monitor'].map((name) => [
@@ -227,7 +228,9 @@ describe('checkouts', () => {
       'untracked',
       'KEY=from-dot-env',
     ]);
-    expect(lstatSync(join(control.cwd, '.env')).isSymbolicLink()).toBe(true);
+    for (const path of [join(control.cwd, '.env'), join(variant.cwd, '../.env.local')]) {
+      expect(lstatSync(path).isSymbolicLink()).toBe(true);
+    }
     expect(['../old.txt', '.venv'].filter((name) => existsSync(join(variant.cwd, name)))).toEqual([]);
     expect(execFileSync('git', ['rev-parse', 'HEAD'], { cwd: control.cwd, encoding: 'utf8' })).toContain(
       main.commit,

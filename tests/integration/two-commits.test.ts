@@ -22,7 +22,7 @@ beforeAll(async () => {
   const { command, args, cwd, env, ...plain } = repo.setting();
   const agents = [
     repo.setting(),
-    repo.setting({ id: 'asks', env: { ASKS_MODEL: '1', OPENAI_API_KEY: models.apiKey } }, models.provider().baseUrl),
+    repo.setting({ id: 'asks', env: { ASKS_MODEL: '1', OPENAI_API_KEY: 'dummy' } }, models.provider().baseUrl),
     repo.setting({ id: 'broken', setup: 'echo No such package; exit 1' }),
     { ...plain, id: 'remote', url: 'http://127.0.0.1:1/chat' },
   ];

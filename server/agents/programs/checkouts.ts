@@ -12,7 +12,7 @@ import type { CommitStore } from './commit-store.js';
 import { SETUP_SECONDS, SNAPSHOT_DAYS } from './limits.js';
 import { LastOutput } from './output.js';
 import { envFilesOf, launchAt, type Place } from './place.js';
-import { isIgnored, type Repository } from './repository.js';
+import { isTracked, type Repository } from './repository.js';
 import { nameOf, type ProgramSetting } from './setting.js';
 
 export interface CheckoutRequest {
@@ -75,7 +75,7 @@ async function linkEnvFiles({ setting, repository }: CheckoutRequest, folder: st
   for (const path of await envFilesOf(setting, repository)) {
     const inner = relative(repository.root, path);
     const link = join(folder, inner);
-    if (!existsSync(link) && (await isIgnored(repository, inner))) await symlink(path, link);
+    if (!existsSync(link) && !(await isTracked(repository, inner))) await symlink(path, link);
   }
 }
 

@@ -1,10 +1,10 @@
 import { readdir, readFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { parseEnv } from 'node:util';
 import type { Environment } from '../process/environment.js';
 import { secretsIn } from './output.js';
 
-const ENV_FILE = /^\.env(\.|$)/;
+export const isEnvFile = (path: string): boolean => /^\.env(\.|$)/.test(basename(path));
 
 const read = async (path: string) => parseEnv(await readFile(path, 'utf8').catch(() => '')) as Environment;
 
@@ -12,7 +12,7 @@ const read = async (path: string) => parseEnv(await readFile(path, 'utf8').catch
 export async function envFilesIn(folder: string): Promise<string[]> {
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
   return entries
-    .filter((entry) => ENV_FILE.test(entry.name) && !entry.isDirectory())
+    .filter((entry) => isEnvFile(entry.name) && !entry.isDirectory())
     .map(({ name }) => join(folder, name));
 }
 

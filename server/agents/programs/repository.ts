@@ -4,6 +4,7 @@ import { realpath } from 'node:fs/promises';
 import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { AgentRefs } from '../../../src/lib/protocol/config.js';
 import { AppError } from '../../util/errors.js';
+import { isEnvFile } from './env-files.js';
 import { asItems, git, GitError, gitOrNull, itemsOf } from './git.js';
 import { MAX_LISTED_REFS } from './limits.js';
 import { folderOf, nameOf, type ProgramSetting } from './setting.js';
@@ -81,13 +82,22 @@ export async function listRefs({ root }: Repository): Promise<Omit<AgentRefs, 'p
   return { current, refs };
 }
 
-/** The files that differ from HEAD, staged or not, and those that are neither tracked nor ignored. */
+/**
+ * The files that differ from HEAD, staged or not, and those that are neither tracked nor ignored. An untracked `.env`
+ * is left out: it holds keys, and every checkout gets a link to it.
+ */
 export async function changedPaths({ root }: Repository): Promise<string[]> {
   const options = ['--porcelain', '-z', '--untracked-files=all', '--no-renames', '--ignore-submodules=all'];
-  const paths = itemsOf(await git(root, ['status', ...options])).map((entry) => entry.slice('XY '.length));
+  const paths = itemsOf(await git(root, ['status', ...options])).flatMap((entry) => {
+    const path = entry.slice('XY '.length);
+    return entry.startsWith('??') && isEnvFile(path) ? [] : path;
+  });
   // A path that ends in a slash is another repository inside this one.
   return [...new Set(paths)].filter((path) => !path.endsWith('/'));
 }
+
+export const isTracked = async ({ root }: Repository, path: string): Promise<boolean> =>
+  (await git(root, ['ls-files', '--', `:(literal)${path}`])) !== '';
 
 /** Whether git ignores this path of the working tree, or a folder above it. */
 export async function isIgnored({ root }: Repository, path: string): Promise<boolean> {
