@@ -102,7 +102,7 @@ test('with no agent set, the form offers what can work and asks no Town agent', 
     //SHOT nothing
 
     const { id, ...provider } = models.provider();
-    await server.api.patch('/api/settings', { providers: { [id]: provider } });
+    await server.api.put(`/api/settings/providers/${id}`, provider);
     await page.reload();
     await expect(page.getByText('No agent of your own is set')).toBeVisible();
     //SHOT provider
