@@ -14,7 +14,9 @@ const RECORDED = {
   tool: { name: 'lookup', input: { order: 1 }, output: 'shipped' },
 };
 
-test('one form compares a branch with main, starting from the recorded prompt and tools', async ({ page }) => {
+test('one form compares a branch with main, starting from the recorded prompt and tools', async ({
+  page,
+}) => {
   const repo = agentRepository();
   const models = await startModelServer(({ system }) => `(${system})`);
   const { command, args, cwd, env, ...plain } = repo.setting();
@@ -29,12 +31,14 @@ test('one form compares a branch with main, starting from the recorded prompt an
     for (const id of ['one', 'two']) await recordSession(server, id, [RECORDED]);
     await logIn(page, server);
     await page.goto(`${server.url}/compare?session=one`);
-    const [prompt, variantRef] = [page.getByLabel('Variant’s system prompt'), page.getByLabel('Variant’s ref')];
+    const [prompt, variantRef] = [
+      page.getByLabel('Variant’s system prompt'),
+      page.getByLabel('Variant’s ref'),
+    ];
 
     await page.getByLabel('Replay against').selectOption('production');
     await expect(page.getByText('Only another agent can be the variant')).toBeVisible();
     await expect(prompt.or(variantRef)).toHaveCount(0);
-    //SHOT fixed
     await room.button('Compare with staging').click();
     await expect(page.getByText('The variant changes its agent.')).toBeVisible();
     await page.getByLabel('Variant’s agent').selectOption('');
@@ -56,16 +60,13 @@ test('one form compares a branch with main, starting from the recorded prompt an
     await prompt.fill('You are a careful agent.');
     await expect(page.getByText('The variant changes its code and system prompt.')).toBeVisible();
     await expectAccessibleInBothThemes(page);
-    //SHOT form
     await room.button('Create comparison').click();
 
     await expect(room.scroller).toContainText(`main at ${main} → fix at ${fix}`);
-    //SHOT pending
     await room.start({ auto: true });
     await expect(room.progress).toContainText('Complete', { timeout: 30_000 });
     await expect(room.cell('Control', 1)).toContainText('No. (You are a helpful agent.)');
     await expect(room.cell('Variant', 1)).toContainText('Please wait. (You are a careful agent.)');
-    //SHOT run
 
     await page.goto(`${server.url}/experiments/new?session=one&session=two`);
     await expect(variantRef).toHaveValue('fix');
@@ -73,7 +74,6 @@ test('one form compares a branch with main, starting from the recorded prompt an
     await room.button('Start the experiment').click();
     await expect(page.getByText(`control: main at ${main}`)).toBeVisible();
     await expect(page.getByText('Applied in 2 of 2 sessions').first()).toBeVisible({ timeout: 30_000 });
-    //SHOT experiment
   } finally {
     await server.dispose();
     await models.stop();
@@ -99,13 +99,11 @@ test('with no agent set, the form offers what can work and asks no Town agent', 
     await expect(page.getByRole('link', { name: 'Add your agent' })).toBeVisible();
     await expect(room.button('Create comparison')).toHaveCount(0);
     await expectAccessibleInBothThemes(page);
-    //SHOT nothing
 
     const { id, ...provider } = models.provider();
     await server.api.put(`/api/settings/providers/${id}`, provider);
     await page.reload();
     await expect(page.getByText('No agent of your own is set')).toBeVisible();
-    //SHOT provider
     await room.button('Create comparison').click();
     await room.start({ auto: true });
     await expect(room.progress).toContainText('Complete');

@@ -327,7 +327,7 @@ describe('checkouts', () => {
     expect([current, refs.at(-1)]).toMatchObject(['fix', { name: 'v1', commit: repo.commits.main }]);
 
     repo.commit('Vendor', { '.gitmodules': '', '.gitattributes': '*.bin filter=lfs' });
-    expect((await repository().pin('fix')).notes.join(' ')).toMatch(/\.venv.*submodules.*LFS/);
+    expect((await repository().pin('fix')).notes.join(' ')).toMatch(/node_modules.*submodules.*LFS/);
     repo.write({ 'weights.dat': '' });
     truncateSync(join(repo.root, 'weights.dat'), 201 * 1024 * 1024);
     await expect(repository().pinWorkingTree()).rejects.toThrow(

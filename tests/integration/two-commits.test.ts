@@ -22,7 +22,10 @@ beforeAll(async () => {
   const { command, args, cwd, env, ...plain } = repo.setting();
   const agents = [
     repo.setting(),
-    repo.setting({ id: 'asks', env: { ASKS_MODEL: '1', OPENAI_API_KEY: 'dummy' } }, models.provider().baseUrl),
+    repo.setting(
+      { id: 'asks', env: { ASKS_MODEL: '1', OPENAI_API_KEY: 'dummy' } },
+      models.provider().baseUrl,
+    ),
     repo.setting({ id: 'broken', setup: 'echo No such package; exit 1' }),
     { ...plain, id: 'remote', url: 'http://127.0.0.1:1/chat' },
   ];
@@ -45,11 +48,19 @@ async function play(run: ReturnType<typeof runAt>, status = 'completed') {
 test('a run plays and records the commits that its refs had when it was created', async () => {
   repo.git('branch', 'moving', 'fix');
   const variants = [{ ref: 'moving', model: 'large' }];
-  const run = await createRun(server, ['Hello'], { agentId: 'asks', dimensions: undefined, controlRef: 'main', variants });
+  const run = await createRun(server, ['Hello'], {
+    agentId: 'asks',
+    dimensions: undefined,
+    controlRef: 'main',
+    variants,
+  });
   repo.git('branch', '--force', 'moving', 'main');
 
   const { setups, controlResponse, variantResponse } = await play(run);
-  expect([controlResponse, variantResponse]).toEqual(['No. small heard: Hello', 'Please wait. large heard: Hello']);
+  expect([controlResponse, variantResponse]).toEqual([
+    'No. small heard: Hello',
+    'Please wait. large heard: Hello',
+  ]);
   expect(setups.control.code).toMatchObject({ ref: 'main', commit: repo.commits.main });
   expect(setups.variant.changes[0]).toMatchObject({
     kind: 'code',
@@ -63,17 +74,28 @@ test('a run plays and records the commits that its refs had when it was created'
 
 test('a ref that cannot run is refused before the start, and a client cannot supply commits', async () => {
   const starts = repo.starts().length;
-  const create = (config: object) => createRun(server, ['Hello'], { dimensions: undefined, variants: [{}], ...config });
-  await expect(create({ controlRef: '--upload-pack=x' })).rejects.toThrow(/400.*Must be the name of a branch/);
-  await expect(create({ variants: [{ ref: 'mian' }] })).rejects.toThrow(/400.*no branch, tag or commit \\"mian/);
-  await expect(create({ agentId: 'remote', controlRef: 'main' })).rejects.toThrow(/400.*remote cannot run the git ref/);
-  await expect(create({ agentId: 'model', controlRef: 'main' })).rejects.toThrow(/400.*cannot run the git ref/);
+  const create = (config: object) =>
+    createRun(server, ['Hello'], { dimensions: undefined, variants: [{}], ...config });
+  await expect(create({ controlRef: '--upload-pack=x' })).rejects.toThrow(
+    /400.*Must be the name of a branch/,
+  );
+  await expect(create({ variants: [{ ref: 'mian' }] })).rejects.toThrow(
+    /400.*no branch, tag or commit \\"mian/,
+  );
+  await expect(create({ agentId: 'remote', controlRef: 'main' })).rejects.toThrow(
+    /400.*remote cannot run the git ref/,
+  );
+  await expect(create({ agentId: 'model', controlRef: 'main' })).rejects.toThrow(
+    /400.*cannot run the git ref/,
+  );
 
   const commits = { control: { ref: null, commit: '--help', subject: '', notes: [] } };
   expect((await (await create({ commits })).get()).config.commits).toBeUndefined();
   const config = { controlRef: 'mian', variants: [{}] };
   const preview = await server.api.post('/api/comparison-preview', { sessionIds: SESSIONS, config });
-  expect(preview.problems).toMatchObject([{ message: expect.stringContaining('"mian"'), sessionIds: SESSIONS }]);
+  expect(preview.problems).toMatchObject([
+    { message: expect.stringContaining('"mian"'), sessionIds: SESSIONS },
+  ]);
   expect(repo.starts()).toHaveLength(starts);
 });
 
@@ -120,7 +142,14 @@ test('one line of lockstep compare, with no file and no server, says that the br
   });
   const before = repo.contents();
   const flags = ['--data-dir', dataDir, '--check', JSON.stringify(POLITE)];
-  const better = await runCli(['compare', '--control-ref', 'main', '--import', join(dataDir, 'sessions.jsonl'), ...flags]);
+  const better = await runCli([
+    'compare',
+    '--control-ref',
+    'main',
+    '--import',
+    join(dataDir, 'sessions.jsonl'),
+    ...flags,
+  ]);
   expect(better).toMatchObject({ code: 0, stdout: expect.stringContaining('The variant is better') });
   expect(better.stdout).toContain('## The working tree against main');
   expect(better.stdout).toContain(`The control ran main at ${repo.commits.main}.`);
@@ -131,7 +160,11 @@ test('one line of lockstep compare, with no file and no server, says that the br
 test('the file names refs too, and the flags take precedence', async () => {
   const [file, report] = ['experiment.json', 'report.xml'].map((name) => join(repo.scratch, name));
   writeFiles(repo.scratch, {
-    'experiment.json': JSON.stringify({ latest: 1, checks: [POLITE], config: { controlRef: 'fix', variants: [{ ref: 'fix' }] } }),
+    'experiment.json': JSON.stringify({
+      latest: 1,
+      checks: [POLITE],
+      config: { controlRef: 'fix', variants: [{ ref: 'fix' }] },
+    }),
   });
   const flags = ['--ref', 'main', '--session', 'a', '--session', 'b', '--fail-on-loss', '-o', report];
   expect(await runCli(['compare', file, '--data-dir', server.dataDir, ...flags])).toMatchObject({ code: 1 });
@@ -141,7 +174,10 @@ test('the file names refs too, and the flags take precedence', async () => {
 
 test('no program or setup command outlives a killed server, and the next one deletes its checkouts', async () => {
   const dataDir = join(repo.scratch, 'killed');
-  const agents = [repo.setting(), repo.setting({ id: 'slow', setup: 'sleep 600 & echo $! >> "$STARTS_FILE"; wait' })];
+  const agents = [
+    repo.setting(),
+    repo.setting({ id: 'slow', setup: 'sleep 600 & echo $! >> "$STARTS_FILE"; wait' }),
+  ];
   writeFiles(dataDir, { 'settings.json': JSON.stringify({ agents }) });
   const starts = repo.starts().length;
   const doomed = await startProcess({ dataDir });

@@ -84,7 +84,9 @@ export async function launchAt(
   const args = await Promise.all(givenArgs.map(expand));
   const env: Environment = { ...baseEnvironment(setting, cwd, otlpUrl), PORT: String(port) };
   for (const [name, value] of Object.entries(givenEnv)) env[name] = await expand(value);
-  const program = /[/\\]/.test(command) ? await relocate(resolve(folderOf(setting), command), place) : command;
+  const program = /[/\\]/.test(command)
+    ? await relocate(resolve(folderOf(setting), command), place)
+    : command;
   return {
     command: program,
     args,
