@@ -66,7 +66,7 @@ export class GatewayArm {
     const turn = (this.#turn = new GatewayTurn(options, { telemetry, keys, labels }));
     const [played] = await Promise.allSettled([play()]);
     if (played.status === 'fulfilled') this.#tally.complete(options.turn);
-    await turn.end();
+    await turn.end(played.status === 'fulfilled');
     const reports = this.overrides.filter(({ detail }) => detail !== null);
     if (reports.length > 0) options.emit({ type: 'overrides', reports });
     if (played.status === 'fulfilled') return played.value;

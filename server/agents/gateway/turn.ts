@@ -95,10 +95,13 @@ export class GatewayTurn {
   }
 
   /** Waits until the calls are stored, and gives their usage. The wait is not the agent's time. */
-  async end(): Promise<void> {
+  async end(isCompleted: boolean): Promise<void> {
     const since = performance.now();
     if (this.#passing.size > 0) await Promise.race([Promise.all(this.#passing), delay(GRACE_MS)]);
     await Promise.all(this.#recording);
+    // A tool that gives structured output, or whose result is the answer, sends the model nothing back.
+    for (const { shownAs: id } of isCompleted ? this.#unanswered : [])
+      this.emit({ type: 'tool', update: { id, status: 'completed' } });
     this.#emitUsage();
     this.emit({ type: 'waited', ms: performance.now() - since });
     this.#isOver = true;
