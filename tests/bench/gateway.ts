@@ -62,18 +62,32 @@ const APIS = {
     },
   },
   Gemini: {
-    ...{ variable: 'GOOGLE_GEMINI_BASE_URL', version: '', from: 'gemini-3.5-flash-lite', to: 'gemini-3.8-flash' },
+    ...{
+      variable: 'GOOGLE_GEMINI_BASE_URL',
+      version: '',
+      from: 'gemini-3.5-flash-lite',
+      to: 'gemini-3.8-flash',
+    },
     path: '/v1beta/models/gemini-3.5-flash-lite:streamGenerateContent?alt=sse',
     body: {
       systemInstruction: { parts: [{ text: prompt }] },
-      contents: messages.map(({ role, content }) => ({ role: role === 'user' ? role : 'model', parts: [{ text: content }] })),
+      contents: messages.map(({ role, content }) => ({
+        role: role === 'user' ? role : 'model',
+        parts: [{ text: content }],
+      })),
       tools: [{ functionDeclarations: tools.map((tool) => ({ ...tool, parameters: schema })) }],
     },
   },
 };
 
 const provider = await startLoopback(async ({ url = '' }, response) => {
-  const answer = { text: 'Token one, token two.', reasoning: '', toolCalls: [], usage: { input: 100, output: 10 }, id: 'a' };
+  const answer = {
+    text: 'Token one, token two.',
+    reasoning: '',
+    toolCalls: [],
+    usage: { input: 100, output: 10 },
+    id: 'a',
+  };
   const { head, tail } = WIRES[apiOf(url.split('?')[0]!)!].events('model', answer);
   response.writeHead(200, { 'content-type': 'text/event-stream' }).write(head.join(''));
   await delay(ANSWER_MS);
@@ -83,7 +97,14 @@ const provider = await startLoopback(async ({ url = '' }, response) => {
 const dataDir = scratchFolder();
 const CALLS_FILE = join(dataDir, 'call.json');
 const agent = {
-  ...{ id: 'timer', kind: 'http', protocol: 'json', url: 'http://127.0.0.1:{port}/', answer: 'text', cwd: dataDir },
+  ...{
+    id: 'timer',
+    kind: 'http',
+    protocol: 'json',
+    url: 'http://127.0.0.1:{port}/',
+    answer: 'text',
+    cwd: dataDir,
+  },
   body: { message: '{message}' },
   command: process.execPath,
   args: [join(import.meta.dirname, 'support/timing-program.mjs')],
@@ -92,7 +113,8 @@ const agent = {
 writeFileSync(join(dataDir, 'settings.json'), JSON.stringify({ agents: [agent] }));
 const server = await startProcess({ dataDir, entry: BUILT });
 
-const quantile = (times: number[], share: number) => times.toSorted((a, b) => a - b)[Math.floor(times.length * share)]!;
+const quantile = (times: number[], share: number) =>
+  times.toSorted((a, b) => a - b)[Math.floor(times.length * share)]!;
 const rounded = (ms: number) => Number(ms.toFixed(2));
 
 /** Plays one arm alone, so that the two do not compete for the processor. */

@@ -5,7 +5,17 @@ import { afterAll, beforeAll, beforeEach, expect, it } from 'vitest';
 import { upstreamsAt } from '../support/gateway.js';
 import { startModelServer, type ModelScript, type ModelServer } from '../support/model-server.js';
 import { startProcess } from '../support/process.js';
-import { assistant, calling, directRun, recordCalls, result, system, tools, user, type Call } from '../support/recorded-calls.js';
+import {
+  assistant,
+  calling,
+  directRun,
+  recordCalls,
+  result,
+  system,
+  tools,
+  user,
+  type Call,
+} from '../support/recorded-calls.js';
 import { scratchFolder } from '../support/server.js';
 
 // A real server starts a program for each arm, whose calls pass through the gateway to the strict scripted provider.
@@ -14,7 +24,11 @@ import { scratchFolder } from '../support/server.js';
 const KEYS = { CANARY_OPENAI: 'canary.in.a.header.41', CANARY_GEMINI: 'canary.in.the.query.42' };
 const ROUTER = 'Name the department for this message.';
 const PROMPT = 'You help Sam Lee at the shop. Be brief. It is 2025-01-02T03:04:05.000Z.';
-const VARIANT = { model: 'gpt-4.1', promptEdits: [{ find: 'department', replace: 'team' }, { append: 'Sign off.' }], removeTools: ['refund'] };
+const VARIANT = {
+  model: 'gpt-4.1',
+  promptEdits: [{ find: 'department', replace: 'team' }, { append: 'Sign off.' }],
+  removeTools: ['refund'],
+};
 
 const script: ModelScript = ({ last, tools, system }) => {
   if (tools.length === 0) return system.startsWith('Name') ? 'Orders' : 'A title';
@@ -58,7 +72,10 @@ beforeAll(async () => {
   const env = { ...KEYS, GEMINI_API_KEY: KEYS.CANARY_GEMINI, ...upstreamsAt(provider.url) };
   server = await startProcess({ dataDir, env });
   const earlier = [user('Where is order 7?'), assistant('It has shipped.')];
-  await recordCalls(server, 'shop', [recordedTurn([], 'Where is order 7?'), recordedTurn(earlier, 'And order 8?')]);
+  await recordCalls(server, 'shop', [
+    recordedTurn([], 'Where is order 7?'),
+    recordedTurn(earlier, 'And order 8?'),
+  ]);
 });
 afterAll(async () => {
   await Promise.all([server.kill(), provider.stop()]);
@@ -69,7 +86,8 @@ beforeEach(() => {
   provider.script = script;
 });
 
-const runOn = (agentId: string, variant: object = VARIANT) => directRun(server, 'shop', { agentId, variants: [variant] });
+const runOn = (agentId: string, variant: object = VARIANT) =>
+  directRun(server, 'shop', { agentId, variants: [variant] });
 
 it('starts from the recorded prompts and tools, and refuses what it cannot do', async () => {
   expect(await server.api.get('/api/agent-config?agentId=plain&sessionId=shop')).toMatchObject({
@@ -84,61 +102,92 @@ it('starts from the recorded prompts and tools, and refuses what it cannot do', 
 
   await expect(runOn('plain', { model: 'claude-haiku-4-5' })).rejects.toThrow(/400.*needs another API/);
   await expect(runOn('plain', { parameters: { topK: 5 } })).rejects.toThrow(/400.*cannot set topK/);
-  await expect(runOn('plain', { promptEdits: [{ find: 'Nowhere', replace: '' }] })).rejects.toThrow(/400.*finds nothing/);
+  await expect(runOn('plain', { promptEdits: [{ find: 'Nowhere', replace: '' }] })).rejects.toThrow(
+    /400.*finds nothing/,
+  );
   await expect(runOn('plain', { keepTools: ['nothing'] })).rejects.toThrow(/400.*has no tool/);
   expect(provider.requests).toEqual([]);
 });
 
-it.each(['plain', 'continued', 'separate'])('changes the right calls, and counts each once (%s)', async (agentId) => {
-  const run = await runOn(agentId);
-  const { arms } = await run.play();
+it.each(['plain', 'continued', 'separate'])(
+  'changes the right calls, and counts each once (%s)',
+  async (agentId) => {
+    const run = await runOn(agentId);
+    const { arms } = await run.play();
 
-  const seen = provider.requests.map(({ model, system, tools }) => `${model}, ${tools.length}: ${system.replace(/ It is \S+/, '')}`);
-  expect([...new Set(seen)].sort()).toEqual([
-    'gemini-3.8-flash, 0: Write a title.',
-    'gpt-4.1, 1: You help Robin at the shop. Be brief.\n\nSign off.',
-    'gpt-4o, 2: You help Robin at the shop. Be brief.',
-    `gpt-4o-mini, 0: ${ROUTER}`,
-    'gpt-4o-mini, 0: Name the team for this message.',
-  ]);
-  expect(provider.refusals).toEqual([]);
-  expect(arms.control.overrides).toEqual([]);
-  expect(arms.variant.overrides).toMatchObject(
-    ['model', 'system_prompt', 'tools'].map((dimension) => ({ dimension, status: 'confirmed' })),
-  );
-  expect(arms.variant.overrides[0].detail).toMatch(/^It reached 4 of 8 calls: 4 with .* Left alone: .*Write a title/);
+    const seen = provider.requests.map(
+      ({ model, system, tools }) => `${model}, ${tools.length}: ${system.replace(/ It is \S+/, '')}`,
+    );
+    expect([...new Set(seen)].sort()).toEqual([
+      'gemini-3.8-flash, 0: Write a title.',
+      'gpt-4.1, 1: You help Robin at the shop. Be brief.\n\nSign off.',
+      'gpt-4o, 2: You help Robin at the shop. Be brief.',
+      `gpt-4o-mini, 0: ${ROUTER}`,
+      'gpt-4o-mini, 0: Name the team for this message.',
+    ]);
+    expect(provider.refusals).toEqual([]);
+    expect(arms.control.overrides).toEqual([]);
+    expect(arms.variant.overrides).toMatchObject(
+      ['model', 'system_prompt', 'tools'].map((dimension) => ({ dimension, status: 'confirmed' })),
+    );
+    expect(arms.variant.overrides[0].detail).toMatch(
+      /^It reached 4 of 8 calls: 4 with .* Left alone: .*Write a title/,
+    );
 
-  for (const [arm, model] of [[arms.control, 'gpt-4o'], [arms.variant, 'gpt-4.1']]) {
-    const session = await server.api.get(`/api/sessions/${arm.sessionId}`);
-    const calls = session.turns.flatMap(({ modelCalls }) => modelCalls);
-    const ofTurn = ['gpt-4o-mini', model, model, 'gemini-3.8-flash'];
-    expect(calls.map((call) => call.model)).toEqual([...ofTurn, ...ofTurn]);
-    const cost = calls.slice(0, 4).reduce((sum, call) => sum + call.estimatedCost, 0);
-    expect(cost).toBeGreaterThan(0);
-    for (const turn of arm.turns) {
-      expect(turn).toMatchObject({ output: 'It has shipped.', requestCount: 4 });
-      expect(turn.toolCalls).toMatchObject([{ name: 'find_order', output: 'shipped', status: 'completed' }]);
-      expect(turn.metrics).toMatchObject({ inputTokens: 400, outputTokens: 40, toolCallCount: 1, estimatedCost: expect.closeTo(cost, 9) });
-      expect(JSON.stringify(await server.api.get(`/api/traces/${turn.traceId}`))).toContain('It has shipped.');
+    for (const [arm, model] of [
+      [arms.control, 'gpt-4o'],
+      [arms.variant, 'gpt-4.1'],
+    ]) {
+      const session = await server.api.get(`/api/session?sessionId=${arm.sessionId}`);
+      const calls = session.turns.flatMap(({ modelCalls }) => modelCalls);
+      const ofTurn = ['gpt-4o-mini', model, model, 'gemini-3.8-flash'];
+      expect(calls.map((call) => call.model)).toEqual([...ofTurn, ...ofTurn]);
+      const cost = calls.slice(0, 4).reduce((sum, call) => sum + call.estimatedCost, 0);
+      expect(cost).toBeGreaterThan(0);
+      for (const turn of arm.turns) {
+        expect(turn).toMatchObject({ output: 'It has shipped.', requestCount: 4 });
+        expect(turn.toolCalls).toMatchObject([
+          { name: 'find_order', output: 'shipped', status: 'completed' },
+        ]);
+        expect(turn.metrics).toMatchObject({
+          inputTokens: 400,
+          outputTokens: 40,
+          toolCallCount: 1,
+          estimatedCost: expect.closeTo(cost, 9),
+        });
+        expect(JSON.stringify(await server.api.get(`/api/traces/${turn.traceId}`))).toContain(
+          'It has shipped.',
+        );
+      }
     }
-  }
-  expect(JSON.stringify(await server.api.get('/api/sessions'))).not.toMatch(new RegExp(`${arms.control.sessionId}|${arms.variant.sessionId}`));
-  // The agent's own spans show the unchanged model and prompt, which must not count against the gateway.
-  expect((await run.get()).arms.variant.overrides).toEqual(arms.variant.overrides);
-});
+    expect(JSON.stringify(await server.api.get('/api/sessions'))).not.toMatch(
+      new RegExp(`${arms.control.sessionId}|${arms.variant.sessionId}`),
+    );
+    // The agent's own spans show the unchanged model and prompt, which must not count against the gateway.
+    expect((await run.get()).arms.variant.overrides).toEqual(arms.variant.overrides);
+  },
+);
 
 it('flags a run, and gives an experiment no result, when the program goes past the gateway', async () => {
   const { arms } = await (await runOn('fixed', { model: 'gpt-4.1' })).play();
-  expect(arms.variant.overrides).toMatchObject([{ status: 'contradicted', detail: expect.stringContaining('No model call passed') }]);
+  expect(arms.variant.overrides).toMatchObject([
+    { status: 'contradicted', detail: expect.stringContaining('No model call passed') },
+  ]);
 
-  const config = await server.api.post('/api/comparison-config', { agentId: 'fixed', variants: [{ model: 'gpt-4.1' }] });
+  const config = await server.api.post('/api/comparison-config', {
+    agentId: 'fixed',
+    variants: [{ model: 'gpt-4.1' }],
+  });
   const { id } = await server.api.post('/api/experiments', {
     ...{ sessionIds: ['shop'], configId: config.id },
     checks: [{ type: 'contains', text: 'shipped' }],
   });
   await expect
     .poll(() => server.api.get(`/api/experiments/${id}`))
-    .toMatchObject({ status: 'completed', results: { noResult: { causes: [{ cause: 'ignored_override' }] } } });
+    .toMatchObject({
+      status: 'completed',
+      results: { noResult: { causes: [{ cause: 'ignored_override' }] } },
+    });
 });
 
 it('never stores or logs a key, even one that the provider, the answer and the program repeat', async () => {
@@ -156,12 +205,17 @@ it('never stores or logs a key, even one that the provider, the answer and the p
 
   // Long texts are stored compressed, so they are read back through the API too.
   const reads = Object.entries<any>(arms).flatMap(([name, arm]) => [
-    `/api/sessions/${arm.sessionId}`,
-    ...arm.turns.flatMap(({ traceId }, turn) => [`/api/traces/${traceId}`, `${run.path}/requests?arm=${name}&turn=${turn}`]),
+    `/api/session?sessionId=${arm.sessionId}`,
+    ...arm.turns.flatMap(({ traceId }, turn) => [
+      `/api/traces/${traceId}`,
+      `${run.path}/requests?arm=${name}&turn=${turn}`,
+    ]),
   ]);
   const answers = JSON.stringify([arms, await Promise.all(reads.map((path) => server.api.get(path)))]);
   await server.kill();
-  const files = readdirSync(server.dataDir, { recursive: true, withFileTypes: true }).filter((one) => one.isFile());
+  const files = readdirSync(server.dataDir, { recursive: true, withFileTypes: true }).filter((one) =>
+    one.isFile(),
+  );
   const stored = files.map((file) => readFileSync(join(file.parentPath, file.name), 'latin1'));
   expect(files.map(({ name }) => name)).toEqual(expect.arrayContaining(['review.db', 'telemetry.db']));
   for (const text of [answers, ...stored, ...Object.values(server.output)])

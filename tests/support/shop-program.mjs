@@ -24,8 +24,8 @@ async function chat(spans, model, messages, tools) {
   const start = Date.now();
   const body = { model, messages, tools, stream: true };
   const text = await post(`${OPENAI}/chat/completions`, body, { authorization: `Bearer ${OPENAI_API_KEY}` });
-  // Like much code that does not ask for usage, this fails on a chunk with no choices.
-  const deltas = [...text.matchAll(/^data: (\{.*)$/gm)].map(([, data]) => JSON.parse(data).choices[0].delta);
+  const chunks = [...text.matchAll(/^data: (\{.*)$/gm)].map(([, data]) => JSON.parse(data));
+  const deltas = chunks.flatMap(({ choices }) => choices.map(({ delta }) => delta));
   const calls = deltas.flatMap((delta) => delta.tool_calls ?? []);
   const content = deltas.map((delta) => delta.content ?? '').join('');
   const message = { role: 'assistant', content, ...(calls.length > 0 && { tool_calls: calls }) };
@@ -49,13 +49,18 @@ function exportSpans(spans, sessionId, traceId) {
       'llm.token_count.completion': '9',
     }).map(([key, stringValue]) => ({ key, value: { stringValue } })),
   });
-  return post(`${OTEL_EXPORTER_OTLP_ENDPOINT}/v1/traces`, { resourceSpans: [{ scopeSpans: [{ spans: spans.map(toSpan) }] }] });
+  return post(`${OTEL_EXPORTER_OTLP_ENDPOINT}/v1/traces`, {
+    resourceSpans: [{ scopeSpans: [{ spans: spans.map(toSpan) }] }],
+  });
 }
 
 async function answer({ messages, thread }, { traceparent }) {
   const spans = [];
   const asked = messages.at(-1);
-  await chat(spans, 'gpt-4o-mini', [{ role: 'system', content: 'Name the department for this message.' }, asked]);
+  await chat(spans, 'gpt-4o-mini', [
+    { role: 'system', content: 'Name the department for this message.' },
+    asked,
+  ]);
   const prompt = `You help Robin at the shop. Be brief. It is ${new Date().toISOString()}.`;
   const history = [{ role: 'system', content: prompt }, ...messages];
   let reply = await chat(spans, 'gpt-4o', history, TOOLS);

@@ -206,12 +206,14 @@ describe("the gateway's record of a call, beside the agent's own", () => {
       scope: { name: GATEWAY_SCOPE, version: '' },
       ...fields,
     });
-  const callsOf = (...traces: any[][]) =>
+  const turnsOf = (...traces: any[][]) =>
     assembleSession(
       'session',
       traces.flatMap((spans) => readTrace(spans[0].trace_id, { spans, logs: [] }).fragments),
       () => null,
-    ).turns.flatMap(({ modelCalls }) =>
+    ).turns;
+  const callsOf = (...traces: any[][]) =>
+    turnsOf(...traces).flatMap(({ modelCalls }) =>
       modelCalls.map(({ model, usage }) => `${model} ${usage?.inputTokens}`),
     );
 
@@ -246,5 +248,25 @@ describe("the gateway's record of a call, beside the agent's own", () => {
       'gpt-4o 7',
       'gpt-4o undefined',
     ]);
+  });
+
+  it('keeps each call in the turn that it was played in, even a turn that a guardrail stopped', () => {
+    const scope = { name: GATEWAY_SCOPE, version: '' };
+    const guard = { ...said('Unsafe'), 'gen_ai.system_instructions': 'Guard.' };
+    const main = { ...said('One'), 'gen_ai.tool.definitions': '[{"name":"find"}]' };
+    const traces = [[guard, main], [guard], [guard, main, main]].map((calls, turn) =>
+      calls.map((call, at) =>
+        traceOf(`turn${turn}`).span(`${at}`, [100 * turn + 10 * at, 100 * turn + 10 * at + 5], call, {
+          scope,
+        }),
+      ),
+    );
+    expect(turnsOf(...traces).map(({ metrics, traceIds }) => [metrics.inputTokens, traceIds.length])).toEqual(
+      [
+        [200, 1],
+        [100, 1],
+        [300, 1],
+      ],
+    );
   });
 });

@@ -1,9 +1,10 @@
 import type { OverrideReport } from '../../../src/lib/protocol/agents.js';
+import type { Json } from '../../../src/lib/protocol/json.js';
 import type { Provider } from '../../providers/catalogue.js';
 import { asText } from '../../telemetry/content/values.js';
 import { messageOf } from '../../util/errors.js';
 import { unavailable } from '../../util/failures.js';
-import type { OpenRequest } from '../agent.js';
+import type { AgentEvent, OpenRequest, TurnResult } from '../agent.js';
 import type { CallOutcome } from './answer.js';
 import { dryRun, UNCHECKED } from './forecast.js';
 import { labelOf } from './recorded-calls.js';
@@ -76,6 +77,11 @@ export class GatewayArm {
     if (turn.providerError) throw unavailable(`${message} Its last model call failed. ${turn.providerError}`);
     if (played.reason instanceof Error && message !== played.reason.message) played.reason.message = message;
     throw played.reason;
+  }
+
+  /** For what the program itself sends, since it may repeat a provider's error with the key in it. */
+  withoutKeys<Value extends AgentEvent | TurnResult>(value: Value): Value {
+    return this.#deps.keys.removeFromJson(value as Json) as Value;
   }
 
   /** Calls pass untouched from now on. */

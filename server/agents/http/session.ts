@@ -73,7 +73,9 @@ export class HttpSession implements AgentSession {
     const started = await program?.start(request.signal);
     request.emit({ type: 'waited', ms: performance.now() - since });
     const watch = new TurnWatch(name, setting.stallSeconds ?? AGENT_STALL_SECONDS, request);
-    const ending = new TurnEnding(name, request.emit);
+    const ending = new TurnEnding(name, (event) =>
+      request.emit(started?.gateway.withoutKeys(event) ?? event),
+    );
     const output = new TurnOutput(ending.emit);
     const results = new RecordedResults(allTurns(opened.recording), request.turn);
     const traceId = request.traceId ?? randomBytes(16).toString('hex');
@@ -86,7 +88,8 @@ export class HttpSession implements AgentSession {
       output.showServed();
       ending.check(undefined);
       if (output.isEmpty) output.warn(`${name} ended the turn with no answer.`);
-      return { messages: output.messages(), state: state && { [setting.protocol]: state } };
+      const result = { messages: output.messages(), state: state && { [setting.protocol]: state } };
+      return started?.gateway.withoutKeys(result) ?? result;
     } finally {
       this.#playing = null;
       watch.stop();

@@ -136,7 +136,7 @@ export function runRoutes({ access: { creators }, replay, documentNames }: RunRo
     route({
       method: 'get',
       path: '/api/comparison-run/:runId/requests',
-      summary: 'The exact requests that direct replay sent to the provider in one turn',
+      summary: 'The exact requests that direct replay or the gateway sent to the provider in one turn',
       access: WATCH,
       query: z.object({ arm: armName, turn: position }),
       answer: z.object({ requests: z.array(providerRequest) }),

@@ -59,6 +59,7 @@ export function follows(call: Call, previous: Call): boolean {
 function startsTurn(call: Call, turn: TurnDraft): boolean {
   const last = turn.calls.at(-1);
   if (!last) return !turn.prompt;
+  if (call.playedIn && last.playedIn) return call.playedIn !== last.playedIn;
   const isSameTrace = call.traceId === last.traceId;
   const isOtherInvocation = invocationKeyOf(call) !== invocationKeyOf(last);
   if (!call.history) {
@@ -165,6 +166,29 @@ function turnFinder(turns: TurnDraft[]): (step: InTrace<Step>) => TurnDraft {
   };
 }
 
+/**
+ * Gives the side calls that passed the gateway to the turns in which they were played, and returns the other calls.
+ * A turn may have nothing else, as when a guardrail stops it.
+ */
+function placePlayedCalls(turns: TurnDraft[], sideCalls: Call[]): Call[] {
+  if (!sideCalls.some(({ playedIn }) => playedIn)) return sideCalls;
+  const played = new Map<string | undefined, TurnDraft>();
+  for (const turn of turns) {
+    for (const { traceId } of turn.invocations) played.set(traceId, turn);
+    for (const { playedIn } of turn.calls) played.set(playedIn, turn);
+  }
+  for (const call of sideCalls) {
+    if (!call.playedIn) continue;
+    if (!played.has(call.playedIn)) {
+      const turn = emptyTurn(call.start);
+      played.set(call.playedIn, turn);
+      turns.splice(turns.findLastIndex(({ start }) => compareTimes(start, turn.start) <= 0) + 1, 0, turn);
+    }
+    played.get(call.playedIn)!.otherCalls.push(call);
+  }
+  return sideCalls.filter(({ playedIn }) => !playedIn);
+}
+
 /** Groups the steps of a session into turns. */
 export function draftTurns({ calls, tools, openings }: Steps): TurnDraft[] {
   const conversation = new Set(conversationCalls(calls));
@@ -182,8 +206,12 @@ export function draftTurns({ calls, tools, openings }: Steps): TurnDraft[] {
     } else addOpening(turns, step);
   }
 
+  const unplaced = placePlayedCalls(
+    turns,
+    calls.filter((call) => !conversation.has(call)),
+  );
   const turnOf = turnFinder(turns);
-  for (const call of calls) if (!conversation.has(call)) turnOf(call).otherCalls.push(call);
+  for (const call of unplaced) turnOf(call).otherCalls.push(call);
   for (const tool of tools) turnOf(tool).tools.push(tool);
   return turns;
 }

@@ -164,7 +164,8 @@ export function finishTurn(
   const timed = work.length > 0 ? work : draft.otherCalls;
   const start = earliest(timed.map((step) => step.start));
   const end = latest(timed.map((step) => step.end));
-  const traceIds = [...new Set([...timed, ...draft.otherCalls].map((step) => step.traceId))];
+  const recordedIn = [...timed, ...draft.otherCalls].map((step) => step.traceId);
+  const traceIds = [...new Set([...recordedIn, ...allCalls.flatMap((call) => call.playedIn ?? [])])];
   const [first] = calls;
   const userFiles = question.filter((part) => part.type === 'file');
 

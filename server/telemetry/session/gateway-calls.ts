@@ -53,7 +53,8 @@ function merge(own: Call, passed: Call): Call {
  * Merges each call that passed the gateway with the agent's own record of it, so that it counts once. The two may
  * differ in model and prompt, and in tokens if the agent estimates them or sums several calls.
  */
-export function withGatewayCalls(own: Call[], passed: Call[]): Call[] {
+export function withGatewayCalls(own: Call[], fromGateway: Call[]): Call[] {
+  const passed = fromGateway.map((call) => ({ ...call, playedIn: call.traceId }));
   if (passed.length === 0 || own.length === 0) return [...own, ...passed];
   const records = timed(own.filter(({ isEmbedding }) => !isEmbedding));
   const unclaimed = new Set(timed(passed));

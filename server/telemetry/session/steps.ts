@@ -8,6 +8,8 @@ export type Call = InTrace<Omit<CallStep, 'setup'>> & {
   setup: Setup;
   /** The duplicate records that were merged into this call, if there were several. */
   reports?: Call[];
+  /** For a call that passed the gateway: the trace of the turn that Lockstep was playing. */
+  playedIn?: string;
 };
 export type Tool = InTrace<ToolStep>;
 export type Opening = InTrace<OpeningStep>;

@@ -242,7 +242,7 @@ export type Run = z.infer<typeof run>;
 /** The part of a run that changes. The run document holds these keys, and `comments`. */
 export type LiveRun = Pick<RunDetail, 'status' | 'queue' | 'script' | 'arms'>;
 
-/** One call that direct replay made to a provider, without its headers. */
+/** One call that direct replay or the gateway made to a provider, without its headers. */
 export const providerRequest = z.object({ url: z.string(), body: json });
 export type ProviderRequest = z.infer<typeof providerRequest>;
 

@@ -8,7 +8,11 @@ const WARM_UP_ROUNDS = 20;
 
 async function firstTokenMs(url, body) {
   const start = performance.now();
-  const response = await fetch(url, { method: 'POST', body, headers: { authorization: 'Bearer a-key-for-the-benchmark' } });
+  const response = await fetch(url, {
+    method: 'POST',
+    body,
+    headers: { authorization: 'Bearer a-key-for-the-benchmark' },
+  });
   if (!response.ok) throw new Error(await response.text());
   let first;
   for await (const chunk of response.body) {
