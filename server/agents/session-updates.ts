@@ -55,6 +55,7 @@ function statusOf({ status, sessionUpdate }: z.infer<typeof toolChange>): ToolUp
 export class UpdateReader {
   /** Ids of calls that have a name. Later updates retitle a call ("Writing a.txt"), and we keep the first name. */
   readonly #named = new Set<string>();
+  readonly #hasInput = new Set<string>();
   readonly #hasRawOutput = new Set<string>();
   readonly #failed = new Set<string>();
   readonly #agentName: string;
@@ -85,6 +86,12 @@ export class UpdateReader {
     }
   }
 
+  /** Turns a permission request's call into an update. opencode puts a diff where the call's own input was. */
+  updateFromPermission(toolCall: { toolCallId: string }): object {
+    const keepInput = this.#hasInput.has(toolCall.toolCallId) && { rawInput: undefined };
+    return { ...toolCall, ...keepInput, sessionUpdate: 'tool_call_update' };
+  }
+
   #toolUpdate(change: z.infer<typeof toolChange>): ToolUpdate {
     const id = change.toolCallId;
     const update: ToolUpdate = { id };
@@ -99,6 +106,7 @@ export class UpdateReader {
       this.#named.add(id);
     }
     if (change.rawInput != null) update.input = change.rawInput;
+    if (Object.keys(change.rawInput ?? {}).length > 0) this.#hasInput.add(id);
 
     if (change.rawOutput != null) this.#hasRawOutput.add(id);
     const output =
@@ -109,7 +117,7 @@ export class UpdateReader {
     if (status && !this.#failed.has(id)) update.status = status;
     if (status === 'failed') {
       this.#failed.add(id);
-      update.error = toText(change.error ?? output ?? 'The tool failed.');
+      update.error = toText(change.error ?? (isJsonObject(output) ? output.error : null) ?? output ?? 'The tool failed.');
     }
     return update;
   }

@@ -15,7 +15,7 @@ const LATER = 'Are you still there?';
 const SLOW = { timeout: 120_000, interval: 500 };
 
 async function setUp(name: keyof typeof REAL_AGENTS) {
-  const provider = await startModelServer();
+  const provider = await startModelServer(undefined, { oldGoogleAccount: true });
   // The agent's own settings name this collector, and Lockstep must point it elsewhere.
   const strays: unknown[] = [];
   const collector = await startLoopback(
@@ -23,13 +23,13 @@ async function setUp(name: keyof typeof REAL_AGENTS) {
   );
   const real = REAL_AGENTS[name](provider.url, collector.url);
   const home = scratchFolder();
-  mkdirSync(dirname(join(home, real.settingsFile)));
+  mkdirSync(dirname(join(home, real.settingsFile)), { recursive: true });
   writeFileSync(join(home, real.settingsFile), JSON.stringify(real.settings));
   const agent = {
     id: name,
     kind: 'acp',
-    command: process.execPath,
-    args: [real.program, '--acp'],
+    command: real.command,
+    args: real.args,
     env: real.env,
     inheritEnv: false,
     home,
@@ -40,33 +40,33 @@ async function setUp(name: keyof typeof REAL_AGENTS) {
     await Promise.all([provider.stop(), collector.stop()]);
     rmSync(home, { recursive: true });
   });
-  return { provider, server, strays, models: real.models };
+  return { provider, server, strays, sideCalls: 0, modelPrefix: '', hasTelemetry: true, ...real };
 }
 
 it.each(NAMES)(
   '%s completes a two-arm comparison with a permission request',
   { timeout: 600_000 },
   async (name) => {
-    const { provider, server, strays, models } = await setUp(name);
+    const { provider, server, strays, models, tools, sideCalls, modelPrefix, hasTelemetry } = await setUp(name);
     const [usual, changed] = models;
     expect(await server.api.get('/api/agent-config')).toMatchObject({
-      model: usual,
+      model: modelPrefix + usual,
       supports: ['model', 'system_prompt', 'tools'],
     });
 
     const run = await createRun(server, MESSAGES, {
       dimensions: ['model', 'system_prompt', 'tools'],
-      variantModel: changed,
+      variantModel: modelPrefix + changed,
       variantSystemPrompt: PROMPT,
-      variantTools: ['read_file', 'write_file'],
+      variantTools: [tools.read, tools.edit ?? tools.write],
     });
     const noteOf = (arm: string) => join(server.dataDir, 'arms', run.id, arm, 'work/note.txt');
     provider.script = ({ model, last, prompt, system }) => {
       const usage = { input: 100, output: 10 };
       if (last.role === 'tool') return { text: `${model} is done.`, usage };
       if (!prompt.includes(MESSAGES[1])) return { text: `${model} answers.`, usage };
-      const file_path = noteOf(system.includes(PROMPT) ? 'variant' : 'control');
-      return { toolCalls: [{ name: 'write_file', input: { file_path, content: `From ${model}` } }], usage };
+      const path = noteOf(system.includes(PROMPT) ? 'variant' : 'control');
+      return { toolCalls: [{ name: tools.write, input: { [tools.path]: path, content: `From ${model}` } }], usage };
     };
     async function reaches(shape: object) {
       await expect.poll(run.get, SLOW).toMatchObject(shape);
@@ -88,7 +88,9 @@ it.each(NAMES)(
       });
     }
 
-    const calls = (count: number) => ({ metrics: { inputTokens: 100 * count, outputTokens: 10 * count } });
+    const calls = (count: number) => ({
+      metrics: hasTelemetry ? { inputTokens: 100 * (count + sideCalls), outputTokens: 10 * (count + sideCalls) } : { inputTokens: null },
+    });
     const done = await reaches({
       status: 'completed',
       arms: {
@@ -104,20 +106,24 @@ it.each(NAMES)(
             { output: `${changed} answers.`, ...calls(1) },
             {
               output: `${changed} is done.`,
-              toolCalls: [{ name: 'write_file', status: 'completed' }],
+              toolCalls: [{ name: tools.write, input: { content: `From ${changed}` }, status: 'completed' }],
               ...calls(2),
             },
-            { output: `${changed} answers.`, traceId: expect.any(String), ...calls(1) },
+            { output: `${changed} answers.`, traceId: hasTelemetry ? expect.any(String) : null, ...calls(1) },
           ],
         },
       },
     });
+    for (const arm of ['control', 'variant'])
+      expect(done.arms[arm].turns.map(({ metrics }: any) => metrics.toolCallCount)).toEqual([0, 1, 0]);
     expect(done.arms.variant.overrides[0]).toMatchObject({ dimension: 'model', status: 'confirmed' });
     expect(done.arms.variant.overrides.map(({ status }: any) => status)).not.toContain('contradicted');
     expect(readFileSync(noteOf('variant'), 'utf8')).toBe(`From ${changed}`);
     expect(existsSync(noteOf('control'))).toBe(false);
+    if (hasTelemetry) {
     const recorded = await server.api.get(`/api/session-conversation?sessionId=${done.variantSessionId}`);
     expect(recorded.map(({ userInput }: any) => userInput)).toEqual(MESSAGES);
+}
 
     // The run's end stopped both programs, so a further turn has to load their sessions.
     await run.post('add-turn', { turn: 3, message: LATER });
@@ -128,9 +134,10 @@ it.each(NAMES)(
     ]);
 
     expect(new Set(provider.requests.map(({ model }) => model))).toEqual(new Set(models));
-    for (const { model, system, tools, prompt, messages } of provider.requests) {
+    for (const { model, system, tools: offered, prompt, messages } of provider.requests) {
+      if (sideCalls && offered.length === 0) continue;
       expect(system.includes(PROMPT)).toBe(model === changed);
-      expect(tools.some((tool) => tool.name === 'run_shell_command')).toBe(model === usual);
+      expect(offered.some((tool) => tool.name === tools.shell)).toBe(model === usual);
       if (prompt.includes(LATER)) expect(JSON.stringify(messages)).toContain(MESSAGES[0]);
     }
     // While Gemini CLI is only being asked what it offers, it follows its own settings for metrics.

@@ -6,7 +6,7 @@ import type { Agent, AgentSession, OpenRequest, Overrides } from '../agent.js';
 import { assertDeliverable, imagesLeftOut } from '../overrides.js';
 import { plainModel } from './handshake.js';
 import type { AcpHost } from './host.js';
-import { deliveriesOf, toolsOf } from './presets.js';
+import { deliveriesOf, presetOf, toolsOf } from './presets.js';
 
 /** An agent that speaks the Agent Client Protocol. */
 export class AcpAgent implements Agent {
@@ -35,6 +35,8 @@ export class AcpAgent implements Agent {
       notes.push("A variant's system prompt is added to this agent's own, and does not replace it.");
     }
     if (setting.permissions === 'allow') notes.push('Its permission requests are allowed without asking.');
+    if (presetOf(setting)?.partialUsage)
+      notes.push("It reports the tokens of a turn's last model call only, so tokens and cost will be unknown.");
     if (setting.url && setting.cwd) notes.push('Both arms work in the same folder.');
     return {
       model: models ? plainModel(models.current) : null,

@@ -82,8 +82,8 @@ const PRESETS: Record<Exclude<AcpAgentSetting['preset'], 'none' | undefined>, Pr
       systemPrompt: { meta: { systemPrompt: '{value}' } },
       tools: { meta: { claudeCode: { options: { disallowedTools: '{removed}' } } } },
     },
-    tools: 'Bash Read Edit Write Glob Grep Task TodoWrite WebFetch WebSearch'.split(' '),
-    telemetry: (endpoint): Record<string, string> => (endpoint ? { CLAUDE_CODE_ENABLE_TELEMETRY: '1' } : {}),
+    tools: 'Bash Read Edit Write Glob Grep Agent Task TodoWrite WebFetch WebSearch'.split(' '),
+    telemetry: (endpoint): Record<string, string> => (endpoint ? { CLAUDE_CODE_ENABLE_TELEMETRY: '1', OTEL_LOG_USER_PROMPTS: '1', OTEL_LOG_TOOL_DETAILS: '1' } : {}),
   },
 };
 

@@ -97,7 +97,7 @@ export class AcpSession implements AgentSession {
     connection.listener = {
       update: (sessionId, update) => sessionId === this.id && read(update),
       permission: (request) => {
-        read({ ...request.toolCall, sessionUpdate: 'tool_call_update' });
+        read(reader.updateFromPermission(request.toolCall));
         return this.#answerPermission(request, turn, watch).catch(() => null);
       },
     };
