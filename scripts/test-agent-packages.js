@@ -7,10 +7,13 @@ import { fail, npm, run } from './setup.js';
 // Real agents to test against. They are not dependencies, so they are installed outside the project.
 // `npm` and `pip` list packages. `optional` keeps npm's optional dependencies, where some ship their binaries.
 
-/** Tested by tests/agents/comparison.test.ts. */
+/** Tested by tests/agents/comparison.test.ts. An `offline` agent may call its maker, so it runs with no network. */
 export const ACP_AGENTS = {
   qwen: { npm: '@qwen-code/qwen-code@0.15.10' },
+  'qwen-current': { npm: '@qwen-code/qwen-code@0.24.4', needsNode22: true, offline: true },
   gemini: { npm: '@google/gemini-cli@0.72.0' },
+  claude: { npm: '@agentclientprotocol/claude-agent-acp@0.117.1', optional: true, needsNode22: true, offline: true },
+  opencode: { npm: 'opencode-ai@1.19.5', optional: true, offline: true },
 };
 
 /** Each is tested by the file of its name in tests/agents. */
@@ -72,4 +75,17 @@ export function installAgent(name) {
     if (agent.pip) installWithUv(folder, agent.pip.split(' '));
     else installWithNpm(folder, agent.npm.split(' '), agent.optional);
   });
+}
+
+/** Returns the path of Node 22 or later. */
+export function findNode22() {
+  if (parseInt(process.versions.node) >= 22) return process.execPath;
+  const folder = installOnce('node', 22, (folder) => {
+    if (spawnSync('micromamba', ['--version']).status !== 0) {
+      fail('This agent needs Node 22. Run the tests with it, or install micromamba so that they can fetch it.');
+    }
+    const source = ['--override-channels', '--channel', 'conda-forge'];
+    run('micromamba', ['create', '--yes', '--quiet', '--prefix', join(folder, '22'), ...source, 'nodejs=22']);
+  });
+  return join(folder, '22/bin/node');
 }

@@ -74,7 +74,7 @@ function matchTurns(turns: Turn[], attempts: Attempt[], selfTraced: boolean): Ma
  * Keeps Lockstep's own timings, and takes tokens and cost from telemetry. Telemetry arrives in pieces, so until it
  * includes the end of the answer it must not lower the counts that the stream reported.
  */
-function merge({ metrics: known, output }: ArmTurn, turns: Turn[], selfTraced: boolean): Measures {
+function merge({ metrics: known, output, toolCalls }: ArmTurn, turns: Turn[], selfTraced: boolean): Measures {
   const telemetry = sumMeasures(turns.map((turn) => turn.metrics));
   const finalAnswer = turns.at(-1)?.llmOutput?.trim();
   const whole =
@@ -84,9 +84,10 @@ function merge({ metrics: known, output }: ArmTurn, turns: Turn[], selfTraced: b
     output.trim().endsWith(finalAnswer);
   const usage = whole || (telemetry.totalTokens ?? 0) >= (known.totalTokens ?? 0) ? telemetry : known;
   // The request of a single replayed call holds the original's earlier tool calls, which the arm did not make.
+  // Nor does the count build on an earlier join, which may have given this turn a later turn's call.
   const toolCallCount = selfTraced
     ? known.toolCallCount
-    : Math.max(known.toolCallCount, telemetry.toolCallCount);
+    : Math.max(toolCalls.length, telemetry.toolCallCount);
   return {
     ...usage,
     durationMs: known.durationMs,

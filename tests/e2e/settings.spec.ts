@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, type Page } from '@playwright/test';
 import { expectAccessible, logIn } from '../support/browser.js';
+import { sendJson, startLoopback } from '../support/loopback.js';
 import { startModelServer, type ModelServer } from '../support/model-server.js';
 import { startTestServer, type TestServer } from '../support/server.js';
 import { startTownAgent } from '../support/town-agent.js';
@@ -25,8 +26,10 @@ test.afterEach(() => Promise.all([server.dispose(), provider.stop()]));
 async function add(page: Page, button: string, fields: Record<string, string>) {
   await page.getByRole('button', { name: button }).click();
   const dialog = page.getByRole('dialog');
-  for (const [label, value] of Object.entries(fields))
-    await dialog.getByLabel(label, { exact: true }).fill(value);
+  for (const [label, value] of Object.entries(fields)) {
+    const field = dialog.getByLabel(label, { exact: true });
+    await (label === 'Kind' ? field.selectOption(value) : field.fill(value));
+  }
   await dialog.getByRole('button', { name: 'Save' }).click();
   return dialog;
 }
@@ -39,7 +42,7 @@ async function tested(page: Page, name: string) {
 
 test('adds and tests an agent, a provider, the analysis model and a price', async ({ page }) => {
   const agent = await startTownAgent();
-  await add(page, 'Add agent', { Id: 'support', URL: agent.url });
+  await add(page, 'Add agent', { Id: 'support', Kind: 'town', URL: agent.url });
   await expect(await tested(page, 'support')).toContainText('runs on base-model');
   await agent.stop();
   await expect(await tested(page, 'support')).toContainText('nothing is listening there');
@@ -126,4 +129,47 @@ test('saves one section without losing what is typed in another, and follows the
   writeFileSync(file(), JSON.stringify({ agents: [CODER], sessionKeys: ['app.ticket'] }));
   await expect(page.getByLabel('Session attributes')).toHaveValue('app.ticket');
   await expect(page.getByRole('alert')).toBeHidden();
+});
+
+test('tests an HTTP agent before saving it, and shows the request and the reply', async ({ page }) => {
+  const agent = await startLoopback((request, response) =>
+    sendJson(response, 200, { reply: { text: `Hello, <b>${request.headers['x-customer']}</b>` } }),
+  );
+  await page.getByRole('button', { name: 'Add agent' }).click();
+  const dialog = page.getByRole('dialog');
+  const send = () => dialog.getByLabel('Test message').press('Enter');
+  await dialog.getByLabel('Id', { exact: true }).fill('shop');
+  await dialog.getByLabel('URL').fill(`${agent.url}/chat`);
+  await dialog.getByLabel('It speaks').selectOption('json');
+  await dialog.getByLabel('Headers').fill('x-customer: {userId}');
+  await dialog.getByLabel('Body').fill('{ "q": {message} }');
+  await send();
+  await expect(dialog.getByRole('alert')).toContainText('Put each placeholder inside quotes');
+
+  await dialog.getByLabel('Body').fill('{ "q": "{message}" }');
+  await dialog.getByLabel('Path to the answer').fill('reply.txt');
+  await send();
+  await expect(dialog.getByRole('alert')).toContainText('reply.txt');
+  await expect(dialog).toContainText('{"reply":{"text":');
+
+  await dialog.getByLabel('Path to the answer').fill('reply.text');
+  await send();
+  await expect(dialog.getByRole('status')).toHaveText('The agent answered.');
+  await expect(dialog.locator('pre').first()).toHaveText('Hello, <b>lockstep-test</b>');
+  await expect(dialog).toContainText(`POST ${agent.url}/chat`);
+  await expect(dialog).toContainText('{"q":"Hello"}');
+  await expectAccessible(page);
+  await page.screenshot({ path: '/tmp/shot-settings.png' });
+  expect(saved().agents).toHaveLength(1);
+
+  await dialog.getByRole('button', { name: 'Save' }).click();
+  await expect(dialog).toBeHidden();
+  expect(saved().agents[1]).toEqual({
+    ...{ id: 'shop', kind: 'http', protocol: 'json', url: `${agent.url}/chat`, answer: 'reply.text' },
+    ...{ headers: { 'x-customer': '{userId}' }, body: { q: '{message}' } },
+  });
+  await agent.stop();
+  await tested(page, 'shop');
+  await send();
+  await expect(dialog.getByRole('alert')).toContainText('nothing is listening there');
 });

@@ -1,4 +1,6 @@
-import type { z } from 'zod';
+import { z } from 'zod';
+import { agentExchange } from '../../../src/lib/protocol/agents.js';
+import { id } from '../../../src/lib/protocol/common.js';
 import { price } from '../../../src/lib/protocol/settings.js';
 import {
   checkRequest,
@@ -62,6 +64,15 @@ export function settingsRoutes(editor: SettingsEditor) {
     ...entryRoutes('agents', 'an agent that is reached by URL', agentInput, (id, input) =>
       editor.setAgent(id, input),
     ),
+    route({
+      method: 'post',
+      path: '/api/settings/agents/:id/test',
+      summary: 'Send an HTTP agent one message, and see the request and the reply. With `input`, it need not be saved',
+      access: { may: 'configure' },
+      body: z.object({ message: z.string().trim().min(1, 'Write a message to send'), sessionId: id.optional(), input: agentInput.optional() }),
+      answer: agentExchange,
+      handle: ({ params, body }) => editor.testAgent(params.id, body),
+    }),
     ...entryRoutes('providers', 'a provider', providerInput, (id, input) => editor.setProvider(id, input)),
     route({
       method: 'get',

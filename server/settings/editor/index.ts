@@ -1,3 +1,4 @@
+import type { AgentExchange } from '../../../src/lib/protocol/agents.js';
 import type { Price, Settings } from '../../../src/lib/protocol/settings.js';
 import type {
   AgentInput,
@@ -21,7 +22,14 @@ export interface SettingsEditorDeps {
   settings: SettingsStore;
   agents: Agents;
   models: ProviderModels;
-  telemetry: Pick<TelemetryStore, 'facets'>;
+  telemetry: Pick<TelemetryStore, 'facets' | 'session'>;
+}
+
+export interface AgentTest {
+  message: string;
+  /** The session that fills the placeholders. */
+  sessionId?: string;
+  input?: AgentInput;
 }
 
 /** Shows, changes and tests the settings for the API. A setter given null removes the entry. */
@@ -64,6 +72,15 @@ export class SettingsEditor {
 
   check(request: CheckRequest): Promise<CheckResult> {
     return runCheck(this.#deps, request);
+  }
+
+  /** Sends an agent one message: as `input` sets it up, or else as it is saved. */
+  async testAgent(id: string, { message, sessionId, input }: AgentTest): Promise<AgentExchange> {
+    const { agents, telemetry } = this.#deps;
+    const saved = agents.configured().find(({ setting }) => setting.id === id)?.setting;
+    const setting = input ? { id, ...input } : found(saved, `agent "${id}"`);
+    const recording = sessionId ? found(await telemetry.session(sessionId), `session "${sessionId}"`) : null;
+    return agents.exchange(setting, { message, recording });
   }
 
   async #save(change: (current: Settings) => Settings): Promise<SettingsView> {

@@ -1,8 +1,10 @@
 <script lang="ts">
   import { untrack } from 'svelte';
-  import type { AgentForm, AgentInput, AgentView } from '$lib/protocol/settings-view.js';
+  import type { AgentInput, AgentView } from '$lib/protocol/settings-view.js';
   import Field from '$lib/ui/Field.svelte';
   import Note from '$lib/ui/Note.svelte';
+  import { fieldsThatApply, initialTexts, readFields } from './agent-fields.js';
+  import AgentTest from './AgentTest.svelte';
   import Columns from './Columns.svelte';
   import EntryDialog from './EntryDialog.svelte';
   import { listOf, optional } from './fields.js';
@@ -22,15 +24,8 @@
 
   const kindForm = $derived(agentForms.find(({ kind }) => kind === form.kind)!);
 
-  function initialValues({ kind, fields }: AgentForm): Record<string, string> {
-    const values = saved?.kind === kind ? saved : undefined;
-    return Object.fromEntries(
-      fields.map(({ name, options }) => [name, String(values?.[name] ?? options?.[0]?.value ?? '')]),
-    );
-  }
-
   // Each kind has its own values, so that switching to another kind and back loses nothing.
-  const valuesByKind = $state(Object.fromEntries(agentForms.map((one) => [one.kind, initialValues(one)])));
+  const valuesByKind = $state(Object.fromEntries(agentForms.map((one) => [one.kind, initialTexts(one, saved)])));
   const values = $derived(valuesByKind[form.kind]!);
 
   function input(): AgentInput {
@@ -40,7 +35,7 @@
       url: form.url.trim(),
       models: listOf(form.models),
       stallSeconds: saved?.stallSeconds,
-      ...Object.fromEntries(Object.entries(values).map(([name, text]) => [name, optional(text)])),
+      ...readFields(kindForm, values),
     };
   }
 </script>
@@ -48,6 +43,7 @@
 <EntryDialog
   title={agent ? `Edit ${agent.name}` : 'Add an agent'}
   collection="agents"
+  width={620}
   id={form.id}
   taken={agent ? [] : settings.view.agents.filter(({ source }) => source !== 'assumed').map(({ id }) => id)}
   removable={agent?.source === 'file'}
@@ -60,7 +56,7 @@
     </Field>
     <Field label="Name (optional)"><input bind:value={form.name} /></Field>
   </Columns>
-  <Field label="Protocol">
+  <Field label="Kind">
     <select bind:value={form.kind}>
       {#each agentForms as { kind, title } (kind)}<option value={kind}>{title}</option>{/each}
     </select>
@@ -71,16 +67,19 @@
   <Field label="Models to suggest (optional)" hint="Separated by commas.">
     <input bind:value={form.models} />
   </Field>
-  {#each kindForm.fields as { name, label, hint, placeholder, options } (`${form.kind} ${name}`)}
+  {#each fieldsThatApply(kindForm, values) as { name, label, hint, placeholder, options, format } (`${form.kind} ${name}`)}
     <Field {label} {hint}>
       {#if options}
         <select bind:value={values[name]}>
           {#each options as option (option.value)}<option value={option.value}>{option.label}</option>{/each}
         </select>
+      {:else if format}
+        <textarea class="mono" rows="3" spellcheck="false" bind:value={values[name]} {placeholder}></textarea>
       {:else}
         <input bind:value={values[name]} {placeholder} />
       {/if}
     </Field>
   {/each}
   {#if kindForm.note}<Note>{kindForm.note}</Note>{/if}
+  {#if kindForm.showsExchange}<AgentTest agentId={form.id.trim() || 'agent'} {input} />{/if}
 </EntryDialog>

@@ -8,7 +8,8 @@
 
   interface Props {
     name: string;
-    test: CheckRequest;
+    /** What the Test button checks, or what it does instead. */
+    test: CheckRequest | (() => void);
     /** Without it, the entry cannot be edited here. */
     onedit?: () => void;
     badges?: Snippet;
@@ -29,7 +30,7 @@
       </div>
       <p class="small muted plain-text">{@render children()}</p>
     </div>
-    <Button size="sm" busy={check.running} onclick={() => check.run(test)}>Test</Button>
+    <Button size="sm" busy={check.running} onclick={() => (typeof test === 'function' ? test() : check.run(test))}>Test</Button>
     <Button
       size="sm"
       icon={Pencil}

@@ -7,6 +7,7 @@
 
   interface Props {
     title: string;
+    width?: number;
     collection: Collection;
     id: string;
     /** Ids that saving must not overwrite. */
@@ -17,7 +18,7 @@
     children: Snippet;
   }
 
-  let { title, collection, id, taken, removable, input, onclose, children }: Props = $props();
+  let { title, width, collection, id, taken, removable, input, onclose, children }: Props = $props();
   const settings = getSettings();
   const submission = new Submission();
   const formId = $props.id();
@@ -35,7 +36,7 @@
   }
 </script>
 
-<Dialog open {title} {onclose}>
+<Dialog open {title} {width} {onclose}>
   <form id={formId} class="stack" style:--gap="var(--space-3)" onsubmit={save}>
     {@render children()}
     <ErrorNote error={submission.error} />
