@@ -40,14 +40,14 @@ async function setUp(name: keyof typeof REAL_AGENTS) {
     await Promise.all([provider.stop(), collector.stop()]);
     rmSync(home, { recursive: true });
   });
-  return { provider, server, strays, sideCalls: 0, modelPrefix: '', hasTelemetry: true, ...real };
+  return { provider, server, strays, sideCalls: 0, modelPrefix: '', hasTelemetry: true, sendsToolInput: true, ...real };
 }
 
 it.each(NAMES)(
   '%s completes a two-arm comparison with a permission request',
   { timeout: 600_000 },
   async (name) => {
-    const { provider, server, strays, models, tools, sideCalls, modelPrefix, hasTelemetry } = await setUp(name);
+    const { provider, server, strays, models, tools, sideCalls, modelPrefix, hasTelemetry, sendsToolInput } = await setUp(name);
     const [usual, changed] = models;
     expect(await server.api.get('/api/agent-config')).toMatchObject({
       model: modelPrefix + usual,
@@ -106,7 +106,7 @@ it.each(NAMES)(
             { output: `${changed} answers.`, ...calls(1) },
             {
               output: `${changed} is done.`,
-              toolCalls: [{ name: tools.write, input: { content: `From ${changed}` }, status: 'completed' }],
+              toolCalls: [{ name: tools.write, input: sendsToolInput ? { content: `From ${changed}` } : null, status: 'completed' }],
               ...calls(2),
             },
             { output: `${changed} answers.`, traceId: hasTelemetry ? expect.any(String) : null, ...calls(1) },

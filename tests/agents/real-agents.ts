@@ -118,6 +118,7 @@ export const REAL_AGENTS = {
     args: [installed('gemini', '@google/gemini-cli/bundle/gemini.js'), '--acp'],
     tools: GEMINI_STYLE_TOOLS,
     models: ['gemini-2.5-flash-lite', 'gemini-2.5-pro'],
+    sendsToolInput: false,
     settingsFile: '.gemini/settings.json',
     settings: {
       ...quiet(otlpUrl),
