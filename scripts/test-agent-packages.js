@@ -12,7 +12,12 @@ export const ACP_AGENTS = {
   qwen: { npm: '@qwen-code/qwen-code@0.15.10' },
   'qwen-current': { npm: '@qwen-code/qwen-code@0.24.4', needsNode22: true, offline: true },
   gemini: { npm: '@google/gemini-cli@0.72.0' },
-  claude: { npm: '@agentclientprotocol/claude-agent-acp@0.117.1', optional: true, needsNode22: true, offline: true },
+  claude: {
+    npm: '@agentclientprotocol/claude-agent-acp@0.117.1',
+    optional: true,
+    needsNode22: true,
+    offline: true,
+  },
   opencode: { npm: 'opencode-ai@1.19.5', optional: true, offline: true },
 };
 
@@ -82,7 +87,9 @@ export function findNode22() {
   if (parseInt(process.versions.node) >= 22) return process.execPath;
   const folder = installOnce('node', 22, (folder) => {
     if (spawnSync('micromamba', ['--version']).status !== 0) {
-      fail('This agent needs Node 22. Run the tests with it, or install micromamba so that they can fetch it.');
+      fail(
+        'This agent needs Node 22. Run the tests with it, or install micromamba so that they can fetch it.',
+      );
     }
     const source = ['--override-channels', '--channel', 'conda-forge'];
     run('micromamba', ['create', '--yes', '--quiet', '--prefix', join(folder, '22'), ...source, 'nodejs=22']);

@@ -117,7 +117,9 @@ export class UpdateReader {
     if (status && !this.#failed.has(id)) update.status = status;
     if (status === 'failed') {
       this.#failed.add(id);
-      update.error = toText(change.error ?? (isJsonObject(output) ? output.error : null) ?? output ?? 'The tool failed.');
+      update.error = toText(
+        change.error ?? (isJsonObject(output) ? output.error : null) ?? output ?? 'The tool failed.',
+      );
     }
     return update;
   }

@@ -40,14 +40,24 @@ async function setUp(name: keyof typeof REAL_AGENTS) {
     await Promise.all([provider.stop(), collector.stop()]);
     rmSync(home, { recursive: true });
   });
-  return { provider, server, strays, sideCalls: 0, modelPrefix: '', hasTelemetry: true, sendsToolInput: true, ...real };
+  return {
+    provider,
+    server,
+    strays,
+    sideCalls: 0,
+    modelPrefix: '',
+    hasTelemetry: true,
+    sendsToolInput: true,
+    ...real,
+  };
 }
 
 it.each(NAMES)(
   '%s completes a two-arm comparison with a permission request',
   { timeout: 600_000 },
   async (name) => {
-    const { provider, server, strays, models, tools, sideCalls, modelPrefix, hasTelemetry, sendsToolInput } = await setUp(name);
+    const { provider, server, strays, models, tools, sideCalls, modelPrefix, hasTelemetry, sendsToolInput } =
+      await setUp(name);
     const [usual, changed] = models;
     expect(await server.api.get('/api/agent-config')).toMatchObject({
       model: modelPrefix + usual,
@@ -66,7 +76,10 @@ it.each(NAMES)(
       if (last.role === 'tool') return { text: `${model} is done.`, usage };
       if (!prompt.includes(MESSAGES[1])) return { text: `${model} answers.`, usage };
       const path = noteOf(system.includes(PROMPT) ? 'variant' : 'control');
-      return { toolCalls: [{ name: tools.write, input: { [tools.path]: path, content: `From ${model}` } }], usage };
+      return {
+        toolCalls: [{ name: tools.write, input: { [tools.path]: path, content: `From ${model}` } }],
+        usage,
+      };
     };
     async function reaches(shape: object) {
       await expect.poll(run.get, SLOW).toMatchObject(shape);
@@ -89,7 +102,9 @@ it.each(NAMES)(
     }
 
     const calls = (count: number) => ({
-      metrics: hasTelemetry ? { inputTokens: 100 * (count + sideCalls), outputTokens: 10 * (count + sideCalls) } : { inputTokens: null },
+      metrics: hasTelemetry
+        ? { inputTokens: 100 * (count + sideCalls), outputTokens: 10 * (count + sideCalls) }
+        : { inputTokens: null },
     });
     const done = await reaches({
       status: 'completed',
@@ -106,7 +121,13 @@ it.each(NAMES)(
             { output: `${changed} answers.`, ...calls(1) },
             {
               output: `${changed} is done.`,
-              toolCalls: [{ name: tools.write, input: sendsToolInput ? { content: `From ${changed}` } : null, status: 'completed' }],
+              toolCalls: [
+                {
+                  name: tools.write,
+                  input: sendsToolInput ? { content: `From ${changed}` } : null,
+                  status: 'completed',
+                },
+              ],
               ...calls(2),
             },
             { output: `${changed} answers.`, traceId: hasTelemetry ? expect.any(String) : null, ...calls(1) },
@@ -121,9 +142,9 @@ it.each(NAMES)(
     expect(readFileSync(noteOf('variant'), 'utf8')).toBe(`From ${changed}`);
     expect(existsSync(noteOf('control'))).toBe(false);
     if (hasTelemetry) {
-    const recorded = await server.api.get(`/api/session-conversation?sessionId=${done.variantSessionId}`);
-    expect(recorded.map(({ userInput }: any) => userInput)).toEqual(MESSAGES);
-}
+      const recorded = await server.api.get(`/api/session-conversation?sessionId=${done.variantSessionId}`);
+      expect(recorded.map(({ userInput }: any) => userInput)).toEqual(MESSAGES);
+    }
 
     // The run's end stopped both programs, so a further turn has to load their sessions.
     await run.post('add-turn', { turn: 3, message: LATER });

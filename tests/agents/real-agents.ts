@@ -16,38 +16,43 @@ function installed(name: string, path: string) {
 /** The current Qwen Code and the Claude agent need Node 22. */
 const node22 = () => process.env.LOCKSTEP_TEST_NODE_22 ?? process.execPath;
 
-const GEMINI_STYLE_TOOLS = { read: 'read_file', write: 'write_file', shell: 'run_shell_command', path: 'file_path' };
+const GEMINI_STYLE_TOOLS = {
+  read: 'read_file',
+  write: 'write_file',
+  shell: 'run_shell_command',
+  path: 'file_path',
+};
 
 const qwen = (modelUrl: string, otlpUrl: string) => ({
-    command: process.execPath,
-    args: [installed('qwen', '@qwen-code/qwen-code/cli.js'), '--acp'],
-    tools: GEMINI_STYLE_TOOLS,
-    models: ['small', 'large'],
-    settingsFile: '.qwen/settings.json',
-    settings: {
-      ...quiet(otlpUrl),
-      tools: { approvalMode: 'default' },
-      ui: { enableFollowupSuggestions: false },
-      memory: { enableManagedAutoMemory: false },
-      security: { auth: { selectedType: 'openai' } },
-      model: { name: 'small' },
-      modelProviders: {
-        openai: ['small', 'large'].map((id) => ({
-          id,
-          name: id,
-          envKey: 'OPENAI_API_KEY',
-          baseUrl: `${modelUrl}/v1`,
-        })),
-      },
+  command: process.execPath,
+  args: [installed('qwen', '@qwen-code/qwen-code/cli.js'), '--acp'],
+  tools: GEMINI_STYLE_TOOLS,
+  models: ['small', 'large'],
+  settingsFile: '.qwen/settings.json',
+  settings: {
+    ...quiet(otlpUrl),
+    tools: { approvalMode: 'default' },
+    ui: { enableFollowupSuggestions: false },
+    memory: { enableManagedAutoMemory: false },
+    security: { auth: { selectedType: 'openai' } },
+    model: { name: 'small' },
+    modelProviders: {
+      openai: ['small', 'large'].map((id) => ({
+        id,
+        name: id,
+        envKey: 'OPENAI_API_KEY',
+        baseUrl: `${modelUrl}/v1`,
+      })),
     },
-    env: {
-      OPENAI_API_KEY: 'dummy',
-      OPENAI_BASE_URL: `${modelUrl}/v1`,
-      QWEN_CODE_DISABLE_PRECONNECT: '1',
-      QWEN_CODE_NO_RELAUNCH: 'true',
-      METADATA_SERVER_DETECTION: 'none',
-    },
-  });
+  },
+  env: {
+    OPENAI_API_KEY: 'dummy',
+    OPENAI_BASE_URL: `${modelUrl}/v1`,
+    QWEN_CODE_DISABLE_PRECONNECT: '1',
+    QWEN_CODE_NO_RELAUNCH: 'true',
+    METADATA_SERVER_DETECTION: 'none',
+  },
+});
 
 /** Real coding agents, each set up to talk only to the given loopback servers. */
 export const REAL_AGENTS = {

@@ -159,7 +159,6 @@ test('tests an HTTP agent before saving it, and shows the request and the reply'
   await expect(dialog).toContainText(`POST ${agent.url}/chat`);
   await expect(dialog).toContainText('{"q":"Hello"}');
   await expectAccessible(page);
-  await page.screenshot({ path: '/tmp/shot-settings.png' });
   expect(saved().agents).toHaveLength(1);
 
   await dialog.getByRole('button', { name: 'Save' }).click();

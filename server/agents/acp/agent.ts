@@ -36,7 +36,9 @@ export class AcpAgent implements Agent {
     }
     if (setting.permissions === 'allow') notes.push('Its permission requests are allowed without asking.');
     if (presetOf(setting)?.partialUsage)
-      notes.push("It reports the tokens of a turn's last model call only, so tokens and cost will be unknown.");
+      notes.push(
+        "It reports the tokens of a turn's last model call only, so tokens and cost will be unknown.",
+      );
     if (setting.url && setting.cwd) notes.push('Both arms work in the same folder.');
     return {
       model: models ? plainModel(models.current) : null,

@@ -83,7 +83,10 @@ const PRESETS: Record<Exclude<AcpAgentSetting['preset'], 'none' | undefined>, Pr
       tools: { meta: { claudeCode: { options: { disallowedTools: '{removed}' } } } },
     },
     tools: 'Bash Read Edit Write Glob Grep Agent Task TodoWrite WebFetch WebSearch'.split(' '),
-    telemetry: (endpoint): Record<string, string> => (endpoint ? { CLAUDE_CODE_ENABLE_TELEMETRY: '1', OTEL_LOG_USER_PROMPTS: '1', OTEL_LOG_TOOL_DETAILS: '1' } : {}),
+    telemetry: (endpoint): Record<string, string> =>
+      endpoint
+        ? { CLAUDE_CODE_ENABLE_TELEMETRY: '1', OTEL_LOG_USER_PROMPTS: '1', OTEL_LOG_TOOL_DETAILS: '1' }
+        : {},
   },
 };
 

@@ -67,9 +67,14 @@ export function settingsRoutes(editor: SettingsEditor) {
     route({
       method: 'post',
       path: '/api/settings/agents/:id/test',
-      summary: 'Send an HTTP agent one message, and see the request and the reply. With `input`, it need not be saved',
+      summary:
+        'Send an HTTP agent one message, and see the request and the reply. With `input`, it need not be saved',
       access: { may: 'configure' },
-      body: z.object({ message: z.string().trim().min(1, 'Write a message to send'), sessionId: id.optional(), input: agentInput.optional() }),
+      body: z.object({
+        message: z.string().trim().min(1, 'Write a message to send'),
+        sessionId: id.optional(),
+        input: agentInput.optional(),
+      }),
       answer: agentExchange,
       handle: ({ params, body }) => editor.testAgent(params.id, body),
     }),

@@ -25,7 +25,9 @@
   const kindForm = $derived(agentForms.find(({ kind }) => kind === form.kind)!);
 
   // Each kind has its own values, so that switching to another kind and back loses nothing.
-  const valuesByKind = $state(Object.fromEntries(agentForms.map((one) => [one.kind, initialTexts(one, saved)])));
+  const valuesByKind = $state(
+    Object.fromEntries(agentForms.map((one) => [one.kind, initialTexts(one, saved)])),
+  );
   const values = $derived(valuesByKind[form.kind]!);
 
   function input(): AgentInput {

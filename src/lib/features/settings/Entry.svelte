@@ -30,7 +30,13 @@
       </div>
       <p class="small muted plain-text">{@render children()}</p>
     </div>
-    <Button size="sm" busy={check.running} onclick={() => (typeof test === 'function' ? test() : check.run(test))}>Test</Button>
+    <Button
+      size="sm"
+      busy={check.running}
+      onclick={() => (typeof test === 'function' ? test() : check.run(test))}
+    >
+      Test
+    </Button>
     <Button
       size="sm"
       icon={Pencil}

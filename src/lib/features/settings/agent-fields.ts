@@ -18,7 +18,8 @@ function readHeaders({ label }: AgentField, text: string): FieldTexts {
     .filter(optional)
     .map((line) => {
       const [, name, value] = /^\s*([^\s:]+)\s*:(.*)$/.exec(line) ?? [];
-      if (!name) throw new Error(`${label}: write each line as "name: value". This one is not: ${line.trim()}`);
+      if (!name)
+        throw new Error(`${label}: write each line as "name: value". This one is not: ${line.trim()}`);
       return [name, value!.trim()];
     });
   return Object.fromEntries(pairs) as FieldTexts;
@@ -49,4 +50,6 @@ export const fieldsThatApply = ({ fields }: AgentForm, texts: FieldTexts): Agent
 
 /** Throws an error for the user if a field cannot be read. */
 export const readFields = (form: AgentForm, texts: FieldTexts): Record<string, unknown> =>
-  Object.fromEntries(fieldsThatApply(form, texts).map((field) => [field.name, fromText(field, texts[field.name])]));
+  Object.fromEntries(
+    fieldsThatApply(form, texts).map((field) => [field.name, fromText(field, texts[field.name])]),
+  );
