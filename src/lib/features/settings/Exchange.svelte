@@ -17,7 +17,7 @@
       .map(({ name, input, output }) => `${name}(${JSON.stringify(input)}) → ${JSON.stringify(output)}`)
       .join('\n'),
   );
-  const reveal = (element: HTMLElement) => element.scrollIntoView({ block: 'nearest' });
+  const reveal = (element: HTMLElement) => element.scrollIntoView({ block: 'start' });
 </script>
 
 <div {@attach reveal}>
