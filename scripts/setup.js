@@ -1,4 +1,5 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -25,11 +26,19 @@ export function run(command, args, env = {}) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
-/** Runs npm. It uses the one that started this script if it can, because that needs no shell on Windows. */
-export function npm(args, env) {
+/** Uses the npm that started this script if it can, because that needs no shell on Windows. */
+function npmCommand(args) {
   const cli = process.env.npm_execpath;
-  if (cli?.endsWith('npm-cli.js')) run(process.execPath, [cli, ...args], env);
-  else run('npm', args, env);
+  return cli?.endsWith('npm-cli.js') ? [process.execPath, [cli, ...args]] : ['npm', args];
+}
+
+export const npm = (args, env) => run(...npmCommand(args), env);
+
+/** Runs the package's scripts side by side, and exits once they have ended if any failed. */
+export async function scriptsTogether(...names) {
+  const children = names.map((name) => spawn(...npmCommand(['run', name]), { cwd: ROOT, stdio: 'inherit' }));
+  const endings = await Promise.all(children.map((child) => once(child, 'exit')));
+  if (endings.some(([status]) => status !== 0)) process.exit(1);
 }
 
 /** Runs a program from node_modules, and never downloads one. */

@@ -1,10 +1,10 @@
 import { availableParallelism } from 'node:os';
-import { npm, tool } from './setup.js';
+import { scriptsTogether, tool } from './setup.js';
 import { prepareForTests } from './test-setup.js';
 
 await prepareForTests();
-npm(['run', 'lint']);
-npm(['run', 'check']);
+// Each keeps one core busy for minutes.
+await scriptsTogether('lint', 'check');
 const projects = ['unit', 'integration', 'capped'].flatMap((name) => ['--project', name]);
 tool(['vitest', 'run', `--maxWorkers=${availableParallelism()}`, ...projects]);
 tool(['playwright', 'test', '--project', 'e2e']);
