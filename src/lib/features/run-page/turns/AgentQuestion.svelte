@@ -23,7 +23,7 @@
     controls.answerDrafts.get(question.id)?.text ?? (nearest ? asText(nearest.output) : ''),
   );
   const type = (text: string) =>
-    controls.answerDrafts.set(question.id, { title: `Tool result for the ${arm}`, text });
+    controls.answerDrafts.set(question.id, { title: `Answer to the ${arm}`, text });
   const busy = $derived(controls.isBusy(`answer:${arm}`));
   const answer = (text: string) => controls.answer(arm, question.id, text);
 </script>
@@ -53,7 +53,7 @@
     </div>
   {:else if question.kind === 'input'}
     <Field label="Your answer" hint={question.hint ?? undefined}>
-      <textarea rows="2" dir="auto" bind:value={result}></textarea>
+      <textarea rows="2" dir="auto" bind:value={() => result, type}></textarea>
     </Field>
     <div class="row">
       <Button size="sm" variant="primary" {busy} onclick={() => answer(result)}>Send answer</Button>
