@@ -180,6 +180,7 @@ export async function createApp(options: AppOptions): Promise<App> {
         notices,
       }),
     );
+    access.members.onAdoption((guestId, member) => review.comments.announceMerge(guestId, member));
     const live = owned(
       createLive({
         authenticator,

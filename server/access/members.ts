@@ -22,7 +22,7 @@ export interface NewMember extends Partial<Pick<Account, 'passwordHash' | 'oidcS
   inviteId?: string;
 }
 
-export type Transfer = (guestId: string, memberId: string) => Promise<void>;
+export type Transfer = (guestId: string, member: Actor) => Promise<void>;
 
 /** Who belongs to the workspace, and in which role. */
 export class Members {
@@ -67,8 +67,8 @@ export class Members {
   async adoptGuest(member: Actor, visitor: Actor | null): Promise<void> {
     if (!isGuest(visitor) || visitor.id === member.id) return;
     const { store, accessControl } = this.#deps;
-    for (const transfer of this.#transfers) await transfer(visitor.id, member.id);
     await store.accounts.merge(visitor.id, member.id);
+    for (const transfer of this.#transfers) await transfer(visitor.id, member);
     accessControl.renames.publish(member);
     for (const { id } of [visitor, member]) accessControl.personChanges.publish(id);
   }

@@ -36,3 +36,30 @@ export const addKey = (
   scope: string,
   name = `${scope} key`,
 ): Promise<{ id: string; token: string }> => maker.post('/api/keys', { name, scope });
+
+/** Calls the API as a page does: with an Origin, and the cookies that it has been given. */
+export function cookieClient(url: string) {
+  const cookies = new Map<string, string>();
+  async function request(method: string, path: string, body?: object) {
+    const cookie = [...cookies].map((pair) => pair.join('=')).join('; ');
+    const response = await fetch(url + path, { method, headers: { origin: url, cookie }, body: body && JSON.stringify(body) });
+    for (const line of response.headers.getSetCookie()) {
+      const [name, value] = line.split(';')[0]!.split('=');
+      if (value) cookies.set(name!, value);
+      else cookies.delete(name!);
+    }
+    return { status: response.status, body: (await response.json()) as any };
+  }
+  const name = `lockstep_${new URL(url).port}`;
+  return {
+    get: (path: string) => request('GET', path),
+    post: (path: string, body: object = {}) => request('POST', path, body),
+    /** What the login cookie holds. */
+    get token() {
+      return cookies.get(name)!;
+    },
+    set token(value: string) {
+      cookies.set(name, value);
+    },
+  };
+}

@@ -18,7 +18,7 @@ const auditQuery = z.object({
 
 const nameOf = ({ name, email }: Member) => `${name} (${email})`;
 
-export function memberRoutes({ access }: { access: Access; review: Review }) {
+export function memberRoutes({ access, review }: { access: Access; review: Review }) {
   const { accessControl, audit, authenticator, invites, keys, members, passwords } = access;
   return [
     route({
@@ -81,6 +81,7 @@ export function memberRoutes({ access }: { access: Access; review: Review }) {
       answer: success,
       async handle({ params, auditDetail }) {
         auditDetail((await members.removeGuest(params.id)).name);
+        await review.voting.discardVotesOf(params.id);
         return SUCCESS;
       },
     }),

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { connect } from 'node:net';
 import { gzipSync } from 'node:zlib';
-import { Client, credentials, Metadata, status as grpcStatus } from '@grpc/grpc-js';
+import { status as grpcStatus } from '@grpc/grpc-js';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { Channel } from '../../../server/util/channel.js';
 import { AppError } from '../../../server/util/errors.js';
@@ -11,6 +11,7 @@ import { decodePayload } from '../../../server/ingest/otlp/decode/index.js';
 import { Ingest, type ReceiverOptions } from '../../../server/ingest/index.js';
 import { MAX_BYTES_IN_FLIGHT, MAX_REQUEST_BYTES } from '../../../server/ingest/limits.js';
 import { authorize } from '../../../server/ingest/otlp/receive/authorize.js';
+import { callGrpc } from '../../support/grpc.js';
 import { gate } from '../../support/loopback.js';
 import { logRequest, otlpSpan, readProto, send, toProtobuf, traceRequest } from '../../support/otlp.js';
 
@@ -55,21 +56,6 @@ async function startReceivers(options: Partial<ReceiverOptions> = {}) {
     post: (path: string, body, headers?, method?) => send(otlpUrl + path, body, headers, method),
     call: (method: string, body: Buffer, token?: string) => callGrpc(grpcPort!, method, body, token),
   };
-}
-
-function callGrpc(port: number | string, method: string, body: Buffer, token?: string) {
-  const client = new Client(`127.0.0.1:${port}`, credentials.createInsecure(), {
-    'grpc.enable_http_proxy': 0,
-  });
-  const metadata = new Metadata();
-  if (token) metadata.set('authorization', `Bearer ${token}`);
-  const asIs = (bytes: Buffer) => bytes;
-  return new Promise<any>((resolve) => {
-    client.makeUnaryRequest(method, asIs, asIs, body, metadata, (error, reply) => {
-      client.close();
-      resolve({ code: error?.code ?? grpcStatus.OK, details: error?.details, reply });
-    });
-  });
 }
 
 describe('over HTTP', () => {
