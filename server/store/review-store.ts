@@ -145,7 +145,7 @@ export interface VoteStore {
   /** Does nothing unless the current round is revealed. Everyone who has joined the run by then is unblinded. */
   startRound(runId: string): Promise<void>;
   isUnblinded(runId: string, personId: string): Promise<boolean>;
-  /** Deletes a person's votes, and returns the runs that had any. */
+  /** Deletes a person's votes that are not yet revealed, and returns the runs that had any. */
   discardBy(personId: string): Promise<string[]>;
 }
 

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
 import type { WebSocket } from 'ws';
 import { WORKSPACE_ROLES } from '../../server/access/permissions.js';
 import { createRouter } from '../../server/http/router.js';
@@ -25,7 +25,8 @@ const nameOf = ({ method, path }: Route) => `${method.toUpperCase()} ${path}`;
 async function newTarget() {
   const { api } = world.server;
   const experiment = await startExperiment(world.server, [['hello']], { dimensions: ['model'], variantModel: 'other' });
-  const [[runId], [sessionId]] = [(await experiment.finished()).runIds, experiment.sessionIds];
+  await vi.waitUntil(async () => (await experiment.get()).status === 'completed', 30_000);
+  const [[runId], [sessionId]] = [(await experiment.get()).runIds, experiment.sessionIds];
   const [{ trace_id: traceId }] = await api.get(`/api/traces?sessionId=${sessionId}`);
   const { spans } = await api.get(`/api/traces/${traceId}`);
   const ids: Record<string, string> = { id: experiment.id, experimentId: experiment.id, runId, sessionId, traceId, spanId: spans[0].span_id };
