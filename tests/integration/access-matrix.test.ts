@@ -7,7 +7,15 @@ import { createRouter } from '../../server/http/router.js';
 import type { Route } from '../../server/http/route.js';
 import { DOCUMENTS } from '../../server/live/documents/room.js';
 import { socketEvents } from '../../server/live/events/event-table.js';
-import { DOCUMENT_RULES, EVENTS, EVERYONE, LISTENERS, LOGGED_IN, ROUTES, type Rule } from '../support/access-rules.js';
+import {
+  DOCUMENT_RULES,
+  EVENTS,
+  EVERYONE,
+  LISTENERS,
+  LOGGED_IN,
+  ROUTES,
+  type Rule,
+} from '../support/access-rules.js';
 import { startExperiment } from '../support/experiment-review.js';
 import { openDocument, openSocket } from '../support/live.js';
 import { addKey, addMember, cookieClient } from '../support/members.js';
@@ -24,14 +32,27 @@ const nameOf = ({ method, path }: Route) => `${method.toUpperCase()} ${path}`;
 /** A finished experiment, with the ids of its run and of that run's session, trace and span. */
 async function newTarget() {
   const { api } = world.server;
-  const experiment = await startExperiment(world.server, [['hello']], { dimensions: ['model'], variantModel: 'other' });
+  const experiment = await startExperiment(world.server, [['hello']], {
+    dimensions: ['model'],
+    variantModel: 'other',
+  });
   await vi.waitUntil(async () => (await experiment.get()).status === 'completed', 30_000);
   const [[runId], [sessionId]] = [(await experiment.get()).runIds, experiment.sessionIds];
   const [{ trace_id: traceId }] = await api.get(`/api/traces?sessionId=${sessionId}`);
   const { spans } = await api.get(`/api/traces/${traceId}`);
-  const ids: Record<string, string> = { id: experiment.id, experimentId: experiment.id, runId, sessionId, traceId, spanId: spans[0].span_id };
+  const ids: Record<string, string> = {
+    id: experiment.id,
+    experimentId: experiment.id,
+    runId,
+    sessionId,
+    traceId,
+    spanId: spans[0].span_id,
+  };
   async function rooms(): Promise<Record<string, string>> {
-    const [run, review] = [await api.get(`/api/comparison-run/${runId}`), await api.get(`${experiment.path}/review`)];
+    const [run, review] = [
+      await api.get(`/api/comparison-run/${runId}`),
+      await api.get(`${experiment.path}/review`),
+    ];
     return { run: run.room, notes: run.notesRoom, progress: review.room, experimentNotes: review.notesRoom };
   }
   return { experiment, ids, rooms };
@@ -45,7 +66,8 @@ async function guestToken(who: string, { experiment, ids }: Target) {
   const guest = await (ofExperiment ? experiment.invite(role) : invite(world.server, ids.runId!, role));
   if (who.startsWith('revoked')) await api.delete(`/api/links/${guest.link.id}`);
   if (who.startsWith('removed')) await api.delete(`/api/guests/${(await guest.get('/api/me')).id}`);
-  if (who.startsWith('revealed')) await api.post(`${ofExperiment ? experiment.path : `/api/comparison-run/${ids.runId}`}/reveal`);
+  if (who.startsWith('revealed'))
+    await api.post(`${ofExperiment ? experiment.path : `/api/comparison-run/${ids.runId}`}/reveal`);
   return guest.token;
 }
 
@@ -61,7 +83,9 @@ async function tokenFor(who: string, target: Target): Promise<string | undefined
     return browser.token;
   }
   const member = await addMember(world.server, /admin|reader/.exec(who)?.[0] ?? 'member');
-  const key = who.endsWith('key') ? await addKey(member.api, /(read|ingest) key/.exec(who)?.[1] ?? 'write') : undefined;
+  const key = who.endsWith('key')
+    ? await addKey(member.api, /(read|ingest) key/.exec(who)?.[1] ?? 'write')
+    : undefined;
   if (who.endsWith('link')) await invite(world.server, target.ids.runId!, 'reviewer', { as: member });
   if (who.startsWith('demoted')) await api.patch(`/api/members/${member.id}`, { role: 'reader' });
   if (who.startsWith('removed')) await api.delete(`/api/members/${member.id}`);
@@ -75,7 +99,8 @@ async function call(route: Route, token: string | undefined, ids: Record<string,
   const path = route.path.replace(/:(\w+)/g, (_match, name) => ids[name] ?? 'unknown');
   const body = route.method === 'get' ? undefined : 0;
   const client = apiClient(world.server.url, token);
-  return (await client.request(route.method.toUpperCase(), `${path}?sessionId=${ids.sessionId}`, body)).status;
+  return (await client.request(route.method.toUpperCase(), `${path}?sessionId=${ids.sessionId}`, body))
+    .status;
 }
 
 /** Whether an edit to a live document reaches the next person who opens it. */
@@ -109,7 +134,13 @@ describe.each(EVERYONE)('%s', (who) => {
     const own = await newTarget();
     token = await tokenFor(who, own);
     const anywhere = (rule?: Rule) => rule?.anywhere.includes(who) ?? false;
-    targets = [{ target: own, where: 'their own', allows: (rule) => anywhere(rule) || Boolean(rule?.linked.includes(who)) }];
+    targets = [
+      {
+        target: own,
+        where: 'their own',
+        allows: (rule) => anywhere(rule) || Boolean(rule?.linked.includes(who)),
+      },
+    ];
     if (hasLink) targets.push({ target: await newTarget(), where: 'another', allows: anywhere });
   });
 
@@ -122,7 +153,9 @@ describe.each(EVERYONE)('%s', (who) => {
       for (const [field, rules] of Object.entries(EVENTS)) {
         for (const { name } of socketEvents) {
           const { status = 200 } = await socket.send(name, { [field]: target.ids[field] });
-          const right = allows(rules.get(name)) ? ![403, 429].includes(status) && status < 500 : status === 403;
+          const right = allows(rules.get(name))
+            ? ![403, 429].includes(status) && status < 500
+            : status === 403;
           if (!right) wrong.push(`${name} on ${where} ${field} gave ${status}`);
         }
       }
@@ -149,7 +182,9 @@ describe.each(EVERYONE)('%s', (who) => {
 
   // Routes come last, and logging out last of all, because they delete the target and end the login.
   test('can call exactly the listed routes', async () => {
-    const routes = world.server.app.routes.toSorted((a, b) => Number(a.path === '/api/logout') - Number(b.path === '/api/logout'));
+    const routes = world.server.app.routes.toSorted(
+      (a, b) => Number(a.path === '/api/logout') - Number(b.path === '/api/logout'),
+    );
     const wrong: string[] = [];
     for (const route of routes) {
       for (const { target, where, allows } of route.path === '/api/logout' ? targets.slice(0, 1) : targets) {
@@ -168,7 +203,9 @@ describe.each(EVERYONE)('%s', (who) => {
 
 test("the routes and events name all of the owner's permissions, apart from one that a handler checks", () => {
   const needs = world.server.app.routes.flatMap(({ access }) => (access === 'public' ? [] : access));
-  expect(new Set([...needs, ...socketEvents].map(({ may }) => may)).add('moderate')).toEqual(new Set(WORKSPACE_ROLES.owner));
+  expect(new Set([...needs, ...socketEvents].map(({ may }) => may)).add('moderate')).toEqual(
+    new Set(WORKSPACE_ROLES.owner),
+  );
 });
 
 test('guests keep the routes that the first release documented for them', async () => {
@@ -177,7 +214,8 @@ test('guests keep the routes that the first release documented for them', async 
   const { paths } = await world.server.api.get('/api/openapi.json');
   for (const [path, methods] of Object.entries<object>(released.paths)) {
     for (const [method, { description }] of Object.entries(methods)) {
-      if (description !== 'The owner.') expect(paths[path][method].description, `${method} ${path}`).toContain(description);
+      if (description !== 'The owner.')
+        expect(paths[path][method].description, `${method} ${path}`).toContain(description);
     }
   }
 });

@@ -21,7 +21,9 @@ test('a key is shown once, listed to its maker and to admins, and revoked with i
   const [maker, other] = [await addMember(world.server), await addMember(world.server)];
   const key = await addKey(maker.api, 'read', 'Dashboard');
   const listed = await maker.api.request('GET', '/api/keys');
-  expect(listed.body).toMatchObject([{ id: key.id, name: 'Dashboard', scope: 'read', createdBy: { id: maker.id } }]);
+  expect(listed.body).toMatchObject([
+    { id: key.id, name: 'Dashboard', scope: 'read', createdBy: { id: maker.id } },
+  ]);
   expect(listed.text).not.toContain(key.token);
   expect(await world.server.api.get('/api/keys')).toEqual(listed.body);
   expect(await other.api.get('/api/keys')).toEqual([]);
@@ -34,7 +36,11 @@ test('a key is shown once, listed to its maker and to admins, and revoked with i
 });
 
 test('a key cannot grow: by its maker, a login, a link or a rename', async () => {
-  const [reader, member, run] = [await addMember(world.server, 'reader'), await addMember(world.server), await world.finishedRun()];
+  const [reader, member, run] = [
+    await addMember(world.server, 'reader'),
+    await addMember(world.server),
+    await world.finishedRun(),
+  ];
   for (const scope of ['write', 'ingest'])
     await expect(addKey(reader.api, scope)).rejects.toThrow(/403 .*never does more than its maker/);
 
@@ -53,15 +59,17 @@ test('a key cannot grow: by its maker, a login, a link or a rename', async () =>
   const readers = await addKey(reader.api, 'read');
   await reader.api.post('/api/join', { token: link.token });
   await reader.api.post(`${run.path}/comments`, { turn: 0, body: 'A link adds to a role' });
-  expect((await as(readers.token).request('POST', `${run.path}/comments`, { turn: 0, body: 'No' })).body.error).toBe(
-    'This read key does not let you comment on this run.',
-  );
+  expect(
+    (await as(readers.token).request('POST', `${run.path}/comments`, { turn: 0, body: 'No' })).body.error,
+  ).toBe('This read key does not let you comment on this run.');
 });
 
 test('OTLP over HTTP and gRPC takes a key that may ingest, where a sender without one is refused', async () => {
   const { otlpUrl, grpcPort, api } = world.server;
   const maker = await addMember(world.server);
-  const [ingest, write, read] = await Promise.all(['ingest', 'write', 'read'].map((scope) => addKey(maker.api, scope)));
+  const [ingest, write, read] = await Promise.all(
+    ['ingest', 'write', 'read'].map((scope) => addKey(maker.api, scope)),
+  );
   // A sender that calls the server by a public name needs a token, as one on another machine does.
   const host = 'lockstep.example';
   async function answers(token?: string) {
@@ -86,8 +94,17 @@ test('the command line imports with an ingest key, and exports with a read key o
   const { url, dataDir, api } = world.server;
   const [ingest, read] = [await addKey(api, 'ingest'), await addKey(api, 'read')];
   const file = join(dataDir, 'conversation.json');
-  writeFileSync(file, JSON.stringify({ messages: [{ role: 'user', content: 'Sent with a key' }, { role: 'assistant', content: 'Yes' }] }));
-  const run = (key: { token: string }, ...args: string[]) => runCli([...args, '--url', url, '--token', key.token]);
+  writeFileSync(
+    file,
+    JSON.stringify({
+      messages: [
+        { role: 'user', content: 'Sent with a key' },
+        { role: 'assistant', content: 'Yes' },
+      ],
+    }),
+  );
+  const run = (key: { token: string }, ...args: string[]) =>
+    runCli([...args, '--url', url, '--token', key.token]);
 
   expect(await run(ingest, 'import', file)).toMatchObject({ code: 0 });
   expect((await run(read, 'export')).stdout).toContain('Sent with a key');

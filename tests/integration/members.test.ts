@@ -16,10 +16,13 @@ const PASSWORD = 'a long pass phrase';
 const world = useReviewServer();
 const as = (token?: string) => apiClient(world.server.url, token);
 const statusOf = async (token: string, path = '/api/me') => (await as(token).request('GET', path)).status;
-const logIn = ({ email, password }: { email: string; password: string }) => as().request('POST', '/api/login', { email, password });
-const signUp = (token: string, email: string, password = PASSWORD) => as().request('POST', '/api/signup', { token, name: 'New', email, password });
+const logIn = ({ email, password }: { email: string; password: string }) =>
+  as().request('POST', '/api/login', { email, password });
+const signUp = (token: string, email: string, password = PASSWORD) =>
+  as().request('POST', '/api/signup', { token, name: 'New', email, password });
 const newInvite = (role = 'member') => world.server.api.post('/api/invites', { role });
-const skipAhead = (ms: number) => vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + ms, shouldAdvanceTime: true });
+const skipAhead = (ms: number) =>
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + ms, shouldAdvanceTime: true });
 
 afterEach(() => void vi.useRealTimers());
 
@@ -48,7 +51,9 @@ describe('an invitation', () => {
     expect((await signUp(token, 'no address')).body.error).toMatch(/email: Must be an email address/);
     expect((await signUp(token, 'Café@Example.com', 'short')).body.error).toMatch(/at least 8 characters/);
     expect((await signUp(token, 'Café@Example.com', 'cr\u00e8me br\u00fbl\u00e9e')).status).toBe(200);
-    expect((await logIn({ email: 'café@example.com', password: 'cre\u0300me bru\u0302le\u0301e' })).status).toBe(200);
+    expect(
+      (await logIn({ email: 'café@example.com', password: 'cre\u0300me bru\u0302le\u0301e' })).status,
+    ).toBe(200);
   });
 
   test('ends when it is withdrawn, and after a week', async () => {
@@ -90,7 +95,9 @@ describe('a login', () => {
     expect(await statusOf(login)).toBe(401);
 
     const link = await api.post(`${(await world.pendingRun()).path}/links`, { role: 'viewer' });
-    expect((await as(token).request('POST', '/api/join', { token: link.token })).headers.get('set-cookie')).not.toContain(token);
+    expect(
+      (await as(token).request('POST', '/api/join', { token: link.token })).headers.get('set-cookie'),
+    ).not.toContain(token);
 
     browser.token = token;
     expect((await browser.get('/api/me')).body.kind).toBe('owner');
@@ -103,7 +110,11 @@ describe('a login', () => {
     const [member, browser] = [await addMember(first), cookieClient(first.url)];
     await browser.post('/api/login', { token: first.token });
     const statuses = (url: string) =>
-      Promise.all([member.token, browser.token].map(async (each) => (await apiClient(url, each).request('GET', '/api/me')).status));
+      Promise.all(
+        [member.token, browser.token].map(
+          async (each) => (await apiClient(url, each).request('GET', '/api/me')).status,
+        ),
+      );
     await first.stop();
     const second = await startTestServer({ dataDir: first.dataDir });
     expect(await statuses(second.url)).toEqual([200, 200]);
@@ -128,7 +139,9 @@ describe('a login', () => {
 
     const browsers = Array.from({ length: MAX_LOGINS_PER_PERSON + 1 }, () => cookieClient(server.url));
     for (const browser of browsers) await browser.post('/api/login', { token: server.token });
-    expect([(await browsers[0]!.get('/api/me')).status, (await browsers[1]!.get('/api/me')).status]).toEqual([401, 200]);
+    expect([(await browsers[0]!.get('/api/me')).status, (await browsers[1]!.get('/api/me')).status]).toEqual([
+      401, 200,
+    ]);
   });
 
   test('cannot be guessed at quickly, even all at once, and does not tell who has an account', async () => {
@@ -137,14 +150,24 @@ describe('a login', () => {
     const [member, colleague] = [await addMember(server), await addMember(server)];
     async function attempt(from: string, email: string, password: string) {
       const body = JSON.stringify({ email, password });
-      const response = await fetch(`${server.url}/api/login`, { method: 'POST', body, headers: { 'x-forwarded-for': from } });
+      const response = await fetch(`${server.url}/api/login`, {
+        method: 'POST',
+        body,
+        headers: { 'x-forwarded-for': from },
+      });
       return `${response.status} ${((await response.json()) as any).error}`;
     }
     const unknown = await attempt('127.0.0.2', 'nobody@example.com', 'wrong');
-    const answers = await Promise.all(Array.from({ length: 40 }, () => attempt('127.0.0.3', member.email, 'wrong')));
+    const answers = await Promise.all(
+      Array.from({ length: 40 }, () => attempt('127.0.0.3', member.email, 'wrong')),
+    );
     // Two are checked at a time, so one more than the limit can be under way when it is reached.
-    expect([MAX_WRONG_TOKENS, MAX_WRONG_TOKENS + 1]).toContain(answers.filter((each) => each === unknown).length);
-    expect(await attempt('127.0.0.3', colleague.email, colleague.password)).toMatch(/^429 Too many wrong passwords/);
+    expect([MAX_WRONG_TOKENS, MAX_WRONG_TOKENS + 1]).toContain(
+      answers.filter((each) => each === unknown).length,
+    );
+    expect(await attempt('127.0.0.3', colleague.email, colleague.password)).toMatch(
+      /^429 Too many wrong passwords/,
+    );
     expect(await attempt('127.0.0.4', member.email, member.password)).toMatch(/^429/);
     expect(await attempt('127.0.0.4', colleague.email, colleague.password)).toMatch(/^200/);
     skipAhead(61_000);
@@ -155,19 +178,25 @@ describe('a login', () => {
 test('a reset link works once and for a day, and a new password ends the other logins', async () => {
   const member = await addMember(world.server);
   const newLink = () => world.server.api.post(`/api/members/${member.id}/reset-link`);
-  const reset = ({ token }: { token: string }) => as().request('POST', '/api/password-reset', { token, password: PASSWORD });
+  const reset = ({ token }: { token: string }) =>
+    as().request('POST', '/api/password-reset', { token, password: PASSWORD });
   const [replaced, link] = [await newLink(), await newLink()];
   const socket = await openSocket(world.server.url, member.token);
   expect((await reset(replaced)).status).toBe(401);
   const { token } = (await reset(link)).body;
   await socket.closed;
-  expect([(await reset(link)).status, await statusOf(member.token), (await logIn(member)).status]).toEqual([401, 401, 401]);
+  expect([(await reset(link)).status, await statusOf(member.token), (await logIn(member)).status]).toEqual([
+    401, 401, 401,
+  ]);
 
   const other = (await logIn({ ...member, password: PASSWORD })).body.token;
-  const change = (current: string) => as(token).request('POST', '/api/me/password', { current, password: member.password });
+  const change = (current: string) =>
+    as(token).request('POST', '/api/me/password', { current, password: member.password });
   expect((await change('wrong')).body.error).toMatch(/current password is wrong/);
   await change(PASSWORD);
-  expect([await statusOf(token), await statusOf(other), (await logIn(member)).status]).toEqual([200, 401, 200]);
+  expect([await statusOf(token), await statusOf(other), (await logIn(member)).status]).toEqual([
+    200, 401, 200,
+  ]);
 
   const late = await newLink();
   skipAhead(DAY_MS);
@@ -183,7 +212,9 @@ test('a lower role applies at once to sockets and keys, and ends what the old ro
   await events.send('room:join', { runId: run.id });
 
   await world.server.api.patch(`/api/members/${admin.id}`, { role: 'member' });
-  expect([(await signUp(wayBack.token, 'back@example.com')).status, await statusOf(guest.token)]).toEqual([401, 200]);
+  expect([(await signUp(wayBack.token, 'back@example.com')).status, await statusOf(guest.token)]).toEqual([
+    401, 200,
+  ]);
 
   await world.server.api.patch(`/api/members/${admin.id}`, { role: 'reader' });
   expect(await notes.closed).toBe(CLOSE.roleChanged);
@@ -208,12 +239,16 @@ test("removal ends a member's every way in, and keeps what they wrote", async ()
   expect(await Promise.all(sockets.map(({ closed }) => closed))).toEqual(tokens.map(() => CLOSE.forbidden));
   expect(await Promise.all(tokens.map((token) => statusOf(token)))).toEqual([401, 401, 401]);
   expect((await logIn(member)).status).toBe(401);
-  expect((await as().request('POST', '/api/password-reset', { token: reset.token, password: PASSWORD })).status).toBe(401);
+  expect(
+    (await as().request('POST', '/api/password-reset', { token: reset.token, password: PASSWORD })).status,
+  ).toBe(401);
   expect((await api.request('PATCH', `/api/members/${member.id}`, { role: 'admin' })).status).toBe(404);
   expect((await api.request('DELETE', '/api/members/owner')).status).toBe(404);
   expect(await api.get(`${run.path}/comments`)).toMatchObject([{ author: { name: 'Leaver' } }]);
   expect(await api.get(`${run.path}/people`)).not.toContainEqual(expect.objectContaining({ id: member.id }));
-  expect((await signUp((await newInvite()).token, member.email)).status, 'they can be invited again').toBe(200);
+  expect((await signUp((await newInvite()).token, member.email)).status, 'they can be invited again').toBe(
+    200,
+  );
 });
 
 describe('a guest', () => {
@@ -223,8 +258,10 @@ describe('a guest', () => {
     const comment = await guest.post(`${run.path}/comments`, { turn: 0, body: 'As a guest' });
     for (const turn of [0, 1]) await voteFor(guest, run.path, turn, 'fancy');
     const votesAfterReveal = async () => {
-      const { results } = await run.post('reveal');
-      return results.turns.flatMap(({ turn, votes }) => votes.map(({ voter, choice }) => `${turn} ${voter.name} ${choice}`));
+      const results = await run.post('reveal');
+      return results.turns.flatMap(({ turn, votes }) =>
+        votes.map(({ voter, choice }) => `${turn} ${voter.name} ${choice}`),
+      );
     };
     return { run, guest, comment, votesAfterReveal, id: (await guest.get('/api/me')).id };
   }
@@ -250,7 +287,10 @@ describe('a guest', () => {
 
     await guest.post('/api/login', { email, password, adoptGuest: true });
     expect(await statusOf(guest.token)).toBe(401);
-    expect(await api.get(`${run.path}/comments`)).toMatchObject([{ id: comment.id, author: { id } }, { mentions: [{ id }] }]);
+    expect(await api.get(`${run.path}/comments`)).toMatchObject([
+      { id: comment.id, author: { id } },
+      { mentions: [{ id }] },
+    ]);
     expect((await api.get('/api/inbox')).items).toHaveLength(1);
     expect(await votesAfterReveal()).toEqual(['0 Colleague control', '1 Colleague variant']);
   });
@@ -286,7 +326,10 @@ describe('a guest', () => {
 });
 
 test('runs, forks, rooms and experiments name who made them, under their current name', async () => {
-  const [member, { id: runId, sessionId, configId, path }] = [await addMember(world.server), await world.finishedRun()];
+  const [member, { id: runId, sessionId, configId, path }] = [
+    await addMember(world.server),
+    await world.finishedRun(),
+  ];
   const { api } = world.server;
   const byKey = as((await addKey(member.api, 'write')).token);
   const made = [
@@ -305,7 +348,9 @@ test('runs, forks, rooms and experiments name who made them, under their current
   const runs = await api.get(`/api/comparison-runs?sourceSessionId=${sessionId}`);
   expect(Object.fromEntries(runs.map((run) => [run.id, run.createdBy.name]))).toEqual({
     [runId]: 'Owner',
-    ...Object.fromEntries([...made.map((run) => run.runId), ...experiment.runIds].map((each) => [each, 'Renamed'])),
+    ...Object.fromEntries(
+      [...made.map((run) => run.runId), ...experiment.runIds].map((each) => [each, 'Renamed']),
+    ),
   });
   expect((await api.get(`/api/comparison-run/${made[0].runId}`)).createdBy).toEqual(createdBy);
 });
@@ -324,7 +369,9 @@ test('the audit log says who shared, deleted and changed settings, and no file h
   await admin.api.delete(`/api/session?sessionId=${run.sessionId}`);
 
   const entries = await api.get('/api/audit?limit=8');
-  expect(entries.map(({ actor, key, request, detail }) => [actor.name, key, request, detail]).reverse()).toEqual([
+  expect(
+    entries.map(({ actor, key, request, detail }) => [actor.name, key, request, detail]).reverse(),
+  ).toEqual([
     ['Auditee', null, 'POST /api/signup', `${admin.email}, role: admin, invited by Owner`],
     ['Auditee', null, 'POST /api/keys', 'Cleanup, scope: write'],
     ['Auditee', null, `POST ${run.path}/links`, 'role: viewer'],
@@ -339,6 +386,14 @@ test('the audit log says who shared, deleted and changed settings, and no file h
   const files = readdirSync(dataDir).filter((name) => name.startsWith('review.db'));
   const stored = files.map((name) => readFileSync(join(dataDir, name), 'latin1')).join();
   expect(stored).toContain(admin.email);
-  for (const secret of [admin.password, admin.token, key.token, link.token, invited.token, reset.token, 'a-secret-pattern'])
+  for (const secret of [
+    admin.password,
+    admin.token,
+    key.token,
+    link.token,
+    invited.token,
+    reset.token,
+    'a-secret-pattern',
+  ])
     expect(stored.includes(secret), secret).toBe(false);
 });

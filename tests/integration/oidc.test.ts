@@ -41,19 +41,30 @@ interface Options {
   invite?: string;
 }
 
-async function logIn(account: string, { browser = cookieClient(world.server.url), going, returning, invite }: Options = {}) {
+async function logIn(
+  account: string,
+  { browser = cookieClient(world.server.url), going, returning, invite }: Options = {},
+) {
   const url = new URL((await browser.post('/api/oidc/start')).body.url);
   going?.(url);
   const back = await provider.signIn(url, account);
   returning?.(back);
-  return { browser, url, query: back.search, ...(await browser.post('/api/oidc/finish', { query: back.search, invite })) };
+  return {
+    browser,
+    url,
+    query: back.search,
+    ...(await browser.post('/api/oidc/finish', { query: back.search, invite })),
+  };
 }
 
 const emails = async () => (await world.server.api.get('/api/members')).map(({ email }) => email);
 
 test('a newcomer becomes a member in the default role, and is the same member next time', async () => {
   const { browser, url, body } = await logIn('first');
-  expect(Object.fromEntries(url.searchParams)).toMatchObject({ response_type: 'code', code_challenge_method: 'S256' });
+  expect(Object.fromEntries(url.searchParams)).toMatchObject({
+    response_type: 'code',
+    code_challenge_method: 'S256',
+  });
   expect((await browser.get('/api/me')).body).toEqual({ kind: 'member', id: body.id, name: 'First Comer' });
   expect(await world.server.api.get('/api/members')).toMatchObject([
     { email: 'first@example.com', role: 'member', hasOidc: true, hasPassword: false },
@@ -71,7 +82,13 @@ test.each<[string, string, Options, number, RegExp]>([
   ['a wrong state', 'never', { returning: (url) => url.searchParams.set('state', 'other') }, 401, /"state"/],
   ['no state', 'never', { returning: (url) => url.searchParams.delete('state') }, 401, /"state"/],
   ['a wrong nonce', 'never', { going: (url) => url.searchParams.set('nonce', 'other') }, 401, /"nonce"/],
-  ['a code for another PKCE challenge', 'never', { going: (url) => url.searchParams.set('code_challenge', 'a'.repeat(43)) }, 401, /invalid_grant/],
+  [
+    'a code for another PKCE challenge',
+    'never',
+    { going: (url) => url.searchParams.set('code_challenge', 'a'.repeat(43)) },
+    401,
+    /invalid_grant/,
+  ],
   ["the provider's refusal", 'unknown', {}, 401, /access_denied/],
   ['an unverified address', 'unverified', {}, 403, /has not verified unverified@example.com/],
   ['an address not said to be verified', 'silent', {}, 403, /has not verified/],
@@ -107,7 +124,10 @@ test('a removed member stays out until they are invited, and then has the invite
 test('an account with a password is connected only by whoever is logged in to it', async () => {
   const member = await addMember(world.server);
   accounts.both = verified(member.email);
-  expect(await logIn('both')).toMatchObject({ status: 409, body: { error: expect.stringMatching(/already has an account/) } });
+  expect(await logIn('both')).toMatchObject({
+    status: 409,
+    body: { error: expect.stringMatching(/already has an account/) },
+  });
   const browser = cookieClient(world.server.url);
   await browser.post('/api/login', { email: member.email, password: member.password });
   expect((await logIn('both', { browser })).body.id).toBe(member.id);
@@ -121,7 +141,9 @@ test('a guest who signs on keeps their comments', async () => {
   const browser = cookieClient(world.server.url);
   await browser.post('/api/login', { token: guest.token });
   const { body } = await logIn('guest', { browser });
-  expect(await world.server.api.get(`${run.path}/comments`)).toMatchObject([{ author: { id: body.id, name: 'Former Guest' } }]);
+  expect(await world.server.api.get(`${run.path}/comments`)).toMatchObject([
+    { author: { id: body.id, name: 'Former Guest' } },
+  ]);
 });
 
 test('the secret is never shown or sent to another issuer, and a bad setting is not saved', async () => {
@@ -133,7 +155,9 @@ test('the secret is never shown or sent to another issuer, and a bad setting is 
 
   expect((await put({ issuer: 'http://login.example.invalid' })).body.error).toMatch(/https/);
   expect((await put({ allowedDomains: [] })).body.error).toMatch(/at least one domain/);
-  expect((await put({ issuer: `${provider.issuer}/nowhere` })).body.error).toMatch(/Cannot read the OpenID configuration/);
+  expect((await put({ issuer: `${provider.issuer}/nowhere` })).body.error).toMatch(
+    /Cannot read the OpenID configuration/,
+  );
   expect((await put({ allowedDomains: ['*'] })).body.oidc.hasSecret).toBe(true);
   expect((await logIn('foreign')).status).toBe(200);
   await put({});

@@ -5,7 +5,13 @@ const ADMINS = ['admin', 'owner', "owner's login"];
 const DELETERS = [...ADMINS, "admin's write key"];
 const WRITERS = [...DELETERS, 'member', "member's write key"];
 const READER_ACCOUNTS = ['reader', 'reader with a reviewer link'];
-const BROWSERS = [...WRITERS, ...READER_ACCOUNTS, "admin's read key", "reader's read key", 'demoted write key'];
+const BROWSERS = [
+  ...WRITERS,
+  ...READER_ACCOUNTS,
+  "admin's read key",
+  "reader's read key",
+  'demoted write key',
+];
 const INGEST_KEYS = ["admin's ingest key", "member's ingest key"];
 const ACCOUNTS = [...ADMINS, 'member', ...READER_ACCOUNTS];
 
@@ -14,7 +20,15 @@ const guests = (of: string, roles = LINK_ROLES) => roles.map((role) => `${role} 
 const GUESTS = [...guests('a run'), ...guests('an experiment')];
 
 export const LOGGED_IN = [...GUESTS, ...INGEST_KEYS, 'demoted ingest key', ...BROWSERS];
-const OUTSIDERS = ['stranger', 'revoked guest', 'removed guest', 'removed member', "removed member's key", 'ended login', 'revoked key'];
+const OUTSIDERS = [
+  'stranger',
+  'revoked guest',
+  'removed guest',
+  'removed member',
+  "removed member's key",
+  'ended login',
+  'revoked key',
+];
 export const EVERYONE = [...OUTSIDERS, ...LOGGED_IN];
 
 /** Whoever may open a Socket.IO connection. */
@@ -27,7 +41,10 @@ export interface Rule {
 }
 
 const anywhere = (who: string[]): Rule => ({ anywhere: who, linked: [] });
-const inExperiment = (who: string[], roles: string[]): Rule => ({ anywhere: who, linked: guests('an experiment', roles) });
+const inExperiment = (who: string[], roles: string[]): Rule => ({
+  anywhere: who,
+  linked: guests('an experiment', roles),
+});
 const inRun = (who: string[], roles: string[]): Rule => ({
   anywhere: who,
   linked: [
@@ -49,67 +66,115 @@ const table = (...rows: [Rule, (string | string[])[]][]) =>
   new Map(rows.flatMap(([rule, names]) => names.flat().map((name) => [name, rule] as const)));
 
 export const ROUTES = table(
-  [anywhere(EVERYONE), [
-    'GET /healthz', 'GET /api/login', 'POST /api/recorded-tools/:secret',
-    under('POST /api/', 'login logout invitation join signup signup/preview'),
-    under('POST /api/', 'password-reset password-reset/preview oidc/start oidc/finish'),
-  ]],
+  [
+    anywhere(EVERYONE),
+    [
+      'GET /healthz',
+      'GET /api/login',
+      'POST /api/recorded-tools/:secret',
+      under('POST /api/', 'login logout invitation join signup signup/preview'),
+      under('POST /api/', 'password-reset password-reset/preview oidc/start oidc/finish'),
+    ],
+  ],
   [anywhere(LOGGED_IN), [under('GET /api/', 'me me/access config openapi.json')]],
-  [anywhere([...ACCOUNTS, ...GUESTS]), ['PATCH /api/me', under('GET /api/', 'inbox joined'), under('POST /api/', 'me/return-link inbox/read')]],
-  [anywhere(ACCOUNTS), [under('GET /api/', 'members keys'), under('POST /api/', 'keys me/password'), 'DELETE /api/keys/:id']],
-  [anywhere(BROWSERS), [
-    under('GET /api/', 'sessions session-facets overview comparison-session-ids session-sets telemetry-status'),
-    under('GET /api/', 'intake export agents comparison-config comparison-config/:configId comparison-runs'),
-    under('GET /api/', 'session-analyses/:sessionId/similar similar-sessions analysis-jobs analysis-jobs/:id'),
-    under('GET /api/', 'experiments people demo'),
-  ]],
+  [
+    anywhere([...ACCOUNTS, ...GUESTS]),
+    ['PATCH /api/me', under('GET /api/', 'inbox joined'), under('POST /api/', 'me/return-link inbox/read')],
+  ],
+  [
+    anywhere(ACCOUNTS),
+    [under('GET /api/', 'members keys'), under('POST /api/', 'keys me/password'), 'DELETE /api/keys/:id'],
+  ],
+  [
+    anywhere(BROWSERS),
+    [
+      under(
+        'GET /api/',
+        'sessions session-facets overview comparison-session-ids session-sets telemetry-status',
+      ),
+      under(
+        'GET /api/',
+        'intake export agents comparison-config comparison-config/:configId comparison-runs',
+      ),
+      under(
+        'GET /api/',
+        'session-analyses/:sessionId/similar similar-sessions analysis-jobs analysis-jobs/:id',
+      ),
+      under('GET /api/', 'experiments people demo'),
+    ],
+  ],
   [anywhere([...WRITERS, ...INGEST_KEYS]), ['POST /api/import']],
-  [anywhere(WRITERS), [
-    under('GET /api/', 'agent-config agent-refs available-models'),
-    under('POST /api/', 'session-sets comparison-config comparison-preview run-comparison review-room'),
-    under('POST /api/', 'analyze-all-sessions analysis-jobs/:id/cancel experiments'),
-    under(`POST ${RUN}/`, 'update fork links'),
-    under(`POST ${EXPERIMENT}/`, 'cancel retry judge links'),
-    `GET ${RUN}/links`, `GET ${EXPERIMENT}/links`,
-    under('DELETE /api/', 'session-sets/:setId links/:id guests/:id'),
-  ]],
-  [anywhere(DELETERS), [`DELETE ${RUN}`, `DELETE ${EXPERIMENT}`, under('DELETE /api/', 'session analysis-jobs/:id')]],
-  [anywhere(ADMINS), [
-    under('GET /api/', 'settings settings/providers/:id/models settings/oidc invites audit'),
-    under('POST /api/', 'settings/test invites members/:id/reset-link backup reset-database'),
-    under('PATCH /api/', 'settings members/:id'),
-    under('PUT /api/settings/', 'agents/:id providers/:id prices/:id oidc'),
-    under('DELETE /api/settings/', 'agents/:id providers/:id prices/:id oidc'),
-    under('DELETE /api/', 'members/:id invites/:id'),
-  ]],
+  [
+    anywhere(WRITERS),
+    [
+      under('GET /api/', 'agent-config agent-refs available-models'),
+      under('POST /api/', 'session-sets comparison-config comparison-preview run-comparison review-room'),
+      under('POST /api/', 'analyze-all-sessions analysis-jobs/:id/cancel experiments'),
+      under(`POST ${RUN}/`, 'update fork links'),
+      under(`POST ${EXPERIMENT}/`, 'cancel retry judge links'),
+      `GET ${RUN}/links`,
+      `GET ${EXPERIMENT}/links`,
+      under('DELETE /api/', 'session-sets/:setId links/:id guests/:id'),
+    ],
+  ],
+  [
+    anywhere(DELETERS),
+    [`DELETE ${RUN}`, `DELETE ${EXPERIMENT}`, under('DELETE /api/', 'session analysis-jobs/:id')],
+  ],
+  [
+    anywhere(ADMINS),
+    [
+      under('GET /api/', 'settings settings/providers/:id/models settings/oidc invites audit'),
+      under('POST /api/', 'settings/test invites members/:id/reset-link backup reset-database'),
+      under('PATCH /api/', 'settings members/:id'),
+      under('PUT /api/settings/', 'agents/:id providers/:id prices/:id oidc'),
+      under('DELETE /api/settings/', 'agents/:id providers/:id prices/:id oidc'),
+      under('DELETE /api/', 'members/:id invites/:id'),
+    ],
+  ],
 
   [inRun(BROWSERS, LINK_ROLES), [under(`GET ${RUN}/`, 'access votes')]],
   [inRun(WRITERS, VOTING), [`GET ${RUN}/ballot`, `POST ${RUN}/votes`]],
-  [inRun(BROWSERS, WATCHING), [
-    `GET ${RUN}`, `POST ${RUN}/visit`,
-    under(`GET ${RUN}/`, 'comments people visit report tool-call requests image'),
-    under('GET /api/', 'session session-conversation session-image session-analyses session-analysis'),
-    under('GET /api/', 'session-first-message/:sessionId session-metrics/:sessionId'),
-    under('GET /api/', 'traces traces/:traceId traces/:traceId/outline traces/:traceId/spans/:spanId'),
-    under('GET /api/comparison-analysis/', ':runId :runId/state :runId/exists'),
-  ]],
-  [inRun(WRITERS, REVIEWING), [
-    under(`POST ${RUN}/`, 'comments comments/:commentId/resolve comments/:commentId/reactions'),
-    `PATCH ${RUN}/comments/:commentId`, `DELETE ${RUN}/comments/:commentId`,
-  ]],
-  [inRun(WRITERS, DRIVING), [
-    under(`POST ${RUN}/`, 'start send auto retry cancel skip edit add-turn restart answer reveal rounds'),
-    `PUT ${RUN}/ballot`,
-    under('POST /api/', 'analyze-comparison/:runId analyze-session/:sessionId session-analysis'),
-  ]],
+  [
+    inRun(BROWSERS, WATCHING),
+    [
+      `GET ${RUN}`,
+      `POST ${RUN}/visit`,
+      under(`GET ${RUN}/`, 'comments people visit report tool-call requests image'),
+      under('GET /api/', 'session session-conversation session-image session-analyses session-analysis'),
+      under('GET /api/', 'session-first-message/:sessionId session-metrics/:sessionId'),
+      under('GET /api/', 'traces traces/:traceId traces/:traceId/outline traces/:traceId/spans/:spanId'),
+      under('GET /api/comparison-analysis/', ':runId :runId/state :runId/exists'),
+    ],
+  ],
+  [
+    inRun(WRITERS, REVIEWING),
+    [
+      under(`POST ${RUN}/`, 'comments comments/:commentId/resolve comments/:commentId/reactions'),
+      `PATCH ${RUN}/comments/:commentId`,
+      `DELETE ${RUN}/comments/:commentId`,
+    ],
+  ],
+  [
+    inRun(WRITERS, DRIVING),
+    [
+      under(`POST ${RUN}/`, 'start send auto retry cancel skip edit add-turn restart answer reveal rounds'),
+      `PUT ${RUN}/ballot`,
+      under('POST /api/', 'analyze-comparison/:runId analyze-session/:sessionId session-analysis'),
+    ],
+  ],
 
   [inExperiment(BROWSERS, LINK_ROLES), [under(`GET ${EXPERIMENT}/`, 'review votes report')]],
   [inExperiment(WRITERS, VOTING), [`GET ${EXPERIMENT}/queue`]],
   [inExperiment(BROWSERS, WATCHING), [`GET ${EXPERIMENT}`]],
-  [inExperiment(WRITERS, DRIVING), [
-    `PATCH ${EXPERIMENT}/review`, `POST ${EXPERIMENT}/reveal`,
-    ['GET', 'POST', 'DELETE'].map((method) => `${method} ${EXPERIMENT}/assignments`),
-  ]],
+  [
+    inExperiment(WRITERS, DRIVING),
+    [
+      `PATCH ${EXPERIMENT}/review`,
+      `POST ${EXPERIMENT}/reveal`,
+      ['GET', 'POST', 'DELETE'].map((method) => `${method} ${EXPERIMENT}/assignments`),
+    ],
+  ],
 );
 
 const PRESENCE = ['room:join', 'room:leave', 'presence:update'];

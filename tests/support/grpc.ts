@@ -1,7 +1,13 @@
 import { Client, credentials, Metadata, status as grpcStatus } from '@grpc/grpc-js';
 
 /** One call to a port on loopback. `authority` is the host name that the call claims to be for. */
-export function callGrpc(port: number | string, method: string, body: Buffer, token?: string, authority?: string) {
+export function callGrpc(
+  port: number | string,
+  method: string,
+  body: Buffer,
+  token?: string,
+  authority?: string,
+) {
   const client = new Client(`127.0.0.1:${port}`, credentials.createInsecure(), {
     'grpc.enable_http_proxy': 0,
     ...(authority && { 'grpc.default_authority': authority }),
@@ -16,4 +22,3 @@ export function callGrpc(port: number | string, method: string, body: Buffer, to
     });
   });
 }
-

@@ -42,7 +42,11 @@ export function cookieClient(url: string) {
   const cookies = new Map<string, string>();
   async function request(method: string, path: string, body?: object) {
     const cookie = [...cookies].map((pair) => pair.join('=')).join('; ');
-    const response = await fetch(url + path, { method, headers: { origin: url, cookie }, body: body && JSON.stringify(body) });
+    const response = await fetch(url + path, {
+      method,
+      headers: { origin: url, cookie },
+      body: body && JSON.stringify(body),
+    });
     for (const line of response.headers.getSetCookie()) {
       const [name, value] = line.split(';')[0]!.split('=');
       if (value) cookies.set(name!, value);

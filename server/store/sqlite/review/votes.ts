@@ -73,8 +73,10 @@ export function sqliteVoteStore(db: Database): VoteStore {
   );
   const isUnblinded = db.prepare('SELECT 1 FROM unblinded WHERE run_id = ? AND person_id = ?');
   const discard = db
-    .prepare<[string], string>(`DELETE FROM votes WHERE person_id = ? AND run_id NOT IN (SELECT run_id FROM reveals)
-       AND round > (SELECT count(*) FROM past_reveals WHERE past_reveals.run_id = votes.run_id) RETURNING run_id`)
+    .prepare<[string], string>(
+      `DELETE FROM votes WHERE person_id = ? AND run_id NOT IN (SELECT run_id FROM reveals)
+       AND round > (SELECT count(*) FROM past_reveals WHERE past_reveals.run_id = votes.run_id) RETURNING run_id`,
+    )
     .pluck();
 
   const recordShown = db.transaction((...[runId, personId, turns]: Parameters<VoteStore['recordShown']>) => {
