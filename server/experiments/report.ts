@@ -88,7 +88,7 @@ export function resultSummary(experiment: Experiment, markup: Markup): { notes: 
           `${markup.strong(`No result in ${results.noResult.runs} of ${results.noResult.of} runs.`)} They count for neither arm.`,
         ]
       : []),
-    ...results.caveats.map(markdownText),
+    ...results.caveats.map(markup.text),
     ...describeUnpassedChecks(experiment).map(markup.text),
     ...(control ? [control] : []),
     ...reportCommits(experiment.config).map(markdownText),
