@@ -10,21 +10,27 @@ import { isJsonObject, stringifyJson, tryParseJson } from './json.js';
 export const CALL_REJECTED = 'The call was rejected.';
 export const CALL_UNFINISHED = 'The turn ended before this call did.';
 
-const ERROR_TEXT = /^\W*(?:\w*(?:error|exception)\b(?!s)|an error occurred|traceback\b|failed\b)/i;
+const ERROR_TEXT = /^\W*(?:\w*(?:error|exception)\b|an error occurred|traceback\b|failed\b)/i;
+/** These count only in a short result, since a document may well hold them. */
+const REFUSAL = /\b(?:not found|no such|unauthori[sz]ed|forbidden|(?:access|permission) denied|not (?:logged|signed) in)\b/i;
 const ERROR_STATUS = /^(?:error|failed|failure)$/i;
 const MAX_CAUSE_LENGTH = 200;
 
 /** Most tools return their errors to the model as an ordinary result, with no flag. */
 function errorIn(output: Json): string | null {
   const value = (typeof output === 'string' && output.startsWith('{') && tryParseJson(output)) || output;
-  if (typeof value === 'string') return ERROR_TEXT.test(value.slice(0, MAX_CAUSE_LENGTH)) ? value : null;
+  if (typeof value === 'string') {
+    const isRefusal = value.length <= MAX_CAUSE_LENGTH && REFUSAL.test(value);
+    return isRefusal || ERROR_TEXT.test(value.slice(0, MAX_CAUSE_LENGTH)) ? value : null;
+  }
   if (!isJsonObject(value)) return null;
-  const { error, status, ok, success, isError, result } = value;
+  const { error, status, ok, success, isError, result, detail } = value;
   if (error) return typeof error === 'string' ? error : stringifyJson(error);
   const saysFailed = typeof status === 'string' && ERROR_STATUS.test(status);
   if (saysFailed || ok === false || success === false || isError === true) return stringifyJson(value);
-  // Google's ADK wraps a tool's text in `result`.
-  return typeof result === 'string' ? errorIn(result) : null;
+  // Google's ADK wraps a tool's text in `result`, and FastAPI gives its errors as `detail`.
+  const text = result ?? detail;
+  return typeof text === 'string' ? errorIn(text) : null;
 }
 
 const failureOf = ({ error, output }: Pick<ToolCall, 'error' | 'output'>) => error ?? errorIn(output);

@@ -71,14 +71,12 @@ test.each([
   ['ag-ui', [{ type: 'RUN_STARTED', threadId: 't', runId: 'r' }, { type: 'TEXT_MESSAGE_CHUNK', messageId: 'm', delta: 'Half' }]],
 ])('%s: half an answer is not a completed turn', async (protocol, events) => {
   const turn = await turnAgainst(protocol, (response) => {
-    events.forEach((event) => eventStreamOnce(response)(event));
+    const send = eventStream(response);
+    for (const event of events) send(event);
     response.end();
   });
   expect(turn).toMatchObject({ status: 'failed', failureSide: 'outside', output: 'Half' });
 });
-
-const eventStreamOnce = (response: ServerResponse) =>
-  response.headersSent ? (event: object) => response.write(`data: ${JSON.stringify(event)}\n\n`) : eventStream(response);
 
 test('an agent that is not there, or that never stops asking, is named with the cause', async () => {
   const gone = await startLoopback(() => {});

@@ -69,7 +69,7 @@ describe.each(ALL)('%s', (protocol) => {
     const { agent, id } = await shop(protocol);
     const run = await lockstep.play(id, ['hang']);
     await run.reaches({ arms: { control: { turns: [{ status: 'streaming', output: 'Wait' }] } } });
-    await run.post('cancel', { arm: 'control', turn: 0 });
+    await run.post('cancel', { arm: 'control' });
     await agent.cancelled.opened;
     await run.reaches({ arms: { control: { turns: [{ status: 'cancelled', output: 'Wait' }] } } });
   });

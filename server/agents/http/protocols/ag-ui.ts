@@ -28,6 +28,8 @@ import {
   type UserMessage,
 } from './protocol.js';
 
+const CARRIAGE_RETURN = 13;
+
 /** The messages that followed the user's, and the state that the agent shares with its client. */
 const savedState = z.object({ messages: z.array(z.custom<Message>()), shared: json });
 
@@ -161,6 +163,15 @@ async function resumption(turn: ProtocolTurn, agent: HttpAgent, ending: RunEndin
   return own.length > 0 ? {} : null;
 }
 
+/** The client splits events only at line feeds, and Python's sse-starlette ends its lines with CRLF. */
+function withLineFeeds(response: Response): Response {
+  if (!response.body || !response.headers.get('content-type')?.includes('event-stream')) return response;
+  const withoutReturns = new TransformStream<Uint8Array, Uint8Array>({
+    transform: (bytes, stream) => stream.enqueue(bytes.filter((byte) => byte !== CARRIAGE_RETURN)),
+  });
+  return new Response(response.body.pipeThrough(withoutReturns), response);
+}
+
 export const play: PlayTurn = async (turn) => {
   const { wire, output } = turn;
   const earlier = sentHistory(turn).flatMap((it) => [userMessage(it.user), ...answerMessages(it)]);
@@ -171,8 +182,10 @@ export const play: PlayTurn = async (turn) => {
     threadId: turn.sessionId,
     initialMessages: [...earlier, userMessage(turn.user)],
     initialState: lastState(turn, savedState)?.shared ?? firstState,
-    fetch: (url, init) =>
-      wire.fetch(url, { ...init, body: stringifyJson(withFields(parseJson(init.body as string), fields)) }),
+    async fetch(url, init) {
+      const body = stringifyJson(withFields(parseJson(init.body as string), fields));
+      return withLineFeeds(await wire.fetch(url, { ...init, body }));
+    },
   });
   for (let next: RunAgentParameters | null = {}; next;) {
     const ending: RunEnding = { finished: false, hasText: false, interrupts: [] };
