@@ -75,17 +75,16 @@ function withCachedDescriptions(deps: ReplayDeps): ReplayDeps {
     const caching: typeof agent = {
       summary: agent.summary,
       suggestedModels: agent.suggestedModels,
-      context: agent.context,
       check: (overrides, description) => agent.check(overrides, description),
       open: (request) => agent.open(request),
       describe(recording) {
-        // The description of an agent with no forecast depends only on whether the recording has images.
+        // The description of an agent with no forecast or context depends only on whether the recording has images.
         const hasImages = recording?.turns.some(({ userImages }) => userImages.length > 0) ?? false;
         if (!descriptions.has(hasImages)) descriptions.set(hasImages, agent.describe(recording));
         return descriptions.get(hasImages)!;
       },
     };
-    known.set(agentId, agent.forecast ? agent : caching);
+    known.set(agentId, agent.forecast || agent.context ? agent : caching);
     return known.get(agentId)!;
   };
   return {

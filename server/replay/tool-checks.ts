@@ -7,6 +7,8 @@ import type { Attempt } from '../store/run-store.js';
 import { allTurns } from '../telemetry/recording.js';
 import type { Draft } from './draft.js';
 
+/** Starts the id of a call that only telemetry showed. */
+const TRACED = 'traced-';
 const FAILED_TOOL = "This tool failed, and the original's did not:";
 
 /** Marks a turn of the control whose tools failed where the original's did not. Call it whenever its calls change. */
@@ -30,7 +32,9 @@ export function checkControlTools(draft: Draft, attempt: Attempt): void {
  * Completes the tool calls that an agent streamed with those in its telemetry, since some protocols carry no calls, no
  * results, or no sign of failure. What was streamed is kept.
  */
-export function withTracedCalls(streamed: ArmToolCall[], traced: ToolCall[]): ArmToolCall[] {
+export function withTracedCalls(current: ArmToolCall[], traced: ToolCall[]): ArmToolCall[] {
+  // Later telemetry can move a call to another turn, so those that were added before are found again.
+  const streamed = current.filter(({ id }) => !id.startsWith(TRACED));
   const calls = [...streamed];
   const unpaired = new Set(streamed.keys());
   const pair = (rest: ToolCall[], isSame: (known: ArmToolCall, call: ToolCall) => boolean) =>
@@ -54,18 +58,15 @@ export function withTracedCalls(streamed: ArmToolCall[], traced: ToolCall[]): Ar
     (known, { name, input }) =>
       known.name === name && canonicalArguments(known.input) === canonicalArguments(input),
   );
-  // An approved call can have a span for each side of its approval, so a tool that was streamed is never added again.
+  // A call that waited for approval can have a span on each side of the wait.
   const added = pair(byArguments, (known, { name }) => known.name === name).filter(
-    ({ id, name }) =>
-      !streamed.some(
-        (known) => known.name === name && !known.id.startsWith('traced-') && (id === null || known.id === id),
-      ),
+    ({ id }) => !streamed.some((known) => known.id === id),
   );
   return [
     ...calls,
     ...added.map((call, index) => ({
       ...call,
-      id: `traced-${calls.length + index}`,
+      id: `${TRACED}${index}`,
       status: call.error === null ? ('completed' as const) : ('failed' as const),
       source: 'live' as const,
       clipped: false,

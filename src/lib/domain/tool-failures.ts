@@ -12,7 +12,8 @@ export const CALL_UNFINISHED = 'The turn ended before this call did.';
 
 const ERROR_TEXT = /^\W*(?:\w*(?:error|exception)\b|an error occurred|traceback\b|failed\b)/i;
 /** These count only in a short result, since a document may well hold them. */
-const REFUSAL = /\b(?:not found|no such|unauthori[sz]ed|forbidden|(?:access|permission) denied|not (?:logged|signed) in)\b/i;
+const REFUSAL =
+  /\b(?:not found|no such|unauthori[sz]ed|forbidden|(?:access|permission) denied|not (?:logged|signed) in)\b/i;
 const ERROR_STATUS = /^(?:error|failed|failure)$/i;
 const MAX_CAUSE_LENGTH = 200;
 

@@ -1,6 +1,5 @@
-import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { promisify } from 'node:util';
+import ts from 'typescript';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { sharedLockstep } from '../../support/http-agents/index.js';
 import type { Seen } from '../../support/http-agents/shop.js';
@@ -29,10 +28,19 @@ async function agentThat(reply: (request: Seen) => unknown = () => 'Fine', field
   return { requests, url: server.url, id: await lockstep.addAgent('json', server.url + path, rest) };
 }
 
+// The scripted spans last longer than their turns, and must not overlap.
+let clock = Date.now();
+
 /** Exports a turn's spans as an instrumented agent would, under the request's `traceparent` if given one. */
-async function exportTurn(name: string, turn: ScriptedTurn, options: object, traceparent?: string, resource = {}) {
+async function exportTurn(
+  name: string,
+  turn: ScriptedTurn,
+  options: object,
+  traceparent?: string,
+  resource = {},
+) {
   const [, traceId, parentId] = traceparent?.split('-') ?? [];
-  const spans = conversation(name, [turn], { startMs: Date.now(), ...options }).map((span) => ({
+  const spans = conversation(name, [turn], { startMs: (clock += 1000), ...options }).map((span) => ({
     ...span,
     trace_id: traceId ?? hexId(`${name} ${turn.user}`, 16),
     parent_span_id: span.parent_span_id ?? parentId ?? null,
@@ -54,7 +62,13 @@ test('filled values stay text, and are escaped for where they land', async () =>
   const agent = await agentThat(undefined, {
     path: '/users/{userId}/chat?q={message}',
     headers: { 'x-user': '{userId}', 'x-city': '{attribute:city}', authorization: 'Bearer {env:SHOP_TOKEN}' },
-    body: { q: '{message}', all: '{messages}', who: ['{userId} on {attribute:plan}'], app: '{attribute:service.name}', keep: '{x}' },
+    body: {
+      q: '{message}',
+      all: '{messages}',
+      who: ['{userId} on {attribute:plan}'],
+      app: '{attribute:service.name}',
+      keep: '{x}',
+    },
   });
   const run = await lockstep.playSession(agent.id, sessionId);
   const done = await run.reaches({ status: 'completed' });
@@ -68,8 +82,18 @@ test('filled values stay text, and are escaped for where they land', async () =>
   });
   expect(headers['x-admin']).toBeUndefined();
   const asked = { role: 'user', content: message };
-  expect(body).toEqual({ q: message, all: [asked], who: [`${user} on 7`], app: expect.stringMatching(/^\w/), keep: '{x}' });
-  expect(second.body.all).toEqual([asked, { role: 'assistant', content: 'Fine' }, { role: 'user', content: 'two' }]);
+  expect(body).toEqual({
+    q: message,
+    all: [asked],
+    who: [`${user} on 7`],
+    app: expect.stringMatching(/^\w/),
+    keep: '{x}',
+  });
+  expect(second.body.all).toEqual([
+    asked,
+    { role: 'assistant', content: 'Fine' },
+    { role: 'user', content: 'two' },
+  ]);
   expect(done.setups.control.notes).toEqual([expect.stringMatching(/^\{userId\}.*percent-encoded/)]);
   expect(JSON.stringify(done)).not.toContain('a-secret-token');
 
@@ -93,10 +117,14 @@ test('what cannot be filled or changed is refused before the run, and an untold 
     return body.error;
   }
   const header = (value: string) => ({ headers: { 'x-a': value } });
-  expect(await refusal(anonymous, header('{userId}'))).toContain('Shop is sent {userId}, and this session has no user id');
+  expect(await refusal(anonymous, header('{userId}'))).toContain(
+    'Shop is sent {userId}, and this session has no user id',
+  );
   expect(await refusal(known, header('{attribute:constructor}'))).toContain('no attribute "constructor"');
   expect(await refusal(known, header('{env:SHOP_UNSET}'))).toContain('{env:SHOP_UNSET}, which is not set');
-  expect(await refusal(known, { path: '/{attribute:plan}/chat' })).toContain("cannot be part of a URL's path");
+  expect(await refusal(known, { path: '/{attribute:plan}/chat' })).toContain(
+    "cannot be part of a URL's path",
+  );
   expect(await refusal(known, {}, [{ model: 'other' }])).toContain('no way to change its model');
 
   const preview = async (fields: object) => {
@@ -104,7 +132,9 @@ test('what cannot be filled or changed is refused before the run, and an untold 
     return api.post('/api/comparison-preview', { sessionIds: [anonymous, known], config });
   };
   expect((await preview(header('{userId}'))).problems).toMatchObject([{ sessionIds: [anonymous] }]);
-  expect((await preview({})).arms[0].notes).toMatchObject([{ message: expect.stringContaining('not told who'), sessions: 1 }]);
+  expect((await preview({})).arms[0].notes).toMatchObject([
+    { message: expect.stringContaining('not told who'), sessions: 1 },
+  ]);
 });
 
 test('telemetry joins the arm by trace or by session id, and is never production traffic', async () => {
@@ -113,7 +143,8 @@ test('telemetry joins the arm by trace or by session id, and is never production
   const ways: Record<string, (request: Seen, turn: ScriptedTurn) => Promise<void>> = {
     // It even names the recorded session, which must not grow.
     trace: ({ headers }, turn) => exportTurn(source, turn, {}, headers.traceparent as string),
-    unnamed: ({ headers }, turn) => exportTurn('x', turn, { sessionKey: null }, headers.traceparent as string),
+    unnamed: ({ headers }, turn) =>
+      exportTurn('x', turn, { sessionKey: null }, headers.traceparent as string),
     session: ({ body }, turn) => exportTurn(body.thread, turn, {}),
   };
   for (const [way, send] of Object.entries(ways)) {
@@ -139,12 +170,9 @@ test('telemetry joins the arm by trace or by session id, and is never production
 test('the agent can ask for a recorded result, with the lines from the docs', async () => {
   const docs = readFileSync(new URL('../../../docs/http-agents.md', import.meta.url), 'utf8');
   const snippet = /```ts\n(async function recordedResult[^]*?)```/.exec(docs)![1]!;
-  const { stdout } = await promisify(execFile)('node', [
-    '-e',
-    'process.stdout.write(require("typescript").transpile(process.argv[1], { target: 99 }))',
-    snippet,
-  ]);
-  const recordedResult = new Function(`${stdout}; return recordedResult`)();
+  const recordedResult = new Function(
+    `${ts.transpile(snippet, { target: ts.ScriptTarget.ESNext })}; return recordedResult`,
+  )();
   const source = await record('tools', [
     { user: 'one', tool: LOOKUP },
     { user: 'two', tool: { ...LOOKUP, result: 'gone' } },
@@ -161,7 +189,11 @@ test('the agent can ask for a recorded result, with the lines from the docs', as
   });
   const done = await (await lockstep.playSession(agent.id, source, [{}])).reaches({ status: 'completed' });
   expect(done.arms.variant.turns).toMatchObject([
-    { output: '{"item":"tent"}', toolCalls: [{ name: 'lookup', source: 'recorded' }], warnings: [expect.stringContaining('has none')] },
+    {
+      output: '{"item":"tent"}',
+      toolCalls: [{ name: 'lookup', source: 'recorded' }],
+      warnings: [expect.stringContaining('has none')],
+    },
     { output: '"gone"' },
   ]);
   expect(statuses.sort()).toEqual([...Array(4).fill(400), ...Array(8).fill(404)]);
@@ -175,30 +207,50 @@ test('an agent that is not told the customer no longer passes cleanly', async ()
   const { api } = lockstep.server;
   const sessionIds = [];
   for (const user of ['ada', 'bo']) {
-    sessionIds.push(await record(`of-${user}`, [{ user: 'Where is it?', tool: LOOKUP }], { 'user.id': user }));
+    sessionIds.push(
+      await record(`of-${user}`, [{ user: 'Where is it?', tool: LOOKUP }], { 'user.id': user }),
+    );
   }
   async function experimentWith(fields: object) {
     const agent = await agentThat(async ({ headers, body }) => {
       const result = headers['x-customer'] ? LOOKUP.result : '{"error":"No such customer"}';
-      await exportTurn('own', { user: body.q, answer: 'Sorry', tool: { ...LOOKUP, result } }, {}, headers.traceparent as string);
+      await exportTurn(
+        'own',
+        { user: body.q, answer: 'Sorry', tool: { ...LOOKUP, result } },
+        {},
+        headers.traceparent as string,
+      );
       return 'Sorry';
     }, fields);
     const { id: configId } = await api.post('/api/comparison-config', { agentId: agent.id, variants: [{}] });
-    const { id } = await api.post('/api/experiments', { name: 'Orders', sessionIds, configId, checks: [{ type: 'contains', text: 'Sorry' }] });
-    const isJoined = ({ status, trials }) => status === 'completed' && trials.every(({ arms }) => arms?.control.tokens);
+    const { id } = await api.post('/api/experiments', {
+      name: 'Orders',
+      sessionIds,
+      configId,
+      checks: [{ type: 'contains', text: 'Sorry' }],
+    });
+    const isJoined = ({ status, trials }) =>
+      status === 'completed' && trials.every(({ arms }) => arms?.control.tokens);
     await expect.poll(async () => isJoined(await api.get(`/api/experiments/${id}`))).toBe(true);
     return api.get(`/api/experiments/${id}`);
   }
   const { id, results, trials } = await experimentWith({});
   expect(results.checks[0].control).toEqual({ passed: 2, of: 2 });
-  expect(results.sentence).toContain("in 2 of 2 runs, the control's tools failed where the original's did not");
+  expect(results.sentence).toContain(
+    "in 2 of 2 runs, the control's tools failed where the original's did not",
+  );
   expect(results.caveats[0]).toMatch(/lookup.*told who the user is/);
   for (const format of ['md', 'junit']) {
-    expect(await api.get(`/api/experiments/${id}/report?format=${format}`)).toContain('tools failed for the control');
+    expect(await api.get(`/api/experiments/${id}/report?format=${format}`)).toContain(
+      'tools failed for the control',
+    );
   }
   const run = runAt(lockstep.server, trials[0].runId);
   const { control, variant } = (await run.get()).arms;
-  expect(control.turns[0]).toMatchObject({ failedTools: ['lookup'], warnings: [expect.stringContaining('No such customer')] });
+  expect(control.turns[0]).toMatchObject({
+    failedTools: ['lookup'],
+    warnings: [expect.stringContaining('No such customer')],
+  });
   expect(variant.turns[0].failedTools).toBeUndefined();
   expect(await api.get(`${run.path}/report?format=md`)).toContain('tools failed where the original');
 

@@ -6,7 +6,8 @@ import { createRun, runAt } from '../../support/replay.js';
 
 type Protocol = keyof typeof SHOPS;
 const ALL = Object.keys(SHOPS) as Protocol[];
-const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
+const PIXEL =
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
 
 const lockstep = sharedLockstep();
 
@@ -61,7 +62,11 @@ describe.each(ALL)('%s', (protocol) => {
   test('the agent’s own exception is the arm’s failure', async () => {
     const run = await lockstep.play((await shop(protocol)).id, ['boom']);
     const [turn] = (await run.reaches({ status: 'failed' })).arms.control.turns;
-    expect(turn).toMatchObject({ status: 'failed', failureSide: 'arm', error: expect.stringContaining(EXCEPTION) });
+    expect(turn).toMatchObject({
+      status: 'failed',
+      failureSide: 'arm',
+      error: expect.stringContaining(EXCEPTION),
+    });
     expect(turn.error).toMatch(/^Shop /);
   });
 
@@ -110,17 +115,26 @@ describe.each(['ai-sdk', 'ag-ui', 'a2a', 'langgraph'] as const)('%s approvals', 
   });
 });
 
-test.each(['ag-ui', 'a2a', 'langgraph'] as const)('%s: an interrupt is a question to the drivers', async (protocol) => {
-  const run = await lockstep.play((await shop(protocol)).id, ['ask']);
-  expect(await answer(run, 'input', '1001')).toMatchObject({ title: QUESTION });
-  const [turn] = (await run.reaches({ status: 'completed' })).arms.control.turns;
-  expect(turn).toMatchObject({ output: heard(['ask', '1001']), answers: [{ question: QUESTION, answer: '1001' }] });
-});
+test.each(['ag-ui', 'a2a', 'langgraph'] as const)(
+  '%s: an interrupt is a question to the drivers',
+  async (protocol) => {
+    const run = await lockstep.play((await shop(protocol)).id, ['ask']);
+    expect(await answer(run, 'input', '1001')).toMatchObject({ title: QUESTION });
+    const [turn] = (await run.reaches({ status: 'completed' })).arms.control.turns;
+    expect(turn).toMatchObject({
+      output: heard(['ask', '1001']),
+      answers: [{ question: QUESTION, answer: '1001' }],
+    });
+  },
+);
 
 test.each(['a2a', 'langgraph'] as const)('%s: the next message can answer an interrupt', async (protocol) => {
   const { agent, id } = await shop(protocol, { interrupts: 'next-message' });
   const run = await lockstep.play(id, ['ask', 'A-1']);
-  expect(outputs((await run.reaches({ status: 'completed' })).arms.control)).toEqual([QUESTION, heard(['ask', 'A-1'])]);
+  expect(outputs((await run.reaches({ status: 'completed' })).arms.control)).toEqual([
+    QUESTION,
+    heard(['ask', 'A-1']),
+  ]);
   const { body } = agent.requests[1]!;
   expect(body.command?.resume ?? body.params.message.taskId).toBeTruthy();
 });
@@ -130,7 +144,9 @@ test.each(['openai', 'ai-sdk', 'ag-ui'] as const)(
   async (protocol) => {
     const tools = [{ name: 'locate', description: 'Finds a parcel', parameters: {} }];
     const { agent, id } = await shop(protocol, protocol === 'ag-ui' ? { body: { tools } } : {});
-    const located = (order: string) => [{ user: 'locate', tool: { name: 'locate', input: { id: order }, output: 'Leeds' } }];
+    const located = (order: string) => [
+      { user: 'locate', tool: { name: 'locate', input: { id: order }, output: 'Leeds' } },
+    ];
     const found = await (await lockstep.play(id, located('A-1'))).reaches({ status: 'completed' });
     expect(found.arms.control.turns[0].toolCalls).toMatchObject([{ output: 'Leeds', source: 'recorded' }]);
     expect(JSON.stringify(agent.requests.at(-1)!.body)).toContain('Leeds');
@@ -154,11 +170,20 @@ test('the setting’s body joins each protocol’s own', async () => {
   const aiSdk = await sent('ai-sdk', { history: 'last', body: { plan: 'gold' } });
   expect(aiSdk.body).toMatchObject({ id: aiSdk.arm, plan: 'gold', message: { parts: [{ text: 'two' }] } });
   const agUi = await sent('ag-ui', { body: { state: { plan: 'gold', turns: 0 }, forwardedProps: { a: 1 } } });
-  expect(agUi.body).toMatchObject({ threadId: agUi.arm, state: { plan: 'gold', turns: 1 }, forwardedProps: { a: 1 } });
+  expect(agUi.body).toMatchObject({
+    threadId: agUi.arm,
+    state: { plan: 'gold', turns: 1 },
+    forwardedProps: { a: 1 },
+  });
   const a2a = await sent('a2a', { body: { metadata: { plan: 'gold' } } });
   expect(a2a.body.params).toMatchObject({ metadata: { plan: 'gold' }, message: { contextId: a2a.arm } });
-  const graph = await sent('langgraph', { body: { input: { plan: 'gold' }, config: { recursion_limit: 9 } } });
-  expect(graph.body).toMatchObject({ input: { plan: 'gold', messages: [{}] }, config: { recursion_limit: 9 } });
+  const graph = await sent('langgraph', {
+    body: { input: { plan: 'gold' }, config: { recursion_limit: 9 } },
+  });
+  expect(graph.body).toMatchObject({
+    input: { plan: 'gold', messages: [{}] },
+    config: { recursion_limit: 9 },
+  });
 });
 
 test.each([{ streaming: false }, { version: '0.3' }])('A2A works with a server of %j', async (options) => {
@@ -166,7 +191,10 @@ test.each([{ streaming: false }, { version: '0.3' }])('A2A works with a server o
   onTestFinished(agent.stop);
   const run = await lockstep.play(await lockstep.addAgent('a2a', agent.url), ['order', 'slow']);
   const [order, slow] = (await run.reaches({ status: 'completed' })).arms.control.turns;
-  expect(order).toMatchObject({ output: `One moment.\n\n${heard(['order'])}`, toolCalls: [{ output: ORDER }] });
+  expect(order).toMatchObject({
+    output: `One moment.\n\n${heard(['order'])}`,
+    toolCalls: [{ output: ORDER }],
+  });
   // Progress is not part of the answer.
   expect(slow).toMatchObject({ output: heard(['order', 'slow']), reasoning: 'Searching the warehouse' });
   expect(agent.requests[0]!.body.method).toBe(options.version ? 'message/stream' : 'SendMessage');
@@ -178,11 +206,17 @@ test('LangGraph: a retry replaces its message, and a lost thread or an unnamed g
   const { controlSessionId } = await run.reaches({ status: 'failed' });
   await run.post('retry', { arm: 'control', turn: 1 });
   await run.reaches({ arms: { control: { turns: [{}, { attempt: 2, status: 'failed' }] } } });
-  expect(agent.threads.get(controlSessionId)!.messages.filter(({ content }) => content === 'boom')).toHaveLength(1);
+  expect(
+    agent.threads.get(controlSessionId)!.messages.filter(({ content }) => content === 'boom'),
+  ).toHaveLength(1);
 
   agent.threads.clear();
   await run.post('retry', { arm: 'control', turn: 1 });
-  const lost = { attempt: 3, failureSide: 'outside', error: expect.stringContaining("lost this arm's thread") };
+  const lost = {
+    attempt: 3,
+    failureSide: 'outside',
+    error: expect.stringContaining("lost this arm's thread"),
+  };
   await run.reaches({ arms: { control: { turns: [{}, lost] } } });
 
   agent.graphs.push('billing');

@@ -30,7 +30,8 @@ test('commands, folders and secrets come only from the file', async () => {
   vi.stubEnv('SHOP_TOKEN', 'from-the-environment');
   onTestFinished(() => void vi.unstubAllEnvs());
   const { api } = lockstep.server;
-  const put = (id: string, fields: object) => api.request('PUT', `/api/settings/agents/${id}`, { ...PLAIN, ...fields });
+  const put = (id: string, fields: object) =>
+    api.request('PUT', `/api/settings/agents/${id}`, { ...PLAIN, ...fields });
   const fileOnly = [
     { command: 'python', url: 'http://127.0.0.1:{port}/' },
     { headers: { 'x-a': '{env:SHOP_TOKEN}' } },

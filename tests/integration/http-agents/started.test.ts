@@ -66,19 +66,37 @@ test('the gateway tells a hidden exception from a provider’s outage', async ()
   const id = await startedAgent();
   const failure = async (message: string) =>
     (await (await lockstep.play(id, recorded(message))).reaches({ status: 'failed' })).arms.control.turns[0];
-  expect(await failure('boom')).toMatchObject({ failureSide: 'arm', error: expect.stringContaining('KeyError') });
-  expect(await failure('outage')).toMatchObject({ failureSide: 'outside', error: expect.stringContaining('429') });
+  expect(await failure('boom')).toMatchObject({
+    failureSide: 'arm',
+    error: expect.stringContaining('KeyError'),
+  });
+  expect(await failure('outage')).toMatchObject({
+    failureSide: 'outside',
+    error: expect.stringContaining('429'),
+  });
 });
 
 test.each([
   ['crash', 'arm', 'The order book is corrupt'],
   ['hang', 'outside', 'stalled'],
-])('after a %s the next turn has a new process, and says that it may have forgotten', async (fault, failureSide, cause) => {
-  const run = await lockstep.play(await startedAgent({ stallSeconds: fault === 'hang' ? 5 : undefined }), recorded('one', fault, 'three'));
-  const failed = await run.reaches({ status: 'failed' });
-  expect(failed.arms.control.turns[1]).toMatchObject({ failureSide, error: expect.stringContaining(cause) });
-  await run.post('skip', { turn: 1 });
-  await run.post('auto-run', { enabled: true });
-  const { arms } = await run.reaches({ status: 'completed' });
-  expect(arms.control.turns[2]).toMatchObject({ output: 'small, Be kind. 1', warnings: [expect.stringContaining('started again')] });
-});
+])(
+  'after a %s the next turn has a new process, and says that it may have forgotten',
+  async (fault, failureSide, cause) => {
+    const run = await lockstep.play(
+      await startedAgent({ stallSeconds: fault === 'hang' ? 5 : undefined }),
+      recorded('one', fault, 'three'),
+    );
+    const failed = await run.reaches({ status: 'failed' });
+    expect(failed.arms.control.turns[1]).toMatchObject({
+      failureSide,
+      error: expect.stringContaining(cause),
+    });
+    await run.post('skip', { turn: 1 });
+    await run.post('auto', { arm: 'control', enabled: true });
+    const { arms } = await run.reaches({ status: 'completed' });
+    expect(arms.control.turns[2]).toMatchObject({
+      output: 'small, Be kind. 1',
+      warnings: [expect.stringContaining('started again')],
+    });
+  },
+);

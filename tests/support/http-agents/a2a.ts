@@ -47,7 +47,10 @@ export async function startA2aShop({ streaming = true, version = '1.0' } = {}) {
       }
       if (text === 'refund') {
         const args = { originalFunctionCall: call };
-        return status('INPUT_REQUIRED', adk('function_call', { id: 'c', name: 'adk_request_confirmation', args }));
+        return status(
+          'INPUT_REQUIRED',
+          adk('function_call', { id: 'c', name: 'adk_request_confirmation', args }),
+        );
       }
       if (text === 'order') status('WORKING', adk('function_response', { ...call, response: ORDER }));
       if (content?.$case === 'data') {
@@ -66,12 +69,23 @@ export async function startA2aShop({ streaming = true, version = '1.0' } = {}) {
     },
   };
   // Like ADK's, the card names a port that the server is not on.
-  const supportedInterfaces = [{ url: 'http://127.0.0.1:9/rpc', protocolBinding: 'JSONRPC', protocolVersion: version }];
-  const card = AgentCard.fromJSON({ name: 'Shop', description: 'A shop', version: '1', capabilities: { streaming }, supportedInterfaces });
+  const supportedInterfaces = [
+    { url: 'http://127.0.0.1:9/rpc', protocolBinding: 'JSONRPC', protocolVersion: version },
+  ];
+  const card = AgentCard.fromJSON({
+    name: 'Shop',
+    description: 'A shop',
+    version: '1',
+    capabilities: { streaming },
+    supportedInterfaces,
+  });
   const requestHandler = new DefaultRequestHandler(card, new InMemoryTaskStore(), executor);
   const legacyCompat = { enabled: version === '0.3' };
   const app = express()
-    .use('/.well-known/agent-card.json', agentCardHandler({ agentCardProvider: requestHandler, legacyCompat }))
+    .use(
+      '/.well-known/agent-card.json',
+      agentCardHandler({ agentCardProvider: requestHandler, legacyCompat }),
+    )
     .use(express.json(), ({ path, headers, body }, _response, next) => {
       if (body?.params?.message) state.requests.push({ path, headers, body });
       next();

@@ -25,20 +25,39 @@ export function sharedLockstep() {
     /** Returns the agent's id. */
     async addAgent(protocol: string, url: string, fields: object = {}) {
       const id = `shop-${++count}`;
-      const setting = { id, kind: 'http', name: 'Shop', protocol, url, ...(protocol === 'json' && JSON_FIELDS), ...fields };
-      await shared.server.app.settings.update((now) => ({ ...now, agents: [...(now.agents ?? []), setting] }));
+      const setting = {
+        id,
+        kind: 'http',
+        name: 'Shop',
+        protocol,
+        url,
+        ...(protocol === 'json' && JSON_FIELDS),
+        ...fields,
+      };
+      await shared.server.app.settings.update((now) => ({
+        ...now,
+        agents: [...(now.agents ?? []), setting],
+      }));
       return id;
     },
     /** Plays a new session on auto, with the control alone unless `config` has variants. */
     async play(agentId: string, turns: (string | RecordedTurn)[], config: object = {}) {
-      const run = await createRun(shared.server, turns, { agentId, dimensions: undefined, variants: [], ...config });
+      const run = await createRun(shared.server, turns, {
+        agentId,
+        dimensions: undefined,
+        variants: [],
+        ...config,
+      });
       await run.post('start', { autoRun: true });
       return run;
     },
     async playSession(agentId: string, sessionId: string, variants: object[] = []) {
       const { api } = shared.server;
       const { id: configId } = await api.post('/api/comparison-config', { agentId, variants });
-      const run = runAt(shared.server, (await api.post('/api/run-comparison', { sessionId, configId })).runId);
+      const run = runAt(
+        shared.server,
+        (await api.post('/api/run-comparison', { sessionId, configId })).runId,
+      );
       await run.post('start', { autoRun: true });
       return run;
     },

@@ -26,10 +26,14 @@ export async function startOpenAiShop() {
     const usage = { prompt_tokens: 7, completion_tokens: 3, total_tokens: 10 };
     if (said === 'boom') return sendJson(response, 500, { error: { message: EXCEPTION } });
     if (said === 'whole') {
-      return sendJson(response, 200, { choices: [{ message: { role: 'assistant', content: heard(texts) } }], usage });
+      return sendJson(response, 200, {
+        choices: [{ message: { role: 'assistant', content: heard(texts) } }],
+        usage,
+      });
     }
     const send = eventStream(response);
-    const delta = (fields: object, finish_reason?: string) => send({ choices: [{ delta: fields, finish_reason }] });
+    const delta = (fields: object, finish_reason?: string) =>
+      send({ choices: [{ delta: fields, finish_reason }] });
     const call = (name: string) => {
       delta({ tool_calls: [{ index: 0, id: 'call-1', function: { name, arguments: '{"id":' } }] });
       delta({ tool_calls: [{ index: 0, function: { arguments: '"A-1"}' } }] });
@@ -64,12 +68,16 @@ export async function startAgUiShop() {
     if (!input) return sendJson(response, 422, { detail: error.issues });
     const { threadId, runId, messages, resume: [resumed] = [] } = input;
     const calls = messages.flatMap((it) => (it.role === 'assistant' && it.toolCalls) || []);
-    const unanswered = calls.filter(({ id }) => !messages.some((it) => it.role === 'tool' && it.toolCallId === id));
-    if (unanswered.length > 0 && !resumed) return sendJson(response, 422, { detail: 'Unprocessed tool calls' });
+    const unanswered = calls.filter(
+      ({ id }) => !messages.some((it) => it.role === 'tool' && it.toolCallId === id),
+    );
+    if (unanswered.length > 0 && !resumed)
+      return sendJson(response, 422, { detail: 'Unprocessed tool calls' });
 
     const write = eventStream(response);
     const send = (type: string, fields = {}) => write({ type, ...fields });
-    const say = (delta: string) => send('TEXT_MESSAGE_CHUNK', { messageId: randomUUID(), role: 'assistant', delta });
+    const say = (delta: string) =>
+      send('TEXT_MESSAGE_CHUNK', { messageId: randomUUID(), role: 'assistant', delta });
     const finish = (...interrupts: object[]) => {
       send('RUN_FINISHED', { threadId, runId, outcome: interrupts[0] && { type: 'interrupt', interrupts } });
       response.end();
@@ -77,15 +85,20 @@ export async function startAgUiShop() {
     const texts = userTexts(messages);
     const said = resumed || messages.at(-1)!.role === 'tool' ? null : texts.at(-1);
     const toolCallId = unanswered[0]?.id ?? randomUUID();
-    const result = (content: string) => send('TOOL_CALL_RESULT', { messageId: randomUUID(), toolCallId, content });
+    const result = (content: string) =>
+      send('TOOL_CALL_RESULT', { messageId: randomUUID(), toolCallId, content });
     send('RUN_STARTED', { threadId, runId });
-    if (said === 'boom') return send('RUN_ERROR', { message: EXCEPTION }), response.end();
-    if (said === 'hang') return say('Wait'), response.on('close', state.cancelled.open);
+    if (said === 'boom') return (send('RUN_ERROR', { message: EXCEPTION }), response.end());
+    if (said === 'hang') return (say('Wait'), response.on('close', state.cancelled.open));
     if (said === 'ask') return finish({ id: 'ask', reason: 'input_required', message: QUESTION });
     if (said === 'order' || said === 'refund' || said === 'locate') {
       send('REASONING_MESSAGE_CHUNK', { messageId: randomUUID(), delta: THOUGHT });
       say('One moment.');
-      send('TOOL_CALL_CHUNK', { toolCallId, toolCallName: said === 'order' ? 'lookup' : said, delta: '{"id":"A-1"}' });
+      send('TOOL_CALL_CHUNK', {
+        toolCallId,
+        toolCallName: said === 'order' ? 'lookup' : said,
+        delta: '{"id":"A-1"}',
+      });
     }
     if (said === 'locate') return finish();
     if (said === 'order') result(JSON.stringify(ORDER));
@@ -93,7 +106,8 @@ export async function startAgUiShop() {
       const responseSchema = { type: 'object', properties: { approved: { type: 'boolean' } } };
       return finish({ id: 'approve', reason: 'tool_call', toolCallId, responseSchema });
     }
-    if (resumed?.interruptId === 'approve') result(resumed.payload.approved ? 'refunded' : 'The tool call was denied.');
+    if (resumed?.interruptId === 'approve')
+      result(resumed.payload.approved ? 'refunded' : 'The tool call was denied.');
     if (resumed?.interruptId === 'ask') texts.push(resumed.payload);
     send('STATE_SNAPSHOT', { snapshot: { ...input.state, turns: texts.length } });
     say(heard(texts));
@@ -108,9 +122,15 @@ export async function startLangGraphShop() {
   const graphs = ['shop'];
   const server = await startLoopback(({ url, headers }, response, text) => {
     const body = text && JSON.parse(text);
-    if (url === '/assistants/search') return sendJson(response, 200, graphs.map((graph_id) => ({ graph_id })));
+    if (url === '/assistants/search')
+      return sendJson(
+        response,
+        200,
+        graphs.map((graph_id) => ({ graph_id })),
+      );
     const [, threadId = body.thread_id, rest] = /^\/threads(?:\/([^/]+))?(.*)$/.exec(url!) ?? [];
-    if (!z.uuid().safeParse(threadId).success) return sendJson(response, 422, { detail: 'Invalid thread ID' });
+    if (!z.uuid().safeParse(threadId).success)
+      return sendJson(response, 422, { detail: 'Invalid thread ID' });
     if (url === '/threads' && !threads.has(threadId)) threads.set(threadId, { messages: [] });
     const thread = threads.get(threadId);
     if (!thread) return sendJson(response, 404, { detail: 'Thread not found' });
@@ -122,16 +142,23 @@ export async function startLangGraphShop() {
     if (input && command) return sendJson(response, 422, { detail: 'Give input or a command' });
 
     const write = eventStream(response, { 'content-location': `/threads/${threadId}/runs/${randomUUID()}` });
-    const send = (mode: string, data: unknown) => modes.includes(mode) && write(data, mode.replace('-tuple', ''));
+    const send = (mode: string, data: unknown) =>
+      modes.includes(mode) && write(data, mode.replace('-tuple', ''));
     const add = (message: any) => {
-      thread.messages = [...thread.messages.filter(({ id }) => id !== message.id), { id: randomUUID(), ...message }];
+      thread.messages = [
+        ...thread.messages.filter(({ id }) => id !== message.id),
+        { id: randomUUID(), ...message },
+      ];
       send('values', { messages: thread.messages });
     };
     const say = (content: object[], tool_calls: object[] = []) => {
       const id = randomUUID();
       const junk = [{ name: '', id: null, args: {} }];
       for (const block of content) {
-        send('messages-tuple', [{ type: 'AIMessageChunk', id, content: [block], tool_calls: junk }, { langgraph_node: 'model' }]);
+        send('messages-tuple', [
+          { type: 'AIMessageChunk', id, content: [block], tool_calls: junk },
+          { langgraph_node: 'model' },
+        ]);
       }
       add({ type: 'ai', id, content, tool_calls, usage_metadata: { input_tokens: 7, output_tokens: 3 } });
     };
@@ -145,12 +172,18 @@ export async function startLangGraphShop() {
     const said = input?.messages[0].content[0]?.text ?? input?.messages[0].content;
     if (input) add({ type: 'human', role: 'user', ...input.messages[0] });
     else send('values', { messages: thread.messages });
-    if (said === 'boom') return write({ error: 'KeyError', message: "'order'" }, 'error'), response.end();
+    if (said === 'boom') return (write({ error: 'KeyError', message: "'order'" }, 'error'), response.end());
     if (said === 'hang') return say([{ type: 'text', text: 'Wait' }]);
     if (said === 'ask') return pause('ask', QUESTION);
     const call = { id: 'call-1', name: said === 'order' ? 'lookup' : 'refund', args: { id: 'A-1' } };
     if (said === 'order' || said === 'refund') {
-      say([{ type: 'thinking', thinking: THOUGHT }, { type: 'text', text: 'One moment.' }], [call]);
+      say(
+        [
+          { type: 'thinking', thinking: THOUGHT },
+          { type: 'text', text: 'One moment.' },
+        ],
+        [call],
+      );
     }
     if (said === 'refund') return pause('refund', { action_requests: [{ name: 'refund', args: call.args }] });
     const result = (content: string, status: string) =>
@@ -160,7 +193,12 @@ export async function startLangGraphShop() {
       const isApproved = command.resume.decisions[0].type === 'approve';
       result(isApproved ? 'refunded' : 'User rejected the tool call', isApproved ? 'success' : 'error');
     }
-    say([{ type: 'text', text: heard([...userTexts(thread.messages), ...(waiting === 'ask' ? [command.resume] : [])]) }]);
+    say([
+      {
+        type: 'text',
+        text: heard([...userTexts(thread.messages), ...(waiting === 'ask' ? [command.resume] : [])]),
+      },
+    ]);
     response.end();
   });
   return { ...state, ...server, threads, graphs };
@@ -173,7 +211,8 @@ export async function startJsonShop() {
   const server = await startLoopback(({ url, headers }, response, text) => {
     const body = JSON.parse(text);
     state.requests.push({ path: url!, headers, body });
-    if (typeof body.q !== 'string' || !body.thread) return sendJson(response, 422, { detail: 'Field required' });
+    if (typeof body.q !== 'string' || !body.thread)
+      return sendJson(response, 422, { detail: 'Field required' });
     if (body.q === 'boom') return sendJson(response, 500, { detail: EXCEPTION });
     if (body.q === 'hang') {
       eventStream(response)({ reply: { text: 'Wait' } });

@@ -6,7 +6,8 @@ const call = (fields: object = {}): any => ({
   ...{ id: 'a', name: 'lookup', input: { id: 1 }, output: 'a tent', error: null, spanId: null },
   ...{ status: 'completed', source: 'live', ...fields },
 });
-const failed = (fields: object, original = [[call()]]) => newToolFailures([call(fields)], original, 0).length === 1;
+const failed = (fields: object, original = [[call()]]) =>
+  newToolFailures([call(fields)], original, 0).length === 1;
 
 test.each([
   { error: 'Timeout' },
