@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { fail, npm, run } from './setup.js';
+import { fail, npm, ROOT, run } from './setup.js';
 
 // Real agents to test against. They are not dependencies, so they are installed outside the project.
 // `npm` and `pip` list packages. `optional` keeps npm's optional dependencies, where some ship their binaries.
@@ -29,6 +29,7 @@ export const HTTP_AGENTS = {
   adk: { pip: 'google-adk[a2a]==2.17.1 a2a-sdk==1.4.1 uvicorn==0.58.0' },
   'openai-agents': { pip: 'openai-agents==0.30.0 fastapi==0.170.4 uvicorn==0.58.0' },
   'ai-sdk': { npm: 'ai@6.0.347 @ai-sdk/openai@3.0.141 zod@4.6.7 hono@4.13.28 @hono/node-server@2.1.13' },
+  example: { pip: readFileSync(join(ROOT, 'docs/examples/shop/requirements.txt'), 'utf8').trim().replace(/\s+/g, ' ') },
 };
 
 const UV = 'uv==0.14.0';

@@ -1,0 +1,86 @@
+import { HttpAgent } from '@ag-ui/client';
+import { describe, expect, test } from 'vitest';
+import type { TestServer } from '../support/server.js';
+import { deploy, serviceSetting } from './support/services.js';
+import { compare, EDIT, expectChangedByGateway, expectRefundAsked, expectTurns, importConversation, MESSAGES, productionSessions, PROMPT, SLOW, startLockstep, startModel, tokensOf, type Comparison } from './support/shop.js';
+
+const MODELS = ['gpt-4o-mini', 'gpt-4.1'];
+const SESSION = 'from-production';
+
+/** Has the conversation with a deployed agent, through AG-UI's own client. */
+async function converse(url: string) {
+  const client = new HttpAgent({ url, threadId: SESSION });
+  for (const content of MESSAGES) {
+    client.addMessage({ id: crypto.randomUUID(), role: 'user', content });
+    await client.runAgent();
+    const resume = client.pendingInterrupts.map(({ id }) => ({
+      interruptId: id,
+      status: 'resolved' as const,
+      payload: { approved: true },
+    }));
+    if (resume.length > 0) await client.runAgent({ resume });
+  }
+}
+
+/** Waits for the agent's own spans in each turn's trace, and checks that each model call counts once. */
+async function expectTelemetryJoined(server: TestServer, run: Comparison) {
+  for (const arm of ['control', 'variant']) {
+    const { sessionId, turns } = run.arms[arm];
+    for (const [turn, requests] of [1, 2, 1].entries()) {
+      const served = async () => {
+        const { spans } = await server.api.get(`/api/traces/${turns[turn].traceId}`);
+        return spans.filter(({ name }) => name === 'POST /');
+      };
+      await expect.poll(served).toHaveLength(requests);
+    }
+    const rows = await server.api.get('/api/sessions?replays=true');
+    const { inputTokens, outputTokens } = tokensOf(5);
+    expect(rows.find((row) => row.session_id === sessionId)).toMatchObject({ input_tokens: inputTokens, output_tokens: outputTokens });
+    const recorded = await server.api.get(`/api/session-conversation?sessionId=${sessionId}`);
+    expect(recorded.map(({ userInput }) => userInput)).toEqual(MESSAGES);
+    await expect.poll(run.reload).toMatchObject({ [`${arm}Metrics`]: { ...tokensOf(5), toolCallCount: 2 } });
+  }
+}
+
+describe('Pydantic AI over AG-UI, with OpenTelemetry', SLOW, () => {
+  test('is recorded in production, and replayed with another prompt and model', async () => {
+    const model = await startModel();
+    const setting = serviceSetting('pydantic-ai', model.url);
+    const server = await startLockstep([setting]);
+    await converse(await deploy(setting, server.otlpUrl));
+    const production = async () => (await server.api.get('/api/overview')).all.totals;
+    await expect.poll(production).toMatchObject({ sessions: 1, calls: 5, ...tokensOf(5) });
+    expect(await server.api.get(`/api/agent-config?sessionId=${SESSION}`)).toMatchObject({
+      model: MODELS[0],
+      systemPrompt: PROMPT,
+      tools: [{ name: 'lookup_order' }, { name: 'refund_order' }],
+    });
+    model.requests.length = 0;
+
+    const run = await compare(server, SESSION, { variants: [{ model: MODELS[1], promptEdits: [EDIT] }] });
+
+    await expectTelemetryJoined(server, run);
+    // The agent's spans name the prompt and model that it asked for, which must not undo the confirmation.
+    expectChangedByGateway({ ...run, ...(await run.reload()) }, model, 'chat', MODELS);
+    expectRefundAsked(run, model);
+    expect(await productionSessions(server)).toEqual([SESSION]);
+    expect(await production()).toMatchObject({ sessions: 1, calls: 5, ...tokensOf(5) });
+  });
+
+  test('is replayed where it already runs, and its telemetry alone gives the tokens', async () => {
+    const model = await startModel();
+    const server = await startLockstep([]);
+    const url = await deploy(serviceSetting('pydantic-ai', model.url), server.otlpUrl);
+    await server.api.post('/api/settings/agents', { id: 'deployed', kind: 'http', protocol: 'ag-ui', url });
+    const sessionId = await importConversation(server, MODELS[0]);
+
+    const run = await compare(server, sessionId, { agentId: 'deployed', variants: [{}] });
+
+    await expectTelemetryJoined(server, run);
+    const joined = await run.reload();
+    for (const arm of ['control', 'variant']) expectTurns(joined, arm, MODELS[0]);
+    expect(model.refusals).toEqual([]);
+    expectRefundAsked(run, model);
+    expect(await productionSessions(server)).toEqual([sessionId]);
+  });
+});
