@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { fail, install, ROOT, run, tool } from './setup.js';
+import { AGENTS_FOLDER, installAgent } from './test-agent-packages.js';
 
 const USAGE = `Usage: npm run test:real-model -- <folder> [--measure] [--scale <times>] [--model <repository>] [--threads <count>] [test file…]
 The folder holds data/. See docs/real-model.md.`;
@@ -86,7 +87,9 @@ const setup = {
   scale: Number(values.scale),
 };
 install();
+if (!values.measure) installAgent('pydantic-ai');
 tool(['vitest', 'run', '--project', values.measure ? 'real-model-rates' : 'real-model', ...files], {
   LOCKSTEP_PUBLIC_DATA: data,
+  LOCKSTEP_TEST_AGENTS: AGENTS_FOLDER,
   LOCKSTEP_REAL_MODEL: JSON.stringify(setup),
 });

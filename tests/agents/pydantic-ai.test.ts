@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { HttpAgent } from '@ag-ui/client';
 import { describe, expect, test } from 'vitest';
 import type { TestServer } from '../support/server.js';
@@ -71,7 +73,9 @@ describe('Pydantic AI over AG-UI, with OpenTelemetry', SLOW, () => {
     const model = await startModel();
     const server = await startLockstep([]);
     const url = await deploy(serviceSetting('pydantic-ai', model.url), server.otlpUrl);
-    await server.api.post('/api/settings/agents', { id: 'deployed', kind: 'http', protocol: 'ag-ui', url });
+    const agents = [{ id: 'deployed', kind: 'http', protocol: 'ag-ui', url }];
+    writeFileSync(join(server.dataDir, 'settings.json'), JSON.stringify({ agents }));
+    await expect.poll(() => server.api.get('/api/agents')).toContainEqual(expect.objectContaining({ id: 'deployed' }));
     const sessionId = await importConversation(server, MODELS[0]);
 
     const run = await compare(server, sessionId, { agentId: 'deployed', variants: [{}] });

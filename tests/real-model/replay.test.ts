@@ -2,7 +2,7 @@ import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi 
 import { comparisonAnalysis } from '../../src/lib/protocol/analysis.js';
 import { runAt } from '../support/replay.js';
 import { startTestServer, type TestServer } from '../support/server.js';
-import { startChatModel, usageOf, type Call, type Llama } from './support/llama.js';
+import { choicesOf, startChatModel, textOf, usageOf, type Call, type Llama } from './support/llama.js';
 import { recordTauRun, SYSTEM_PROMPT } from './support/tau-bench.js';
 
 // What the model says is never asserted: only what it was sent, and what Lockstep made of its answers.
@@ -47,11 +47,6 @@ async function play(scope: object, variants: object[]) {
 }
 
 const sum = (numbers: number[]) => numbers.reduce((total, each) => total + each, 0);
-const choicesOf = ({ events }: Call) => events.flatMap(({ choices }) => choices);
-const textOf = (call: Call) =>
-  choicesOf(call)
-    .map(({ delta }) => delta.content ?? '')
-    .join('');
 
 describe.each([
   { name: 'without tools', task: 44, trial: 3, tools: [] },

@@ -128,3 +128,8 @@ export const startEmbeddingModel = () =>
   startLlama('embedder', ['--model', readSetup().embedding, '--embeddings', '--parallel', '1']);
 
 export const usageOf = ({ events }: Call) => events.findLast(({ usage }) => usage).usage;
+export const choicesOf = ({ events }: Call) => events.flatMap(({ choices }) => choices);
+export const textOf = (call: Call) =>
+  choicesOf(call)
+    .map(({ delta }) => delta.content ?? '')
+    .join('');
