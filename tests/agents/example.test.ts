@@ -33,10 +33,7 @@ test("the README's example goes from its conversation to a comparison", SLOW, as
     await server.kill();
     rmSync(dataDir, { recursive: true });
   });
-  const imported = await runCli(['import', join(EXAMPLE, 'conversation.json')], {
-    LOCKSTEP_URL: server.url,
-    LOCKSTEP_TOKEN: server.token,
-  });
+  const imported = await runCli(['import', '--data-dir', dataDir, join(EXAMPLE, 'conversation.json')]);
   expect(imported).toMatchObject({ code: 0, stderr: '' });
 
   const run = await compare(server, 'sample-late-refund', { variants: [{ promptEdits: [{ append: RULE }] }] });

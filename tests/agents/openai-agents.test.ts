@@ -25,7 +25,7 @@ describe('the OpenAI Agents SDK behind FastAPI', SLOW, () => {
     git('init', '--initial-branch=main');
     git('add', '.');
     git('commit', '--message=Start the shop');
-    git('switch', '--create', 'fix');
+    git('switch', '--quiet', '--create', 'fix');
     edit(PROMPT, EDITED);
     edit('{order_id}: refunded', '{order_id}: too late for a refund');
     git('commit', '--all', '--message=Refuse late refunds');

@@ -27,10 +27,11 @@ async function converse(url: string) {
 /** Waits for the agent's own spans in each turn's trace, and checks that each model call counts once. */
 async function expectTelemetryJoined(server: TestServer, run: Comparison) {
   for (const arm of ['control', 'variant']) {
-    const { sessionId, turns } = run.arms[arm];
+    const { sessionId } = run.arms[arm];
     for (const [turn, requests] of [1, 2, 1].entries()) {
       const served = async () => {
-        const { spans } = await server.api.get(`/api/traces/${turns[turn].traceId}`);
+        const { traceId } = (await run.reload()).arms[arm].turns[turn];
+        const { spans } = await server.api.get(`/api/traces/${traceId}`);
         return spans.filter(({ name }) => name === 'POST /');
       };
       await expect.poll(served).toHaveLength(requests);

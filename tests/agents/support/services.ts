@@ -17,10 +17,8 @@ export function installed(name: string, path: string) {
 export const offline = (modelUrl: string) => ({
   OPENAI_API_KEY: 'key-of-the-agent',
   OPENAI_BASE_URL: `${modelUrl}/v1`,
-  OPENAI_API_BASE: `${modelUrl}/v1`,
   ANTHROPIC_API_KEY: 'key-of-the-agent',
   ANTHROPIC_BASE_URL: modelUrl,
-  ANTHROPIC_API_URL: modelUrl,
   GEMINI_API_KEY: 'key-of-the-agent',
   GOOGLE_GEMINI_BASE_URL: modelUrl,
   LANGGRAPH_CLI_NO_ANALYTICS: '1',
