@@ -1,5 +1,5 @@
-import { expect, test } from 'vitest';
-import { compare, EDIT, expectChangedByGateway, expectRefundAsked, productionSessions, setUp, SLOW } from './support/shop.js';
+import { test } from 'vitest';
+import { compare, EDIT, expectChangedByGateway, expectRefundAsked, expectSessions, setUp, SLOW } from './support/shop.js';
 
 const MODELS = ['gemini-3-flash-preview', 'gemini-3.1-pro-preview'];
 
@@ -9,5 +9,5 @@ test('Google ADK over A2A plays with another prompt and model, and its confirmat
 
   expectChangedByGateway(run, model, 'gemini', MODELS);
   expectRefundAsked(run, model);
-  expect(await productionSessions(server)).toEqual([sessionId]);
+  await expectSessions(server, run);
 });

@@ -1,5 +1,5 @@
-import { expect, test } from 'vitest';
-import { compare, EDIT, expectChangedByGateway, expectRefundAsked, productionSessions, setUp, SLOW } from './support/shop.js';
+import { test } from 'vitest';
+import { compare, EDIT, expectChangedByGateway, expectRefundAsked, expectSessions, setUp, SLOW } from './support/shop.js';
 
 const MODELS = ['gpt-5-mini', 'gpt-5'];
 
@@ -9,5 +9,5 @@ test('an AI SDK route plays with another prompt and model, and its approval is a
 
   expectChangedByGateway(run, model, 'responses', MODELS);
   expectRefundAsked(run, model);
-  expect(await productionSessions(server)).toEqual([sessionId]);
+  await expectSessions(server, run);
 });

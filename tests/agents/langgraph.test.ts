@@ -1,5 +1,5 @@
-import { expect, test } from 'vitest';
-import { compare, EDIT, expectChangedByGateway, expectRefundAsked, productionSessions, setUp, SLOW } from './support/shop.js';
+import { test } from 'vitest';
+import { compare, EDIT, expectChangedByGateway, expectRefundAsked, expectSessions, setUp, SLOW } from './support/shop.js';
 
 const MODELS = ['claude-haiku-4-5', 'claude-sonnet-4-6'];
 
@@ -9,5 +9,5 @@ test('LangGraph on its own server plays with another prompt and model, and its i
 
   expectChangedByGateway(run, model, 'messages', MODELS);
   expectRefundAsked(run, model);
-  expect(await productionSessions(server)).toEqual([sessionId]);
+  await expectSessions(server, run);
 });

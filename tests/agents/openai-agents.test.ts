@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { compare, EDIT, EDITED, expectChangedByGateway, expectRequests, expectTurns, PROMPT, setUp, SLOW } from './support/shop.js';
+import { compare, EDIT, EDITED, expectChangedByGateway, expectRequests, expectSessions, expectTurns, PROMPT, setUp, SLOW } from './support/shop.js';
 
 const MODELS = ['gpt-4o-mini', 'gpt-4.1'];
 
@@ -12,6 +12,7 @@ describe('the OpenAI Agents SDK behind FastAPI', SLOW, () => {
     const { model, server, sessionId } = await setUp('openai-agents', MODELS[0]);
     const run = await compare(server, sessionId, { variants: [{ model: MODELS[1], promptEdits: [EDIT] }] });
     expectChangedByGateway(run, model, 'responses', MODELS);
+    await expectSessions(server, run);
   });
 
   test('compares two commits, and leaves the checkout alone', async () => {

@@ -4,7 +4,7 @@ import { HttpAgent } from '@ag-ui/client';
 import { describe, expect, test } from 'vitest';
 import type { TestServer } from '../support/server.js';
 import { deploy, serviceSetting } from './support/services.js';
-import { compare, EDIT, expectChangedByGateway, expectRefundAsked, expectTurns, importConversation, MESSAGES, productionSessions, PROMPT, SLOW, startLockstep, startModel, tokensOf, type Comparison } from './support/shop.js';
+import { compare, EDIT, expectChangedByGateway, expectRefundAsked, expectSessions, expectTurns, importConversation, MESSAGES, PROMPT, SLOW, startLockstep, startModel, tokensOf, type Comparison } from './support/shop.js';
 
 const MODELS = ['gpt-4o-mini', 'gpt-4.1'];
 const SESSION = 'from-production';
@@ -27,7 +27,6 @@ async function converse(url: string) {
 /** Waits for the agent's own spans in each turn's trace, and checks that each model call counts once. */
 async function expectTelemetryJoined(server: TestServer, run: Comparison) {
   for (const arm of ['control', 'variant']) {
-    const { sessionId } = run.arms[arm];
     for (const [turn, requests] of [1, 2, 1].entries()) {
       const served = async () => {
         const { traceId } = (await run.reload()).arms[arm].turns[turn];
@@ -36,13 +35,8 @@ async function expectTelemetryJoined(server: TestServer, run: Comparison) {
       };
       await expect.poll(served).toHaveLength(requests);
     }
-    const rows = await server.api.get('/api/sessions?replays=true');
-    const { inputTokens, outputTokens } = tokensOf(5);
-    expect(rows.find((row) => row.session_id === sessionId)).toMatchObject({ input_tokens: inputTokens, output_tokens: outputTokens });
-    const recorded = await server.api.get(`/api/session-conversation?sessionId=${sessionId}`);
-    expect(recorded.map(({ userInput }) => userInput)).toEqual(MESSAGES);
-    await expect.poll(run.reload).toMatchObject({ [`${arm}Metrics`]: { ...tokensOf(5), toolCallCount: 2 } });
   }
+  await expectSessions(server, run);
 }
 
 describe('Pydantic AI over AG-UI, with OpenTelemetry', SLOW, () => {
@@ -66,7 +60,6 @@ describe('Pydantic AI over AG-UI, with OpenTelemetry', SLOW, () => {
     // The agent's spans name the prompt and model that it asked for, which must not undo the confirmation.
     expectChangedByGateway({ ...run, ...(await run.reload()) }, model, 'chat', MODELS);
     expectRefundAsked(run, model);
-    expect(await productionSessions(server)).toEqual([SESSION]);
     expect(await production()).toMatchObject({ sessions: 1, calls: 5, ...tokensOf(5) });
   });
 
@@ -86,6 +79,5 @@ describe('Pydantic AI over AG-UI, with OpenTelemetry', SLOW, () => {
     for (const arm of ['control', 'variant']) expectTurns(joined, arm, MODELS[0]);
     expect(model.refusals).toEqual([]);
     expectRefundAsked(run, model);
-    expect(await productionSessions(server)).toEqual([sessionId]);
   });
 });
