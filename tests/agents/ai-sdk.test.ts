@@ -1,5 +1,13 @@
 import { test } from 'vitest';
-import { compare, EDIT, expectChangedByGateway, expectRefundAsked, expectSessions, setUp, SLOW } from './support/shop.js';
+import {
+  compare,
+  EDIT,
+  expectChangedByGateway,
+  expectRefundAsked,
+  expectSessions,
+  setUp,
+  SLOW,
+} from './support/shop.js';
 
 const MODELS = ['gpt-5-mini', 'gpt-5'];
 

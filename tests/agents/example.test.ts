@@ -28,7 +28,10 @@ test("the README's example goes from its conversation to a comparison", SLOW, as
   const dataDir = scratchFolder();
   cpSync(join(EXAMPLE, 'settings.json'), join(dataDir, 'settings.json'));
   const PATH = [installed('example', 'bin'), process.env.PATH].join(delimiter);
-  const server = await startProcess({ dataDir, env: { ...offline(model.url), PATH } });
+  const server = await startProcess({
+    dataDir,
+    env: { ...offline(model.url), PATH, PYTHONDONTWRITEBYTECODE: '1' },
+  });
   onTestFinished(async () => {
     await server.kill();
     rmSync(dataDir, { recursive: true });
@@ -36,9 +39,14 @@ test("the README's example goes from its conversation to a comparison", SLOW, as
   const imported = await runCli(['import', '--data-dir', dataDir, join(EXAMPLE, 'conversation.json')]);
   expect(imported).toMatchObject({ code: 0, stderr: '' });
 
-  const run = await compare(server, 'sample-late-refund', { variants: [{ promptEdits: [{ append: RULE }] }] });
+  const run = await compare(server, 'sample-late-refund', {
+    variants: [{ promptEdits: [{ append: RULE }] }],
+  });
 
-  const looked = { output: 'a tent, 240 dollars, delivered 45 days ago', toolCalls: [{ name: 'lookup_order' }] };
+  const looked = {
+    output: 'a tent, 240 dollars, delivered 45 days ago',
+    toolCalls: [{ name: 'lookup_order' }],
+  };
   expect(run.arms).toMatchObject({
     control: { turns: [looked, { output: 'Refunded.', toolCalls: [{ name: 'refund_order' }] }] },
     variant: {

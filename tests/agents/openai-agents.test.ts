@@ -2,7 +2,18 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { compare, EDIT, EDITED, expectChangedByGateway, expectRequests, expectSessions, expectTurns, PROMPT, setUp, SLOW } from './support/shop.js';
+import {
+  compare,
+  EDIT,
+  EDITED,
+  expectChangedByGateway,
+  expectRequests,
+  expectSessions,
+  expectTurns,
+  PROMPT,
+  setUp,
+  SLOW,
+} from './support/shop.js';
 
 const MODELS = ['gpt-4o-mini', 'gpt-4.1'];
 
@@ -19,9 +30,12 @@ describe('the OpenAI Agents SDK behind FastAPI', SLOW, () => {
     const { model, server, sessionId, setting } = await setUp('openai-agents', MODELS[0]);
     const author = ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid'];
     const git = (...args: string[]) =>
-      execFileSync('git', [...author, ...args], { cwd: setting.cwd, env: { PATH: process.env.PATH } }).toString().trim();
+      execFileSync('git', [...author, ...args], { cwd: setting.cwd, env: { PATH: process.env.PATH } })
+        .toString()
+        .trim();
     const file = join(setting.cwd, 'agent.py');
-    const edit = (find: string, text: string) => writeFileSync(file, readFileSync(file, 'utf8').replace(find, text));
+    const edit = (find: string, text: string) =>
+      writeFileSync(file, readFileSync(file, 'utf8').replace(find, text));
 
     git('init', '--initial-branch=main');
     git('add', '.');
@@ -31,7 +45,11 @@ describe('the OpenAI Agents SDK behind FastAPI', SLOW, () => {
     edit('{order_id}: refunded', '{order_id}: too late for a refund');
     git('commit', '--all', '--message=Refuse late refunds');
     edit('import FastAPI', 'import work in progress');
-    const checkout = () => [git('status', '--short', '--branch', '--ignored'), git('diff'), git('for-each-ref')];
+    const checkout = () => [
+      git('status', '--short', '--branch', '--ignored'),
+      git('diff'),
+      git('for-each-ref'),
+    ];
     const before = checkout();
 
     const run = await compare(server, sessionId, { controlRef: 'main', variants: [{ ref: 'fix' }] });
@@ -44,7 +62,11 @@ describe('the OpenAI Agents SDK behind FastAPI', SLOW, () => {
       expect(run.setups[arm].code).toMatchObject({ ref, commit: git('rev-parse', ref) });
       expectTurns(run, arm, MODELS[0]);
       expect(run.arms[arm].turns[1].toolCalls[0].output).toBe(refund);
-      expectRequests(model.requests.filter(({ system }) => system === prompt), MODELS[0], prompt);
+      expectRequests(
+        model.requests.filter(({ system }) => system === prompt),
+        MODELS[0],
+        prompt,
+      );
     }
     expect(checkout()).toEqual(before);
   });

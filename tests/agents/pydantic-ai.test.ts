@@ -4,7 +4,22 @@ import { HttpAgent } from '@ag-ui/client';
 import { describe, expect, test } from 'vitest';
 import type { TestServer } from '../support/server.js';
 import { deploy, serviceSetting } from './support/services.js';
-import { compare, EDIT, expectChangedByGateway, expectRefundAsked, expectSessions, expectTurns, importConversation, MESSAGES, PROMPT, SLOW, startLockstep, startModel, tokensOf, type Comparison } from './support/shop.js';
+import {
+  compare,
+  EDIT,
+  expectChangedByGateway,
+  expectRefundAsked,
+  expectSessions,
+  expectTurns,
+  importConversation,
+  MESSAGES,
+  PROMPT,
+  SLOW,
+  startLockstep,
+  startModel,
+  tokensOf,
+  type Comparison,
+} from './support/shop.js';
 
 const MODELS = ['gpt-4o-mini', 'gpt-4.1'];
 const SESSION = 'from-production';
@@ -69,7 +84,9 @@ describe('Pydantic AI over AG-UI, with OpenTelemetry', SLOW, () => {
     const url = await deploy(serviceSetting('pydantic-ai', model.url), server.otlpUrl);
     const agents = [{ id: 'deployed', kind: 'http', protocol: 'ag-ui', url }];
     writeFileSync(join(server.dataDir, 'settings.json'), JSON.stringify({ agents }));
-    await expect.poll(() => server.api.get('/api/agents')).toContainEqual(expect.objectContaining({ id: 'deployed' }));
+    await expect
+      .poll(() => server.api.get('/api/agents'))
+      .toContainEqual(expect.objectContaining({ id: 'deployed' }));
     const sessionId = await importConversation(server, MODELS[0]);
 
     const run = await compare(server, sessionId, { agentId: 'deployed', variants: [{}] });

@@ -1,6 +1,14 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { serviceSetting } from '../agents/support/services.js';
-import { compare, EDIT, EDITED, importConversation, MESSAGES, PROMPT, startLockstep } from '../agents/support/shop.js';
+import {
+  compare,
+  EDIT,
+  EDITED,
+  importConversation,
+  MESSAGES,
+  PROMPT,
+  startLockstep,
+} from '../agents/support/shop.js';
 import { startChatModel, textOf, usageOf } from './support/llama.js';
 
 // What the model says is never asserted: only what it was sent, and what Lockstep made of its answers.
@@ -16,12 +24,22 @@ test('Pydantic AI plays through the gateway, and only its variant gets the chang
   const server = await startLockstep([serviceSetting('pydantic-ai', new URL(llama.provider.baseUrl).origin)]);
   const sessionId = await importConversation(server, MODELS.control);
 
-  const run = await compare(server, sessionId, { variants: [{ model: MODELS.variant, promptEdits: [EDIT] }] });
+  const run = await compare(server, sessionId, {
+    variants: [{ model: MODELS.variant, promptEdits: [EDIT] }],
+  });
 
   for (const arm of ['control', 'variant'] as const) {
     const calls = llama.calls.filter(({ body }) => body.model === MODELS[arm]);
     const { turns } = run.arms[arm];
-    console.log(arm, turns.map(({ output, toolCalls, metrics }) => [toolCalls.map(({ name }) => name), output, metrics.inputTokens, metrics.outputTokens]));
+    console.log(
+      arm,
+      turns.map(({ output, toolCalls, metrics }) => [
+        toolCalls.map(({ name }) => name),
+        output,
+        metrics.inputTokens,
+        metrics.outputTokens,
+      ]),
+    );
     expect(turns).toMatchObject(MESSAGES.map((userInput) => ({ userInput, status: 'completed' })));
     expect(calls).toHaveLength(sum(turns.map(({ requestCount }) => requestCount)));
     for (const call of calls) {

@@ -159,13 +159,21 @@ export function expectRefundAsked({ arms, questions }: Comparison, model: ModelS
 /** Checks each arm's session as telemetry has it: the same turns, each call once, and none of it in production. */
 export async function expectSessions(server: TestServer, run: Comparison) {
   for (const { sessionId } of [run.arms.control, run.arms.variant]) {
-    const turns = async () => (await server.api.get(`/api/session-conversation?sessionId=${sessionId}`));
-    await expect.poll(turns).toMatchObject(
-      MESSAGES.map((userInput, turn) => ({ userInput, toolCalls: TOOLS.slice(turn, turn + 1).map((name) => ({ name })) })),
-    );
+    const turns = async () => await server.api.get(`/api/session-conversation?sessionId=${sessionId}`);
+    await expect
+      .poll(turns)
+      .toMatchObject(
+        MESSAGES.map((userInput, turn) => ({
+          userInput,
+          toolCalls: TOOLS.slice(turn, turn + 1).map((name) => ({ name })),
+        })),
+      );
     const rows = await server.api.get('/api/sessions?replays=true');
     const { inputTokens, outputTokens } = tokensOf(5);
-    expect(rows.find((row) => row.session_id === sessionId)).toMatchObject({ input_tokens: inputTokens, output_tokens: outputTokens });
+    expect(rows.find((row) => row.session_id === sessionId)).toMatchObject({
+      input_tokens: inputTokens,
+      output_tokens: outputTokens,
+    });
   }
   const totals = { ...tokensOf(5), toolCallCount: 2 };
   await expect.poll(run.reload).toMatchObject({ controlMetrics: totals, variantMetrics: totals });
