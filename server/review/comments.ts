@@ -114,7 +114,7 @@ export class Comments {
   async remove(key: CommentKey, actor: Actor): Promise<void> {
     const comment = await this.#getUndeleted(key);
     if (comment.author.id !== actor.id && !(await this.#deps.accessControl.may(actor, 'moderate'))) {
-      throw new AppError('forbidden', 'Only its author or the owner may delete a comment.');
+      throw new AppError('forbidden', 'Only its author or an admin may delete a comment.');
     }
     await this.#deps.store.remove(comment.id);
     // A deleted comment that was kept for its replies goes with the last of them.

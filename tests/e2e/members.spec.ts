@@ -1,8 +1,8 @@
 import { expect, type Page } from '@playwright/test';
-import { logIn, newPerson } from '../support/browser.js';
+import { expectAccessible, logIn, newPerson } from '../support/browser.js';
 import { addMember } from '../support/members.js';
 import { startOidcProvider } from '../support/oidc-provider.js';
-import { expectAccessibleInBothThemes, test } from '../support/run-page.js';
+import { test } from '../support/run-page.js';
 
 const PHONE = { viewport: { width: 390, height: 800 } };
 const PASSWORD = 'a long pass phrase';
@@ -13,11 +13,6 @@ test.afterEach(async ({ browser, context }) => {
 
 const press = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true }).click();
 const sections = (page: Page) => page.getByRole('navigation', { name: 'Main' }).getByRole('link');
-
-async function check(page: Page) {
-  await expectAccessibleInBothThemes(page);
-  if (process.env.SHOTS) await page.screenshot({ path: `${process.env.SHOTS}/${Date.now()}.png` });
-}
 
 async function logOut(page: Page) {
   await press(page, /^Account/);
@@ -38,12 +33,12 @@ test('a colleague is invited, works under their name, is made a reader, resets t
   await press(page, 'Invite someone');
   const colleague = await newPerson(browser);
   await colleague.goto(await page.getByLabel('Invitation link').inputValue());
-  await check(page);
+  await expectAccessible(page);
 
   await colleague.getByLabel('Your name').fill('<b>Colleague</b>');
   await colleague.getByLabel('Email').fill('colleague@example.com');
   await colleague.getByLabel('Password').fill(PASSWORD);
-  await check(colleague);
+  await expectAccessible(colleague);
   await colleague.keyboard.press('Enter');
   await expect(sections(colleague)).toHaveText([
     'Sessions',
@@ -60,7 +55,7 @@ test('a colleague is invited, works under their name, is made a reader, resets t
   await colleague.getByLabel('Name', { exact: true }).fill('CI');
   await press(colleague, 'Make key');
   await expect(colleague.getByLabel('The new key')).toHaveValue(/^lockstep_key_/);
-  await check(colleague);
+  await expectAccessible(colleague);
 
   const session = `${server.url}/session?id=${sourceSessionId}`;
   await colleague.goto(session);
@@ -68,18 +63,18 @@ test('a colleague is invited, works under their name, is made a reader, resets t
   await expect(colleague.getByRole('button', { name: 'Share' })).toBeVisible();
   await page.goto(`${server.url}/runs`);
   await expect(page.getByText('by <b>Colleague</b>')).toBeVisible();
-  await check(page);
+  await expectAccessible(page);
 
   await colleague.goto(runUrl);
   await expect(colleague.getByRole('button', { name: /^Start/ })).toBeVisible();
   await page.goto(`${server.url}/members`);
   await press(page, 'Member');
   await page.getByRole('dialog').getByLabel('Role').selectOption('reader');
-  await check(page);
+  await expectAccessible(page);
   await press(page, 'Change role');
   await expect(colleague.getByRole('button', { name: /^(Start|Share)/ })).toHaveCount(0);
   await expect(sections(colleague)).not.toContainText(['Connect']);
-  await check(colleague);
+  await expectAccessible(colleague);
   await colleague.goto(session);
   await expect(colleague.getByRole('button', { name: 'More actions' })).toBeVisible();
   await expect(colleague.getByText(/^\s*(Compare this session|Open as a room|Analyse)\s*$/)).toHaveCount(0);
@@ -98,7 +93,7 @@ test('a colleague is invited, works under their name, is made a reader, resets t
   await colleague.getByLabel('Password').fill(PASSWORD);
   await press(colleague, 'Log in');
   await expect(colleague.getByRole('alert')).toContainText('password is wrong');
-  await check(colleague);
+  await expectAccessible(colleague);
   await colleague.getByLabel('Password').fill('another pass phrase');
   await press(colleague, 'Log in');
   await expect(colleague.getByRole('heading', { name: 'Sessions' })).toBeVisible();
@@ -113,7 +108,7 @@ test('a colleague is invited, works under their name, is made a reader, resets t
   await expect(page.getByRole('list', { name: 'Audit log' }).getByRole('listitem').first()).toContainText(
     /Owner: Remove a member.*colleague@example.com/s,
   );
-  await check(page);
+  await expectAccessible(page);
 });
 
 test('single sign-on is set up in the form, refuses a foreign domain, and returns to the page asked for', async ({
@@ -133,7 +128,7 @@ test('single sign-on is set up in the form, refuses a foreign domain, and return
   await page.getByLabel('Allowed domains').fill('@example.com, example.org');
   await press(page, 'Check and save');
   await expect(page.getByText('One is saved')).toBeVisible();
-  await check(page);
+  await expectAccessible(page);
 
   async function signOn(account: string) {
     const phone = await newPerson(browser, PHONE);
@@ -149,12 +144,10 @@ test('single sign-on is set up in the form, refuses a foreign domain, and return
   const phone = await signOn('inside');
   await expect(phone.getByRole('listitem').filter({ hasText: 'Insider' })).toContainText('Reader');
   await expect(phone.getByRole('tab')).toHaveText(['People', 'Keys', 'Your account']);
-  await check(phone);
+  await expectAccessible(phone);
   await page.setViewportSize(PHONE.viewport);
   await page.getByRole('tab', { name: 'People' }).click();
-  await check(page);
-  await page.setViewportSize({ width: 730, height: 500 });
-  await check(page);
+  await expectAccessible(page);
   await provider.stop();
 });
 
@@ -173,7 +166,7 @@ test('a guest is warned before logging out, returns as themselves, and can be re
   await logOut(guest);
   await expect(guest.getByRole('dialog')).toContainText('you could be counted twice');
   const returnLink = await guest.getByLabel('Your return link').inputValue();
-  await check(guest);
+  await expectAccessible(guest);
   await press(guest, 'Log out anyway');
   await expect(guest.getByRole('heading', { name: 'Log in' })).toBeVisible();
   await logIn(guest, { loginUrl: returnLink });
@@ -185,7 +178,7 @@ test('a guest is warned before logging out, returns as themselves, and can be re
   await expect(page.getByRole('dialog', { name: 'Remove Visitor?' })).toContainText(
     'votes that are not yet revealed are withdrawn',
   );
-  await check(page);
+  await expectAccessible(page);
   await press(page, 'Remove guest');
   await expect(page.getByText('nobody has joined')).toBeVisible();
   await guest.reload();

@@ -158,7 +158,10 @@ export const ROUTES = table(
   [
     inRun(WRITERS, DRIVING),
     [
-      under(`POST ${RUN}/`, 'start send auto retry cancel skip unskip edit add-turn restart answer reveal rounds'),
+      under(
+        `POST ${RUN}/`,
+        'start send auto retry cancel skip unskip edit add-turn restart answer reveal rounds',
+      ),
       `PUT ${RUN}/ballot`,
       under('POST /api/', 'analyze-comparison/:runId analyze-session/:sessionId session-analysis'),
     ],

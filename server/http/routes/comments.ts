@@ -43,7 +43,7 @@ export function commentRoutes({ comments, assertRun }: Review) {
     route({
       method: 'delete',
       path: '/api/comparison-run/:runId/comments/:commentId',
-      summary: "Delete one's own comment; the owner may delete any",
+      summary: "Delete a comment: one's own, or for an admin any",
       access: REVIEW,
       answer: success,
       async handle({ params, actor }) {

@@ -1,6 +1,6 @@
 /**
  * Says that something changed, without the new data: the browser fetches that with its own permissions.
- * Sent as the Socket.IO event `notice`. The owner gets every notice, and a guest those about their runs and
+ * Sent as the Socket.IO event `notice`. Members get every notice, and a guest those about their runs and
  * sessions.
  */
 export type Notice =

@@ -149,7 +149,7 @@
               Replay with no agent
             </Button>
           {/if}
-          <Button size="sm" href={links.settings()}>Open Settings</Button>
+          <Button needs="configure" size="sm" href={links.settings()}>Open Settings</Button>
         </div>
       </Note>
     {:else if agents && (hasProvider || !hasNoAgent)}

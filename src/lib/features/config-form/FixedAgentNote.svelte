@@ -30,7 +30,7 @@
     {#each others.slice(0, MAX_OFFERED) as { id, name } (id)}
       <Button size="sm" onclick={() => onchoose(id)}>Compare with {name}</Button>
     {/each}
-    <Button size="sm" href={links.settings()}>Add an agent</Button>
+    <Button needs="configure" size="sm" href={links.settings()}>Add an agent</Button>
   </div>
 </Note>
 

@@ -21,8 +21,8 @@
     {/if}
   </p>
   <div class="row wrap">
-    <Button size="sm" href={links.settings()}>Add your agent</Button>
-    {#if !hasProvider}<Button size="sm" href={links.settings()}>Add a provider</Button>{/if}
+    <Button needs="configure" size="sm" href={links.settings()}>Add your agent</Button>
+    {#if !hasProvider}<Button needs="configure" size="sm" href={links.settings()}>Add a provider</Button>{/if}
   </div>
 </Note>
 

@@ -7,6 +7,7 @@
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
   import { formatDateTime } from '$lib/ui/format.js';
   import Pager from '$lib/ui/Pager.svelte';
+  import List from './List.svelte';
   import ListRow from './ListRow.svelte';
 
   const PAGE_SIZE = 50;
@@ -21,7 +22,7 @@
 
 <ErrorNote error={loaded.error} onretry={() => loaded.refresh()} />
 {#if entries.length > 0}
-  <ul class="card" aria-label="Audit log">
+  <List label="Audit log">
     {#each entries as { id, at, actor, key, action, request, detail } (id)}
       <ListRow>
         {#snippet title()}
@@ -29,12 +30,13 @@
             <strong><bdi>{actor.name}</bdi></strong>{#if key}&nbsp;with the key “<bdi>{key}</bdi>”{/if}: {action}
           </span>
         {/snippet}
-        {#snippet facts()}<span class="mono">{request}</span>
-          {#if detail}· <bdi>{detail}</bdi>{/if}{/snippet}
+        {#snippet facts()}{#if detail}<bdi>{detail}</bdi><br />{/if}<span class="mono">
+            {request}
+          </span>{/snippet}
         <time class="small muted num" datetime={at}>{formatDateTime(at)}</time>
       </ListRow>
     {/each}
-  </ul>
+  </List>
   <!-- Entries are numbered without gaps, so the newer page begins a page's length further on. -->
   <Pager
     newer={before && entries[0]?.id === before - 1

@@ -20,7 +20,7 @@
 </script>
 
 <Dialog bind:open {title}>
-  {@render children()}
+  <div class="stack" style:--gap="var(--space-3)">{@render children()}</div>
   <ErrorNote error={submission.error} />
   {#snippet footer()}
     <Button onclick={() => (open = false)}>Cancel</Button>

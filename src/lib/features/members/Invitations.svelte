@@ -10,6 +10,7 @@
   import RelativeTime from '$lib/ui/RelativeTime.svelte';
   import { toastError } from '$lib/ui/toast.svelte.js';
   import InlineForm from './InlineForm.svelte';
+  import List from './List.svelte';
   import ListRow from './ListRow.svelte';
   import { MEMBER_ROLES } from './roles.js';
   import RoleSelect from './RoleSelect.svelte';
@@ -45,7 +46,7 @@
 </section>
 <ErrorNote error={invites.error} onretry={() => invites.refresh()} />
 {#if invites.value?.length}
-  <ul class="card" aria-label="Open invitations">
+  <List label="Open invitations">
     {#each invites.value as invite (invite.id)}
       <ListRow>
         {#snippet title()}<strong>Open invitation: {MEMBER_ROLES[invite.role].label}</strong>{/snippet}
@@ -60,5 +61,5 @@
         </Button>
       </ListRow>
     {/each}
-  </ul>
+  </List>
 {/if}

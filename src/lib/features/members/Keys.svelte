@@ -10,6 +10,7 @@
   import Field from '$lib/ui/Field.svelte';
   import InlineForm from './InlineForm.svelte';
   import KeyRow from './KeyRow.svelte';
+  import List from './List.svelte';
   import { KEY_SCOPES } from './roles.js';
   import ShownOnce from './ShownOnce.svelte';
 
@@ -54,9 +55,9 @@
 </section>
 <ErrorNote error={keys.error} onretry={() => keys.refresh()} />
 {#if keys.value?.length}
-  <ul class="card" aria-label="Keys">
+  <List label="Keys">
     {#each keys.value as key (key.id)}<KeyRow {key} />{/each}
-  </ul>
+  </List>
 {:else if keys.value}
   <EmptyState
     title="No keys yet"

@@ -124,7 +124,12 @@
     background: var(--surface-3);
     color: var(--text);
   }
-  @media (min-width: 721px) {
+  @media (max-width: 860px) {
+    nav.wide-only {
+      display: none;
+    }
+  }
+  @media (min-width: 861px) {
     .narrow {
       display: none;
     }
