@@ -58,9 +58,7 @@ export class HttpAgent implements Agent {
     const protocol = PROTOCOLS[setting.protocol];
     const keepsThread = protocol.keepsThread(setting);
     const isUnlinked =
-      setting.protocol === 'json' &&
-      keepsThread &&
-      !placeholdersIn(templatesOf(setting)).includes('sessionId');
+      !protocol.sendsSessionId && keepsThread && !placeholdersIn(templatesOf(setting)).includes('sessionId');
     const described = setting.command === undefined ? NOTHING_KNOWN : describeRecorded(recording);
     return {
       ...described,
@@ -71,7 +69,7 @@ export class HttpAgent implements Agent {
         ...contextNotes(name, setting, recording),
         ...(isUnlinked
           ? [
-              `${name} is sent neither {messages} nor {sessionId}, so it cannot tell one conversation from another.`,
+              `${name} is sent only the new message and no {sessionId}, so it cannot tell one conversation from another.`,
             ]
           : []),
         ...(protocol.takesImages ? [] : imagesLeftOut(name, recording)),

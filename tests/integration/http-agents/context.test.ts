@@ -212,13 +212,17 @@ test('an agent that is not told the customer no longer passes cleanly', async ()
     );
   }
   async function experimentWith(fields: object) {
-    const agent = await agentThat(async ({ headers, body }) => {
+    // Exporters send in batches, so the spans often come after the experiment has ended.
+    const batch: (() => Promise<void>)[] = [];
+    const agent = await agentThat(({ headers, body }) => {
       const result = headers['x-customer'] ? LOOKUP.result : '{"error":"No such customer"}';
-      await exportTurn(
-        'own',
-        { user: body.q, answer: 'Sorry', tool: { ...LOOKUP, result } },
-        {},
-        headers.traceparent as string,
+      batch.push(() =>
+        exportTurn(
+          'own',
+          { user: body.q, answer: 'Sorry', tool: { ...LOOKUP, result } },
+          {},
+          headers.traceparent as string,
+        ),
       );
       return 'Sorry';
     }, fields);
@@ -229,6 +233,8 @@ test('an agent that is not told the customer no longer passes cleanly', async ()
       configId,
       checks: [{ type: 'contains', text: 'Sorry' }],
     });
+    await expect.poll(async () => (await api.get(`/api/experiments/${id}`)).status).toBe('completed');
+    for (const send of batch) await send();
     const isJoined = ({ status, trials }) =>
       status === 'completed' && trials.every(({ arms }) => arms?.control.tokens);
     await expect.poll(async () => isJoined(await api.get(`/api/experiments/${id}`))).toBe(true);

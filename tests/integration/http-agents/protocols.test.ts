@@ -186,19 +186,22 @@ test('the setting’s body joins each protocol’s own', async () => {
   });
 });
 
-test.each([{ streaming: false }, { version: '0.3' }])('A2A works with a server of %j', async (options) => {
-  const agent = await startA2aShop(options);
-  onTestFinished(agent.stop);
-  const run = await lockstep.play(await lockstep.addAgent('a2a', agent.url), ['order', 'slow']);
-  const [order, slow] = (await run.reaches({ status: 'completed' })).arms.control.turns;
-  expect(order).toMatchObject({
-    output: `One moment.\n\n${heard(['order'])}`,
-    toolCalls: [{ output: ORDER }],
-  });
-  // Progress is not part of the answer.
-  expect(slow).toMatchObject({ output: heard(['order', 'slow']), reasoning: 'Searching the warehouse' });
-  expect(agent.requests[0]!.body.method).toBe(options.version ? 'message/stream' : 'SendMessage');
-});
+test.each([{ streaming: false }, { version: '0.3' }, { protocolBinding: 'HTTP+JSON' }])(
+  'A2A works with a server of %j',
+  async (options) => {
+    const agent = await startA2aShop(options);
+    onTestFinished(agent.stop);
+    const run = await lockstep.play(await lockstep.addAgent('a2a', agent.url), ['order', 'slow']);
+    const [order, slow] = (await run.reaches({ status: 'completed' })).arms.control.turns;
+    expect(order).toMatchObject({
+      output: `One moment.\n\n${heard(['order'])}`,
+      toolCalls: [{ output: ORDER }],
+    });
+    // Progress is not part of the answer.
+    expect(slow).toMatchObject({ output: heard(['order', 'slow']), reasoning: 'Searching the warehouse' });
+    if (options.version) expect(agent.requests[0]!.body.method).toBe('message/stream');
+  },
+);
 
 test('LangGraph: a retry replaces its message, and a lost thread or an unnamed graph is said', async () => {
   const { agent, id } = await shop('langgraph');

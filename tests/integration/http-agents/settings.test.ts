@@ -1,6 +1,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { httpAgentSetting } from '../../../server/agents/http/setting.js';
-import { JSON_FIELDS, sharedLockstep } from '../../support/http-agents/index.js';
+import { JSON_FIELDS, sharedLockstep, SHOPS } from '../../support/http-agents/index.js';
+import { heard, ORDER, QUESTION, THOUGHT } from '../../support/http-agents/shop.js';
+import { startLoopback } from '../../support/loopback.js';
 
 const lockstep = sharedLockstep();
 const PLAIN = { kind: 'http', protocol: 'json', url: 'http://127.0.0.1:9/chat', ...JSON_FIELDS };
@@ -53,4 +55,60 @@ test('commands, folders and secrets come only from the file', async () => {
   const open = { headers: { 'x-customer': '{userId}', 'x-tenant': 'acme' } };
   const { body } = await put('new', open);
   expect(body.agents.at(-1)).toMatchObject({ id: 'new', kindLabel: 'HTTP', input: { ...PLAIN, ...open } });
+});
+
+const exchange = (id: string, message: string) =>
+  lockstep.server.api.post(`/api/settings/agents/${id}/test`, { message });
+
+test('a test message shows each request, its reply and what was read, and stops at a question', async () => {
+  const agent = await SHOPS.langgraph();
+  onTestFinished(agent.stop);
+  const id = await lockstep.addAgent('langgraph', agent.url, { headers: { 'x-customer': '{userId}' } });
+  const { requests, ...result } = await exchange(id, 'order');
+  expect(result).toEqual({
+    ok: true,
+    error: null,
+    read: {
+      text: `One moment.\n\n${heard(['order'])}`,
+      reasoning: THOUGHT,
+      toolCalls: [{ name: 'lookup', input: { id: 'A-1' }, output: ORDER }],
+      question: null,
+    },
+    notes: [expect.stringContaining('"lockstep-test" was sent for {userId}')],
+  });
+  expect(requests).toHaveLength(3);
+  expect(requests[2]).toMatchObject({
+    status: 200,
+    headers: { 'x-customer': 'lockstep-test' },
+    reply: expect.stringContaining('event: values'),
+  });
+  expect(JSON.parse(requests[2].body)).toEqual(agent.requests[0]!.body);
+  expect(await exchange(id, 'ask')).toMatchObject({ ok: true, read: { question: QUESTION } });
+});
+
+test('secrets that an agent echoes are hidden in a test and in a turn’s error', async () => {
+  vi.stubEnv('SHOP_TOKEN', 'from/the "environment"');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const agent = await startLoopback(({ url, headers }, response) =>
+    response
+      .writeHead(401)
+      .end(
+        JSON.stringify([url, headers.authorization, headers['x-api-key'], headers['x-lockstep-tools-url']]),
+      ),
+  );
+  onTestFinished(agent.stop);
+  const headers = { authorization: 'Bearer {env:SHOP_TOKEN}', 'x-api-key': 'written-down' };
+  const id = await lockstep.addAgent('json', `${agent.url}/chat?t={env:SHOP_TOKEN}&key=in-the-query`, {
+    headers,
+  });
+  const tested = await exchange(id, 'hello');
+  expect(tested).toMatchObject({
+    ok: false,
+    requests: [{ status: 401, headers: { authorization: 'Bearer [hidden]' } }],
+  });
+  const { arms } = await (await lockstep.play(id, ['hello'])).reaches({ status: 'failed' });
+  expect(arms.control.error).toContain('HTTP 401');
+  expect(JSON.stringify([tested, arms])).not.toMatch(
+    /environment|written-down|in-the-query|recorded-tools\/\w/,
+  );
 });

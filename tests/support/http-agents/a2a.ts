@@ -3,14 +3,14 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { AgentCard, Task, TaskArtifactUpdateEvent, TaskStatusUpdateEvent } from '@a2a-js/sdk';
 import { AgentEvent, DefaultRequestHandler, InMemoryTaskStore, type AgentExecutor } from '@a2a-js/sdk/server';
-import { agentCardHandler, jsonRpcHandler, UserBuilder } from '@a2a-js/sdk/server/express';
+import { agentCardHandler, jsonRpcHandler, restHandler, UserBuilder } from '@a2a-js/sdk/server/express';
 import express from 'express';
 import { EXCEPTION, heard, ORDER, QUESTION, shopState, THOUGHT } from './shop.js';
 
 const adk = (type: string, data: object) => ({ data, metadata: { adk_type: type } });
 
 /** The real A2A server of the JavaScript SDK. Its tool calls are marked as Google's ADK marks them. */
-export async function startA2aShop({ streaming = true, version = '1.0' } = {}) {
+export async function startA2aShop({ streaming = true, version = '1.0', protocolBinding = 'JSONRPC' } = {}) {
   const state = shopState();
   const contexts = new Map<string, string[]>();
   const contextOf = new Map<string, string>();
@@ -69,9 +69,7 @@ export async function startA2aShop({ streaming = true, version = '1.0' } = {}) {
     },
   };
   // Like ADK's, the card names a port that the server is not on.
-  const supportedInterfaces = [
-    { url: 'http://127.0.0.1:9/rpc', protocolBinding: 'JSONRPC', protocolVersion: version },
-  ];
+  const supportedInterfaces = [{ url: 'http://127.0.0.1:9/rpc', protocolBinding, protocolVersion: version }];
   const card = AgentCard.fromJSON({
     name: 'Shop',
     description: 'A shop',
@@ -81,6 +79,7 @@ export async function startA2aShop({ streaming = true, version = '1.0' } = {}) {
   });
   const requestHandler = new DefaultRequestHandler(card, new InMemoryTaskStore(), executor);
   const legacyCompat = { enabled: version === '0.3' };
+  const handler = protocolBinding === 'JSONRPC' ? jsonRpcHandler : restHandler;
   const app = express()
     .use(
       '/.well-known/agent-card.json',
@@ -90,7 +89,7 @@ export async function startA2aShop({ streaming = true, version = '1.0' } = {}) {
       if (body?.params?.message) state.requests.push({ path, headers, body });
       next();
     })
-    .use('/rpc', jsonRpcHandler({ requestHandler, userBuilder: UserBuilder.noAuthentication, legacyCompat }));
+    .use('/rpc', handler({ requestHandler, userBuilder: UserBuilder.noAuthentication, legacyCompat }));
   const server = app.listen(0, '127.0.0.1');
   await once(server, 'listening');
   return {

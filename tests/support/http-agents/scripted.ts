@@ -116,7 +116,7 @@ export async function startAgUiShop() {
   return { ...state, ...server };
 }
 
-export async function startLangGraphShop() {
+export async function startLangGraphShop({ lookupFails = false } = {}) {
   const state = shopState();
   const threads = new Map<string, { messages: any[]; waiting?: string }>();
   const graphs = ['shop'];
@@ -188,7 +188,8 @@ export async function startLangGraphShop() {
     if (said === 'refund') return pause('refund', { action_requests: [{ name: 'refund', args: call.args }] });
     const result = (content: string, status: string) =>
       add({ type: 'tool', tool_call_id: call.id, name: call.name, content, status });
-    if (said === 'order') result(JSON.stringify(ORDER), 'success');
+    if (said === 'order')
+      result(JSON.stringify(lookupFails ? { error: 'No such customer' } : ORDER), 'success');
     if (waiting === 'refund') {
       const isApproved = command.resume.decisions[0].type === 'approve';
       result(isApproved ? 'refunded' : 'User rejected the tool call', isApproved ? 'success' : 'error');

@@ -9,6 +9,8 @@ export interface Protocol {
   /** False if its replies do not as a rule show the tools that the agent ran. */
   streamsTools: boolean;
   takesImages: boolean;
+  /** Whether its requests have a place of their own for the arm's session id. */
+  sendsSessionId: boolean;
   /** Whether the agent keeps the conversation, so that Lockstep sends only the new message. */
   keepsThread(setting: HttpAgentSetting): boolean;
   /** A client is loaded only when an agent needs it. */
@@ -16,13 +18,14 @@ export interface Protocol {
 }
 
 const sendsLastOnly = ({ history }: HttpAgentSetting) => history === 'last';
-const RICH = { streamsTools: true, takesImages: true };
+const RICH = { streamsTools: true, takesImages: true, sendsSessionId: true };
 
 export const PROTOCOLS: Record<ProtocolName, Protocol> = {
   openai: {
     label: 'OpenAI-style chat',
     format: 'an OpenAI chat completion',
     streamsTools: false,
+    sendsSessionId: false,
     takesImages: true,
     keepsThread: sendsLastOnly,
     load: () => import('./openai.js'),
@@ -53,6 +56,7 @@ export const PROTOCOLS: Record<ProtocolName, Protocol> = {
     label: 'Any JSON endpoint',
     format: 'JSON',
     streamsTools: false,
+    sendsSessionId: false,
     takesImages: false,
     keepsThread: (setting) => !placeholdersIn(templatesOf(setting)).includes('messages'),
     load: () => import('./json.js'),
