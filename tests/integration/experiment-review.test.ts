@@ -176,6 +176,7 @@ test('turns are assigned by hand or spread evenly, and return to the pool when t
   expect(twice.map(({ assigned }) => assigned).sort()).toEqual([0, 11]);
   for (const person of people) expect(await queueOf(person, experiment)).toHaveLength(4);
   expect(await queueOf(late, experiment)).toEqual([]);
+  expect((await bob.get('/api/inbox')).items).toMatchObject([{ count: 4 }]);
   await voteOnItems(ann, [chosen], 'tie');
   await expect.poll(() => progress.read().people[ann.id]).toMatchObject({ assigned: 4, assignedDone: 1 });
 

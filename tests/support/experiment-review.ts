@@ -1,4 +1,4 @@
-import { expect } from 'vitest';
+import { setTimeout as delay } from 'node:timers/promises';
 import { recordSession } from './recording.js';
 import { voteFor } from './review.js';
 import { apiClient, type TestServer } from './server.js';
@@ -24,8 +24,11 @@ export async function startExperiment(
     path,
     sessionIds,
     get,
-    finished: (timeout = 30_000) =>
-      expect.poll(get, { timeout }).toMatchObject({ status: 'completed' }).then(get),
+    /** Polls by itself, because both test runners use it. The test's own timeout ends the wait. */
+    async finished() {
+      while ((await get()).status === 'running') await delay(50);
+      return get();
+    },
     /** Makes a link to the experiment, and joins through it. */
     async invite(role: string, name = role, expiresAt?: number) {
       const link = await server.api.post(`${path}/links`, { role, expiresAt });

@@ -92,6 +92,7 @@ export class ExperimentReviews {
       ...turnoutOf(runs, turns, votesPerTurn),
       ...(await this.settings(id)),
       toolOnlyCount: runs.flatMap((run) => run.turns).filter((turn) => turn.difference === 'tools').length,
+      openCount: turns.filter(({ closed }) => !closed).length,
       playing: (await this.#deps.experiments.record(id)).status === 'running',
       people: progressByPerson(runs, turns, voters),
     };

@@ -87,6 +87,7 @@ function verdictBlocks(results: ReviewResults, origin: string): Block[] {
     ...when<Block>(notes.length > 0, { kind: 'list', items: notes.map((note) => [note]) }),
     ...when<Block>(disagreements.length > 0, {
       kind: 'table',
+      numeric: true,
       head: ['Where they differ', ...sources.map((source) => SOURCE_LABELS[source])],
       rows: disagreements.map(caseRow),
     }),
@@ -133,6 +134,6 @@ export function writeReport(sources: ReportSources, format: ReportFormat | 'html
     ...review.map((block) => (block.kind === 'heading' ? heading(2, block.text) : block)),
     heading(2, 'Results'),
     { kind: 'list', items: notes.map((note) => [note]) },
-    ...tables.map((table): Block => ({ kind: 'table', ...table })),
+    ...tables.map((table): Block => ({ kind: 'table', numeric: true, ...table })),
   ]);
 }

@@ -37,5 +37,6 @@ export const links = {
   newExperiment: (from: { set?: string; session?: string[]; config?: string; like?: string } = {}) =>
     withQuery('/experiments/new', from),
   experiment: (id: string) => path`/experiments/${id}`,
-  experimentReview: (id: string) => `/experiments/${encodeURIComponent(id)}/review`,
+  experimentReview: (id: string, view?: { run: string; turn: number }) =>
+    withQuery(path`/experiments/${id}/review`, view),
 };

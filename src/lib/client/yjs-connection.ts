@@ -18,6 +18,8 @@ export type FetchAccess = () => Promise<{ permissions: readonly string[] }>;
 
 interface Options {
   fetchAccess: FetchAccess;
+  /** The permission that reading the document takes: `watch` unless given. */
+  needs?: 'open' | 'watch';
   room: string;
   doc: Doc;
   onState(state: ConnectionState): void;
@@ -73,7 +75,10 @@ export class YjsConnection {
   async #checkAccess(): Promise<void> {
     const finalState = await this.#options
       .fetchAccess()
-      .then(({ permissions }) => (permissions.includes('watch') ? null : 'forbidden'), finalStateOf);
+      .then(
+        ({ permissions }) => (permissions.includes(this.#options.needs ?? 'watch') ? null : 'forbidden'),
+        finalStateOf,
+      );
     if (!finalState) return;
     this.#report(finalState);
     this.close();

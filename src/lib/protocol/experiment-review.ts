@@ -93,6 +93,8 @@ export interface PersonProgress {
 export interface ReviewProgress extends ReviewTurnout, ReviewSettings {
   /** The differing turns whose text is the same, so that only the tool calls tell them apart. */
   toolOnlyCount: number;
+  /** The differing turns that still take votes. After the reveal, these are of later runs and rounds. */
+  openCount: number;
   /** More turns may be added, because the experiment is still playing. */
   playing: boolean;
   revealed: boolean;

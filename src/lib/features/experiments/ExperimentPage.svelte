@@ -1,6 +1,9 @@
 <script lang="ts">
+  import { untrack } from 'svelte';
+  import { goto } from '$app/navigation';
   import { api, apiUrl } from '$lib/client/api.js';
   import { links } from '$lib/client/links.js';
+  import { getMe } from '$lib/client/me.svelte.js';
   import { Resource } from '$lib/client/resource.svelte.js';
   import { DIMENSION_LABELS } from '$lib/features/config-form/draft.js';
   import { dimensionsOf, variantsOf } from '$lib/domain/arms.js';
@@ -22,6 +25,10 @@
   import MeasuresPanel from './results/MeasuresPanel.svelte';
   import SessionChart from './results/SessionChart.svelte';
   import SessionsPanel from './results/SessionsPanel.svelte';
+  import DecisionPanel from './review/DecisionPanel.svelte';
+  import { OpenReview, setOpenReview } from './review/open-review.svelte.js';
+  import ReviewDenied from './review/ReviewDenied.svelte';
+  import ReviewPanel from './review/ReviewPanel.svelte';
 
   const COUNTED = ['running', 'waiting', 'failed', 'interrupted', 'cancelled'] as const;
 
@@ -29,10 +36,21 @@
   const loaded = new Resource((signal) =>
     api.get(apiUrl('/api/experiments/:id', { id }), {}, signal),
   ).refreshOn('experiments', (notice) => notice.id === id);
+  const me = getMe();
+  const review = setOpenReview(new OpenReview(untrack(() => id)));
+  const isBlind = $derived(review.can('open') && !review.can('watch'));
+
+  $effect(() => {
+    if (isBlind) void goto(links.experimentReview(id), { replaceState: true });
+  });
 </script>
 
 <div class="page">
-  <ErrorNote error={loaded.error} onretry={() => loaded.refresh()} />
+  {#if loaded.error?.status === 403 && !loaded.value}
+    {#if review.isDenied}<ReviewDenied />{/if}
+  {:else}
+    <ErrorNote error={loaded.error} onretry={() => loaded.refresh()} />
+  {/if}
   {#if loaded.value}
     {const experiment = $derived(loaded.value)}
     {const { status, progress, config } = $derived(experiment)}
@@ -41,7 +59,7 @@
     <PageHeader
       title={experiment.name}
       description={config.hypothesis && config.hypothesis !== experiment.name ? config.hypothesis : undefined}
-      back={{ href: links.experiments(), label: 'Experiments' }}
+      back={me.may('browse') ? { href: links.experiments(), label: 'Experiments' } : undefined}
     >
       {#snippet meta()}
         <Badge tone={STATUS_BADGES[status].tone} dot>{STATUS_BADGES[status].label}</Badge>
@@ -83,6 +101,10 @@
 
     <Conclusion {experiment} />
     <ChangesPanel {experiment} />
+    {#if review.details.value}
+      <ReviewPanel />
+      <DecisionPanel room={review.details.value.notesRoom} />
+    {/if}
     <div class="figures">
       <MeasuresPanel {experiment} />
       {#if experiment.checks.length}<ChecksPanel {experiment} />{/if}

@@ -1,6 +1,8 @@
 <script lang="ts">
   import PanelRight from '@lucide/svelte/icons/panel-right';
+  import { api, apiUrl } from '$lib/client/api.js';
   import { links } from '$lib/client/links.js';
+  import { Resource } from '$lib/client/resource.svelte.js';
   import PresenceBar from '$lib/features/presence/PresenceBar.svelte';
   import { getReview } from '$lib/features/review/review.svelte.js';
   import ReviewActions from '$lib/features/review/ReviewActions.svelte';
@@ -18,6 +20,10 @@
   const controls = getControls();
   const { run, view } = openRun;
   const { discussion } = getReview();
+  // A link to this run alone does not open its experiment, and the experiment may have been deleted.
+  const experiment = new Resource(
+    async () => run.experimentId && api.get(apiUrl('/api/experiments/:id/review', { id: run.experimentId })),
+  );
   const unread = $derived(view.panel === null && discussion.unreadCount > 0);
   const title = run.firstUserMessage.slice(0, MAX_TITLE_LENGTH);
   const counter = $derived.by(() => {
@@ -37,7 +43,14 @@
 
 <div class="header">
   <div class="title row">
-    {#if openRun.may('browse')}
+    {#if run.experimentId && experiment.value}
+      <a class="muted" href={links.experiment(run.experimentId)}>Experiment</a><span
+        class="muted"
+        aria-hidden="true"
+      >
+        /
+      </span>
+    {:else if openRun.may('browse')}
       <a class="muted wide-only" href={links.runs()}>Runs</a><span class="muted wide-only" aria-hidden="true">
         /
       </span>

@@ -19,7 +19,9 @@
 </script>
 
 {#snippet actions()}
-  <Button variant="primary" icon={RotateCw} {busy} onclick={retry}>Retry {plural(retryable, 'run')}</Button>
+  <Button needs="replay" variant="primary" icon={RotateCw} {busy} onclick={retry}>
+    Retry {plural(retryable, 'run')}
+  </Button>
 {/snippet}
 
 <Note

@@ -56,7 +56,11 @@
   <Spinner label="Opening the link" />
 {:else}
   <form class="card stack" onsubmit={submit}>
-    <h1>{invitation.value.invitedBy} invited you to a review</h1>
+    <h1>
+      {invitation.value.invitedBy} invited you to {invitation.value.experimentId
+        ? 'review an experiment'
+        : 'a review'}
+    </h1>
     <div class="role stack">
       <div class="row wrap">
         <Badge tone="accent">{ROLES[invitation.value.role].label}</Badge>

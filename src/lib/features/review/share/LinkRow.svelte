@@ -27,7 +27,8 @@
   <div class="row wrap">
     <strong>{ROLES[link.role].label}</strong>
     <span class="grow small muted">
-      made <RelativeTime time={link.createdAt} />
+      made by {link.createdBy.name}
+      <RelativeTime time={link.createdAt} />
       {#if link.status === 'active' && link.expiresAt}· expires <RelativeTime time={link.expiresAt} />{/if}
       {#if link.people.length === 0}· nobody has joined{/if}
     </span>

@@ -1,6 +1,8 @@
 <script lang="ts">
   import LinkIcon from '@lucide/svelte/icons/link';
-  import { api } from '$lib/client/api.js';
+  import { untrack } from 'svelte';
+  import { api, apiUrl } from '$lib/client/api.js';
+  import { links } from '$lib/client/links.js';
   import { getMe } from '$lib/client/me.svelte.js';
   import { Resource } from '$lib/client/resource.svelte.js';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
@@ -24,12 +26,20 @@
     { label: 'In 30 days', ms: 30 * 24 * HOUR_MS },
   ];
 
-  const openRun = getOpenRun();
-  const me = getMe();
-  const sharing = new Resource((signal) => api.get(openRun.url('/links'), {}, signal));
-  sharing.refreshOn('links', ({ runId }) => runId === openRun.run.id);
+  /** Without an experiment, the panel shares the open run. */
+  let { experimentId }: { experimentId?: string } = $props();
 
-  const roles = (Object.keys(ROLES) as GuestRole[]).filter((each) => each !== 'blind' || openRun.hasVariant);
+  const id = untrack(() => experimentId ?? '');
+  const openRun = id ? null : getOpenRun();
+  const url = openRun ? openRun.url('/links') : apiUrl('/api/experiments/:id/links', { id });
+  const me = getMe();
+  const sharing = new Resource((signal) => api.get(url, {}, signal));
+  sharing.refreshOn('links', ({ runId }) => runId === openRun?.run.id);
+  sharing.refreshOn('experiment-links', (notice) => notice.id === id);
+
+  const roles = (Object.keys(ROLES) as GuestRole[]).filter(
+    (each) => each !== 'blind' || !openRun || openRun.hasVariant,
+  );
   let role = $state<GuestRole>('reviewer');
   let lifetime = $state<number | null>(null);
   let name = $state(me.actor?.name ?? '');
@@ -48,7 +58,7 @@
     try {
       if (name.trim() !== me.actor?.name) await api.patch('/api/me', { name }).then(() => me.refresh());
       const expiresAt = lifetime && Date.now() + lifetime;
-      const link = await api.post(openRun.url('/links'), { role, expiresAt });
+      const link = await api.post(url, { role, expiresAt });
       // A browser may refuse to copy this long after the click. The link is shown either way.
       const copied = await copyText(link.url).then(
         () => true,
@@ -67,6 +77,13 @@
   <Note tone="warning" title="Colleagues cannot reach this server">
     It listens only on this machine. Restart it with <code>--host 0.0.0.0</code> for your network, or with
     <code>--public-url</code> behind a TLS proxy, and make the link then.
+  </Note>
+{/if}
+
+{#if openRun?.run.experimentId}
+  <Note>
+    This run is part of <a class="link" href={links.experiment(openRun.run.experimentId)}>an experiment</a>.
+    Links to that open it too, and are listed there.
   </Note>
 {/if}
 
