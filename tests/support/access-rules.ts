@@ -125,7 +125,10 @@ export const ROUTES = table(
     anywhere(ADMINS),
     [
       under('GET /api/', 'settings settings/providers/:id/models settings/oidc invites audit'),
-      under('POST /api/', 'settings/test invites members/:id/reset-link backup reset-database'),
+      under(
+        'POST /api/',
+        'settings/test settings/agents/:id/test invites members/:id/reset-link backup reset-database',
+      ),
       under('PATCH /api/', 'settings members/:id'),
       under('PUT /api/settings/', 'agents/:id providers/:id prices/:id oidc'),
       under('DELETE /api/settings/', 'agents/:id providers/:id prices/:id oidc'),
