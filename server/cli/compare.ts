@@ -2,11 +2,10 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, extname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { armsOf } from '../../src/lib/domain/arms.js';
 import { reportCommits } from '../../src/lib/domain/code-version.js';
 import { describeControl } from '../../src/lib/domain/experiment-wording.js';
 import { tryParseJson } from '../../src/lib/domain/json.js';
-import { gitRef, type ConfigInput } from '../../src/lib/protocol/config.js';
+import { gitRef } from '../../src/lib/protocol/config.js';
 import type { Experiment } from '../../src/lib/protocol/experiment.js';
 import { GIT_REF_ADVICE } from '../../src/lib/protocol/git-ref.js';
 import type { SettingsView } from '../../src/lib/protocol/settings-view.js';
@@ -56,13 +55,6 @@ function collectCheck(text: string, earlier: unknown[] = []): unknown[] {
   const check = /^\w+$/.test(text) ? { type: text } : tryParseJson(text);
   if (check !== undefined) return [...earlier, check];
   throw new InvalidArgumentError('Must be JSON, such as {"type":"contains","text":"refund"}.');
-}
-
-/** Such as "fix against main", for an experiment that has no other name. */
-function nameFromRefs(config: ConfigInput): string | undefined {
-  const [control, variant] = armsOf(config);
-  if (config.hypothesis || !control || !variant || control.ref === variant.ref) return undefined;
-  return `${variant.ref ?? 'The working tree'} against ${control.ref ?? 'the working tree'}`.slice(0, 200);
 }
 
 /** Connects to a running server, or starts a temporary one that the caller must stop. */
@@ -119,7 +111,7 @@ async function pollUntilDone(server: Connection, path: string): Promise<Experime
 }
 
 async function runExperiment(server: Connection, file: ExperimentFile): Promise<Experiment> {
-  const { name = nameFromRefs(file.config), repeats, checks, concurrency, costCap } = file;
+  const { name, repeats, checks, concurrency, costCap } = file;
   if (checks.length === 0 && !(await server.json<SettingsView>('GET', '/api/settings')).analysis?.model) {
     throw new AppError(
       'invalid',

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { variantsOf } from '../../src/lib/domain/arms.js';
+import { nameAfterRefs } from '../../src/lib/domain/code-version.js';
 import type { Page } from '../../src/lib/protocol/common.js';
 import { MAX_EXPERIMENT_RUNS } from '../../src/lib/protocol/experiment-limits.js';
 import type {
@@ -123,7 +124,7 @@ export class Experiments {
     await store.create({
       experiment: {
         id,
-        name: name || config.hypothesis || 'Untitled experiment',
+        name: name || config.hypothesis || nameAfterRefs(config) || 'Untitled experiment',
         createdAt: new Date().toISOString(),
         status: 'running',
         decidedBy: checks.length > 0 ? 'checks' : judge() ? 'judge' : 'none',

@@ -8,6 +8,9 @@ import type { PlannedArm } from './planning.js';
 
 type Commits = Pick<Config, 'commits'>;
 
+const AS_RECORDED =
+  'The model, prompt and tools shown are those of the recording. The code of an arm may use others.';
+
 async function pinArm({ agents }: Pick<ReplayDeps, 'agents'>, { agentId, ref }: ArmSpec) {
   const { repository, summary } = agents.get(agentId);
   if (ref === null) return (await repository?.pinWorkingTree()) ?? null;
@@ -61,7 +64,7 @@ export function withCode(arm: PlannedArm, { commits }: Commits): PlannedArm {
         ...setup,
         code,
         changes: [...added, ...(setup.changes ?? [])],
-        notes: [...setup.notes, ...code.notes],
+        notes: [...setup.notes, AS_RECORDED, ...code.notes],
       },
     },
   };

@@ -72,6 +72,7 @@ test('one form compares a branch with main, starting from the recorded prompt an
     await expect(variantRef).toHaveValue('fix');
     await expect(prompt).toHaveValue('You are a careful agent.');
     await room.button('Start the experiment').click();
+    await expect(page.getByRole('heading', { name: 'fix against main' })).toBeVisible();
     await expect(page.getByText(`control: main at ${main}`)).toBeVisible();
     await expect(page.getByText('Applied in 2 of 2 sessions').first()).toBeVisible({ timeout: 30_000 });
   } finally {

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, lstatSync, readdirSync, readFileSync, rmSync, symlinkSync, truncateSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { ArmFailure } from '../../server/agents/failures.js';
@@ -16,6 +16,7 @@ let programs: Programs<any>;
 let dataDir: string;
 
 function open(limits = {}) {
+  mkdirSync(dataDir, { recursive: true });
   return new Programs({
     workRoot: dataDir,
     otlpUrl: () => OTLP_URL,
@@ -57,7 +58,7 @@ async function visit(...given: Parameters<typeof acquire>) {
 }
 const script = (code: string) => ({ args: ['-e', code] });
 const checkouts = () =>
-  existsSync(join(dataDir, 'checkouts')) ? readdirSync(join(dataDir, 'checkouts')) : [];
+  existsSync(join(dataDir, 'lockstep-checkouts')) ? readdirSync(join(dataDir, 'lockstep-checkouts')) : [];
 
 describe('processes', () => {
   test('one serves one arm at a time, and the next run of that arm reuses it', async () => {
@@ -284,6 +285,17 @@ describe('checkouts', () => {
       `The setup command of shop exited with code 7 on main at ${code.commit.slice(0, 7)}. Its last output:\nNo such package`,
     );
     await expect.poll(checkouts).toHaveLength(1);
+  });
+
+  test('a project that is its own data folder keeps its files, and ours are not its changes', async () => {
+    await programs.close();
+    repo.write({ 'checkouts/cart.py': 'mine' });
+    dataDir = repo.root;
+    programs = open();
+    const code = await repository().pinWorkingTree();
+    expect(existsSync(join((await visit({}, { code })).cwd, '../checkouts/cart.py'))).toBe(true);
+    expect(await repository().pinWorkingTree()).toEqual(code);
+    expect(readFileSync(join(repo.root, 'checkouts/cart.py'), 'utf8')).toBe('mine');
   });
 
   test('a shallow clone and a linked worktree work too', async () => {

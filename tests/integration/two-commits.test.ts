@@ -154,7 +154,7 @@ test('one line of lockstep compare, with no file and no server, says that the br
   expect(better.stdout).toContain('## The working tree against main');
   expect(better.stdout).toContain(`The control ran main at ${repo.commits.main}.`);
   expect(repo.contents()).toEqual(before);
-  expect(existsSync(join(dataDir, 'checkouts')) ? readdirSync(join(dataDir, 'checkouts')) : []).toEqual([]);
+  expect(existsSync(join(dataDir, 'lockstep-checkouts')) ? readdirSync(join(dataDir, 'lockstep-checkouts')) : []).toEqual([]);
 });
 
 test('the file names refs too, and the flags take precedence', async () => {
@@ -190,8 +190,8 @@ test('no program or setup command outlives a killed server, and the next one del
   }
   await expect.poll(() => repo.starts().slice(starts).filter(isRunning), SLOW).toEqual([]);
 
-  expect(readdirSync(join(dataDir, 'checkouts'))).toHaveLength(2);
+  expect(readdirSync(join(dataDir, 'lockstep-checkouts'))).toHaveLength(2);
   const next = await startTestServer({ dataDir });
-  await expect.poll(() => existsSync(join(dataDir, 'checkouts'))).toBe(false);
+  await expect.poll(() => existsSync(join(dataDir, 'lockstep-checkouts'))).toBe(false);
   await next.stop();
 });

@@ -94,7 +94,8 @@ export class HttpAgent implements Agent {
 
   async open(request: OpenRequest): Promise<AgentSession> {
     // The setting may have lost its command since the run was planned.
-    if (!this.forecast && Object.keys(request.overrides).length > 0) {
+    const hasChanges = Object.keys(request.overrides).length > 0 || request.config.commits?.[request.arm];
+    if (!this.forecast && hasChanges) {
       this.check(request.overrides);
       throw new AppError(
         'invalid',

@@ -89,8 +89,8 @@ export class Checkouts {
   readonly #store: CommitStore;
   readonly #idleMs: number;
 
-  constructor(dataFolder: string, store: CommitStore, idleMs: number) {
-    this.#folder = join(dataFolder, 'checkouts');
+  constructor(folder: string, store: CommitStore, idleMs: number) {
+    this.#folder = folder;
     this.#store = store;
     this.#idleMs = idleMs;
     this.#swept = remove(this.#folder)

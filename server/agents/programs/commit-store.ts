@@ -3,9 +3,10 @@ import { existsSync } from 'node:fs';
 import { cp, lstat, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { AppError } from '../../util/errors.js';
+import type { ProgramFolders } from './folders.js';
 import { asItems, git, gitOrNull } from './git.js';
 import { MAX_SNAPSHOT_BYTES, SNAPSHOT_DAYS } from './limits.js';
-import { changedPaths, within, type Repository } from './repository.js';
+import { changedPaths, type Repository } from './repository.js';
 
 const MEGABYTE = 1024 * 1024;
 
@@ -38,20 +39,17 @@ async function initBorrowing(gitDir: string, repository: Repository, sources: st
  */
 export class CommitStore {
   readonly #stores = new Map<string, Promise<string>>();
-  readonly #dataFolder: string;
-  readonly #folder: string;
+  readonly #folders: ProgramFolders;
 
-  constructor(dataFolder: string) {
-    this.#dataFolder = dataFolder;
-    this.#folder = join(dataFolder, 'snapshots');
+  constructor(folders: ProgramFolders) {
+    this.#folders = folders;
   }
 
   /** Returns a commit that holds the working tree as it is now, or null if that is the same as `head`. */
   async snapshot(repository: Repository, head: string): Promise<string | null> {
     const { root } = repository;
-    const isOurs = (path: string) => within(this.#dataFolder, join(root, path)) !== null;
-    const holdsRepository = within(this.#dataFolder, root) !== null;
-    const changed = (await changedPaths(repository)).filter((path) => holdsRepository || !isOurs(path));
+    const isOurs = this.#folders.oursIn(root);
+    const changed = (await changedPaths(repository)).filter((path) => !isOurs(join(root, path)));
     if (changed.length === 0) return null;
     const present = await this.#filesAmong(root, changed);
 
@@ -86,8 +84,8 @@ export class CommitStore {
 
   /** Deletes the snapshots that are older than the limit. */
   async prune(): Promise<void> {
-    for (const name of await readdir(this.#folder).catch(() => [])) {
-      const store = join(this.#folder, name);
+    for (const name of await readdir(this.#folders.snapshots).catch(() => [])) {
+      const store = join(this.#folders.snapshots, name);
       await gitOrNull(store, ['prune', `--expire=${SNAPSHOT_DAYS}.days.ago`], { env: { GIT_DIR: store } });
     }
   }
@@ -114,7 +112,7 @@ export class CommitStore {
     const name = createHash('sha256').update(repository.objects).digest('hex').slice(0, 16);
     let made = this.#stores.get(name);
     if (!made) {
-      const store = join(this.#folder, name);
+      const store = join(this.#folders.snapshots, name);
       this.#stores.set(
         name,
         (made = initBorrowing(store, repository, [repository.objects]).then(() => store)),

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import { readdir, stat } from 'node:fs/promises';
-import { join, resolve, sep } from 'node:path';
+import { readdir, realpath, stat } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { envFilesIn } from './env-files.js';
+import type { ProgramFolders } from './folders.js';
 import { gitOrNull, itemsOf } from './git.js';
 import { MAX_WATCHED_FILES } from './limits.js';
-import { within } from './repository.js';
 import { folderOf, type ProgramSetting } from './setting.js';
 
 const STATS_AT_ONCE = 256;
@@ -21,18 +21,18 @@ const NOT_SOURCE = new Set([
 ]);
 const NOT_CODE = /\.(log|pid|pyc|db|sqlite3?)(-wal|-shm|-journal)?$/;
 
-async function walk(folder: string, dataFolder: string, files: string[]): Promise<string[]> {
+async function walk(folder: string, isOurs: (path: string) => boolean, files: string[]): Promise<string[]> {
   for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
     const path = join(folder, entry.name);
     if (files.length > MAX_WATCHED_FILES) break;
     if (!entry.isDirectory()) files.push(path);
-    else if (!NOT_SOURCE.has(entry.name) && path !== dataFolder) await walk(path, dataFolder, files);
+    else if (!NOT_SOURCE.has(entry.name) && !isOurs(path)) await walk(path, isOurs, files);
   }
   return files;
 }
 
 /** The files of the whole repository that git does not ignore, since a program may import from outside its folder. */
-async function sourceFiles(cwd: string, dataFolder: string): Promise<string[]> {
+async function sourceFiles(cwd: string, isOurs: (path: string) => boolean): Promise<string[]> {
   const list = (...which: string[]) => gitOrNull(cwd, ['ls-files', '-z', ...which, ':/']).catch(() => null);
   const lists = await Promise.all([
     list('--cached', '--recurse-submodules'),
@@ -40,12 +40,11 @@ async function sourceFiles(cwd: string, dataFolder: string): Promise<string[]> {
   ]);
   const listed = lists.flatMap(itemsOf);
   // The folder is in no repository, or in one that ignores it.
-  if (listed.every((path) => path.startsWith('../'))) return walk(cwd, dataFolder, []);
-  const holdsProgram = within(dataFolder, cwd) !== null;
+  if (listed.every((path) => path.startsWith('../'))) return walk(cwd, isOurs, []);
   return listed
     .filter((path) => !path.split('/').some((part) => NOT_SOURCE.has(part)))
     .map((path) => join(cwd, path))
-    .filter((path) => holdsProgram || !path.startsWith(dataFolder + sep));
+    .filter((path) => !isOurs(path));
 }
 
 /** A text that changes when any of these files is written, added or removed. */
@@ -71,10 +70,10 @@ export const namedFiles = (setting: ProgramSetting): string[] =>
 /** The fingerprint of a program that runs in the user's own folder. Null if there are too many files to tell. */
 export async function workingTreeFingerprint(
   setting: ProgramSetting,
-  dataFolder: string,
+  folders: ProgramFolders,
 ): Promise<string | null> {
-  const cwd = folderOf(setting);
-  const files = await sourceFiles(cwd, dataFolder);
+  const cwd = await realpath(folderOf(setting)).catch(() => folderOf(setting));
+  const files = await sourceFiles(cwd, folders.oursIn(cwd));
   if (files.length > MAX_WATCHED_FILES) return null;
   const code = files.filter((path) => !NOT_CODE.test(path));
   return fingerprintOf([...code, ...(await envFilesIn(cwd)), ...namedFiles(setting)]);

@@ -9,9 +9,10 @@ import { AgentRepository } from './agent-repository.js';
 import { Checkouts } from './checkouts.js';
 import { CommitStore } from './commit-store.js';
 import { fingerprintOf, namedFiles, workingTreeFingerprint } from './fingerprint.js';
+import { ProgramFolders, within } from './folders.js';
 import { IDLE_MS, MAX_PROGRAMS, PLACE_WAIT_MS } from './limits.js';
 import { envFilesOf } from './place.js';
-import { findRepository, within, type Repository } from './repository.js';
+import { findRepository, type Repository } from './repository.js';
 import { RunningProgram, type ProgramGateway } from './running-program.js';
 import { nameOf, type ProgramSetting } from './setting.js';
 
@@ -76,14 +77,16 @@ export class Programs<Gateway extends ProgramGateway> {
   readonly #closing = new AbortController();
   readonly #deps: ProgramsDeps<Gateway>;
   readonly #limits: Required<NonNullable<ProgramsDeps<Gateway>['limits']>>;
+  readonly #folders: ProgramFolders;
   readonly #store: CommitStore;
   readonly #checkouts: Checkouts;
 
   constructor(deps: ProgramsDeps<Gateway>) {
     this.#deps = deps;
     this.#limits = { programs: MAX_PROGRAMS, idleMs: IDLE_MS, placeWaitMs: PLACE_WAIT_MS, ...deps.limits };
-    this.#store = new CommitStore(deps.workRoot);
-    this.#checkouts = new Checkouts(deps.workRoot, this.#store, this.#limits.idleMs);
+    this.#folders = new ProgramFolders(deps.workRoot);
+    this.#store = new CommitStore(this.#folders);
+    this.#checkouts = new Checkouts(this.#folders.checkouts, this.#store, this.#limits.idleMs);
   }
 
   repositoryOf(setting: ProgramSetting): AgentRepository {
@@ -125,7 +128,7 @@ export class Programs<Gateway extends ProgramGateway> {
           ...(await envFilesOf(setting, source.repository)),
           ...namedFiles(setting).filter((path) => within(source.repository.root, path) === null),
         ])
-      : await workingTreeFingerprint(setting, this.#deps.workRoot);
+      : await workingTreeFingerprint(setting, this.#folders);
     const all = JSON.stringify([setting, files, process.env, this.#deps.otlpUrl()]);
     return files && createHash('sha256').update(all).digest('hex');
   }

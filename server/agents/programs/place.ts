@@ -6,8 +6,9 @@ import type { Environment } from '../process/environment.js';
 import { editableFolders } from './editable-installs.js';
 import { envFilesIn, secretsInFiles } from './env-files.js';
 import { baseEnvironment, fill, referencedValues } from './environment.js';
+import { within } from './folders.js';
 import { secretArguments, secretsIn } from './output.js';
-import { isIgnored, within, type Repository } from './repository.js';
+import { isIgnored, type Repository } from './repository.js';
 import { folderOf, nameOf, type ProgramSetting } from './setting.js';
 
 /** Where a program runs: in the user's own folder, or in a checkout of one commit. */

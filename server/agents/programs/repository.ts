@@ -1,7 +1,7 @@
 // Reads the user's repository. Nothing in this file writes to it.
 import { existsSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
-import { isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { join, resolve, sep } from 'node:path';
 import type { AgentRefs } from '../../../src/lib/protocol/config.js';
 import { AppError } from '../../util/errors.js';
 import { isEnvFile } from './env-files.js';
@@ -18,12 +18,6 @@ export interface Repository {
   /** Lists the commits at which a shallow clone's history ends. */
   shallowFile: string;
   objectFormat: string;
-}
-
-/** `path` relative to `folder`, or null if it lies outside. */
-export function within(folder: string, path: string): string | null {
-  const inner = relative(folder, path);
-  return inner.split(sep)[0] === '..' || isAbsolute(inner) ? null : inner;
 }
 
 /** Throws an `invalid` error unless the agent's folder is in a repository. */

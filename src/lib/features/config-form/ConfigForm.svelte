@@ -71,6 +71,7 @@
 
   const hasNoAgent = $derived(offered.some(({ isAssumed }) => isAssumed) && control === modelAgent);
   const hasProvider = $derived(!modelAgent?.lacksProvider);
+  const canReplay = $derived(hasProvider || !hasNoAgent);
 
   // An experiment needs a variant, even if it starts from a config that has none.
   $effect.pre(() => {
@@ -99,7 +100,7 @@
             {#each offered as { id, name } (id)}<option value={id}>{name}</option>{/each}
           </select>
         </Field>
-        {#if offered.length > 1 && draft.hasVariant}
+        {#if offered.length > 1 && draft.hasVariant && canReplay}
           <Field label="Variant’s agent">
             <select
               bind:value={
@@ -123,7 +124,7 @@
           onchoose={(id) => (draft.variantAgentId = id)}
         />
       {/if}
-      {#if repeats === undefined}
+      {#if repeats === undefined && canReplay}
         <Switch
           label="Play the control alone"
           bind:checked={() => !draft.hasVariant, (alone) => (draft.hasVariant = !alone)}
@@ -152,7 +153,7 @@
           <Button needs="configure" size="sm" href={links.settings()}>Open Settings</Button>
         </div>
       </Note>
-    {:else if agents && (hasProvider || !hasNoAgent)}
+    {:else if agents && canReplay}
       <ConfigFields
         {agents}
         bind:draft={() => draft, (next) => Object.assign(draft, next)}

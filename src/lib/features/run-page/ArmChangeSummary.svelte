@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { describeCode } from '$lib/domain/code-version.js';
   import { countDifferences, groupDifferences, DIFFERENCES_HEADING } from '$lib/domain/replay-differences.js';
   import type { ArmName } from '$lib/protocol/run.js';
   import { CHANGE_LABELS, summariseArm } from '$lib/domain/setup-changes.js';
@@ -13,11 +14,12 @@
   const summaries = $derived(summariseArm(run, arm));
   // Several changes do not fit on one line, so list only their kinds.
   const headline = $derived.by(() => {
-    const { label, changes = [] } = run.setups[arm] ?? {};
+    const { label, code, changes = [] } = run.setups[arm] ?? {};
     const kinds = new Set(changes.map(({ kind }) => CHANGE_LABELS[kind].toLowerCase()));
     const what =
       changes.length > 1 ? `${changes.length} changes: ${[...kinds].join(', ')}` : summaries.join('; ');
-    return label ? `${label} · ${what}` : what;
+    const isCodeNamed = arm === 'control' || (changes.length === 1 && changes[0]?.kind === 'code');
+    return [label, code && !isCodeNamed && describeCode(code), what].filter(Boolean).join(' · ');
   });
   const groups = $derived(groupDifferences([{ name: arm, differences: run.setups[arm]?.differences }]));
   const count = $derived(countDifferences(groups));

@@ -26,6 +26,12 @@
 
   const attempt = $derived(openRun.turnOf(arm, turn));
   const isStreaming = $derived(attempt?.status === 'streaming');
+  // An arm has no session until its program is ready, which takes minutes if it must install packages first.
+  const activity = $derived.by(() => {
+    const setup = openRun.run.setups[arm];
+    if (!setup?.agent.capabilities.takesRefs || openRun.run.arms[arm]?.sessionId) return 'Answering…';
+    return setup.code ? 'Setting up its checkout, and starting the agent…' : 'Starting the agent…';
+  });
   const question = $derived.by(() => {
     const waiting = isStreaming ? openRun.run.arms[arm]?.waiting : null;
     return waiting && 'id' in waiting ? waiting : null;
@@ -68,7 +74,7 @@
     {:else if isStreaming && attempt.notice}
       <Note tone="warning" icon={Hourglass} role="status">{attempt.notice}</Note>
     {:else if isStreaming}
-      <p class="row small muted"><Spinner />Answering…</p>
+      <p class="row small muted"><Spinner />{activity}</p>
     {:else if attempt.status === 'skipped'}
       <p class="muted">Skipped.</p>
     {:else if hasStopped(attempt)}

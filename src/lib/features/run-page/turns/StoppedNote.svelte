@@ -24,7 +24,7 @@
   role="alert"
   title={TITLES[attempt.status]}
 >
-  {attempt.error ?? 'The turn did not finish.'}
+  <p class="plain-text">{attempt.error ?? 'The turn did not finish.'}</p>
   {#if attempt.failureSide}<p class="small">{FAILURE_SIDES[attempt.failureSide]}</p>{/if}
   {#if controls.canDrive}
     <div class="row wrap">
