@@ -154,7 +154,9 @@ test('one line of lockstep compare, with no file and no server, says that the br
   expect(better.stdout).toContain('## The working tree against main');
   expect(better.stdout).toContain(`The control ran main at ${repo.commits.main}.`);
   expect(repo.contents()).toEqual(before);
-  expect(existsSync(join(dataDir, 'lockstep-checkouts')) ? readdirSync(join(dataDir, 'lockstep-checkouts')) : []).toEqual([]);
+  expect(
+    existsSync(join(dataDir, 'lockstep-checkouts')) ? readdirSync(join(dataDir, 'lockstep-checkouts')) : [],
+  ).toEqual([]);
 });
 
 test('the file names refs too, and the flags take precedence', async () => {

@@ -127,9 +127,8 @@ export class Checkouts {
   }
 
   #add(key: string, request: CheckoutRequest): Checkout {
-    const { repository, code, arm } = request;
-    const name = `${arm.replace(/\W/g, '_')}-${code.commit.slice(0, 7)}-${randomUUID().slice(0, 8)}`;
-    const place = { checkout: join(this.#folder, name), repository };
+    // The name does not tell the arm: a path in an answer would show it to those who vote blind.
+    const place = { checkout: join(this.#folder, randomUUID().slice(0, 8)), repository: request.repository };
     const abandon = new AbortController();
     const made = this.#make(request, place, abandon.signal).then(() => void (checkout.isReady = true));
     const checkout: Checkout = { place, made, isReady: false, abandon, users: 0 };

@@ -25,7 +25,9 @@ export function reportCommits({ commits = {} }: Pick<Config, 'commits'>): string
 }
 
 /** Such as `fix against main`. Null unless the arms run different refs. */
-export function nameAfterRefs({ commits: { control, variant } = {} }: Pick<Config, 'commits'>): string | null {
+export function nameAfterRefs({
+  commits: { control, variant } = {},
+}: Pick<Config, 'commits'>): string | null {
   if (!control || !variant || control.ref === variant.ref) return null;
   return `${variant.ref ?? 'The working tree'} against ${control.ref ?? 'the working tree'}`;
 }
