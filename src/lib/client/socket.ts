@@ -1,11 +1,22 @@
 import { io, type Socket } from 'socket.io-client';
 import type { Notice, Topic } from '../protocol/notices.js';
 
+const RETRY_MS = 2500;
+
 let shared: Socket | undefined;
 
 /** The page's one Socket.IO connection, opened on first use. */
 export function socket(): Socket {
-  return (shared ??= io({ transports: ['websocket'], reconnectionDelay: 300, reconnectionDelayMax: 2500 }));
+  if (shared) return shared;
+  const created = io({ transports: ['websocket'], reconnectionDelay: 300, reconnectionDelayMax: RETRY_MS });
+  // Socket.IO gives up when the server refuses it after the handshake, but the user may log in again.
+  created.on('connect_error', () => created.active || setTimeout(() => created.connect(), RETRY_MS));
+  return (shared = created);
+}
+
+/** Connects anew, because a socket keeps the login that it was opened with. */
+export function reconnect(): void {
+  shared?.disconnect().connect();
 }
 
 /**

@@ -24,6 +24,7 @@
 {#if count > 0}
   <div role="group" aria-label={DIFFERENCES_HEADING}>
     <Fold
+      shareAs="differences"
       title="{DIFFERENCES_HEADING} ({count})"
       preview={groups[0]?.entries[0]?.message}
       bind:open={() => toggled ?? (!folded && count <= MAX_UNFOLDED), (open) => (toggled = open)}

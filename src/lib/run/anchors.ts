@@ -10,5 +10,6 @@ export const anchors = {
   cell: (turn: number, column: Column) => `${turn}:${column}`,
   /** `block` counts the tool calls before the text, so it stays the same while a turn streams. */
   text: (turn: number, column: Column, block: number) => `${turn}:${column}:text:${block}`,
+  reasoning: (turn: number, column: Column) => `${turn}:${column}:reasoning`,
   tool: (turn: number, column: Column, index: number) => `${turn}:${column}:tool:${index}`,
 };

@@ -26,6 +26,8 @@ export class RunView {
   large = $state(false);
   /** The anchors of the tool calls that are unfolded. */
   readonly openTools = new SvelteSet<string>();
+  /** The anchors of the reasoning and the long answers that are opened. */
+  readonly openTexts = new SvelteSet<string>();
   /** Turns that no arm has reached show only their message, unless they are listed here. */
   readonly openTurns = new SvelteSet<number>();
   /** The side panel's tab; null when it is closed. */

@@ -14,6 +14,7 @@
     label?: string;
     href?: string;
     download?: string;
+    target?: string;
     busy?: boolean;
     /** The button is left out for someone whose role lacks this. */
     needs?: Permission;

@@ -1,6 +1,7 @@
 <script lang="ts">
   import ChevronRight from '@lucide/svelte/icons/chevron-right';
   import type { Snippet } from 'svelte';
+  import { sharePart } from './shared-parts.svelte.js';
   import type { Icon } from './types.js';
 
   interface Props {
@@ -9,10 +10,18 @@
     preview?: string;
     icon?: Icon;
     open?: boolean;
+    /** A name that is unique on the page. With one, followers see this fold as the presenter has it. */
+    shareAs?: string;
     children: Snippet;
   }
 
-  let { title, preview, icon: Glyph, open = $bindable(), children }: Props = $props();
+  let { title, preview, icon: Glyph, open = $bindable(), shareAs, children }: Props = $props();
+
+  sharePart(
+    () => shareAs && `fold:${shareAs}`,
+    () => open ?? false,
+    (shown) => (open = shown === true),
+  );
 </script>
 
 <div class="fold">

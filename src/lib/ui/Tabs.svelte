@@ -1,13 +1,28 @@
 <script lang="ts" generics="T extends string">
+  import { sharePart } from './shared-parts.svelte.js';
+
   interface Props {
     label: string;
     options: readonly { value: T; label: string; count?: number }[];
     value: T;
     onchange?: (value: T) => void;
+    /** Whether followers get a presenter's choice. */
+    shared?: boolean;
   }
 
-  let { label, options, value = $bindable(), onchange }: Props = $props();
+  let { label, options, value = $bindable(), onchange, shared = true }: Props = $props();
   const buttons: HTMLElement[] = $state([]);
+
+  sharePart(
+    () => (shared ? `tabs:${label}` : undefined),
+    () => value,
+    (shown) => {
+      const option = options.find((each) => each.value === shown);
+      if (!option || option.value === value) return;
+      value = option.value;
+      onchange?.(option.value);
+    },
+  );
 
   function choose(index: number) {
     value = options[index]!.value;

@@ -60,7 +60,7 @@
   {/each}
 </dl>
 {#if analysis.model}
-  <Fold title="The judge, turn by turn">
+  <Fold shareAs="judge" title="The judge, turn by turn">
     <ol class="stack">
       {#each analysis.turns as { turn, verdict, reason, difference, drifted } (turn)}
         <li>

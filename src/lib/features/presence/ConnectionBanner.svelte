@@ -1,17 +1,21 @@
 <script lang="ts">
   import type { ConnectionState } from '$lib/client/live-document.js';
-  import Lock from '@lucide/svelte/icons/lock';
+  import { loginHasEnded } from '$lib/client/login-state.svelte.js';
   import Trash from '@lucide/svelte/icons/trash';
   import Wifi from '@lucide/svelte/icons/wifi';
   import WifiOff from '@lucide/svelte/icons/wifi-off';
   import Banner from './Banner.svelte';
+  import { registerConnectionBanner } from './connection-banners.svelte.js';
+  import NoAccess from './NoAccess.svelte';
 
   /** Ignore shorter disconnections, because showing the banner shifts the page. */
   const GRACE_MS = 700;
   const RECONNECTED_SHOWN_MS = 4000;
 
-  let { connection }: { connection: ConnectionState } = $props();
+  let { connection, what = 'run' }: { connection: ConnectionState; what?: 'run' | 'experiment' } = $props();
   let notice = $state<'lost' | 'back' | null>(null);
+
+  registerConnectionBanner();
 
   $effect(() => {
     if (connection === 'live' && notice === 'lost') notice = 'back';
@@ -24,14 +28,11 @@
 </script>
 
 <div class="strips" role="status" aria-label="Connection">
-  {#if connection === 'forbidden'}
-    <Banner tone="danger" icon={Lock}>
-      <strong>You no longer have access to this run.</strong> Your link was revoked or has expired. Ask for a new
-      one.
-    </Banner>
+  {#if connection === 'forbidden' || loginHasEnded()}
+    <NoAccess {what} />
   {:else if connection === 'deleted'}
     <Banner tone="danger" icon={Trash}>
-      <strong>This run was deleted.</strong> What you see is its last state.
+      <strong>This {what} was deleted.</strong> What you see is its last state.
     </Banner>
   {:else if notice === 'lost'}
     <Banner tone="warning" icon={WifiOff}>

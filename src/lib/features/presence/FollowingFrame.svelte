@@ -5,8 +5,8 @@
   const presence = getPresence();
 </script>
 
-{#if presence.following && presence.presenter}
-  <div style:border-color={personColor(presence.presenter.person.id)}></div>
+{#if presence.followedView && presence.presentation}
+  <div style:border-color={personColor(presence.presentation.presenter.id)}></div>
 {/if}
 
 <style>

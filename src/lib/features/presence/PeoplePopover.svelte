@@ -8,14 +8,14 @@
   import { getPresence } from './presence.svelte.js';
   import { describeActivity } from './wording.js';
 
-  let { goToTurn }: { goToTurn: (turn: number) => void } = $props();
+  let { goToTurn }: { goToTurn?: (turn: number) => void } = $props();
 
   const presence = getPresence();
   const everyone = $derived(presence.self ? [presence.self, ...presence.people] : []);
 
   function visit({ turn }: Member) {
     presence.stopFollowing();
-    goToTurn(turn ?? 0);
+    goToTurn?.(turn ?? 0);
   }
 </script>
 
@@ -39,7 +39,7 @@
             <div class="grow">
               <div class="name truncate">{member.person.name}{member === presence.self ? ' (you)' : ''}</div>
               <div class="muted small truncate">
-                {describeActivity(member, presence.presenter, presence.firstTurn)}
+                {describeActivity(member, member.id === presence.presentation?.presenterId, presence.room?.runId ? presence.firstTurn : null)}
               </div>
             </div>
             {#if member !== presence.self}
@@ -48,7 +48,9 @@
                   Hand over
                 </Button>
               {/if}
-              <Button size="sm" variant="ghost" onclick={() => (close(), visit(member))}>Go there</Button>
+              {#if goToTurn}
+                <Button size="sm" variant="ghost" onclick={() => (close(), visit(member))}>Go there</Button>
+              {/if}
             {/if}
           </li>
         {/each}

@@ -6,10 +6,10 @@
   import PeoplePopover from './PeoplePopover.svelte';
   import { getPresence } from './presence.svelte.js';
 
-  let { large = $bindable(), goToTurn }: { large: boolean; goToTurn: (turn: number) => void } = $props();
+  let { large = $bindable(), goToTurn }: { large: boolean; goToTurn?: (turn: number) => void } = $props();
 
   const presence = getPresence();
-  const mayStart = $derived(presence.self?.mayPresent === true && !presence.presenter);
+  const mayStart = $derived(presence.self?.mayPresent === true && !presence.presenting && !presence.presentation?.presenterId);
 
   useShortcuts('Presenting', [
     {
@@ -21,7 +21,7 @@
     {
       keys: 'F',
       label: 'Follow the presenter, or stop',
-      when: () => presence.presenter !== undefined && !presence.presenting,
+      when: () => presence.presentation !== null && !presence.presenting,
       run: () => (presence.following ? presence.stopFollowing() : presence.follow()),
     },
     { keys: 'L', label: 'Large type', run: () => (large = !large) },

@@ -1,83 +1,94 @@
 import { onDestroy, untrack } from 'svelte';
 import { goto } from '$app/navigation';
 import { page } from '$app/state';
-import { links } from '$lib/client/links.js';
 import { getOpenRun, type OpenRun } from '$lib/run/open-run.svelte.js';
-import type { TracePlace } from '$lib/protocol/presence.js';
-import { placeKey, Presence, setPresence } from './presence.svelte.js';
+import type { RoomId } from '$lib/protocol/presence.js';
+import { followParts, readParts } from '$lib/ui/shared-parts.svelte.js';
+import { setPresentedRoom } from './current-room.js';
+import { addressOf, pageKey, placeKey, roomIn, type Place } from './places.js';
+import { Presence, setPresence } from './presence.svelte.js';
 
 const BETWEEN_PAGES_CHECK_MS = 200;
+/** A room's page that has not appeared after this long has failed to load. */
+const PAGE_LOAD_MS = 20_000;
+const ROOM_ROUTES = /^\/(runs\/\[runId\]$|experiments\/\[id\])/;
 
-// This is module state instead of context, because it must survive navigation from a run to a trace. A tab
-// has one socket and is in at most one room.
-let current: { presence: Presence; pages: number; stop(): void } | undefined;
+// This is module state instead of context, because it must survive navigation. A tab has one socket and is
+// in at most one room.
+let tab: Presence | undefined;
+let mountedPages = 0;
+let leaveCheck: ReturnType<typeof setInterval> | undefined;
 
-function createMembership(runId: string) {
+function createPresence(): Presence {
   let presence!: Presence;
-  const stopEffects = $effect.root(() => {
-    presence = new Presence(runId);
+  $effect.root(() => {
+    presence = new Presence();
     $effect(() => presence.update({ following: presence.following }));
+    $effect(() => setPresentedRoom((presence.presentation && presence.room) ?? null));
   });
-  const membership = {
-    presence,
-    pages: 0,
-    stop() {
-      clearInterval(check);
-      presence.close();
-      stopEffects();
-      current = undefined;
-    },
-  };
-  // No page is mounted while the next one loads, so check the URL to decide whether the tab has left the
-  // room.
-  const check = setInterval(() => {
-    const inRoom = page.url.pathname === links.run(runId) || page.url.searchParams.get('run') === runId;
-    if (membership.pages === 0 && !inRoom) membership.stop();
-  }, BETWEEN_PAGES_CHECK_MS);
-  return membership;
+  return presence;
 }
 
-function isWriting(): boolean {
-  const field = document.activeElement;
-  return field instanceof HTMLTextAreaElement && field.value !== '';
+/** No page is mounted while the next one loads, so the URL decides whether the tab has left. */
+function leaveUnlessAnotherPageJoins(presence: Presence): void {
+  const since = performance.now();
+  clearInterval(leaveCheck);
+  leaveCheck = setInterval(() => {
+    const isLoading = ROOM_ROUTES.test(page.route.id ?? '') || roomIn(page.url) !== null;
+    if (mountedPages === 0 && isLoading && performance.now() - since < PAGE_LOAD_MS) return;
+    clearInterval(leaveCheck);
+    if (mountedPages === 0) presence.leave();
+  }, BETWEEN_PAGES_CHECK_MS);
 }
 
 /**
- * Keeps this page in a run's presence room, and navigates wherever the presenter does. `place` returns null
- * on the run's own page.
+ * Keeps this page in a room, presents it, and navigates wherever the presenter does. `within` returns null on
+ * a page that is one's own, such as a review queue: it is not presented, and nobody is pulled away from it.
  */
-export function joinRoom(runId: string, place: () => TracePlace | null): Presence {
-  if (current && current.presence.runId !== runId) current.stop();
-  const membership = (current ??= createMembership(runId));
-  const { presence } = membership;
-  membership.pages++;
-  onDestroy(() => membership.pages--);
+export function joinRoom(room: RoomId, within: () => Omit<Place, 'room'> | null): Presence {
+  const presence = (tab ??= createPresence());
+  const place = $derived.by(() => {
+    const part = within();
+    return part && { room, ...part };
+  });
+  const ownKey = $derived(place && placeKey(place));
+  const destinationKey = $derived(presence.destination && placeKey(presence.destination));
+  const presentationId = $derived(presence.presentation?.id);
 
-  const ownPlace = $derived(placeKey(place()));
-  const presenterPlace = $derived(presence.followedView && placeKey(presence.followedView.trace));
+  untrack(() => presence.enter(room));
+  mountedPages++;
+  onDestroy(() => --mountedPages === 0 && leaveUnlessAnotherPageJoins(presence));
 
   $effect(() => {
-    void ownPlace;
-    untrack(() => presence.navigated(place()));
+    void ownKey;
+    untrack(() => presence.navigated(place));
   });
 
   $effect(() => {
-    if (presence.presenting) presence.present({ trace: place() });
+    if (ownKey === null && presentationId) untrack(() => presence.stopFollowing());
   });
 
   $effect(() => {
-    if (presenterPlace === null || presenterPlace === ownPlace) return;
+    if (presence.presenting && place)
+      presence.present({ trace: place.trace, session: place.session ?? null, parts: readParts() });
+  });
+
+  $effect(() => {
+    const { destination, followedView } = presence;
+    const isSamePage = destination && place && pageKey(destination) === pageKey(place);
+    followParts(isSamePage ? followedView?.parts : undefined);
+  });
+  onDestroy(() => followParts(undefined));
+
+  $effect(() => {
+    if (!destinationKey || destinationKey === ownKey) return;
     untrack(() => {
-      if (!presence.followedView) return;
-      const { trace, turn } = presence.followedView;
-      const samePage = trace?.traceId === place()?.traceId;
-      // Navigating to another page would lose a half-written comment.
-      if (!samePage && isWriting()) return presence.stopFollowing();
-      presence.expectNavigation(trace);
-      const address = trace
-        ? links.trace(trace.traceId, { span: trace.spanId, run: runId })
-        : links.run(runId, { turn });
-      void goto(address, { replaceState: samePage, keepFocus: samePage, noScroll: true });
+      const { destination, followedView } = presence;
+      if (!destination) return;
+      const isSamePage = place !== null && pageKey(destination) === pageKey(place);
+      presence.expectNavigation(destination);
+      const options = { replaceState: isSamePage, keepFocus: isSamePage, noScroll: true };
+      void goto(addressOf(destination, followedView?.turn), options);
     });
   });
 
@@ -86,7 +97,7 @@ export function joinRoom(runId: string, place: () => TracePlace | null): Presenc
 
 /** Creates the presence context. Call it on the run's page, after `setOpenRun`. */
 export function providePresence(openRun: OpenRun = getOpenRun()): Presence {
-  const presence = joinRoom(openRun.run.id, () => null);
+  const presence = joinRoom({ runId: openRun.run.id }, () => ({ trace: null }));
   presence.firstTurn = openRun.run.firstTurn ?? 0;
   openRun.view.large ||= presence.large;
   $effect(() => void (presence.large = openRun.view.large));

@@ -1,20 +1,25 @@
-import { createContext } from 'svelte';
+import { createContext, untrack } from 'svelte';
 import { socket } from '$lib/client/socket.js';
+import type { ConnectionState } from '$lib/client/yjs-connection.js';
+import type { Actor } from '$lib/protocol/access.js';
 import type {
   Activity,
-  EventAnswer,
   EventName,
   Member,
-  PresenceChange,
+  PresentationStatus,
   PresenterView,
-  TracePlace,
+  RoomId,
   Typing,
 } from '$lib/protocol/presence.js';
 import { toast } from '$lib/ui/toast.svelte.js';
-import { onePerPerson, Roster } from './roster.svelte.js';
-import { throttle } from './throttle.js';
+import { isTyping } from '$lib/ui/typing.svelte.js';
+import { fitView } from './fit-view.js';
+import { pageKey, placeKey, roomKey, type Place } from './places.js';
+import { RoomConnection } from './room-connection.svelte.js';
+import { onePerPerson } from './roster.svelte.js';
+import { saveTabMemory, takeTabMemory } from './tab-memory.js';
+import { SEND_EVERY_MS, throttle } from './throttle.js';
 
-export const SEND_EVERY_MS = 50;
 const TYPING_TIMEOUT_MS = 3000;
 
 const INITIAL_VIEW: PresenterView = {
@@ -26,81 +31,113 @@ const INITIAL_VIEW: PresenterView = {
   trace: null,
 };
 
-export const placeKey = (place: TracePlace | null): string =>
-  place ? `${place.traceId} ${place.spanId}` : '';
-
-/** This tab's membership of a run's presence room. It outlives the page, so opening a trace does not leave the room. */
+/** This tab's presence: the room that it is in, and the presentation that it gives or follows from room to room. */
 export class Presence {
-  readonly runId: string;
-  readonly #roster = new Roster();
-  readonly #socket = socket();
-  #selfId = $state<string>();
-  /** The id of the presentation that this user stopped following. */
-  #unfollowedId = $state<string>();
-  /** Null until the room has first been joined. */
-  connected = $state<boolean | null>(null);
+  #connection = $state.raw<RoomConnection>();
+  /** Kept while offline, so that following, or not, carries on afterwards. */
+  presentation = $state.raw<PresentationStatus | null>(null);
+  /** Whose presentation has just ended. */
+  endedBy = $state.raw<Actor | null>(null);
   large = $state(false);
   /** The index in the session of the run's first turn. */
   firstTurn = $state(0);
+  /** What this tab last showed as presenter in this room. */
+  presentedView: PresenterView | null = null;
 
-  readonly self = $derived(this.#roster.members.get(this.#selfId ?? ''));
+  /** The id of the presentation that this tab gives, even while it has no connection to give it on. */
+  #presentedId = $state<string>();
+  /** The id of the presentation that this user stopped following. */
+  #unfollowedId = $state<string>();
+  /** The server has yet to confirm that this tab presents again after a reconnection or a reload. */
+  #isResuming = false;
+  #beforeReload = takeTabMemory();
+  #hasJustArrived = false;
+  #place: Place | null | undefined;
+  /** Pending navigations that follow the presenter. Any other navigation is the user's, and stops following. */
+  #expectedPlaces: string[] = [];
+  #typingTimer: ReturnType<typeof setTimeout> | undefined;
+
+  readonly room = $derived(this.#connection?.room);
+  readonly connection: ConnectionState = $derived(this.#connection?.state ?? 'connecting');
+  readonly #members = $derived([...(this.#connection?.roster.members.values() ?? [])]);
+  readonly self = $derived(this.#members.find(({ id }) => id === this.#connection?.selfId));
   /** Every other tab in the room, including this user's other tabs. */
-  readonly others = $derived([...this.#roster.members.values()].filter(({ id }) => id !== this.#selfId));
+  readonly others = $derived(this.#members.filter((member) => member !== this.self));
   /** The other people in the room, with one entry for each. */
   readonly people = $derived(
     onePerPerson(this.others).filter(({ person }) => person.id !== this.self?.person.id),
   );
-  readonly presenter = $derived(this.#roster.members.get(this.#roster.presentation?.presenterId ?? ''));
-  readonly presenting = $derived(this.presenter !== undefined && this.presenter === this.self);
+  readonly presenting = $derived(this.#presentedId !== undefined);
   readonly following = $derived(
-    this.presenter !== undefined && !this.presenting && this.#roster.presentation?.id !== this.#unfollowedId,
+    this.presentation !== null && !this.presenting && this.presentation.id !== this.#unfollowedId,
   );
-  /** The presenter's view, or null if this tab is not following. */
-  readonly followedView = $derived(this.following ? this.#roster.view : null);
-  readonly asking = $derived(
-    (this.#roster.presentation?.askingIds ?? []).flatMap((id) => this.#roster.members.get(id) ?? []),
+  readonly #shown = $derived(this.presentation?.shown === 'hidden' ? null : this.presentation?.shown);
+  readonly #presenterPlace = $derived<Place | undefined>(
+    this.#shown ? { room: this.#shown.room, trace: this.#shown.view.trace, session: this.#shown.view.session } : undefined,
+  );
+  /** A follower who is writing stays where they are, and catches up afterwards. */
+  readonly isPaused = $derived(this.following && isTyping());
+  /** Where following takes this tab, if anywhere. */
+  readonly destination = $derived(this.following && !this.isPaused ? this.#presenterPlace : undefined);
+  /** The presenter's view, while this tab follows it and is in the same room. */
+  readonly followedView = $derived(
+    this.destination && this.#isIn(this.destination.room) ? (this.#shown?.view ?? null) : null,
   );
 
-  /** What this tab last showed as presenter. */
-  presentedView: PresenterView | null = null;
-  #place: TracePlace | null | undefined;
-  /**
-   * Pending navigations started by following the presenter. Any other navigation is the user's, and stops
-   * following.
-   */
-  #expectedPlaces: string[] = [];
-  #activity: Partial<Activity> = {};
-  #unsent: Partial<Activity> = {};
-  #typingTimer: ReturnType<typeof setTimeout> | undefined;
-  #wasPresenting = false;
-
-  constructor(runId: string) {
-    this.runId = runId;
-    this.#socket
-      .on('connect', this.#join)
-      .on('disconnect', this.#handleDisconnect)
-      .on('presence', this.#handleChange);
-    this.#join();
+  constructor() {
+    this.#unfollowedId = this.#beforeReload.unfollowedId;
+    addEventListener('pagehide', () => {
+      const [id, room] = [this.#presentedId, this.room];
+      const presented = id && room ? { id, roomKey: roomKey(room), view: this.presentedView } : undefined;
+      saveTabMemory({ unfollowedId: this.#unfollowedId, presented });
+    });
   }
 
-  close(): void {
-    this.#send('room:leave');
-    this.connected = false;
-    this.#socket
-      .off('connect', this.#join)
-      .off('disconnect', this.#handleDisconnect)
-      .off('presence', this.#handleChange);
+  /** Moves to a room. The last one is left only afterwards, so that a presenter is never in neither. */
+  enter(room: RoomId): void {
+    if (this.#isIn(room)) return;
+    const [previous, wasPresenting, { presented }] = [this.#connection, this.presenting, this.#beforeReload];
+    previous?.close();
+    this.presentedView = null;
+    this.endedBy = null;
+    this.#hasJustArrived = true;
+    if (!previous && presented?.roomKey === roomKey(room)) {
+      this.#presentedId = presented.id;
+      this.presentedView = presented.view;
+      this.#isResuming = true;
+    }
+    const connection = new RoomConnection(room, {
+      joining: () => this.#resume(),
+      presentation: (status) => this.#handleStatus(status),
+    });
+    this.#connection = connection;
+    connection.update({ following: this.following });
+    connection.open(() => {
+      if (!previous) return;
+      if (wasPresenting && !this.presenting) this.#stopOnLeaving(previous);
+      if (!this.#isIn(previous.room)) previous.send('room:leave');
+    });
+  }
+
+  leave(): void {
+    const connection = this.#connection;
+    if (!connection) return;
+    if (this.presenting) this.#stopOnLeaving(connection);
+    connection.send('room:leave');
+    connection.close();
+    this.#connection = this.#presentedId = this.#place = undefined;
+    this.presentation = null;
+    this.#beforeReload = {};
+    this.#isResuming = false;
   }
 
   update(activity: Partial<Activity>): void {
-    Object.assign(this.#activity, activity);
-    Object.assign(this.#unsent, activity);
-    this.#sendActivity();
+    this.#current?.update(activity);
   }
 
   /** Call on each keystroke. */
   typed(typing: Typing): void {
-    const known = this.#activity.typing;
+    const known = this.#current?.activity.typing;
     if (known?.kind !== typing.kind || known.turn !== typing.turn) this.update({ typing });
     clearTimeout(this.#typingTimer);
     this.#typingTimer = setTimeout(() => this.update({ typing: null }), TYPING_TIMEOUT_MS);
@@ -116,83 +153,100 @@ export class Presence {
   }
 
   stopFollowing(): void {
-    this.#unfollowedId = this.#roster.presentation?.id;
+    this.#unfollowedId = this.presentation?.id ?? this.#unfollowedId;
   }
 
-  expectNavigation(place: TracePlace | null): void {
+  expectNavigation(place: Place): void {
     this.#expectedPlaces.push(placeKey(place));
   }
 
-  navigated(place: TracePlace | null): void {
-    const key = placeKey(place);
-    const moved = this.#place !== undefined && placeKey(this.#place) !== key;
-    const wasExpected =
-      this.#expectedPlaces.includes(key) || key === placeKey(this.#roster.view?.trace ?? null);
+  /** `place` is null on a page that cannot be presented, such as a review queue. */
+  navigated(place: Place | null): void {
+    const keyOf = (any: Place | null | undefined) => (any ? placeKey(any) : '');
+    const key = keyOf(place);
+    const moved = this.#place !== undefined && keyOf(this.#place) !== key;
+    const wasExpected = this.#expectedPlaces.includes(key) || (place !== null && key === keyOf(this.#presenterPlace));
     if (moved && !wasExpected && this.following) this.stopFollowing();
     this.#expectedPlaces = this.#expectedPlaces.slice(this.#expectedPlaces.lastIndexOf(key) + 1);
     this.#place = place;
-    this.update({ inTrace: place !== null });
+    this.update({ inTrace: Boolean(place?.trace ?? place?.session) });
   }
 
   /** Broadcasts a change to the presenter's view. */
-  present(view: Partial<PresenterView>): void {
-    this.presentedView = { ...(this.presentedView ?? this.#roster.view ?? INITIAL_VIEW), ...view };
-    this.#sendView();
+  present(change: Partial<PresenterView>): void {
+    untrack(() => {
+      const inherited = this.#shown && this.#isIn(this.#shown.room) ? this.#shown.view : INITIAL_VIEW;
+      this.presentedView = { ...(this.presentedView ?? inherited), ...change };
+      this.#sendView();
+    });
   }
 
   /** Sends a presenter command, and shows a toast if the server refuses it. */
-  command(name: Exclude<EventName, `${'room' | 'presence'}:${string}`>, member?: Member): void {
-    this.#send(
-      name,
-      { memberId: member?.id },
-      (response) => 'error' in response && toast(response.error, 'danger'),
-    );
+  command(name: Exclude<EventName, `${'room' | 'presence'}:${string}`>, member?: Pick<Member, 'id'>): void {
+    const payload = name === 'presenter:start' ? { wholeExperiment: true } : { memberId: member?.id };
+    this.#current?.send(name, payload, (answer) => 'error' in answer && toast(answer.error, 'danger'));
   }
 
-  // Drops events while offline. Socket.IO would otherwise buffer them and send them when they are stale.
-  #send(name: EventName, payload: object = {}, onResponse?: (response: EventAnswer) => void): void {
-    if (!this.#socket.connected) return;
-    this.#socket.emit(name, { runId: this.runId, ...payload }, ...(onResponse ? [onResponse] : []));
+  /** For callers inside an effect, which must not run again when the room changes. */
+  get #current(): RoomConnection | undefined {
+    return untrack(() => this.#connection);
   }
 
-  readonly #sendActivity = throttle(SEND_EVERY_MS, () => {
-    this.#send('presence:update', this.#unsent);
-    this.#unsent = {};
-  });
+  #isIn(room: RoomId): boolean {
+    return this.room !== undefined && roomKey(this.room) === roomKey(room);
+  }
 
   readonly #sendView = throttle(SEND_EVERY_MS, () => {
-    if (this.presentedView) this.#send('presenter:view', { view: this.presentedView });
+    if (this.presentedView) this.#current?.send('presenter:view', { view: fitView(this.presentedView) });
   });
 
-  readonly #join = () => {
-    this.#send('room:join');
-    this.#send('presence:update', this.#activity);
-    if (this.#wasPresenting) this.#send('presenter:start');
-  };
+  #stopOnLeaving(connection: RoomConnection): void {
+    connection.send('presenter:stop');
+    toast('Your presentation has ended, because you left it.', 'neutral');
+  }
 
-  readonly #handleDisconnect = () => {
-    this.connected = false;
-    this.#roster.clear();
-  };
+  /** Goes on presenting on a new socket, under the same id, so that everyone follows or not as before. */
+  #resume(): void {
+    if (!this.presenting || this.presentation?.presenterId === socket().id) return;
+    this.#isResuming = true;
+    this.#current?.send('presenter:start', { wholeExperiment: true, resume: this.#presentedId }, (answer) => {
+      this.#isResuming = false;
+      if (!('error' in answer)) return this.#sendView();
+      this.#presentedId = undefined;
+      this.presentedView = null;
+      toast(`Your presentation has ended. ${answer.error}`, 'warning');
+    });
+  }
 
-  readonly #handleChange = (change: PresenceChange) => {
-    if (change.runId !== this.runId) return;
-    const presenterBefore = this.presenter;
-    this.#selfId = this.#socket.id;
-    this.#roster.apply(change);
-    if (this.connected === null && this.#openedDeepLink()) this.stopFollowing();
-    this.connected = true;
+  #handleStatus(status: PresentationStatus | null): void {
+    const [before, wasPresenting, hasJustArrived] = [this.presentation, this.presenting, this.#hasJustArrived];
+    this.presentation = status;
+    this.#hasJustArrived = false;
+    if (this.#isResuming) return;
 
-    if (this.#wasPresenting && !this.presenting && !change.reset) this.follow();
-    this.#wasPresenting = this.presenting;
-    if (!this.presenting && !change.reset) this.presentedView = null;
-    if (this.presenting && presenterBefore && presenterBefore !== this.self) toast('You are presenting now.');
-  };
+    const isOwn = status !== null && status.presenterId === socket().id;
+    this.#presentedId = isOwn ? status.id : undefined;
+    if (!isOwn) this.presentedView = null;
+    if (isOwn && !wasPresenting && before?.presenterId) toast('You are presenting now.');
+    if (wasPresenting && !isOwn) this.follow();
+    if (status) this.endedBy = null;
+    else if (before && !wasPresenting && !hasJustArrived) this.endedBy = before.presenter;
 
-  /** Whether the user opened a link to a comment or to another trace, which takes priority over following. */
+    if (!hasJustArrived || !status || isOwn) return;
+    // The presenter loaded another page of the presentation by its address.
+    if (status.presenterId === null && status.id === this.#beforeReload.presented?.id) {
+      this.#presentedId = status.id;
+      this.#resume();
+    } else if (status.id !== before?.id && this.#openedDeepLink()) this.stopFollowing();
+  }
+
+  /** Whether the user opened a link to something in particular, which takes priority over following. */
   #openedDeepLink(): boolean {
-    if (this.#place) return this.#place.traceId !== this.#roster.view?.trace?.traceId;
-    return /[?&]comment=/.test(location.search);
+    const [own, presenters] = [this.#place, this.#presenterPlace];
+    if (/[?&]comment=/.test(location.search)) return true;
+    if (!own || !presenters) return Boolean(own?.trace ?? own?.session);
+    if (own.trace ?? own.session) return pageKey(own) !== pageKey(presenters);
+    return own.room.runId !== undefined && !this.#isIn(presenters.room);
   }
 }
 

@@ -1,16 +1,14 @@
 import { SvelteMap } from 'svelte/reactivity';
-import type { Member, PresenceChange, Presentation, PresenterView } from '$lib/protocol/presence.js';
+import type { Member, PresenceChange } from '$lib/protocol/presence.js';
 
 /** Keeps only the first tab of each person. */
 export function onePerPerson(members: Member[]): Member[] {
   return members.filter(({ person }, index) => members.findIndex((m) => m.person.id === person.id) === index);
 }
 
-/** The room's members and presentation, as last reported by the server. */
+/** The room's members, as last reported by the server. */
 export class Roster {
   readonly members = new SvelteMap<string, Member>();
-  presentation = $state.raw<Presentation | null>(null);
-  view = $state.raw<PresenterView | null>(null);
 
   apply(change: PresenceChange): void {
     if (change.reset) this.clear();
@@ -24,13 +22,9 @@ export class Roster {
       }
     }
     for (const id of change.leftIds ?? []) this.members.delete(id);
-    if (change.presentation !== undefined) this.presentation = change.presentation;
-    if (change.view !== undefined) this.view = change.view;
   }
 
   clear(): void {
     this.members.clear();
-    this.presentation = null;
-    this.view = null;
   }
 }

@@ -8,6 +8,8 @@ const EASING = 0.3;
 const SETTLING_MS = 800;
 const AWAY_PX = 24;
 
+type AnchoredPage = Pick<OpenRun, 'find'>;
+
 const clampAbs = (limit: number, value: number) => Math.max(-limit, Math.min(limit, value));
 
 /** Calls `changed` whenever the scroller or anything in it changes size. */
@@ -24,9 +26,9 @@ export function watchLayout(scroller: HTMLElement, changed: () => void): () => v
 }
 
 /** The part of the scroller below the sticky column headers, whose height differs between screens. */
-function visibleFrame(openRun: OpenRun, scroller: HTMLElement): DOMRect {
+function visibleFrame(page: AnchoredPage, scroller: HTMLElement): DOMRect {
   const { x, y, width, height } = scroller.getBoundingClientRect();
-  const row = openRun.find(anchors.row(0));
+  const row = page.find(anchors.row(0));
   const covered = row ? parseFloat(getComputedStyle(row).scrollMarginTop) : 0;
   return new DOMRect(x, y + covered, width, height - covered);
 }
@@ -40,10 +42,15 @@ export function scrollPositionOf(openRun: OpenRun, scroller: HTMLElement): Scrol
   while (turn > 0 && (boxOf(turn)?.top ?? 0) > frame.bottom) turn--;
   while (turn < openRun.run.script.length - 1 && (boxOf(turn)?.bottom ?? Infinity) < frame.top) turn++;
   const row = boxOf(turn);
-  if (!row?.height || !frame.height) return null;
+  return row ? positionIn(anchors.row(turn), row, frame) : null;
+}
+
+/** Where an anchored element lies in the visible frame. */
+export function positionIn(anchor: string, row: DOMRect, frame: DOMRect): ScrollPosition | null {
+  if (!row.height || !frame.height) return null;
   const below = row.top - frame.top;
   return {
-    anchor: anchors.row(turn),
+    anchor,
     y: clampAbs(10, Math.max(0, -below) / row.height),
     at: clampAbs(10, Math.max(0, below) / frame.height),
   };
@@ -51,7 +58,7 @@ export function scrollPositionOf(openRun: OpenRun, scroller: HTMLElement): Scrol
 
 /** Keeps the page at the presenter's scroll position until the user scrolls away. */
 export class ScrollFollower {
-  readonly #openRun: OpenRun;
+  readonly #page: AnchoredPage;
   readonly #scroller: HTMLElement;
   readonly #listening = new AbortController();
   readonly #stopWatching: () => void;
@@ -61,8 +68,8 @@ export class ScrollFollower {
   /** The scroll offset and layout after this class last scrolled. */
   #lastMove = { top: 0, layout: '' };
 
-  constructor(openRun: OpenRun, scroller: HTMLElement, onScrolledAway: () => void) {
-    this.#openRun = openRun;
+  constructor(page: AnchoredPage, scroller: HTMLElement, onScrolledAway: () => void) {
+    this.#page = page;
     this.#scroller = scroller;
     this.#stopWatching = watchLayout(scroller, () => this.#step());
 
@@ -111,9 +118,9 @@ export class ScrollFollower {
   #distance(): number {
     const scroller = this.#scroller;
     if (this.#position === null) return -scroller.scrollTop;
-    const row = this.#position && this.#openRun.find(this.#position.anchor)?.getBoundingClientRect();
+    const row = this.#position && this.#page.find(this.#position.anchor)?.getBoundingClientRect();
     if (!row || !this.#position) return 0;
-    const frame = visibleFrame(this.#openRun, scroller);
+    const frame = visibleFrame(this.#page, scroller);
     return row.top + this.#position.y * row.height - (frame.top + this.#position.at * frame.height);
   }
 

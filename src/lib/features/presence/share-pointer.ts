@@ -1,6 +1,6 @@
-import { SEND_EVERY_MS, type Presence } from './presence.svelte.js';
+import type { Presence } from './presence.svelte.js';
 import { currentSelection, pointAt } from './text-positions.js';
-import { throttle } from './throttle.js';
+import { SEND_EVERY_MS, throttle } from './throttle.js';
 
 /** Broadcasts this user's pointer and text selection. Returns a function that stops doing so. */
 export function sharePointer(presence: Presence, scroller: HTMLElement): () => void {

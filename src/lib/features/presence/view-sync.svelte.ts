@@ -1,13 +1,15 @@
 import { untrack } from 'svelte';
 import type { SvelteSet } from 'svelte/reactivity';
 import type { OpenRun } from '$lib/run/open-run.svelte.js';
-import { MAX_OPEN_ITEMS } from '$lib/protocol/documents.js';
 import type { PresenterView } from '$lib/protocol/presence.js';
-import { SEND_EVERY_MS, type Presence } from './presence.svelte.js';
+import type { Presence } from './presence.svelte.js';
 import { ScrollFollower, scrollPositionOf, watchLayout } from './scroll-sync.js';
-import { throttle } from './throttle.js';
+import { SEND_EVERY_MS, throttle } from './throttle.js';
 
 const RESTORE_MS = 500;
+
+/** Up to this width the side panel covers the conversation. */
+const isNarrow = () => matchMedia('(max-width: 720px)').matches;
 
 function replaceItems<Item>(set: SvelteSet<Item>, items: Item[]): void {
   for (const item of set) if (!items.includes(item)) set.delete(item);
@@ -17,11 +19,13 @@ function replaceItems<Item>(set: SvelteSet<Item>, items: Item[]): void {
 function restore(
   openRun: OpenRun,
   scroller: HTMLElement,
-  { turn, diff, openTools, openTurns, scroll }: PresenterView,
+  { turn, diff, openTools, openTurns, openTexts = [], panel, scroll }: PresenterView,
 ) {
   Object.assign(openRun.view, { turn, diff, tailing: false });
   replaceItems(openRun.view.openTools, openTools);
+  if (panel !== undefined) openRun.view.panel = panel;
   replaceItems(openRun.view.openTurns, openTurns);
+  replaceItems(openRun.view.openTexts, openTexts);
   const follower = new ScrollFollower(openRun, scroller, () => follower.stop());
   follower.moveTo(scroll);
   setTimeout(() => follower.stop(), RESTORE_MS);
@@ -30,17 +34,19 @@ function restore(
 /** Broadcasts this user's view while they present. When they return from a trace, it first restores their view. */
 export function presentRun(presence: Presence, openRun: OpenRun, scroller: HTMLElement): void {
   const { view } = openRun;
-  untrack(
-    () => presence.presenting && presence.presentedView && restore(openRun, scroller, presence.presentedView),
-  );
+  const { presentedView } = presence;
+  // Only a view of this page has `panel`. One without it is of a run that the presenter has just opened.
+  untrack(() => presence.presenting && presentedView?.panel !== undefined && restore(openRun, scroller, presentedView));
 
   $effect(() => {
     if (!presence.presenting) return;
     presence.present({
       turn: view.turn,
       diff: view.diff,
-      openTools: [...view.openTools].slice(-MAX_OPEN_ITEMS),
-      openTurns: [...view.openTurns].slice(-MAX_OPEN_ITEMS),
+      panel: view.panel,
+      openTools: [...view.openTools],
+      openTurns: [...view.openTurns],
+      openTexts: [...view.openTexts],
     });
   });
 
@@ -80,8 +86,18 @@ export function followRun(presence: Presence, openRun: OpenRun, scroller: HTMLEl
     if (!isFollowing) return;
     const follower = new ScrollFollower(openRun, scroller, () => presence.stopFollowing());
     let presenterTurn = -1;
+    let hasPanel = false;
 
-    track('turn', (turn) => (view.turn = presenterTurn = turn));
+    track('turn', (turn) => {
+      view.turn = presenterTurn = turn;
+      if (isNarrow()) view.panel = null;
+    });
+    // A wide screen has the panel open all the time, so a narrow one shows it only when the presenter turns to it.
+    track('panel', (panel) => {
+      if (hasPanel || !isNarrow()) view.panel = panel ?? null;
+      hasPanel = true;
+    });
+    track('openTexts', (anchors = []) => replaceItems(view.openTexts, anchors));
     track('diff', (diff) => (view.diff = diff));
     track('openTools', (anchors) => replaceItems(view.openTools, anchors));
     track('openTurns', (turns) => replaceItems(view.openTurns, turns));
@@ -94,12 +110,6 @@ export function followRun(presence: Presence, openRun: OpenRun, scroller: HTMLEl
       else untrack(() => presence.stopFollowing());
     });
 
-    // Stop following on input, or the page could scroll away from the note or comment being written.
-    const stopFollowing = () => presence.stopFollowing();
-    scroller.addEventListener('input', stopFollowing);
-    return () => {
-      follower.stop();
-      scroller.removeEventListener('input', stopFollowing);
-    };
+    return () => follower.stop();
   });
 }

@@ -52,7 +52,7 @@
   </dl>
   <ReplayDifferencesFold groups={differencesOf(run)} folded={!isPending} />
   {#if unchecked}<p class="small muted">{unchecked}</p>{/if}
-  <Fold title="What each arm uses" open={isPending}><ArmSetups /></Fold>
+  <Fold shareAs="setups" title="What each arm uses" open={isPending}><ArmSetups /></Fold>
   {#if toolsWarning}<Note tone="warning" role="alert">{toolsWarning}</Note>{/if}
   {#each openRun.arms as arm (arm)}
     {#each run.arms[arm]?.overrides ?? [] as { dimension, status, detail } (dimension)}

@@ -19,7 +19,7 @@
   let { session }: { session: Session } = $props();
   let list = $state<TurnList>();
 
-  const folds = new FoldState();
+  const folds = new FoldState().shareAs('session');
   const query = $derived(page.url.searchParams.get('find') ?? '');
   const pattern = $derived(patternFor(query));
   const found = $derived(pattern ? turnsMatching(session.turns, pattern) : []);

@@ -22,6 +22,7 @@
   <div class="setup">
     {#if session.systemPrompt}
       <Fold
+        shareAs="system-prompt"
         title="System prompt{session.systemPromptVaries ? ' (varies between calls)' : ''}"
         preview={session.systemPrompt}
       >
@@ -31,12 +32,13 @@
     {/if}
     {#if session.tools.length > 0}
       <Fold
+        shareAs="tools"
         title="Tools ({session.tools.length}{session.toolsVary ? ', others in some calls' : ''})"
         preview={session.tools.map(({ name }) => name).join(', ')}
       >
         {#if session.toolsVary}{@render varied('These are the tools')}{/if}
         {#each session.tools as tool, index (index)}
-          <Fold title={tool.name} preview={tool.description}>
+          <Fold shareAs="tool-{index}" title={tool.name} preview={tool.description}>
             {#if tool.description}<p class="plain-text">{tool.description}</p>{/if}
             {#if tool.parameters === undefined}
               <p class="muted">Its schema was not recorded.</p>

@@ -39,6 +39,7 @@
 <div>
   {#each records.slice(0, shown) as { name, time, body, attributes }, index (index)}
     <Fold
+      shareAs="record-{index}"
       title="{name} · {formatDelta(msBetween(origin, time), formatDuration)}"
       preview={previewJson(body ?? attributes)}
       open={records.length <= 3}

@@ -21,7 +21,7 @@
 
   let expandedSpanId = $state<string>();
 
-  const folds = new FoldState();
+  const folds = new FoldState().shareAs('span');
   const { span, logs, input, output } = $derived(detail);
   const sides = $derived(
     Object.entries({ Input: messageBlocks(input), Output: messageBlocks(output) }).filter(

@@ -7,7 +7,7 @@
   const outline = liveOutline(() => traceId);
 </script>
 
-{#if outline.value && outline.error?.status !== 404}
+{#if outline.value && outline.error?.status !== 404 && outline.error?.status !== 403}
   <TraceExplorer outline={outline.value} {runId} />
 {:else}
   <ResourceFallback what="trace" resource={outline} />

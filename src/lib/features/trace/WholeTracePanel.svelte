@@ -20,7 +20,7 @@
   let requested = $state(false);
   let tab = $state('messages');
 
-  const folds = new FoldState();
+  const folds = new FoldState().shareAs('trace');
   const traceId = $derived(trace.trace_id);
   const shouldLoad = $derived(requested || trace.span_count <= MAX_AUTOLOAD_SPANS);
   const detail = new Resource(async (signal) =>

@@ -1,5 +1,6 @@
 <script lang="ts">
   import { page } from '$app/state';
+  import VisitPresence from '$lib/features/presence/VisitPresence.svelte';
   import TracePage from '$lib/features/trace/TracePage.svelte';
 
   const traceId = $derived(page.params.traceId ?? '');
@@ -7,12 +8,6 @@
 </script>
 
 <div class="fill">
-  {#key runId}
-    {#if runId}
-      {#await import('$lib/features/presence/TracePresence.svelte') then { default: TracePresence }}
-        <TracePresence {runId} {traceId} span={page.url.searchParams.get('span')} />
-      {/await}
-    {/if}
-  {/key}
+  <VisitPresence trace={{ traceId, spanId: page.url.searchParams.get('span') }} />
   {#key traceId}<TracePage {traceId} {runId} />{/key}
 </div>

@@ -4,6 +4,7 @@
   import Fold from '$lib/ui/Fold.svelte';
   import Markdown from '$lib/ui/Markdown.svelte';
   import { anchors, type Column } from '$lib/run/anchors.js';
+  import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import AnswerToolCall from './AnswerToolCall.svelte';
   import { interleave } from '$lib/domain/answer-blocks.js';
 
@@ -18,6 +19,8 @@
 
   let { turn, column, answer, whenEmpty }: Props = $props();
   const blocks = $derived(interleave(answer.output, answer.toolCalls));
+  const { openTexts } = getOpenRun().view;
+  const setOpen = (anchor: string, open?: boolean) => (open ? openTexts.add(anchor) : openTexts.delete(anchor));
   // Never clip text that streamed in, because the user may be reading it.
   let showsAll = $state(false);
   $effect.pre(() => {
@@ -32,7 +35,8 @@
 {/snippet}
 
 {#if answer.reasoning}
-  <Fold title="Reasoning" preview={answer.reasoning}>
+  {const anchor = $derived(anchors.reasoning(turn, column))}
+  <Fold title="Reasoning" preview={answer.reasoning} bind:open={() => openTexts.has(anchor), (open) => setOpen(anchor, open)}>
     <p class="plain-text muted" dir="auto">{answer.reasoning}</p>
   </Fold>
 {/if}
@@ -43,7 +47,8 @@
   {:else if showsAll}
     {@render text(block.index, block.start, block.end)}
   {:else}
-    <ShowMore height={MAX_TEXT_HEIGHT}>{@render text(block.index, block.start, block.end)}</ShowMore>
+    {const anchor = $derived(anchors.text(turn, column, block.index))}
+    <ShowMore height={MAX_TEXT_HEIGHT} bind:open={() => openTexts.has(anchor), (open) => setOpen(anchor, open)}>{@render text(block.index, block.start, block.end)}</ShowMore>
   {/if}
 {:else}
   {#if whenEmpty}<p class="muted">{whenEmpty}</p>{/if}

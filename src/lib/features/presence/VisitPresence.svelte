@@ -1,0 +1,26 @@
+<script lang="ts">
+  import { page } from '$app/state';
+  import { afterNavigate } from '$app/navigation';
+  import { updateQuery } from '$lib/client/update-query.js';
+  import { presentedRoom } from './current-room.js';
+  import { roomIn, roomKey, roomQuery, type Place } from './places.js';
+
+  /** Keeps a trace or session page in the room that it was opened from. */
+  let { trace, session }: Omit<Place, 'room'> = $props();
+
+  const room = $derived(roomIn(page.url) ?? presentedRoom());
+  const key = $derived(room && roomKey(room));
+
+  // The URL holds the room, so that a reload or a copied link stays in it.
+  afterNavigate(() => {
+    if (room && !roomIn(page.url)) updateQuery(roomQuery(room), 'replace');
+  });
+</script>
+
+{#key key}
+  {#if room}
+    {#await import('./VisitBar.svelte') then { default: VisitBar }}
+      <VisitBar {room} {trace} {session} />
+    {/await}
+  {/if}
+{/key}
