@@ -1,5 +1,7 @@
 import { expect, type Page } from '@playwright/test';
-import { expectAccessibleInBothThemes, test } from '../support/run-page.js';
+import { logIn, newPerson } from '../support/browser.js';
+import { addMember } from '../support/members.js';
+import { expectAccessibleInBothThemes, runPageOn, test } from '../support/run-page.js';
 
 const SENTENCE = 'The parcel left the warehouse on Monday and should arrive before the weekend. ';
 const turns = (count: number) =>
@@ -167,6 +169,7 @@ test('followers track the presenter, leave by scrolling, rejoin, and take over',
     await expect(page).toHaveURL(/\/runs\//);
 
     await ada.page.close();
+    await expect(presentation(page)).toContainText('Ada was presenting, and is disconnected');
     await expect(owner.button('Present')).toBeVisible();
   });
 });
@@ -197,4 +200,98 @@ test('the banner tells of a lost connection, its return, and a revoked link', as
 
   await stack.server.api.delete(owner.api);
   await expect(page.getByText(/was deleted/).first()).toBeVisible();
+});
+
+test('following waits for a writer, and holds through reloads and restarts', async ({ stack, page }) => {
+  const owner = await playedRun(stack, 2);
+  const ada = await stack.join(owner.api, 'reviewer', 'Ada');
+  await owner.button('Present').click();
+  await expect(presentation(ada.page)).toContainText('Following Owner');
+
+  // That her page did not move means something only once the news has reached it.
+  const heard: string[] = [];
+  ada.page.on('websocket', (socket) =>
+    socket.on('framereceived', ({ payload }) => String(payload).includes('["presentation"') && heard.push(String(payload))),
+  );
+  await ada.page.reload();
+
+  await test.step('a follower who writes the decision is moved only afterwards', async () => {
+    await page.getByRole('tab', { name: 'Decision' }).click();
+    const decision = ada.page.getByRole('textbox', { name: 'Decision' });
+    await decision.click();
+    await ada.page.keyboard.type('Half a');
+    await owner.cell('Original', 1).hover();
+    await page.getByRole('link', { name: 'Open the original trace of turn 1' }).click();
+    await expect.poll(() => heard.at(-1)).toContain('"traceId"');
+    await expect(presentation(ada.page)).toContainText('paused while you write');
+    await ada.page.keyboard.type(' sentence');
+    await expect(decision).toContainText('Half a sentence');
+    await decision.blur();
+    await expect(ada.page).toHaveURL(/\/traces\//);
+    await page.getByRole('link', { name: 'Back to the room' }).click();
+    await expect(decision).toContainText('Half a sentence');
+  });
+
+  await test.step('the presenter reloads, and goes on where they were', async () => {
+    await lookupIn(owner, 1).click();
+    await expect(lookupIn(ada, 1)).toHaveAttribute('aria-expanded', 'true');
+    await page.reload();
+    await expect(presentation(page)).toContainText('You are presenting · 1 following');
+    await expect(lookupIn(owner, 1)).toHaveAttribute('aria-expanded', 'true');
+    await page.keyboard.press('d');
+    await expect(ada.page.getByRole('switch', { name: 'Word diff' })).toBeChecked();
+  });
+
+  await test.step('someone who stopped following stays stopped', async () => {
+    await ada.button('Stop following').click();
+    const restart = async () => {
+      await stack.server.stop();
+      await expect(ada.page.getByRole('status', { name: 'Connection' })).toContainText('Connection lost');
+      stack.server = await stack.server.restart();
+      await expect(owner.button('2 people here')).toBeVisible();
+    };
+    for (const interrupt of [() => page.reload(), () => ada.page.reload(), restart]) {
+      heard.length = 0;
+      await interrupt();
+      await expect.poll(() => heard.at(-1)).toMatch(/"presenterId":"/);
+      await expect(presentation(ada.page)).toContainText('Owner is presenting');
+      await expect(presentation(page)).toContainText('nobody following');
+    }
+  });
+
+  await page.getByRole('link', { name: 'Settings' }).click();
+  await expect(presentation(ada.page)).toContainText('Owner is no longer presenting');
+});
+
+test('lost access is called that on any page, whatever ended it', async ({ stack, page, browser }) => {
+  const owner = await playedRun(stack, 1);
+  const { server } = stack;
+  const revoke = async (api: string) => server.api.delete(`/api/links/${(await server.api.get(`${api}/links`)).links[0].id}`);
+  const guest = await stack.join(owner.api, 'viewer', 'Ada');
+  const other = await stack.open(['another']);
+  const { token } = await server.api.post(`${other.api}/links`, { role: 'viewer' });
+  await guest.page.request.post(`${server.url}/api/join`, { data: { token }, headers: { origin: server.url } });
+
+  await guest.cell('Original', 1).hover();
+  await guest.page.getByRole('link', { name: 'Open the original trace of turn 1' }).click();
+  await expect(guest.button('1 person here')).toBeVisible();
+  await revoke(owner.api);
+  const banner = guest.page.getByRole('status', { name: 'Connection' });
+  await expect(banner).toContainText('You no longer have access to this run');
+
+  await guest.page.getByRole('link', { name: 'Your reviews' }).click();
+  await expect(guest.page.getByRole('region', { name: 'Runs' }).getByRole('link')).toHaveText([/^another/]);
+  await revoke(other.api);
+  await expect(guest.page.getByRole('alert', { name: 'Connection' })).toContainText('You no longer have access');
+  await expectAccessibleInBothThemes(guest.page);
+
+  const member = await addMember(server);
+  const members = await newPerson(browser, { reducedMotion: 'reduce' });
+  await logIn(members, member);
+  await members.goto(page.url());
+  await expect(other.button('2 people here')).toBeVisible();
+  await server.api.delete(`/api/members/${member.id}`);
+  await expect(members.getByRole('status', { name: 'Connection' })).toContainText('You are no longer logged in');
+  await expect(runPageOn(members).row(1)).toBeVisible();
+  await members.context().close();
 });
