@@ -7,7 +7,9 @@
   import { Me, setMe } from '$lib/client/me.svelte.js';
   import { setNavigationHistory, NavigationHistory } from '$lib/client/navigation-history.svelte.js';
   import ImportDrop from '$lib/features/connect/ImportDrop.svelte';
+  import InboxButton from '$lib/features/inbox/InboxButton.svelte';
   import LoginForm from '$lib/features/members/LoginForm.svelte';
+  import AccessBanner from '$lib/features/presence/AccessBanner.svelte';
   import { neededFor } from '$lib/features/shell/page-access.js';
   import TopBar from '$lib/features/shell/TopBar.svelte';
   import Button from '$lib/ui/Button.svelte';
@@ -51,7 +53,8 @@
 <svelte:window onkeydown={(event) => shortcuts.handle(event)} onstorage={() => theme.restore()} />
 
 <div class="app">
-  <TopBar />
+  <TopBar>{#key me.actor?.id}<InboxButton />{/key}</TopBar>
+  {#if me.actor}{#key me.actor.id}<AccessBanner />{/key}{/if}
   <main bind:this={main}>
     {#if needed && me.actor && !me.may(needed)}
       {#if me.may('account')}

@@ -1,4 +1,4 @@
-import { afterEach, beforeAll, expect, test, vi } from 'vitest';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { LIMITS } from '../../../server/live/limits.js';
 import { startExperiment } from '../../support/experiment-review.js';
 import { addMember } from '../../support/members.js';
@@ -14,7 +14,8 @@ let experiment: Awaited<ReturnType<typeof startExperiment>>;
 let whole: { experimentId: string }, first: { runId: string }, second: { runId: string };
 const presenters: { send(event: string): Promise<unknown> }[] = [];
 
-beforeAll(async () => {
+beforeEach(async () => {
+  if (experiment) return;
   experiment = await startExperiment(live.server, [['one'], ['two']], CONFIG, { repeats: 1 });
   const { runIds } = await experiment.finished();
   [whole, first, second] = [{ experimentId: experiment.id }, { runId: runIds[0] }, { runId: runIds[1] }];

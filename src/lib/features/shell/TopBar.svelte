@@ -14,6 +14,7 @@
   import Monitor from '@lucide/svelte/icons/monitor';
   import Moon from '@lucide/svelte/icons/moon';
   import Sun from '@lucide/svelte/icons/sun';
+  import type { Snippet } from 'svelte';
   import AccountMenu from './AccountMenu.svelte';
   import { neededFor } from './page-access.js';
 
@@ -36,6 +37,9 @@
     { choice: 'light', label: 'Light', icon: Sun },
     { choice: 'dark', label: 'Dark', icon: Moon },
   ] as const;
+
+  /** `children` are shown to someone who is logged in. */
+  let { children }: { children: Snippet } = $props();
 
   const me = getMe();
   let showsShortcuts = $state(false);
@@ -62,10 +66,13 @@
         <a href={section.href} aria-current={section === current ? 'page' : undefined}>{section.label}</a>
       {/each}
     </nav>
+  {:else if me.actor}
+    <a class="row" href="/" aria-label="Lockstep: Your reviews"><Logo /></a>
   {:else}
     <Logo />
   {/if}
   <span class="grow"></span>
+  {#if me.actor}{@render children()}{/if}
   <Button
     class="wide-only"
     variant="ghost"
