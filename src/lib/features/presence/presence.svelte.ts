@@ -12,13 +12,13 @@ import type {
   Typing,
 } from '$lib/protocol/presence.js';
 import { toast } from '$lib/ui/toast.svelte.js';
-import { isTyping } from '$lib/ui/typing.svelte.js';
 import { fitView } from './fit-view.js';
 import { pageKey, placeKey, roomKey, type Place } from './places.js';
 import { RoomConnection } from './room-connection.svelte.js';
 import { onePerPerson } from './roster.svelte.js';
 import { saveTabMemory, takeTabMemory } from './tab-memory.js';
 import { SEND_EVERY_MS, throttle } from './throttle.js';
+import { Writing } from './writing.svelte.js';
 
 const TYPING_TIMEOUT_MS = 3000;
 
@@ -51,6 +51,7 @@ export class Presence {
   /** The server has yet to confirm that this tab presents again after a reconnection or a reload. */
   #isResuming = false;
   #beforeReload = takeTabMemory();
+  readonly #writing = new Writing();
   #hasJustArrived = false;
   #place: Place | null | undefined;
   /** Pending navigations that follow the presenter. Any other navigation is the user's, and stops following. */
@@ -76,7 +77,7 @@ export class Presence {
     this.#shown ? { room: this.#shown.room, trace: this.#shown.view.trace, session: this.#shown.view.session } : undefined,
   );
   /** A follower who is writing stays where they are, and catches up afterwards. */
-  readonly isPaused = $derived(this.following && isTyping());
+  readonly isPaused = $derived(this.following && this.#writing.isActive);
   /** Where following takes this tab, if anywhere. */
   readonly destination = $derived(this.following && !this.isPaused ? this.#presenterPlace : undefined);
   /** The presenter's view, while this tab follows it and is in the same room. */
