@@ -5,7 +5,7 @@ import type { InboxPage, Joined, JoinedPlace } from '../../src/lib/protocol/inbo
 import type { Notice } from '../../src/lib/protocol/notices.js';
 import type { AccessControl } from '../access/access-control.js';
 import type { Comments, WrittenComment } from '../review/comments.js';
-import type { InboxStore, PlaceTitle } from '../store/inbox-store.js';
+import type { InboxStore, ItemFilter, PlaceTitle } from '../store/inbox-store.js';
 import type { Channel } from '../util/channel.js';
 import { log } from '../util/log.js';
 
@@ -81,7 +81,7 @@ export class Inbox {
     };
   }
 
-  async markRead(personId: string, which: { ids?: string[]; runId?: string }): Promise<void> {
+  async markRead(personId: string, which: ItemFilter): Promise<void> {
     if (await this.#deps.store.markRead(personId, which)) this.#notify(personId);
   }
 

@@ -19,6 +19,12 @@ export interface PlaceCount {
   unread: number;
 }
 
+export interface ItemFilter {
+  ids?: string[];
+  runId?: string;
+  experimentId?: string;
+}
+
 export interface PlaceTitle {
   id: string;
   title: string;
@@ -29,13 +35,13 @@ export interface PlaceTitle {
 export interface InboxStore {
   /** A person has one item for a comment. A mention replaces a reply, and is unread again. */
   addForComment(items: NewCommentItem[]): Promise<void>;
-  /** Replaces the person's item for that experiment. A count of 0 only removes it. */
+  /** Replaces the person's item for that experiment. A count of 0 only removes it. One from oneself starts as read. */
   setAssignment(item: NewAssignmentItem): Promise<void>;
   counts(personId: string): Promise<PlaceCount[]>;
   /** The items about the given runs and experiments, newest first. */
   list(personId: string, placeIds: string[], page: Page): Promise<InboxItem[]>;
   /** Marks the items that match as read, and says whether any was unread. */
-  markRead(personId: string, which: { ids?: string[]; runId?: string }): Promise<boolean>;
+  markRead(personId: string, which: ItemFilter): Promise<boolean>;
   /** Newest first. */
   runTitles(runIds: string[]): Promise<(PlaceTitle & { experimentId: string | null })[]>;
   /** Newest first. */

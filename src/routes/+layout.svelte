@@ -53,7 +53,9 @@
 <svelte:window onkeydown={(event) => shortcuts.handle(event)} onstorage={() => theme.restore()} />
 
 <div class="app">
-  <TopBar>{#key me.actor?.id}<InboxButton />{/key}</TopBar>
+  <TopBar>
+    {#key me.actor?.id}<InboxButton />{/key}
+  </TopBar>
   {#if me.actor}{#key me.actor.id}<AccessBanner />{/key}{/if}
   <main bind:this={main}>
     {#if needed && me.actor && !me.may(needed)}

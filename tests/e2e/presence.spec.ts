@@ -1,7 +1,7 @@
 import { expect, type Page } from '@playwright/test';
 import { logIn, newPerson } from '../support/browser.js';
 import { addMember } from '../support/members.js';
-import { expectAccessibleInBothThemes, runPageOn, test } from '../support/run-page.js';
+import { expectAccessibleInBothThemes, test } from '../support/run-page.js';
 
 const SENTENCE = 'The parcel left the warehouse on Monday and should arrive before the weekend. ';
 const turns = (count: number) =>
@@ -211,7 +211,10 @@ test('following waits for a writer, and holds through reloads and restarts', asy
   // That her page did not move means something only once the news has reached it.
   const heard: string[] = [];
   ada.page.on('websocket', (socket) =>
-    socket.on('framereceived', ({ payload }) => String(payload).includes('["presentation"') && heard.push(String(payload))),
+    socket.on(
+      'framereceived',
+      ({ payload }) => String(payload).includes('["presentation"') && heard.push(String(payload)),
+    ),
   );
   await ada.page.reload();
 
@@ -266,11 +269,15 @@ test('following waits for a writer, and holds through reloads and restarts', asy
 test('lost access is called that on any page, whatever ended it', async ({ stack, page, browser }) => {
   const owner = await playedRun(stack, 1);
   const { server } = stack;
-  const revoke = async (api: string) => server.api.delete(`/api/links/${(await server.api.get(`${api}/links`)).links[0].id}`);
+  const revoke = async (api: string) =>
+    server.api.delete(`/api/links/${(await server.api.get(`${api}/links`)).links[0].id}`);
   const guest = await stack.join(owner.api, 'viewer', 'Ada');
   const other = await stack.open(['another']);
   const { token } = await server.api.post(`${other.api}/links`, { role: 'viewer' });
-  await guest.page.request.post(`${server.url}/api/join`, { data: { token }, headers: { origin: server.url } });
+  await guest.page.request.post(`${server.url}/api/join`, {
+    data: { token },
+    headers: { origin: server.url },
+  });
 
   await guest.cell('Original', 1).hover();
   await guest.page.getByRole('link', { name: 'Open the original trace of turn 1' }).click();
@@ -282,7 +289,9 @@ test('lost access is called that on any page, whatever ended it', async ({ stack
   await guest.page.getByRole('link', { name: 'Your reviews' }).click();
   await expect(guest.page.getByRole('region', { name: 'Runs' }).getByRole('link')).toHaveText([/^another/]);
   await revoke(other.api);
-  await expect(guest.page.getByRole('alert', { name: 'Connection' })).toContainText('You no longer have access');
+  await expect(guest.page.getByRole('alert', { name: 'Connection' })).toContainText(
+    'You no longer have access',
+  );
   await expectAccessibleInBothThemes(guest.page);
 
   const member = await addMember(server);
@@ -291,7 +300,9 @@ test('lost access is called that on any page, whatever ended it', async ({ stack
   await members.goto(page.url());
   await expect(other.button('2 people here')).toBeVisible();
   await server.api.delete(`/api/members/${member.id}`);
-  await expect(members.getByRole('status', { name: 'Connection' })).toContainText('You are no longer logged in');
-  await expect(runPageOn(members).row(1)).toBeVisible();
+  await expect(members.getByRole('status', { name: 'Connection' })).toContainText(
+    'You are no longer logged in',
+  );
+  await expect(members.getByRole('heading', { name: 'another' })).toBeVisible();
   await members.context().close();
 });

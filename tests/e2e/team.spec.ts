@@ -8,11 +8,13 @@ import { expectAccessibleInBothThemes, runPageOn, test } from '../support/run-pa
 const RUNS = 30;
 const PHONE = { viewport: { width: 390, height: 760 }, hasTouch: true, isMobile: true };
 
-const shot = (page: Page, name: string) => page.screenshot({ path: `/tmp/present/${name}.png` });
 const presentation = (page: Page) => page.getByRole('status', { name: 'Presentation' });
 const heading = (page: Page) => page.getByRole('heading', { level: 1 });
 const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
-const reasoningOn = (page: Page) => runPageOn(page).cell('Variant', 1).getByRole('button', { name: /^Reasoning/ });
+const reasoningOn = (page: Page) =>
+  runPageOn(page)
+    .cell('Variant', 1)
+    .getByRole('button', { name: /^Reasoning/ });
 
 /** Votes for the fancy answer on each turn in the queue: by keyboard, or by touch on a phone. */
 async function workThroughQueue(page: Page, count: number, byTouch: boolean) {
@@ -40,7 +42,10 @@ test('two members and a guest on a phone review an experiment from one link, and
   };
   const sessions = Array.from({ length: RUNS }, (_, index) => [`order ${index + 101}`]);
   const config = { hypothesis: 'The new model is kinder', variants: [{ model: 'new-model' }] };
-  const experiment = await startExperiment(server, sessions, config, { repeats: 1, checks: [{ type: 'contains', text: 'fancy' }] });
+  const experiment = await startExperiment(server, sessions, config, {
+    repeats: 1,
+    checks: [{ type: 'contains', text: 'fancy' }],
+  });
   const { runIds } = await experiment.finished(120_000);
   expect(runIds).toHaveLength(RUNS);
 
@@ -68,8 +73,6 @@ test('two members and a guest on a phone review an experiment from one link, and
     await gus.getByLabel('Your name').fill('Gus');
     await button(gus, 'Join').tap();
     await expect(button(ann, '3 people here')).toBeVisible();
-    await shot(ann, '1-ann');
-    await shot(gus, '1-gus');
     await expectAccessible(gus);
   });
 
@@ -87,19 +90,18 @@ test('two members and a guest on a phone review an experiment from one link, and
       await page.getByRole('link', { name: 'Inbox, 1 unread' }).click();
       const item = page.getByRole('link', { name: /Ann assigned you 10 turns/ });
       await expect(item).toContainText('The new model is kinder');
-      await shot(page, page === gus ? '2-gus' : '2-ben');
       await item.click();
       await expect(page.getByRole('link', { name: 'Inbox', exact: true })).toBeVisible();
       await expect(page.getByRole('region', { name: 'Left answer' })).toBeVisible();
     }
-    await shot(gus, '3-gus');
-    await shot(ben, '3-ben');
     await Promise.all([ann, ben, gus].map((page) => workThroughQueue(page, 10, page === gus)));
 
     await button(ann, 'Reveal votes').click();
     await button(ann, 'Reveal').click();
     for (const page of [ann, ben]) await page.getByRole('link', { name: 'See the verdicts' }).click();
-    await expect(review.getByRole('group', { name: 'People', exact: true })).toContainText(`won ${RUNS}, tied 0 and lost 0`);
+    await expect(review.getByRole('group', { name: 'People', exact: true })).toContainText(
+      `won ${RUNS}, tied 0 and lost 0`,
+    );
   });
 
   const sessionList = (page: Page) => page.getByRole('region', { name: 'Sessions', exact: true });
@@ -113,25 +115,31 @@ test('two members and a guest on a phone review an experiment from one link, and
     await expect(gus).toHaveURL(/\/review/);
     await button(gus, 'Rejoin').tap();
     await expect(presentation(ann)).toContainText('2 following');
-    await shot(ann, '4-ann');
     await sessionList(ann).evaluate((list) => list.scrollIntoView());
     await expectAll((page) => expect(sessionList(page).getByRole('heading')).toBeInViewport());
-    await shot(gus, '4-gus');
     await expectAccessibleInBothThemes(ben);
   });
 
   await test.step('they follow from run to run, with reasoning and tabs', async () => {
-    const first = sessionList(ann).getByRole('link', { name: /^order/ }).first();
+    const first = sessionList(ann)
+      .getByRole('link', { name: /^order/ })
+      .first();
     const title = await first.innerText();
     await first.click();
     await expectAll((page) => expect(heading(page)).toHaveText(title));
     await reasoningOn(ann).click();
     await expectAll((page) => expect(reasoningOn(page)).toHaveAttribute('aria-expanded', 'true'));
-    await shot(ann, '5-ann');
-    await shot(gus, '5-gus');
+    await expect(reasoningOn(gus)).toBeInViewport({ ratio: 1 });
     await expectAccessible(gus);
     await ann.getByRole('tab', { name: 'Decision' }).click();
-    await expectAll((page) => expect(page.getByRole('tab', { name: 'Decision' })).toHaveAttribute('aria-selected', 'true'));
+    await expectAll((page) =>
+      expect(page.getByRole('tab', { name: 'Decision' })).toHaveAttribute('aria-selected', 'true'),
+    );
+
+    await ann.getByRole('link', { name: 'See the votes' }).click();
+    await expect(presentation(ann)).toContainText('this page is yours alone');
+    await ann.goBack();
+    await expect(presentation(ann)).toHaveText(/2 following\s+Stop/);
 
     await button(ann, 'Next run').click();
     await expect(heading(ann)).not.toHaveText(title);
@@ -147,13 +155,12 @@ test('two members and a guest on a phone review an experiment from one link, and
     await expectAll((page) => expect(page).toHaveURL(/\/session\?/));
     await ann.getByRole('switch', { name: 'Expand all' }).click();
     await expectAll((page) => expect(page.getByRole('switch', { name: 'Expand all' })).toBeChecked());
-    await shot(ann, '6-ann');
-    await shot(gus, '6-gus');
     await ann.getByRole('link', { name: 'Trace', exact: true }).click();
     await ann.getByRole('treeitem').last().click();
     await ann.getByRole('tab', { name: /^Attributes/ }).click();
-    await expectAll((page) => expect(page.getByRole('tab', { name: /^Attributes/ })).toHaveAttribute('aria-selected', 'true'));
-    await shot(gus, '7-gus');
+    await expectAll((page) =>
+      expect(page.getByRole('tab', { name: /^Attributes/ })).toHaveAttribute('aria-selected', 'true'),
+    );
     await expectAccessible(gus);
     await ann.getByRole('link', { name: 'Back to the room' }).click();
     await expectAll((page) => expect(page).toHaveURL(runUrl));
@@ -161,10 +168,11 @@ test('two members and a guest on a phone review an experiment from one link, and
 
   await test.step('someone with a link to this run alone stays, is told, and follows again', async () => {
     const kim = await person();
-    const { token } = await invite(server, new URL(runUrl).pathname.split('/').at(-1)!, 'viewer', { name: 'Kim' });
+    const { token } = await invite(server, new URL(runUrl).pathname.split('/').at(-1)!, 'viewer', {
+      name: 'Kim',
+    });
     await logIn(kim, { loginUrl: `${server.url}/login#token=${token}` });
     await expect(kim.getByRole('region', { name: 'Runs' }).getByRole('link')).toHaveCount(1);
-    await shot(kim, '8-kim-home');
     await kim.getByRole('region', { name: 'Runs' }).getByRole('link').click();
     await expect(presentation(kim)).toContainText('Following Ann');
 
@@ -173,7 +181,6 @@ test('two members and a guest on a phone review an experiment from one link, and
     await expect(presentation(kim)).toContainText('Ann is presenting a page that your link does not open');
     await expect(presentation(ann)).toContainText('2 following · 1 may not see this page');
     await expect(kim).toHaveURL(runUrl);
-    await shot(kim, '8-kim');
     await ann.goBack();
     await reasoningOn(ann).click();
     await expect(reasoningOn(kim)).toHaveAttribute('aria-expanded', 'true');
@@ -184,14 +191,15 @@ test('two members and a guest on a phone review an experiment from one link, and
   await test.step('a mention finds the guest on their home page', async () => {
     await gus.getByRole('link', { name: 'Your reviews' }).tap();
     await expect(gus.getByRole('region', { name: 'Experiments' })).toContainText('The new model is kinder');
-    await server.api.post(`/api/comparison-run/${runIds.at(-1)}/comments`, { turn: 0, body: '@Gus is <b>this</b> right?' });
+    await server.api.post(`/api/comparison-run/${runIds.at(-1)}/comments`, {
+      turn: 0,
+      body: '@Gus is <b>this</b> right?',
+    });
     await gus.getByRole('link', { name: 'Inbox, 1 unread' }).tap();
     await expect(gus.getByRole('list', { name: 'Inbox' }).getByRole('listitem')).toHaveCount(2);
     await expectAccessibleInBothThemes(gus);
-    await shot(gus, '9-gus');
     await gus.getByRole('link', { name: /Owner mentioned you @Gus is <b>this<\/b> right/ }).tap();
     await expect(gus.getByRole('tabpanel')).toContainText('is <b>this</b> right?');
-    await shot(gus, '10-gus');
   });
 
   await Promise.all(pages.map((page) => page.context().close()));

@@ -39,9 +39,10 @@ export type InboxItem = z.infer<typeof inboxItem>;
 export const inboxPage = z.object({ items: z.array(inboxItem), total: z.number(), unread: z.number() });
 export type InboxPage = z.infer<typeof inboxPage>;
 
+/** Without either field, every item is meant. */
 export const readInput = z.object({
-  /** Every item, unless given. */
   ids: z.array(id).max(MAX_PAGE_SIZE).optional(),
+  experimentId: id.optional(),
 });
 
 const joinedPlace = z

@@ -9,7 +9,9 @@
 
 <div class="fill">
   <VisitPresence trace={null} session={{ sessionId: id, turn: turn && Number(turn[0]) }} />
-  <div class="session">{#key id}<SessionPage {id} />{/key}</div>
+  <div class="session">
+    {#key id}<SessionPage {id} />{/key}
+  </div>
 </div>
 
 <style>

@@ -21,7 +21,9 @@ beforeEach(async () => {
   [whole, first, second] = [{ experimentId: experiment.id }, { runId: runIds[0] }, { runId: runIds[1] }];
 });
 // A presentation outlives its socket, so end it for the next test.
-afterEach(async () => void (await Promise.all(presenters.splice(0).map(({ send }) => send('presenter:stop')))));
+afterEach(
+  async () => void (await Promise.all(presenters.splice(0).map(({ send }) => send('presenter:stop')))),
+);
 
 const runGuest = ({ runId }: typeof first, role: string, name = role) =>
   live.invite({ path: `/api/comparison-run/${runId}` }, role, { name });
@@ -41,7 +43,8 @@ async function tab(person: { token: string }, start: object) {
       await send('room:leave');
       room = to;
     },
-    show: async (view = {}) => expect(await send('presenter:view', { view: { ...VIEW, ...view } })).toEqual(OK),
+    show: async (view = {}) =>
+      expect(await send('presenter:view', { view: { ...VIEW, ...view } })).toEqual(OK),
   };
   expect(await send('room:join')).toEqual(OK);
   await send('presence:update', { following: true });
@@ -49,7 +52,8 @@ async function tab(person: { token: string }, start: object) {
   return self;
 }
 
-const traceOf = async (sessionId: string) => (await live.server.api.get(`/api/traces?sessionId=${sessionId}`))[0].trace_id;
+const traceOf = async (sessionId: string) =>
+  (await live.server.api.get(`/api/traces?sessionId=${sessionId}`))[0].trace_id;
 
 test('a presentation goes from the experiment to runs, sessions and traces, and each sees only what they may', async () => {
   const ann = await tab(await addMember(live.server, 'member', 'Ann'), whole);
@@ -105,10 +109,16 @@ test('a presentation goes from the experiment to runs, sessions and traces, and 
 
   const heardBy = ({ received }) => JSON.stringify(received);
   expect(heardBy(reviewer)).not.toContain('canary-session');
-  expect(heardBy(ofFirst)).not.toMatch(new RegExp(`canary|${second.runId}|${experiment.id}|${otherSession}|${otherTraceId}`));
-  expect(heardBy(blind)).not.toMatch(new RegExp(`canary|variant|${first.runId}|${second.runId}|${ownSession}`));
+  expect(heardBy(ofFirst)).not.toMatch(
+    new RegExp(`canary|${second.runId}|${experiment.id}|${otherSession}|${otherTraceId}`),
+  );
+  expect(heardBy(blind)).not.toMatch(
+    new RegExp(`canary|variant|${first.runId}|${second.runId}|${ownSession}`),
+  );
   // Not even the number of moves reaches them.
-  expect(blind.received.filter(([name, change]) => name === 'presentation' && change.presentation?.shown)).toHaveLength(1);
+  expect(
+    blind.received.filter(([name, change]) => name === 'presentation' && change.presentation?.shown),
+  ).toHaveLength(1);
   expect(await blind.send('presenter:ask')).toMatchObject({ status: 403 });
   expect(await blind.send('room:join', first)).toMatchObject({ status: 403 });
 });
@@ -117,7 +127,10 @@ test('an experiment’s room takes a link to the experiment, and an id of the ri
   const socket = await live.socket((await runGuest(first, 'blind')).token);
   expect(await socket.send('room:join', whole)).toMatchObject({ status: 403 });
   expect(await socket.send('room:join', { experimentId: first.runId })).toMatchObject({ status: 404 });
-  expect(await socket.send('room:join', {})).toEqual({ status: 400, error: expect.stringContaining('experimentId') });
+  expect(await socket.send('room:join', {})).toEqual({
+    status: 400,
+    error: expect.stringContaining('experimentId'),
+  });
   const viewer = await tab(await experiment.invite('viewer'), whole);
   expect(await viewer.send('presenter:start')).toMatchObject({ status: 403 });
 });
@@ -130,7 +143,10 @@ test('runs of one experiment have their own presenters until one asks for the wh
   expect(await ben.send('presenter:start', { wholeExperiment: true })).toEqual(OK);
   await expect.poll(() => [ann, ben].map((each) => each.status()?.presenter.name)).toEqual(['Ann', 'Ben']);
   expect(cy.status()).toBeNull();
-  expect(await cy.send('presenter:start')).toEqual({ status: 409, error: expect.stringContaining('one of this') });
+  expect(await cy.send('presenter:start')).toEqual({
+    status: 409,
+    error: expect.stringContaining('one of this'),
+  });
 
   await ann.send('presenter:stop');
   await ben.send('presenter:start');
@@ -149,7 +165,9 @@ test('someone with a link to one run controls only that run, and only once the p
   await dee.send('presenter:ask');
   await expect.poll(() => ann.status()?.asking).toMatchObject([{ person: { name: 'Dee' } }]);
   expect(await ann.send('presenter:give', { memberId: dee.id })).toEqual(OK);
-  await expect.poll(() => [dee.status()?.presenter.name, dee.status()?.shown, outside.status()]).toEqual(['Dee', null, null]);
+  await expect
+    .poll(() => [dee.status()?.presenter.name, dee.status()?.shown, outside.status()])
+    .toEqual(['Dee', null, null]);
 
   await ann.move(first);
   await dee.send('presenter:give', { memberId: ann.id });
@@ -169,7 +187,9 @@ test('a presenter who disconnects is awaited, goes on under the same id, and is 
   await after.send('presenter:start');
   await expect.poll(follower.status).toMatchObject({ ...same, presenterId: after.id });
 
-  const shortened = vi.spyOn(LIMITS as { presenterAwayMs: number }, 'presenterAwayMs', 'get').mockReturnValue(1);
+  const shortened = vi
+    .spyOn(LIMITS as { presenterAwayMs: number }, 'presenterAwayMs', 'get')
+    .mockReturnValue(1);
   after.close();
   await expect.poll(follower.status).toBeNull();
   shortened.mockRestore();

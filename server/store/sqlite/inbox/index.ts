@@ -1,6 +1,7 @@
 import type { InboxItem } from '../../../../src/lib/protocol/inbox.js';
 import type {
   InboxStore,
+  ItemFilter,
   NewAssignmentItem,
   NewCommentItem,
   PlaceCount,
@@ -44,8 +45,8 @@ export function sqliteInboxStore(db: Database): InboxStore {
      SELECT @id, @personId, @fromId, @kind, @runId, id, @createdAt FROM comments WHERE id = @commentId AND NOT deleted`,
   );
   const insertAssignment = db.prepare<NewAssignmentItem>(
-    `INSERT OR REPLACE INTO inbox_items (id, person_id, from_id, kind, experiment_id, count, created_at)
-     VALUES (@id, @personId, @fromId, 'assignment', @experimentId, @count, @createdAt)`,
+    `INSERT OR REPLACE INTO inbox_items (id, person_id, from_id, kind, experiment_id, count, created_at, read)
+     VALUES (@id, @personId, @fromId, 'assignment', @experimentId, @count, @createdAt, @personId = @fromId)`,
   );
   const dropAssignment = db.prepare<NewAssignmentItem>(
     'DELETE FROM inbox_items WHERE experiment_id = @experimentId AND person_id = @personId',
@@ -67,9 +68,10 @@ export function sqliteInboxStore(db: Database): InboxStore {
      WHERE item.person_id = ? AND coalesce(item.run_id, item.experiment_id) IN (SELECT value FROM json_each(?))
      ORDER BY item.position DESC LIMIT ? OFFSET ?`,
   );
-  const markRead = db.prepare<{ personId: string; ids: string | null; runId: string | null }>(
+  const markRead = db.prepare<Record<'personId' | keyof ItemFilter, string | null>>(
     `UPDATE inbox_items SET read = 1 WHERE person_id = @personId AND NOT read
-       AND (@ids IS NULL OR id IN (SELECT value FROM json_each(@ids))) AND (@runId IS NULL OR run_id = @runId)`,
+       AND (@ids IS NULL OR id IN (SELECT value FROM json_each(@ids))) AND (@runId IS NULL OR run_id = @runId)
+       AND (@experimentId IS NULL OR experiment_id = @experimentId)`,
   );
   const runTitles = db.prepare<[string], PlaceTitle & { experimentId: string | null }>(
     `SELECT id, ${RUN_TITLE} AS title, summary ->> 'createdAt' AS createdAt, experiment_id AS experimentId
@@ -89,8 +91,8 @@ export function sqliteInboxStore(db: Database): InboxStore {
     counts: async (personId) => counts.all(personId),
     list: async (personId, placeIds, { limit, offset }) =>
       list.all(personId, JSON.stringify(placeIds), limit, offset).map(toItem),
-    markRead: async (personId, { ids, runId = null }) =>
-      markRead.run({ personId, ids: ids ? JSON.stringify(ids) : null, runId }).changes > 0,
+    markRead: async (personId, { ids, runId = null, experimentId = null }) =>
+      markRead.run({ personId, ids: ids ? JSON.stringify(ids) : null, runId, experimentId }).changes > 0,
     runTitles: async (runIds) => runTitles.all(JSON.stringify(runIds)),
     experimentTitles: async (experimentIds) => experimentTitles.all(JSON.stringify(experimentIds)),
   };

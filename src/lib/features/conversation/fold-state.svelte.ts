@@ -30,7 +30,8 @@ export class FoldState {
       () => [...this.#toggled].map(([key, open]) => (open ? '+' : '-') + key),
       (toggled) => {
         this.#toggled.clear();
-        for (const entry of Array.isArray(toggled) ? toggled : []) this.set(entry.slice(1), entry.startsWith('+'));
+        for (const entry of Array.isArray(toggled) ? toggled : [])
+          this.set(entry.slice(1), entry.startsWith('+'));
       },
     );
     return this;

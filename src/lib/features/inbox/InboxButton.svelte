@@ -17,8 +17,15 @@
 </script>
 
 <span class="inbox">
-  <Button variant="ghost" icon={InboxIcon} href={links.inbox()} label={unread ? `Inbox, ${unread} unread` : 'Inbox'} />
-  {#if unread}<span class="count num" aria-hidden="true">{unread > MAX_SHOWN ? `${MAX_SHOWN}+` : unread}</span>{/if}
+  <Button
+    variant="ghost"
+    icon={InboxIcon}
+    href={links.inbox()}
+    label={unread ? `Inbox, ${unread} unread` : 'Inbox'}
+  />
+  {#if unread}<span class="count num" aria-hidden="true">
+      {unread > MAX_SHOWN ? `${MAX_SHOWN}+` : unread}
+    </span>{/if}
 </span>
 
 <style>

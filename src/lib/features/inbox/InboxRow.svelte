@@ -11,7 +11,10 @@
 
   const { href, action } = $derived(
     item.kind === 'assignment'
-      ? { href: links.experimentReview(item.experimentId), action: `assigned you ${plural(item.count, 'turn')} to review` }
+      ? {
+          href: links.experimentReview(item.experimentId),
+          action: `assigned you ${plural(item.count, 'turn')} to review`,
+        }
       : {
           href: links.run(item.runId, { comment: item.commentId }),
           action: item.kind === 'mention' ? 'mentioned you' : 'replied',
@@ -29,7 +32,9 @@
         <strong>{item.from.name}</strong>
         {action}
       </span>
-      {#if item.kind !== 'assignment' && item.excerpt}<span class="excerpt" dir="auto">{item.excerpt}</span>{/if}
+      {#if item.kind !== 'assignment' && item.excerpt}<span class="excerpt" dir="auto">
+          {item.excerpt}
+        </span>{/if}
       <span class="row small muted">
         <span class="truncate" dir="auto">{item.title ?? 'Blind review'}</span>
         <span class="time"><RelativeTime time={item.createdAt} /></span>

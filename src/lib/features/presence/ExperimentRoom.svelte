@@ -18,13 +18,21 @@
   const room = { experimentId: untrack(() => experimentId) };
   const presence = joinRoom(room, () => (presentable ? { trace: null } : null));
 
+  const company = $derived.by(() => {
+    const names = presence.people.map(({ person }) => person.name);
+    if (!presence.self) return '';
+    return names.length > 0
+      ? `Here with ${new Intl.ListFormat('en-GB').format(names)}`
+      : 'Only you are on this page';
+  });
+
   $effect(() => {
     if (scroller && presentable) shareSectionScroll(presence, scroller);
   });
 </script>
 
 <div class="fill">
-  <RoomBar {room} {presentable} />
+  <RoomBar {room} {presentable}>{company}</RoomBar>
   <div class="frame">
     {#key presentable}
       <div class="scroller" bind:this={scroller}>{@render children()}</div>

@@ -11,7 +11,8 @@
 
 {#if me.may('browse')}
   <Banner tone="danger" icon={Lock}>
-    <strong>You are no longer logged in.</strong> Your login has expired or was ended, or your account was removed.
+    <strong>You are no longer logged in.</strong> Your login has expired or was ended, or your account was
+    removed.
     {#snippet actions()}
       <!-- A new tab leaves this page, and whatever is being written on it, as it is. -->
       <Button size="sm" href="/login" target="_blank">Log in again</Button>

@@ -39,7 +39,11 @@
             <div class="grow">
               <div class="name truncate">{member.person.name}{member === presence.self ? ' (you)' : ''}</div>
               <div class="muted small truncate">
-                {describeActivity(member, member.id === presence.presentation?.presenterId, presence.room?.runId ? presence.firstTurn : null)}
+                {describeActivity(
+                  member,
+                  member.id === presence.presentation?.presenterId,
+                  presence.room?.runId ? presence.firstTurn : null,
+                )}
               </div>
             </div>
             {#if member !== presence.self}

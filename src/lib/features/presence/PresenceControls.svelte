@@ -9,7 +9,9 @@
   let { large = $bindable(), goToTurn }: { large: boolean; goToTurn?: (turn: number) => void } = $props();
 
   const presence = getPresence();
-  const mayStart = $derived(presence.self?.mayPresent === true && !presence.presenting && !presence.presentation?.presenterId);
+  const mayStart = $derived(
+    presence.self?.mayPresent === true && !presence.presenting && !presence.presentation?.presenterId,
+  );
 
   useShortcuts('Presenting', [
     {

@@ -1,19 +1,20 @@
 <script lang="ts">
-  import type { RoomId } from '$lib/protocol/presence.js';
   import { untrack } from 'svelte';
   import { joinRoom } from './join-room.svelte.js';
   import { addressOf, type Place } from './places.js';
   import RoomBar from './RoomBar.svelte';
 
-  let { room, trace, session }: Place & { room: RoomId } = $props();
+  /** With neither a trace nor a session, the page is one's own. */
+  let { room, trace, session }: Place = $props();
+  const presentable = $derived(Boolean(trace ?? session));
 
   joinRoom(
     untrack(() => room),
-    () => ({ trace, session }),
+    () => (presentable ? { trace, session } : null),
   );
 </script>
 
-<RoomBar {room}>
+<RoomBar {room} {presentable}>
   You are still in
   <a class="link" href={addressOf({ room, trace: null })}>the {room.runId ? 'review room' : 'experiment'}</a>.
 </RoomBar>

@@ -5,7 +5,7 @@
   import { presentedRoom } from './current-room.js';
   import { roomIn, roomKey, roomQuery, type Place } from './places.js';
 
-  /** Keeps a trace or session page in the room that it was opened from. */
+  /** Keeps a trace, a session or a ballot in the room that it was opened from. */
   let { trace, session }: Omit<Place, 'room'> = $props();
 
   const room = $derived(roomIn(page.url) ?? presentedRoom());
@@ -13,7 +13,7 @@
 
   // The URL holds the room, so that a reload or a copied link stays in it.
   afterNavigate(() => {
-    if (room && !roomIn(page.url)) updateQuery(roomQuery(room), 'replace');
+    if (room && (trace ?? session) && !roomIn(page.url)) updateQuery(roomQuery(room), 'replace');
   });
 </script>
 

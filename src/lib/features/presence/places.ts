@@ -26,6 +26,7 @@ export function roomIn({ searchParams }: URL): RoomId | null {
 
 export function addressOf({ room, trace, session }: Place, turn?: number): string {
   if (trace) return withQuery(links.trace(trace.traceId), { span: trace.spanId, ...roomQuery(room) });
-  if (session) return withQuery('/session', { id: session.sessionId, turn: session.turn, ...roomQuery(room) });
+  if (session)
+    return withQuery('/session', { id: session.sessionId, turn: session.turn, ...roomQuery(room) });
   return room.runId === undefined ? links.experiment(room.experimentId) : links.run(room.runId, { turn });
 }

@@ -74,7 +74,9 @@ export class Presence {
   );
   readonly #shown = $derived(this.presentation?.shown === 'hidden' ? null : this.presentation?.shown);
   readonly #presenterPlace = $derived<Place | undefined>(
-    this.#shown ? { room: this.#shown.room, trace: this.#shown.view.trace, session: this.#shown.view.session } : undefined,
+    this.#shown
+      ? { room: this.#shown.room, trace: this.#shown.view.trace, session: this.#shown.view.session }
+      : undefined,
   );
   /** A follower who is writing stays where they are, and catches up afterwards. */
   readonly isPaused = $derived(this.following && this.#writing.isActive);
@@ -166,7 +168,8 @@ export class Presence {
     const keyOf = (any: Place | null | undefined) => (any ? placeKey(any) : '');
     const key = keyOf(place);
     const moved = this.#place !== undefined && keyOf(this.#place) !== key;
-    const wasExpected = this.#expectedPlaces.includes(key) || (place !== null && key === keyOf(this.#presenterPlace));
+    const wasExpected =
+      this.#expectedPlaces.includes(key) || (place !== null && key === keyOf(this.#presenterPlace));
     if (moved && !wasExpected && this.following) this.stopFollowing();
     this.#expectedPlaces = this.#expectedPlaces.slice(this.#expectedPlaces.lastIndexOf(key) + 1);
     this.#place = place;
@@ -220,7 +223,11 @@ export class Presence {
   }
 
   #handleStatus(status: PresentationStatus | null): void {
-    const [before, wasPresenting, hasJustArrived] = [this.presentation, this.presenting, this.#hasJustArrived];
+    const [before, wasPresenting, hasJustArrived] = [
+      this.presentation,
+      this.presenting,
+      this.#hasJustArrived,
+    ];
     this.presentation = status;
     this.#hasJustArrived = false;
     if (this.#isResuming) return;

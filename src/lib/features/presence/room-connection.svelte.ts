@@ -79,7 +79,8 @@ export class RoomConnection {
 
   /** Drops events while offline. Socket.IO would otherwise buffer them and send them when they are stale. */
   send(name: EventName, payload: object = {}, onAnswer?: (answer: EventAnswer) => void): void {
-    if (this.#socket.connected) this.#socket.emit(name, { ...this.room, ...payload }, ...(onAnswer ? [onAnswer] : []));
+    if (this.#socket.connected)
+      this.#socket.emit(name, { ...this.room, ...payload }, ...(onAnswer ? [onAnswer] : []));
   }
 
   get #isOpen(): boolean {

@@ -12,7 +12,9 @@ export function shareSectionScroll(presence: Presence, scroller: HTMLElement): v
   function position(): ScrollPosition | null {
     const frame = scroller.getBoundingClientRect();
     const top = sections().find((section) => section.getBoundingClientRect().bottom > frame.top);
-    return scroller.scrollTop > 0 && top?.ariaLabel ? positionIn(top.ariaLabel, top.getBoundingClientRect(), frame) : null;
+    return scroller.scrollTop > 0 && top?.ariaLabel
+      ? positionIn(top.ariaLabel, top.getBoundingClientRect(), frame)
+      : null;
   }
 
   $effect(() => {

@@ -7,6 +7,8 @@ import { ScrollFollower, scrollPositionOf, watchLayout } from './scroll-sync.js'
 import { SEND_EVERY_MS, throttle } from './throttle.js';
 
 const RESTORE_MS = 500;
+/** Opening something shifts the presenter's page, which for this long does not count as scrolling. */
+const OPENING_MS = 500;
 
 /** Up to this width the side panel covers the conversation. */
 const isNarrow = () => matchMedia('(max-width: 720px)').matches;
@@ -36,7 +38,10 @@ export function presentRun(presence: Presence, openRun: OpenRun, scroller: HTMLE
   const { view } = openRun;
   const { presentedView } = presence;
   // Only a view of this page has `panel`. One without it is of a run that the presenter has just opened.
-  untrack(() => presence.presenting && presentedView?.panel !== undefined && restore(openRun, scroller, presentedView));
+  untrack(
+    () =>
+      presence.presenting && presentedView?.panel !== undefined && restore(openRun, scroller, presentedView),
+  );
 
   $effect(() => {
     if (!presence.presenting) return;
@@ -86,22 +91,36 @@ export function followRun(presence: Presence, openRun: OpenRun, scroller: HTMLEl
     if (!isFollowing) return;
     const follower = new ScrollFollower(openRun, scroller, () => presence.stopFollowing());
     let presenterTurn = -1;
-    let hasPanel = false;
+    let openedAt = -Infinity;
+    let hasCaughtUp = false;
+
+    /** A narrow screen stacks the columns, so what the presenter has just opened may be far below. */
+    function open(set: SvelteSet<string>, anchors: string[]) {
+      const opened = anchors.findLast((anchor) => !set.has(anchor));
+      replaceItems(set, anchors);
+      if (!opened || !isNarrow() || !hasCaughtUp) return;
+      openedAt = performance.now();
+      follower.moveTo({ anchor: opened, y: 0, at: 0.1 });
+    }
 
     track('turn', (turn) => {
       view.turn = presenterTurn = turn;
+      openedAt = -Infinity;
       if (isNarrow()) view.panel = null;
     });
     // A wide screen has the panel open all the time, so a narrow one shows it only when the presenter turns to it.
     track('panel', (panel) => {
-      if (hasPanel || !isNarrow()) view.panel = panel ?? null;
-      hasPanel = true;
+      if (hasCaughtUp || !isNarrow()) view.panel = panel ?? null;
     });
-    track('openTexts', (anchors = []) => replaceItems(view.openTexts, anchors));
     track('diff', (diff) => (view.diff = diff));
-    track('openTools', (anchors) => replaceItems(view.openTools, anchors));
     track('openTurns', (turns) => replaceItems(view.openTurns, turns));
-    track('scroll', (scroll) => follower.moveTo(scroll));
+    track('scroll', (scroll) => {
+      if (performance.now() - openedAt > OPENING_MS) follower.moveTo(scroll);
+    });
+    track('openTools', (anchors) => open(view.openTools, anchors));
+    track('openTexts', (anchors = []) => open(view.openTexts, anchors));
+    // Effects run in order, so this comes after the first copy of every part.
+    $effect(() => void (hasCaughtUp = true));
 
     $effect(() => {
       if (view.tailing) view.tailing = false;

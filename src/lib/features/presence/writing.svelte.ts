@@ -5,7 +5,9 @@ const CHECK_MS = 250;
 const EMPTY_BOX_MS = 3000;
 
 const hasText = (field: Element) =>
-  field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement ? field.value !== '' : field.textContent !== '';
+  field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement
+    ? field.value !== ''
+    : field.textContent !== '';
 
 /** Whether this user is in the middle of writing something. */
 export class Writing {
@@ -33,7 +35,8 @@ export class Writing {
 
   #goesOn(): boolean {
     const focused = document.activeElement;
-    if (focused && isTextEntry(focused)) return hasText(focused) || performance.now() - this.#touchedAt < EMPTY_BOX_MS;
+    if (focused && isTextEntry(focused))
+      return hasText(focused) || performance.now() - this.#touchedAt < EMPTY_BOX_MS;
     // The labels and buttons of a comment are part of writing it.
     return [...(focused?.closest('form')?.querySelectorAll('textarea') ?? [])].some(hasText);
   }

@@ -11,6 +11,7 @@
   import Switch from '$lib/ui/Switch.svelte';
   import { getControls } from '$lib/run/controls.svelte.js';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
+  import ExperimentSteps from './ExperimentSteps.svelte';
   import RunMenu from './RunMenu.svelte';
   import RunStatusBadge from '$lib/run/RunStatusBadge.svelte';
 
@@ -44,12 +45,10 @@
 <div class="header">
   <div class="title row">
     {#if run.experimentId && experiment.value}
-      <a class="muted" href={links.experiment(run.experimentId)}>Experiment</a><span
-        class="muted"
-        aria-hidden="true"
-      >
-        /
-      </span>
+      <a class="muted" href={links.experiment(run.experimentId)}>Experiment</a><ExperimentSteps
+        experimentId={run.experimentId}
+        runId={run.id}
+      /><span class="muted" aria-hidden="true"> / </span>
     {:else if openRun.may('browse')}
       <a class="muted wide-only" href={links.runs()}>Runs</a><span class="muted wide-only" aria-hidden="true">
         /

@@ -25,7 +25,13 @@
 {#if view.panel}
   <aside aria-label="Side panel">
     <div class="tabs row">
-      <Tabs shared={false} label="Side panel" options={tabs} value={view.panel} onchange={(panel) => (view.panel = panel)} />
+      <Tabs
+        shared={false}
+        label="Side panel"
+        options={tabs}
+        value={view.panel}
+        onchange={(panel) => (view.panel = panel)}
+      />
       <Button
         variant="ghost"
         size="sm"

@@ -30,7 +30,9 @@
       ? api.get('/api/comparison-runs', { sourceSessionId: id, limit: 1000 }, signal)
       : undefined,
   ).refreshOn('runs');
-  const session = $derived(loaded.error?.status === 404 || loaded.error?.status === 403 ? null : loaded.value);
+  const session = $derived(
+    loaded.error?.status === 404 || loaded.error?.status === 403 ? null : loaded.value,
+  );
 </script>
 
 {#if session}

@@ -20,7 +20,8 @@
   let { turn, column, answer, whenEmpty }: Props = $props();
   const blocks = $derived(interleave(answer.output, answer.toolCalls));
   const { openTexts } = getOpenRun().view;
-  const setOpen = (anchor: string, open?: boolean) => (open ? openTexts.add(anchor) : openTexts.delete(anchor));
+  const setOpen = (anchor: string, open?: boolean) =>
+    open ? openTexts.add(anchor) : openTexts.delete(anchor);
   // Never clip text that streamed in, because the user may be reading it.
   let showsAll = $state(false);
   $effect.pre(() => {
@@ -36,9 +37,15 @@
 
 {#if answer.reasoning}
   {const anchor = $derived(anchors.reasoning(turn, column))}
-  <Fold title="Reasoning" preview={answer.reasoning} bind:open={() => openTexts.has(anchor), (open) => setOpen(anchor, open)}>
-    <p class="plain-text muted" dir="auto">{answer.reasoning}</p>
-  </Fold>
+  <div data-anchor={anchor}>
+    <Fold
+      title="Reasoning"
+      preview={answer.reasoning}
+      bind:open={() => openTexts.has(anchor), (open) => setOpen(anchor, open)}
+    >
+      <p class="plain-text muted" dir="auto">{answer.reasoning}</p>
+    </Fold>
+  </div>
 {/if}
 {#each blocks as block (block.key)}
   {#if block.kind === 'tool'}
@@ -48,7 +55,12 @@
     {@render text(block.index, block.start, block.end)}
   {:else}
     {const anchor = $derived(anchors.text(turn, column, block.index))}
-    <ShowMore height={MAX_TEXT_HEIGHT} bind:open={() => openTexts.has(anchor), (open) => setOpen(anchor, open)}>{@render text(block.index, block.start, block.end)}</ShowMore>
+    <ShowMore
+      height={MAX_TEXT_HEIGHT}
+      bind:open={() => openTexts.has(anchor), (open) => setOpen(anchor, open)}
+    >
+      {@render text(block.index, block.start, block.end)}
+    </ShowMore>
   {/if}
 {:else}
   {#if whenEmpty}<p class="muted">{whenEmpty}</p>{/if}
