@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { expect, test } from '@playwright/test';
-import { agentRepository } from '../support/agent-repository.js';
+import { agentRepository, writeFiles } from '../support/agent-repository.js';
 import { logIn } from '../support/browser.js';
 import { startModelServer } from '../support/model-server.js';
 import { recordSession } from '../support/recording.js';
@@ -20,8 +20,9 @@ test('one form compares a branch with main, starting from the recorded prompt an
   const repo = agentRepository();
   const models = await startModelServer(({ system }) => `(${system})`);
   const { command, args, cwd, env, ...plain } = repo.setting();
+  const setup = `until [ -e '${repo.scratch}/installed' ]; do sleep 0.1; done`;
   const agents = [
-    repo.setting({ env: { ASKS_MODEL: '1', OPENAI_API_KEY: 'dummy' } }, models.provider().baseUrl),
+    repo.setting({ setup, env: { ASKS_MODEL: '1', OPENAI_API_KEY: 'dummy' } }, models.provider().baseUrl),
     ...['staging', 'production'].map((id) => ({ ...plain, id, url: 'http://127.0.0.1:1/chat' })),
   ];
   const server = await startTestServer({ settings: { agents } });
@@ -64,6 +65,8 @@ test('one form compares a branch with main, starting from the recorded prompt an
 
     await expect(room.scroller).toContainText(`main at ${main} → fix at ${fix}`);
     await room.start({ auto: true });
+    await expect(room.cell('Variant', 1)).toContainText('Setting up its checkout');
+    writeFiles(repo.scratch, { installed: '' });
     await expect(room.progress).toContainText('Complete', { timeout: 30_000 });
     await expect(room.cell('Control', 1)).toContainText('No. (You are a helpful agent.)');
     await expect(room.cell('Variant', 1)).toContainText('Please wait. (You are a careful agent.)');

@@ -64,7 +64,7 @@ export class RunningProgram<Gateway extends ProgramGateway> {
     }
   }
 
-  private constructor(
+  constructor(
     readonly name: string,
     readonly port: number,
     readonly gateway: Gateway,

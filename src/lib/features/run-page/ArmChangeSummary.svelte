@@ -19,7 +19,7 @@
     const what =
       changes.length > 1 ? `${changes.length} changes: ${[...kinds].join(', ')}` : summaries.join('; ');
     const isCodeNamed = arm === 'control' || (changes.length === 1 && changes[0]?.kind === 'code');
-    return [label, code && !isCodeNamed && describeCode(code), what].filter(Boolean).join(' · ');
+    return [label, code && !isCodeNamed && `Runs ${describeCode(code)}`, what].filter(Boolean).join(' · ');
   });
   const groups = $derived(groupDifferences([{ name: arm, differences: run.setups[arm]?.differences }]));
   const count = $derived(countDifferences(groups));
