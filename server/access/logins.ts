@@ -33,7 +33,7 @@ export class Logins {
     return new Logins(deps);
   }
 
-  private constructor(deps: LoginsDeps) {
+  constructor(deps: LoginsDeps) {
     this.#deps = deps;
   }
 
