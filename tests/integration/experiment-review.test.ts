@@ -91,11 +91,10 @@ test('one link opens the experiment and all its runs, later ones too, until it i
 test('a link ends when it expires, or when its experiment is deleted', async () => {
   const experiment = await startExperiment(server, sessions(1), CONFIG);
   const [runId] = (await experiment.finished()).runIds;
-  const [brief, lasting] = [
-    await experiment.invite('blind', 'Bo', Date.now() + 2000),
-    await experiment.invite('viewer'),
-  ];
-  const [first, second] = [await progressOf(brief, experiment), await progressOf(lasting, experiment)];
+  const lasting = await experiment.invite('viewer');
+  const second = await progressOf(lasting, experiment);
+  const brief = await experiment.invite('blind', 'Bo', Date.now() + 3000);
+  const first = await progressOf(brief, experiment);
   expect(await first.closed).toBe(4403);
   expect(await statusOf(brief, `/api/comparison-run/${runId}/ballot`)).toBe(401);
 

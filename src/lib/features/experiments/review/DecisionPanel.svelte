@@ -3,9 +3,7 @@
   import { draftsOn } from '$lib/client/drafts.svelte.js';
   import { links } from '$lib/client/links.js';
   import { getMe } from '$lib/client/me.svelte.js';
-  import NoteEditor from '$lib/features/notes/NoteEditor.svelte';
-  import SaveStatus from '$lib/features/notes/SaveStatus.svelte';
-  import { DECISION } from '$lib/protocol/documents.js';
+  import DecisionEditor from '$lib/features/notes/DecisionEditor.svelte';
   import { provideNotes } from '$lib/features/notes/notes.svelte.js';
   import UnsentDrafts from '$lib/ui/UnsentDrafts.svelte';
   import { getOpenReview } from './open-review.svelte.js';
@@ -25,15 +23,7 @@
 
 <div class="card pad stack">
   <h2>Decision</h2>
-  <section class="stack" aria-label="Decision">
-    <NoteEditor
-      name={DECISION}
-      label="Decision"
-      hint="Ship the variant, keep control, or try something else? Say why."
-      open
-    />
-    <SaveStatus />
-  </section>
+  <DecisionEditor />
   {#if !review.can('review')}
     <UnsentDrafts drafts={draftsOn(links.experiment(review.id))} reason="You can no longer write here." />
   {/if}
