@@ -75,6 +75,7 @@ export function settingsRoutes(editor: SettingsEditor) {
         sessionId: id.optional(),
         input: agentInput.optional(),
       }),
+      audit: false,
       answer: agentExchange,
       handle: ({ params, body }) => editor.testAgent(params.id, body),
     }),
