@@ -81,7 +81,7 @@ test('a new kind is checked against its own schema, and offered by the settings 
     { id: 'polly', kindLabel: 'Parrot', target: 'parrot://polly', input: null },
     { id: 'kiki', input },
   ]);
-  expect(view.agentForms.map(({ kind }) => kind)).toEqual(['town', 'acp', 'parrot']);
+  expect(view.agentForms.map(({ kind }) => kind)).toEqual(['http', 'town', 'acp', 'parrot']);
   for (const wrong of [{ prefix: 1 }, { stateless: true }, { kind: 'model' }, { kind: 'unknown' }]) {
     expect((await api.request('PUT', '/api/settings/agents/kiki', { ...input, ...wrong })).status).toBe(400);
   }

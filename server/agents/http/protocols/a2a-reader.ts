@@ -37,7 +37,10 @@ const usageMetadata = z.object({
 export const CONFIRMATION = 'adk_request_confirmation';
 const PROGRESS_CHARS = 200;
 
-export function toolPartOf({ content, metadata }: Part, type: 'function_call' | 'function_response') {
+export function toolPartOf(
+  { content, metadata }: Part,
+  type: 'function_call' | 'function_response',
+): (z.infer<typeof toolPart> & { id: string }) | undefined {
   const found = content?.$case === 'data' && marked(metadata, 'type') === type;
   const tool = found ? toolPart.safeParse(content.value).data : undefined;
   return tool && { ...tool, id: tool.id ?? tool.name };

@@ -17,7 +17,7 @@ export interface Protocol {
   load(): Promise<{ play: PlayTurn }>;
 }
 
-const sendsLastOnly = ({ history }: HttpAgentSetting) => history === 'last';
+const sendsLastOnly = ({ history }: HttpAgentSetting): boolean => history === 'last';
 const RICH = { streamsTools: true, takesImages: true, sendsSessionId: true };
 
 export const PROTOCOLS: Record<ProtocolName, Protocol> = {

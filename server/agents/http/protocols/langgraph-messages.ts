@@ -76,7 +76,8 @@ export class GraphMessages {
   }
 
   get shown(): string[] {
-    return [...this.#shown];
+    // A paused subgraph's messages were streamed, and reach the graph's own state only after it is resumed.
+    return [...new Set([...this.#shown, ...this.#streamed.keys()])].filter((id) => id !== '');
   }
 
   readChunk(data: unknown): void {

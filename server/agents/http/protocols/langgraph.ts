@@ -134,7 +134,7 @@ async function resumption(turn: ProtocolTurn, interrupts: Interrupt[]): Promise<
 }
 
 function showAnswer(
-  { setting: { answer }, output, wire }: ProtocolTurn,
+  { name, setting: { answer }, output, wire }: ProtocolTurn,
   state: Json | undefined,
   hasMessages: boolean,
 ) {
@@ -144,7 +144,9 @@ function showAnswer(
   const value = answer === undefined ? undefined : valueAt(state ?? null, answer);
   if (value == null) {
     const keys = wire.quote(Object.keys(isJsonObject(state) ? state : {}).join(', '));
-    throw wire.unreadable(`has no "${answer ?? 'messages'}" in its state. Set "answer" to one of: ${keys}`);
+    throw unavailable(
+      `${name} has no "${answer ?? 'messages'}" in its state. Set "answer" to one of: ${keys}`,
+    );
   }
   if (!output.lastText.endsWith(toText(value))) output.text(toText(value), 'answer');
 }
