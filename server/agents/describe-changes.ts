@@ -23,7 +23,7 @@ export interface AppliedChanges {
 }
 
 export function quote(text: string): string {
-  const line = text.replace(/\s+/g, ' ').trim();
+  const line = text.trim().split(/\s+/, QUOTE_LENGTH).join(' ');
   return `“${line.length > QUOTE_LENGTH ? `${line.slice(0, QUOTE_LENGTH).toWellFormed()}…` : line}”`;
 }
 

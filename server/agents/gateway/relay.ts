@@ -41,7 +41,9 @@ const unreachable = ({ upstream }: Route, error: unknown) =>
 
 function begin(response: ServerResponse, status: number, headers: Headers): void {
   response.sendDate = false;
-  response.writeHead(status, headers.flat()).flushHeaders();
+  response.writeHead(status, headers.flat());
+  // If some of the body is already here, the headers go out with it.
+  setImmediate(() => response.writableEnded || response.flushHeaders());
 }
 
 const withText = (outgoing: Outgoing, text: string): Outgoing => ({

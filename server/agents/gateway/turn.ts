@@ -1,32 +1,26 @@
-import { setTimeout as delay } from 'node:timers/promises';
+import { setImmediate as yieldToOthers, setTimeout as delay } from 'node:timers/promises';
 import type { Part, Usage } from '../../../src/lib/protocol/conversation.js';
 import { sumKnown } from '../../../src/lib/domain/measures.js';
 import type { Span } from '../../../src/lib/protocol/records.js';
 import type { TelemetryStore } from '../../store/telemetry-store.js';
 import { readRequest } from '../../telemetry/content/request-response.js';
 import { toText } from '../../telemetry/content/values.js';
-import { withoutCredentials } from '../../telemetry/request/setting-names.js';
-import { GATEWAY_SCOPE } from '../../telemetry/session/gateway-calls.js';
 import { messageOf } from '../../util/errors.js';
 import { log } from '../../util/log.js';
-import type { AgentEvent } from '../agent.js';
-import { promptLength, type ChangeKey } from '../apply-variant.js';
-import { modelCallAttributes, newSpan, SPAN_KIND } from '../spans.js';
-import { readAnswer, type Answer, type CallOutcome } from './answer.js';
+import type { AgentEvent, ToolUpdate } from '../agent.js';
+import { readAnswer, type CallOutcome } from './answer.js';
+import { recordOf, type EndedCall, type SentCall, type SpanPlace } from './call-record.js';
 import type { SeenKeys } from './keys.js';
-import type { Route } from './routes.js';
-import { readCall } from './vary-call.js';
-import { targetOf } from './vary-request.js';
-import { modelOf, withoutQuery, type WireCall } from './wires/index.js';
+import { modelOf, type WireCall } from './wires/index.js';
 
 /** How long the end of a turn waits for calls that are still passing. A later one is counted through its span. */
 const GRACE_MS = 250;
+/** An agent's next call often follows an answer at once, and must not wait for the last one to be stored. */
+const STORE_AFTER_MS = 500;
 
-export interface TurnOptions {
+export interface TurnOptions extends Omit<SpanPlace, 'labels'> {
   /** Its index in the recording's turns. */
   turn: number;
-  traceId: string;
-  parentSpanId?: string;
   emit(event: AgentEvent): void;
   /** Called whenever a provider sends something, which shows that a silent agent is at work. */
   onActivity?(): void;
@@ -34,22 +28,10 @@ export interface TurnOptions {
   showTools?: boolean;
 }
 
-export interface TurnDeps {
+export interface TurnDeps extends Pick<SpanPlace, 'labels'> {
   telemetry: Pick<TelemetryStore, 'write'>;
   keys: SeenKeys;
-  /** The attributes that every span of the arm has. */
-  labels: Record<string, string>;
 }
-
-/** A call as it left the gateway. */
-export interface SentCall {
-  call: WireCall;
-  route: Route;
-  applied: Set<ChangeKey>;
-  startedAt: number;
-}
-
-type ToolCall = Extract<Part, { type: 'tool_call' }>;
 
 /** The calls that pass during one attempt at a turn, as spans and as the attempt's events. */
 export class GatewayTurn {
@@ -58,9 +40,12 @@ export class GatewayTurn {
   readonly #options: TurnOptions;
   readonly #deps: TurnDeps;
   readonly #passing = new Set<Promise<unknown>>();
-  readonly #recording = new Set<Promise<unknown>>();
+  readonly #unstored: EndedCall[] = [];
   readonly #spent: { model: string | null; usage: Usage }[] = [];
-  #unanswered: (ToolCall & { shownAs: string })[] = [];
+  #reading = Promise.resolve();
+  #storing = Promise.resolve();
+  #storeTimer: NodeJS.Timeout | undefined;
+  #unanswered: { id: string | null; name: string; shownAs: string }[] = [];
   #toolCount = 0;
   #isOver = false;
 
@@ -79,118 +64,95 @@ export class GatewayTurn {
 
   /** Records a call once `outcome` resolves. `onAnswer` gets the id of its answer. */
   follow(sent: SentCall, outcome: Promise<CallOutcome>, onAnswer: (id: string) => void): void {
-    const track = (set: Set<Promise<unknown>>, work: Promise<unknown>) => {
-      set.add(work);
-      void work.then(() => set.delete(work));
-    };
-    const warn = (error: unknown) => {
-      const text = `A model call could not be recorded: ${this.#deps.keys.removeFrom(messageOf(error))}`;
-      log.warn(text);
-      this.emit({ type: 'warning', text });
-    };
-    track(
-      this.#passing,
-      outcome.then((ended) => track(this.#recording, this.#record(sent, ended, onAnswer).catch(warn))),
-    );
+    if (this.#options.showTools) this.#inOrder(() => yieldToOthers().then(() => this.#showResults(sent.call)));
+    const passing = outcome.then((ended) => {
+      const endedAt = Date.now();
+      this.#passing.delete(passing);
+      this.#inOrder(() => this.#read(sent, ended, endedAt, onAnswer));
+    });
+    this.#passing.add(passing);
   }
 
   /** Waits until the calls are stored, and gives their usage. The wait is not the agent's time. */
   async end(isCompleted: boolean): Promise<void> {
     const since = performance.now();
     if (this.#passing.size > 0) await Promise.race([Promise.all(this.#passing), delay(GRACE_MS)]);
-    await Promise.all(this.#recording);
+    await this.#reading;
     // A tool that gives structured output, or whose result is the answer, sends the model nothing back.
     for (const { shownAs: id } of isCompleted ? this.#unanswered : [])
       this.emit({ type: 'tool', update: { id, status: 'completed' } });
+    await this.#store();
     this.#emitUsage();
     this.emit({ type: 'waited', ms: performance.now() - since });
     this.#isOver = true;
+    // A call may have ended while the others were being stored.
+    void this.#store();
   }
 
-  async #record(sent: SentCall, outcome: CallOutcome, onAnswer: (id: string) => void): Promise<void> {
-    const endedAt = Date.now();
-    const { keys, telemetry } = this.#deps;
-    const body = keys.removeFromJson(sent.call.body);
-    const call = { ...sent.call, body };
-    const answer = await readAnswer(call.wire, outcome, keys);
+  #inOrder(work: () => Promise<void>): void {
+    this.#reading = this.#reading.then(work).catch((error: unknown) => this.#warn(error));
+  }
+
+  #warn(error: unknown): void {
+    const text = `A model call could not be recorded: ${this.#deps.keys.removeFrom(messageOf(error))}`;
+    log.warn(text);
+    this.emit({ type: 'warning', text });
+  }
+
+  async #read(sent: SentCall, outcome: CallOutcome, endedAt: number, onAnswer: (id: string) => void) {
+    const answer = await readAnswer(sent.call.wire, outcome, this.#deps.keys);
     if (answer.id) onAnswer(answer.id);
-    const input = readRequest(body);
     this.providerError = outcome.wasAborted ? null : answer.error;
-
-    // The query is left out, since Gemini takes a key there. A tool may hold an MCP server's token.
-    const url = keys.removeFrom(sent.route.upstream.origin + withoutQuery(call.path));
-    const tools = body.tools && { tools: withoutCredentials(body.tools, () => {}) };
-    const servers = body.mcp_servers && { mcp_servers: withoutCredentials(body.mcp_servers, () => {}) };
-    this.emit({ type: 'request', request: { url, body: { ...body, ...(tools || {}), ...(servers || {}) } } });
-    if (this.#options.showTools)
-      this.#showTools(
-        input.messages.flatMap(({ parts }) => parts),
-        answer.parts,
-      );
-    if (answer.usage) this.#spent.push({ model: modelOf(call), usage: answer.usage });
-    this.#emitUsage();
-
-    await telemetry.write({
-      spans: [this.#spanOf({ ...sent, call }, input, answer, outcome, endedAt)],
-      logs: [],
-    });
+    if (this.#options.showTools) this.#showCalls(answer.parts);
+    if (answer.usage) this.#spent.push({ model: modelOf(sent.call), usage: answer.usage });
+    this.#unstored.push({ ...sent, answer, firstByteAt: outcome.firstByteAt, endedAt });
+    if (this.#isOver) void this.#store();
+    else this.#storeTimer ??= setTimeout(() => void this.#store(), STORE_AFTER_MS);
   }
 
-  #spanOf(
-    { call, route, applied, startedAt }: SentCall,
-    input: ReturnType<typeof readRequest>,
-    answer: Answer,
-    { firstByteAt }: CallOutcome,
-    endedAt: number,
-  ): Span {
-    const read = readCall(call);
-    const messages = [
-      ...read.messages.slice(0, promptLength(read.messages)),
-      ...input.messages.slice(promptLength(input.messages)),
-    ];
-    const target = targetOf({ api: call.wire.api, route, model: modelOf(call) });
-    const request = { ...read, messages, tools: input.tools ?? read.tools };
-    const firstOutputAt = answer.isStreamed && answer.parts.length > 0 ? firstByteAt : null;
-    return newSpan({
-      traceId: this.#options.traceId,
-      parentSpanId: this.#options.parentSpanId,
-      scope: GATEWAY_SCOPE,
-      name: `chat ${target.model}`,
-      kind: SPAN_KIND.client,
-      start: BigInt(startedAt) * 1_000_000n,
-      end: BigInt(endedAt) * 1_000_000n + 1000n,
-      error: answer.error,
-      attributes: {
-        ...this.#deps.labels,
-        ...modelCallAttributes(target, request, { ...answer, startedAt, firstOutputAt }),
-        'gen_ai.response.id': answer.id,
-        'server.address': route.upstream.hostname,
-        'lockstep.gateway.changes': [...applied].map((key) => key.replace(/:$/, '')),
-      },
-    });
+  #store(): Promise<void> {
+    clearTimeout(this.#storeTimer);
+    this.#storeTimer = undefined;
+    const { telemetry, keys, labels } = this.#deps;
+    const write = async () => {
+      const spans: Span[] = [];
+      for (const ended of this.#unstored.splice(0)) {
+        const { request, span } = recordOf(ended, { ...this.#options, labels }, keys);
+        this.emit({ type: 'request', request });
+        spans.push(span);
+        await yieldToOthers();
+      }
+      if (spans.length > 0) await telemetry.write({ spans, logs: [] });
+    };
+    return (this.#storing = this.#storing.then(write).catch((error: unknown) => this.#warn(error)));
+  }
+
+  #showCalls(answer: Part[]): void {
+    for (const part of answer) {
+      if (part.type !== 'tool_call') continue;
+      const { id, name, input } = part;
+      const shownAs = id ?? `call-${this.#toolCount++}`;
+      this.#unanswered.push({ id, name, shownAs });
+      this.emit({ type: 'tool', update: { id: shownAs, name, input } });
+    }
   }
 
   /** A tool's result shows in the next request. Gemini's calls may have no ids, and are then matched by name. */
-  #showTools(history: Part[], answer: Part[]): void {
-    const results = history.filter((part) => part.type === 'tool_result');
-    for (const call of this.#unanswered.toReversed()) {
-      const at = results.findLastIndex(({ id, name }) =>
-        call.id && id ? id === call.id : name === call.name,
-      );
-      if (at === -1) continue;
-      const { output, isError } = results.splice(at, 1)[0]!;
-      const ending = isError
-        ? ({ status: 'failed', error: toText(output) } as const)
-        : ({ status: 'completed' } as const);
-      this.emit({ type: 'tool', update: { id: call.shownAs, output, ...ending } });
-      this.#unanswered = this.#unanswered.filter((other) => other !== call);
-    }
-    for (const part of answer) {
-      if (part.type !== 'tool_call') continue;
-      const shownAs = part.id ?? `call-${this.#toolCount++}`;
-      this.#unanswered.push({ ...part, shownAs });
-      this.emit({ type: 'tool', update: { id: shownAs, name: part.name, input: part.input } });
-    }
+  #showResults({ body }: WireCall): void {
+    if (this.#unanswered.length === 0) return;
+    const { messages } = readRequest(body);
+    const results = messages
+      .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
+      .flatMap(({ parts }) => parts.filter((part) => part.type === 'tool_result'));
+    this.#unanswered = this.#unanswered.filter((call) => {
+      const at = results.findIndex(({ id, name }) => (call.id && id ? id === call.id : name === call.name));
+      if (at === -1) return true;
+      const result = results.splice(at, 1)[0]!;
+      const output = this.#deps.keys.removeFromJson(result.output);
+      const ending: Partial<ToolUpdate> = result.isError ? { status: 'failed', error: toText(output) } : { status: 'completed' };
+      this.emit({ type: 'tool', update: { ...ending, id: call.shownAs, output } });
+      return false;
+    });
   }
 
   #emitUsage(): void {
