@@ -67,9 +67,14 @@ function spanOf(ended: EndedCall, { traceId, parentSpanId, labels }: SpanPlace):
 }
 
 /** All that is stored of a call. It has no headers, and no query, since Gemini takes a key there. */
-export function recordOf(ended: EndedCall, place: SpanPlace, keys: SeenKeys): { request: ProviderRequest; span: Span } {
+export function recordOf(
+  ended: EndedCall,
+  place: SpanPlace,
+  keys: SeenKeys,
+): { request: ProviderRequest; span: Span } {
   const body: JsonObject = keys.removeFromJson(ended.call.body);
-  for (const field of WITH_CREDENTIALS) if (body[field]) body[field] = withoutCredentials(body[field], () => {});
+  for (const field of WITH_CREDENTIALS)
+    if (body[field]) body[field] = withoutCredentials(body[field], () => {});
   const url = keys.removeFrom(ended.route.upstream.origin + withoutQuery(ended.call.path));
   return { request: { url, body }, span: spanOf({ ...ended, call: { ...ended.call, body } }, place) };
 }

@@ -66,7 +66,7 @@ export function shapeOf(prompt: string): PromptShape {
 export function likeness(a: Terms, b: Terms): number {
   if (a.length + b.length === 0) return 1;
   let shared = 0;
-  for (let inA = 0, inB = 0; inA < a.length && inB < b.length; ) {
+  for (let inA = 0, inB = 0; inA < a.length && inB < b.length;) {
     const [x, y] = [a[inA]!, b[inB]!];
     if (x === y) shared++;
     if (x <= y) inA++;

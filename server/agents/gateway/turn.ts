@@ -64,7 +64,8 @@ export class GatewayTurn {
 
   /** Records a call once `outcome` resolves. `onAnswer` gets the id of its answer. */
   follow(sent: SentCall, outcome: Promise<CallOutcome>, onAnswer: (id: string) => void): void {
-    if (this.#options.showTools) this.#inOrder(() => yieldToOthers().then(() => this.#showResults(sent.call)));
+    if (this.#options.showTools)
+      this.#inOrder(() => yieldToOthers().then(() => this.#showResults(sent.call)));
     const passing = outcome.then((ended) => {
       const endedAt = Date.now();
       this.#passing.delete(passing);
@@ -149,7 +150,9 @@ export class GatewayTurn {
       if (at === -1) return true;
       const result = results.splice(at, 1)[0]!;
       const output = this.#deps.keys.removeFromJson(result.output);
-      const ending: Partial<ToolUpdate> = result.isError ? { status: 'failed', error: toText(output) } : { status: 'completed' };
+      const ending: Partial<ToolUpdate> = result.isError
+        ? { status: 'failed', error: toText(output) }
+        : { status: 'completed' };
       this.emit({ type: 'tool', update: { ...ending, id: call.shownAs, output } });
       return false;
     });

@@ -116,7 +116,12 @@ export function editNamed(tool: JsonObject, edit: ToolEdit): JsonObject | null {
 }
 
 /** `editTools` for OpenAI and Anthropic. A request cannot demand a tool that it does not offer. */
-export function editListedTools(body: JsonObject, edit: ToolEdit, list = 'tools', choice = 'tool_choice'): JsonObject {
+export function editListedTools(
+  body: JsonObject,
+  edit: ToolEdit,
+  list = 'tools',
+  choice = 'tool_choice',
+): JsonObject {
   const edited = editList(body, list, (tool) => editNamed(tool, edit));
   if (edited === body) return body;
   const withoutChoice = setAt(edited, choice, undefined);
