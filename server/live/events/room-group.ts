@@ -44,7 +44,7 @@ export class RoomGroup {
   /** The JSON that each member last got, so that someone who is left out cannot even tell when the view moves. */
   readonly #sent = new WeakMap<Member, string>();
   readonly #ticker = new Ticker(
-    () => (this.#sending = this.#sending.then(() => this.#send()).catch(logFailure)),
+    () => void this.#sendInTurn(),
     () => tickMsFor([...this.rooms].reduce((sum, { members }) => sum + members.size, 0)),
   );
   #sending = Promise.resolve();
@@ -65,8 +65,13 @@ export class RoomGroup {
   async greet(client: Client, room: PresenceRoom): Promise<void> {
     const member = room.members.get(client);
     if (member) this.#sent.delete(member);
-    await (this.#sending = this.#sending.then(() => this.#send(client)).catch(logFailure));
+    await this.#sendInTurn(client);
     this.changed();
+  }
+
+  /** One at a time, so that an older status cannot overtake a newer one. */
+  #sendInTurn(only?: Client): Promise<void> {
+    return (this.#sending = this.#sending.then(() => this.#send(only)).catch(logFailure));
   }
 
   async #send(only?: Client): Promise<void> {
