@@ -145,7 +145,7 @@ test('a guest can only read; deleting names the runs with a copy, and can take t
   guest.on('response', (response) => response.status() >= 400 && refused.push(response.url()));
   await guest.goto(`${server.url}/session?id=shared`);
   await expect(turn(guest, 1)).toContainText('Look at this');
-  await expect(guest.getByRole('link')).toHaveText(['Trace']);
+  await expect(guest.getByRole('main').getByRole('link')).toHaveText(['Trace']);
   await expect(guest.getByRole('button', { name: /More actions|Open as a room/ })).toHaveCount(0);
   await guest.goto(`${server.url}/runs`);
   await expect(guest.getByText('This page is for members')).toBeVisible();

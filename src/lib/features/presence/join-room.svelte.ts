@@ -4,7 +4,7 @@ import { page } from '$app/state';
 import { getOpenRun, type OpenRun } from '$lib/run/open-run.svelte.js';
 import type { RoomId } from '$lib/protocol/presence.js';
 import { followParts, readParts } from '$lib/ui/shared-parts.svelte.js';
-import { setPresentedRoom } from './current-room.js';
+import { presentedRoom, setPresentedRoom } from './current-room.js';
 import { addressOf, pageKey, placeKey, roomIn, type Place } from './places.js';
 import { Presence, setPresence } from './presence.svelte.js';
 
@@ -12,6 +12,8 @@ const BETWEEN_PAGES_CHECK_MS = 200;
 /** A room's page that has not appeared after this long has failed to load. */
 const PAGE_LOAD_MS = 20_000;
 const ROOM_ROUTES = /^\/(runs\/\[runId\]$|experiments\/\[id\])/;
+/** Pages that stay in a room if their URL names one, or a presentation goes on there. */
+const VISIT_ROUTES = /^\/(session|traces\/\[traceId\]|runs\/\[runId\]\/vote)$/;
 
 // This is module state instead of context, because it must survive navigation. A tab has one socket and is
 // in at most one room.
@@ -34,7 +36,9 @@ function leaveUnlessAnotherPageJoins(presence: Presence): void {
   const since = performance.now();
   clearInterval(leaveCheck);
   leaveCheck = setInterval(() => {
-    const isLoading = ROOM_ROUTES.test(page.route.id ?? '') || roomIn(page.url) !== null;
+    const route = page.route.id ?? '';
+    const isLoading =
+      ROOM_ROUTES.test(route) || (VISIT_ROUTES.test(route) && (roomIn(page.url) ?? presentedRoom()));
     if (mountedPages === 0 && isLoading && performance.now() - since < PAGE_LOAD_MS) return;
     clearInterval(leaveCheck);
     if (mountedPages === 0) presence.leave();
