@@ -56,8 +56,8 @@ test('words stay words, and stay, when a thread is resolved or deleted under the
     await expect(thread(dana.page)).toContainText('Resolved by Owner');
     await dana.button('Start another thread here').click();
     await keyboard.type('Half a thought');
+    await box(dana.page, 'Another label').fill('curt');
 
-    await keyboard.press('Tab');
     await dana.button('Start').click();
     await dana.page.getByRole('link', { name: 'Open the original trace of turn 1' }).click();
     await dana.page.waitForURL(/\/traces\//);
@@ -75,7 +75,7 @@ test('words stay words, and stay, when a thread is resolved or deleted under the
     await expect(dana.page.getByText('Lockstep cannot be reached')).toBeVisible();
     await dana.button('Comment').click();
     await expect(box(dana.page, 'Comment')).toBeHidden();
-    expect((await owner.get(`${api}/comments`)).map(({ body }) => body)).toEqual(['First', 'Half a thought']);
+    expect((await owner.get(`${api}/comments`)).map(({ body, labels }) => [body, ...labels])).toEqual([['First'], ['Half a thought', 'curt']]);
   });
 
   await test.step('the picker tells namesakes apart', async () => {
@@ -142,6 +142,18 @@ test('notes take every key while their editor loads, work offline, and outlast t
   await ada.goto((await owner.post(`${api}/links`, { role: 'reviewer' })).url);
   await expect.poll(written).toEqual(['It starts as', 'Ship it']);
   await expect.poll(() => ada.evaluate(() => JSON.stringify(localStorage))).not.toContain('Ship it');
+
+  await test.step('discarding leaves nothing in the browser', async () => {
+    await openTab(ada, 'Decision');
+    await ada.locator('.cm-content').click();
+    await ada.context().setOffline(true);
+    await expect(ada.getByRole('region', { name: 'Decision' })).toContainText('Offline');
+    await ada.keyboard.type(', or not');
+    await owner.delete(`/api/links/${(await owner.get(`${api}/links`)).links[0].id}`);
+    await ada.context().setOffline(false);
+    await ada.getByRole('button', { name: 'Discard' }).click();
+    await expect.poll(() => ada.evaluate(() => indexedDB.databases())).toEqual([]);
+  });
 });
 
 test('a double click acts once, a skip can be undone, and an edited message is never dropped', async ({

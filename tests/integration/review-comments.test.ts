@@ -3,6 +3,7 @@ import { MAX_COMMENTS_PER_RUN } from '../../server/review/comments.js';
 import * as rules from '../../src/lib/protocol/review-rules.js';
 import { comment as commentSchema } from '../../src/lib/protocol/review.js';
 import { openDocument } from '../support/live.js';
+import { addMember } from '../support/members.js';
 import { invite } from '../support/review.js';
 import { twoVoices, useReviewServer } from '../support/review-server.js';
 
@@ -201,7 +202,7 @@ test('a comment that is sent again under its key is posted once, even across a r
   world.server = await world.server.restart();
   expect(await ana.post(comments, { ...comment, body: 'Once, and more' })).toMatchObject({ id: first.id });
   await ben.post(comments, comment);
-  for (const _ of [1, 2]) await ben.post(comments, { turn: 0, body: 'No key' });
+  await Promise.all([1, 2].map(() => ben.post(comments, { turn: 0, body: 'No key' })));
   expect((await ana.get(comments)).map(({ body }: any) => body)).toEqual([
     'Once, and more',
     'Once',
@@ -224,6 +225,8 @@ test('of two people with one name, a mention reaches the one who was picked, or 
   expect(idsIn(await ben.patch(`${comments}/${picked.id}`, { body: '@Ana look again' }))).toEqual([second]);
   expect(idsIn(await ben.post(comments, { turn: 0, body: '@Ana look' }))).toEqual([first, second]);
   expect(idsIn(await ben.post(comments, { turn: 0, body: 'No name', mentionIds: [first] }))).toEqual([]);
+  const { id } = await addMember(world.server, 'member', 'Ana');
+  expect(idsIn(await ben.post(comments, { turn: 0, body: '@Ana', mentionIds: [id] }))).toEqual([id]);
 });
 
 test('the run document follows deletions, and later changes still reach the right comment', async () => {

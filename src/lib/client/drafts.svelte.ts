@@ -8,6 +8,8 @@ export interface Draft {
   /** Says what the text is, for when it has to be shown away from its box. */
   title: string;
   text: string;
+  /** An IndexedDB database that also holds the text. It is deleted when the last draft that names it is discarded. */
+  database?: string;
 }
 
 type Key = [page: string, personId: string, name: string];
@@ -33,6 +35,13 @@ class DraftStorage {
 
   delete(key: string): void {
     if (this.entries.delete(key)) this.#attempt(() => localStorage.removeItem(key));
+  }
+
+  discard(key: string): void {
+    const database = this.entries.get(key)?.database;
+    this.delete(key);
+    if (database && ![...this.entries.values()].some((other) => other.database === database))
+      indexedDB.deleteDatabase(database);
   }
 
   #read(key: string): void {
@@ -69,7 +78,7 @@ export interface ListedDraft<Value extends Draft = Draft> {
 export function draftsOn(path: string): ListedDraft[] {
   return [...storage.entries].flatMap(([key, value]) => {
     const [page, personId, name] = JSON.parse(key.slice(PREFIX.length)) as Key;
-    return page === path ? [{ key, personId, name, value, discard: () => storage.delete(key) }] : [];
+    return page === path ? [{ key, personId, name, value, discard: () => storage.discard(key) }] : [];
   });
 }
 

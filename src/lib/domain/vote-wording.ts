@@ -34,8 +34,11 @@ export const describeVotes = (tally: Tally, [latest]: Earlier[] = []): string =>
   totalOf(tally) === 0 && latest ? describeEarlierTally(latest) : describeTally(tally);
 
 export function describeTurnout({ count, voterCount, round, replacedCount }: VoteTurnout): string {
-  const replaced = replacedCount ? `, and ${plural(replacedCount, 'vote')} on earlier answers` : '';
-  const cast = `${plural(count, 'vote')} from ${plural(voterCount, 'person', 'people')}${replaced}`;
+  const parts = [
+    (count > 0 || !replacedCount) && `${plural(count, 'vote')} from ${plural(voterCount, 'person', 'people')}`,
+    replacedCount && `${plural(replacedCount, 'vote')} on earlier answers`,
+  ];
+  const cast = parts.filter(Boolean).join(', and ');
   return round ? `Round ${round}: ${cast}` : cast;
 }
 

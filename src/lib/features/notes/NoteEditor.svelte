@@ -82,6 +82,7 @@
       placeholder={hint}
       maxlength={MAX_NOTE_LENGTH}
       bind:this={standIn}
+      onfocus={() => (pressed = true)}
       oncompositionstart={() => (composing = true)}
       oncompositionend={() => (composing = false)}
       {@attach bindStandIn}></textarea>

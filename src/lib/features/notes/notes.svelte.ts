@@ -66,15 +66,14 @@ export class Notes {
 
   /** Starts saving the document to IndexedDB, so that unsent edits survive a reload. */
   persistLocally(): void {
-    const { key, personId } = this.#source;
     if (this.#persistence) return;
-    this.#persistence = new IndexeddbPersistence(`lockstep-notes:${key}:${personId}`, this.doc);
+    this.#persistence = new IndexeddbPersistence(this.#database, this.doc);
     this.#persistence.once('synced', () => this.#dropLocalCopies());
   }
 
   /** Call it after this person has changed a note. */
   edited(name: string, title: string): void {
-    this.#unsaved.set(name, { title, text: this.doc.getText(name).toString() });
+    this.#unsaved.set(name, { title, text: this.doc.getText(name).toString(), database: this.#database });
   }
 
   close(): void {
@@ -82,10 +81,14 @@ export class Notes {
     this.doc.destroy();
   }
 
+  get #database(): string {
+    return `lockstep-notes:${this.#source.key}:${this.#source.personId}`;
+  }
+
   /** Without access, only edits that never reached the server are kept. A new link then sends them. */
   #dropLocalCopies(): void {
     if (!this.#persistence?.synced) return;
-    if (this.state === 'saved') for (const { discard } of this.#unsaved.all) discard();
+    if (this.state === 'saved') for (const { name } of this.#unsaved.all) this.#unsaved.delete(name);
     if (this.state === 'closed' && this.#unsaved.all.length === 0) void this.#persistence.clearData();
   }
 }

@@ -6,7 +6,7 @@
   import Kbd from '$lib/ui/Kbd.svelte';
   import Note from '$lib/ui/Note.svelte';
   import { getReview } from '../review.svelte.js';
-  import { blankDraft, stillMentioned, type CommentDraft } from './comment-draft.js';
+  import { blankDraft, labelsOf, stillMentioned, type CommentDraft } from './comment-draft.js';
   import LabelPicker from './LabelPicker.svelte';
   import MentionBox from './MentionBox.svelte';
 
@@ -28,7 +28,7 @@
   let busy = $state(false);
   let error = $state<string | null>(null);
   const draft = $derived(drafts.get(id) ?? blankDraft(label));
-  const empty = $derived(draft.text.trim() === '' && draft.labels.length === 0);
+  const empty = $derived(draft.text.trim() === '' && labelsOf(draft).length === 0);
   const change = (fields: Partial<CommentDraft>) => drafts.set(id, { ...draft, ...fields });
 
   function takeFocus(form: HTMLElement) {
@@ -64,7 +64,7 @@
     onmention={(person) => change({ mentions: stillMentioned(draft.text, [...draft.mentions, person]) })}
     onkeydown={handleKey}
   />
-  {#if withLabels}<LabelPicker labels={draft.labels} onchange={(labels) => change({ labels })} />{/if}
+  {#if withLabels}<LabelPicker labels={draft.labels} bind:typed={() => draft.typedLabel ?? '', (typedLabel) => change({ typedLabel })} onchange={(labels) => change({ labels })} />{/if}
   {#if error}<Note tone="danger" role="alert">{error}</Note>{/if}
   {#if !draftsAreStored()}
     <p class="small muted">This browser is not storing drafts, so a reload would lose this one.</p>

@@ -2,12 +2,18 @@
   import { MAX_LABEL_LENGTH, MAX_LABELS, SUGGESTED_LABELS } from '$lib/protocol/review-rules.js';
   import { getReview } from '../review.svelte.js';
 
-  let { labels, onchange }: { labels: string[]; onchange: (labels: string[]) => void } = $props();
+  interface Props {
+    labels: string[];
+    /** A label that is being typed. */
+    typed: string;
+    onchange: (labels: string[]) => void;
+  }
+
+  let { labels, typed = $bindable(), onchange }: Props = $props();
 
   const { discussion } = getReview();
   const offered = $derived([...new Set([...SUGGESTED_LABELS, ...discussion.index.labels, ...labels])]);
   const full = $derived(labels.length >= MAX_LABELS);
-  let typed = $state('');
 
   function toggle(label: string) {
     onchange(labels.includes(label) ? labels.filter((other) => other !== label) : [...labels, label]);

@@ -7,6 +7,7 @@ export const NEW_THREAD = 'new';
 
 export interface CommentDraft extends Draft {
   labels: string[];
+  typedLabel?: string;
   /** Those who were picked from the list, which tells apart people with one name. */
   mentions: Actor[];
   /** What a new thread is about. */
@@ -16,6 +17,10 @@ export interface CommentDraft extends Draft {
 }
 
 export const blankDraft = (title: string): CommentDraft => ({ title, text: '', labels: [], mentions: [] });
+
+/** A label that was typed counts, even if Enter was never pressed. */
+export const labelsOf = ({ labels, typedLabel = '' }: CommentDraft): string[] =>
+  typedLabel.trim() ? [...labels, typedLabel] : labels;
 
 /**
  * The idempotency key to send a draft under. The server replaces the text of a comment whose key it knows, so the

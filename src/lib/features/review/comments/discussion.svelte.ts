@@ -9,14 +9,14 @@ import { getPresence } from '$lib/features/presence/presence.svelte.js';
 import type { Comment, CommentAnchor, Reaction } from '$lib/protocol/review.js';
 import { toast, toastError } from '$lib/ui/toast.svelte.js';
 import { elementAnchor, scrollToAnchor } from './comment-anchors.js';
-import { blankDraft, keyFor, NEW_THREAD, type CommentDraft } from './comment-draft.js';
+import { blankDraft, keyFor, labelsOf, NEW_THREAD, type CommentDraft } from './comment-draft.js';
 import { CommentIndex, type Filter } from './comment-index.svelte.js';
 import { byRank, type LiveThread } from './thread-list.svelte.js';
 
-const contentOf = ({ text, labels, mentions }: CommentDraft) => ({
-  body: text,
-  labels,
-  mentionIds: mentions.map(({ id }) => id),
+const contentOf = (draft: CommentDraft) => ({
+  body: draft.text,
+  labels: labelsOf(draft),
+  mentionIds: draft.mentions.map(({ id }) => id),
 });
 
 /** A run's comments, with this user's filter, selection, drafts and read state. */
@@ -171,7 +171,7 @@ export class Discussion {
     // Whatever was typed while it was on its way is the start of another.
     const latest = this.drafts.get(id);
     const rest = latest?.text.startsWith(text) ? latest.text.slice(text.length) : latest?.text;
-    if (latest && rest?.trim()) this.drafts.set(id, { ...latest, text: rest, labels: [], sent: undefined });
+    if (latest && rest?.trim()) this.drafts.set(id, { ...latest, text: rest, labels: [], typedLabel: '', sent: undefined });
     else this.drafts.delete(id);
     if (!anchor) return;
     this.filter = 'open';

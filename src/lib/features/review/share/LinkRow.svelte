@@ -8,6 +8,7 @@
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
   import { formatDateTime, plural } from '$lib/ui/format.js';
   import RelativeTime from '$lib/ui/RelativeTime.svelte';
+  import { singleClick } from '$lib/ui/single-click.js';
   import { ROLES } from './roles.js';
 
   let { link, onrevoke }: { link: Link; onrevoke: () => void } = $props();
@@ -24,7 +25,7 @@
 </script>
 
 <li class="stack">
-  <div class="row wrap">
+  <div class="row wrap" {@attach singleClick}>
     <strong>{ROLES[link.role].label}</strong>
     <span class="grow small muted">
       made by {link.createdBy.name}
