@@ -56,7 +56,7 @@ test('words stay words, and stay, when a thread is resolved or deleted under the
     await expect(thread(dana.page)).toContainText('Resolved by Owner');
     await dana.button('Start another thread here').click();
     await keyboard.type('Half a thought');
-    await box(dana.page, 'Another label').fill('curt');
+    await box(dana.page, 'Another label').first().fill('curt');
 
     await dana.button('Start').click();
     await dana.page.getByRole('link', { name: 'Open the original trace of turn 1' }).click();
@@ -75,7 +75,10 @@ test('words stay words, and stay, when a thread is resolved or deleted under the
     await expect(dana.page.getByText('Lockstep cannot be reached')).toBeVisible();
     await dana.button('Comment').click();
     await expect(box(dana.page, 'Comment')).toBeHidden();
-    expect((await owner.get(`${api}/comments`)).map(({ body, labels }) => [body, ...labels])).toEqual([['First'], ['Half a thought', 'curt']]);
+    expect((await owner.get(`${api}/comments`)).map(({ body, labels }) => [body, ...labels])).toEqual([
+      ['First'],
+      ['Half a thought', 'curt'],
+    ]);
   });
 
   await test.step('the picker tells namesakes apart', async () => {

@@ -35,7 +35,8 @@ export const describeVotes = (tally: Tally, [latest]: Earlier[] = []): string =>
 
 export function describeTurnout({ count, voterCount, round, replacedCount }: VoteTurnout): string {
   const parts = [
-    (count > 0 || !replacedCount) && `${plural(count, 'vote')} from ${plural(voterCount, 'person', 'people')}`,
+    (count > 0 || !replacedCount) &&
+      `${plural(count, 'vote')} from ${plural(voterCount, 'person', 'people')}`,
     replacedCount && `${plural(replacedCount, 'vote')} on earlier answers`,
   ];
   const cast = parts.filter(Boolean).join(', and ');

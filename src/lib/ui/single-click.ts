@@ -30,7 +30,11 @@ export function singleClick(group: HTMLElement): () => void {
   group.toggleAttribute('data-paused', pause !== undefined);
   group.addEventListener('click', handleClick, options);
   // The ignored click must not take the focus from a field that the first one opened.
-  group.addEventListener('mousedown', (event) => pause && event.target === group && event.preventDefault(), options);
+  group.addEventListener(
+    'mousedown',
+    (event) => pause && event.target === group && event.preventDefault(),
+    options,
+  );
   return () => {
     groups.delete(group);
     lifetime.abort();

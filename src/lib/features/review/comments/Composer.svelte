@@ -64,7 +64,11 @@
     onmention={(person) => change({ mentions: stillMentioned(draft.text, [...draft.mentions, person]) })}
     onkeydown={handleKey}
   />
-  {#if withLabels}<LabelPicker labels={draft.labels} bind:typed={() => draft.typedLabel ?? '', (typedLabel) => change({ typedLabel })} onchange={(labels) => change({ labels })} />{/if}
+  {#if withLabels}<LabelPicker
+      labels={draft.labels}
+      bind:typed={() => draft.typedLabel ?? '', (typedLabel) => change({ typedLabel })}
+      onchange={(labels) => change({ labels })}
+    />{/if}
   {#if error}<Note tone="danger" role="alert">{error}</Note>{/if}
   {#if !draftsAreStored()}
     <p class="small muted">This browser is not storing drafts, so a reload would lose this one.</p>

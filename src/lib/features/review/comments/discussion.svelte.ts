@@ -171,7 +171,8 @@ export class Discussion {
     // Whatever was typed while it was on its way is the start of another.
     const latest = this.drafts.get(id);
     const rest = latest?.text.startsWith(text) ? latest.text.slice(text.length) : latest?.text;
-    if (latest && rest?.trim()) this.drafts.set(id, { ...latest, text: rest, labels: [], typedLabel: '', sent: undefined });
+    if (latest && rest?.trim())
+      this.drafts.set(id, { ...latest, text: rest, labels: [], typedLabel: '', sent: undefined });
     else this.drafts.delete(id);
     if (!anchor) return;
     this.filter = 'open';
