@@ -2,7 +2,7 @@ import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi 
 import { comparisonAnalysis } from '../../src/lib/protocol/analysis.js';
 import { runAt } from '../support/replay.js';
 import { startTestServer, type TestServer } from '../support/server.js';
-import { choicesOf, startChatModel, textOf, usageOf, type Call, type Llama } from './support/llama.js';
+import { choicesOf, startChatModel, textOf, usageOf, type Llama } from './support/llama.js';
 import { recordTauRun, SYSTEM_PROMPT } from './support/tau-bench.js';
 
 // What the model says is never asserted: only what it was sent, and what Lockstep made of its answers.
