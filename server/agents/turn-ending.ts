@@ -2,10 +2,12 @@ import { excerpt, unavailable } from '../util/failures.js';
 import type { AgentEvent } from './agent.js';
 import { ArmFailure, looksLikeOutsideFailure } from './failures.js';
 
+export const CUT_SHORT = 'The answer was cut at the token limit.';
+
 const OPENING_LENGTH = 1000;
 
 const STOP_WARNINGS = new Map([
-  ['max_tokens', 'The answer was cut at the token limit.'],
+  ['max_tokens', CUT_SHORT],
   ['refusal', 'The agent refused to go on.'],
 ]);
 

@@ -68,6 +68,15 @@ describe.each(Object.entries(CLIENTS))('through the %s API', (api, { from, to, o
     [{ prompt: ROUTER, model: from }],
   );
 
+  it('warns when the last answer of a turn was cut at the token limit', async () => {
+    const { play, of } = site.attach({}, recording);
+    provider.script = ({ system }) => ({ text: 'It has', finish: system === ROUTER ? 'length' : undefined });
+    await play(() => ask(open(from), true, { system: ROUTER }).then(() => ask(open(from), true)));
+    expect(of('warning')).toEqual([]);
+    await play(() => ask(open(from), true, { system: ROUTER }));
+    expect(of('warning')).toMatchObject([{ text: 'The answer was cut at the token limit.' }]);
+  });
+
   it.each([true, false])(
     'changes the main calls, leaves the router, and records all (streamed: %s)',
     async (stream) => {

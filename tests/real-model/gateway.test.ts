@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { CUT_SHORT } from '../../server/agents/turn-ending.js';
 import { serviceSetting } from '../agents/support/services.js';
 import {
   compare,
@@ -9,7 +10,7 @@ import {
   PROMPT,
   startLockstep,
 } from '../agents/support/shop.js';
-import { startChatModel, textOf, usageOf } from './support/llama.js';
+import { choicesOf, startChatModel, textOf, usageOf } from './support/llama.js';
 
 // What the model says is never asserted: only what it was sent, and what Lockstep made of its answers.
 
@@ -49,6 +50,9 @@ test('Pydantic AI plays through the gateway, and only its variant gets the chang
       expect(usageOf(call).prompt_tokens).toBe(await llama.countTokens(prompt));
     }
     expect(turns.map(({ output }) => output).join('')).toBe(calls.map(textOf).join(''));
+    expect(turns.filter(({ warnings }) => warnings?.includes(CUT_SHORT))).toHaveLength(
+      calls.filter((call) => choicesOf(call).at(-1).finish_reason === 'length').length,
+    );
     const answered = calls.at(-1)!.body.messages.filter(({ role }) => role === 'assistant');
     expect(answered.map(({ content }) => content ?? '')).toEqual(calls.slice(0, -1).map(textOf));
     expect(run[`${arm}Metrics`]).toMatchObject({

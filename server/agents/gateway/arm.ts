@@ -74,7 +74,8 @@ export class GatewayArm {
 
     const message = keys.removeFrom(messageOf(played.reason));
     // The agent only passed on what happened to it, so the failure must not lose it the comparison.
-    if (turn.providerError) throw unavailable(`${message} Its last model call failed. ${turn.providerError}`);
+    if (turn.providerError)
+      throw unavailable(`The agent's last model call failed. ${turn.providerError}\n${message}`);
     if (played.reason instanceof Error && message !== played.reason.message) played.reason.message = message;
     throw played.reason;
   }

@@ -8,6 +8,7 @@ import { toText } from '../../telemetry/content/values.js';
 import { messageOf } from '../../util/errors.js';
 import { log } from '../../util/log.js';
 import type { AgentEvent, ToolUpdate } from '../agent.js';
+import { CUT_SHORT } from '../turn-ending.js';
 import { readAnswer, type CallOutcome } from './answer.js';
 import { recordOf, type EndedCall, type SentCall, type SpanPlace } from './call-record.js';
 import type { SeenKeys } from './keys.js';
@@ -17,6 +18,8 @@ import { modelOf, type WireCall } from './wires/index.js';
 const GRACE_MS = 250;
 /** An agent's next call often follows an answer at once, and must not wait for the last one to be stored. */
 const STORE_AFTER_MS = 500;
+
+const TOKEN_LIMIT = /^(length|max_tokens|max_output_tokens)$/i;
 
 export interface TurnOptions extends Omit<SpanPlace, 'labels'> {
   /** Its index in the recording's turns. */
@@ -47,6 +50,7 @@ export class GatewayTurn {
   #storeTimer: NodeJS.Timeout | undefined;
   #unanswered: { id: string | null; name: string; shownAs: string }[] = [];
   #toolCount = 0;
+  #wasCut = false;
   #isOver = false;
 
   constructor(options: TurnOptions, deps: TurnDeps) {
@@ -82,6 +86,8 @@ export class GatewayTurn {
     // A tool that gives structured output, or whose result is the answer, sends the model nothing back.
     for (const { shownAs: id } of isCompleted ? this.#unanswered : [])
       this.emit({ type: 'tool', update: { id, status: 'completed' } });
+    // Few protocols say that an answer was cut. Only the last call counts: an earlier one may be a classifier limited on purpose.
+    if (isCompleted && this.#wasCut) this.emit({ type: 'warning', text: CUT_SHORT });
     await this.#store();
     this.#emitUsage();
     this.emit({ type: 'waited', ms: performance.now() - since });
@@ -103,6 +109,7 @@ export class GatewayTurn {
   async #read(sent: SentCall, outcome: CallOutcome, endedAt: number, onAnswer: (id: string) => void) {
     const answer = await readAnswer(sent.call.wire, outcome, this.#deps.keys);
     if (answer.id) onAnswer(answer.id);
+    this.#wasCut = TOKEN_LIMIT.test(answer.finish ?? '');
     this.providerError = outcome.wasAborted ? null : answer.error;
     if (this.#options.showTools) this.#showCalls(answer.parts);
     if (answer.usage) this.#spent.push({ model: modelOf(sent.call), usage: answer.usage });

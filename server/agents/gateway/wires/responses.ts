@@ -28,5 +28,6 @@ export const responses: Wire = {
     reasoningEffort: ['reasoning.effort'],
   },
   joinEvents,
-  finishOf: ({ status }) => (status === 'in_progress' || status === 'queued' ? undefined : asText(status)),
+  finishOf: ({ status, incomplete_details: cut }) =>
+    status === 'in_progress' || status === 'queued' ? undefined : asText(asObject(cut).reason ?? status),
 };

@@ -42,7 +42,7 @@ export interface ProtocolTurn {
 /** Plays one turn, and returns what the protocol needs to go on from it. */
 export type PlayTurn = (turn: ProtocolTurn) => Promise<Json | undefined>;
 
-export const CUT_SHORT = 'The answer was cut at the token limit.';
+export { CUT_SHORT } from '../../turn-ending.js';
 
 /** The earlier turns to send with a message. */
 export const sentHistory = ({ setting, history }: ProtocolTurn): EarlierTurn[] =>
