@@ -33,6 +33,8 @@ export interface KindSettings<Setting> {
   editable?: {
     /** What the API may set: no `id`, and nothing that starts a program or holds a secret. */
     schema: z.ZodObject;
+    /** True if `schema` refuses a url whose query holds a secret. Otherwise any query is taken for one. */
+    checksQuery?: boolean;
     form: Omit<AgentForm, 'kind'>;
   };
 }

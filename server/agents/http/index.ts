@@ -13,7 +13,7 @@ export const httpKind: AgentKind<HttpAgentSetting> = {
     schema: httpAgentSetting,
     // A command's arguments and variables may hold keys, so only the program is shown.
     target: ({ command, url }) => command ?? withoutQuery(url),
-    editable: { schema: httpAgentInput, form: httpAgentForm },
+    editable: { schema: httpAgentInput, checksQuery: true, form: httpAgentForm },
   },
   createAdapter(deps) {
     const { workRoot, otlpUrl, redactor, telemetry, models } = deps;

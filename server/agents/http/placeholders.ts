@@ -21,6 +21,10 @@ export const placeholdersIn = (template: unknown): string[] => [
   ...new Set(textsIn(template).flatMap((text) => [...text.matchAll(PLACEHOLDER)].map(([, name]) => name!))),
 ];
 
+/** The parts of a text that are sent as they were written. */
+export const fixedParts = (text: string): string[] =>
+  text.split(PLACEHOLDER).filter((_, index) => index % 2 === 0);
+
 /** What follows `attribute:` or `env:` in each placeholder of that sort. */
 export const keysIn = (template: unknown, sort: 'attribute' | 'env'): string[] =>
   placeholdersIn(template).flatMap((name) =>

@@ -1,7 +1,9 @@
-import { keysIn, placeholdersIn, textsIn } from './placeholders.js';
+import { fixedParts, keysIn, placeholdersIn, textsIn } from './placeholders.js';
 
 const SECRET_NAME =
   /authorization|cookie|secret|passw|credential|signature|(?:^|[-_]|api|access|auth|bearer)(?:auth|key|token|jwt)$/i;
+/** Azure's names for a function's key and a signature. */
+const SECRET_PARAMETER = /^(?:code|sig)$/i;
 /** A scheme with its credentials, or a long run of letters and digits such as a key has. */
 const SECRET_VALUE = /^(?:bearer|basic) |(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{20}/i;
 const MIN_SECRET_LENGTH = 4;
@@ -22,22 +24,42 @@ function underSecretNames(value: unknown): string[] {
   );
 }
 
-/** The values in a setting's headers and body that look like credentials, by their name or their form. */
-export function writtenSecrets({ headers = {}, body }: Templates): string[] {
-  const named = underSecretNames([headers, body]).filter(isFixed);
-  const shaped = textsIn(headers).filter((value) => isFixed(value) && SECRET_VALUE.test(value));
-  return [...new Set([...named, ...shaped])];
+/** The keys in a value that also has placeholders, such as the cookie `session=…; user={userId}`. */
+const besidePlaceholders = (value: string): string[] =>
+  fixedParts(value)
+    .flatMap((part) => part.split(/[\s;,=]+/))
+    .filter((word) => SECRET_VALUE.test(word));
+
+function inQuery(url: string): string[] {
+  const pairs = [...new URLSearchParams(/[?#](.*)/s.exec(url)?.[1])];
+  return pairs.flatMap(([key, value]) => {
+    if (!isFixed(value)) return besidePlaceholders(value);
+    if (value && (SECRET_NAME.test(key) || SECRET_PARAMETER.test(key))) return value;
+    return [key, value].filter((text) => isFixed(text) && SECRET_VALUE.test(text));
+  });
+}
+
+/** The values in a setting's query, headers and body that look like credentials, by their name or their form. */
+export function writtenSecrets({ url = '', headers = {}, body }: Templates): string[] {
+  const named = underSecretNames([headers, body]);
+  const inHeaders = textsIn(headers);
+  return [
+    ...new Set([
+      ...named.filter(isFixed),
+      ...inHeaders.filter((value) => isFixed(value) && SECRET_VALUE.test(value)),
+      ...[...named, ...inHeaders].filter((value) => !isFixed(value)).flatMap(besidePlaceholders),
+      ...inQuery(url),
+    ]),
+  ];
 }
 
 /** Returns a function that hides a setting's secrets, in the forms in which a request or an echo of it has them. */
 export function maskerOf(setting: Templates, env: NodeJS.ProcessEnv): (text: string) => string {
-  const { url = '', headers, body } = setting;
-  const query = [...new URLSearchParams(/\?([^#]*)/.exec(url)?.[1])];
+  const { url, headers, body } = setting;
   const secrets = [
     ...writtenSecrets(setting).map((value) => value.replace(/^(?:bearer|basic) /i, '')),
-    ...query.flatMap(([key, value]) => (SECRET_NAME.test(key) || SECRET_VALUE.test(value) ? value : [])),
     ...keysIn([url, headers, body], 'env').map((name) => env[name] ?? ''),
-  ].filter((secret) => secret.length >= MIN_SECRET_LENGTH && isFixed(secret));
+  ].filter((secret) => secret.length >= MIN_SECRET_LENGTH);
   const forms = secrets
     .flatMap((secret) => [
       secret,

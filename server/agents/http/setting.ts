@@ -123,7 +123,7 @@ export const httpAgentInput = z.strictObject(requestFields).superRefine((setting
   for (const field of TEMPLATES) {
     if (keysIn(setting[field], 'env').length > 0) {
       report(context, [[[field], '{env:…} can be used only in settings.json']]);
-    } else if (field !== 'url' && writtenSecrets({ [field]: setting[field] }).length > 0) {
+    } else if (writtenSecrets({ [field]: setting[field] }).length > 0) {
       report(context, [
         [[field], 'This looks like a secret. Set this agent in settings.json, with {env:NAME}'],
       ]);

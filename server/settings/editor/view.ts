@@ -20,9 +20,11 @@ export const settingsAnswer = settingsView
   .meta({ id: 'Settings' });
 
 /** Returns the agent as API input, or null if it holds something that only the file may set. */
-export function inputOf({ id, ...fields }: AgentSetting): AgentInput | null {
+export function inputOf(setting: AgentSetting): AgentInput | null {
+  const { id, ...fields } = setting;
   const { data } = agentInput.safeParse(fields);
-  return data && data.url === withoutQuery(data.url) ? data : null;
+  if (!data) return null;
+  return kindSettingsOf(setting).editable?.checksQuery || data.url === withoutQuery(data.url) ? data : null;
 }
 
 export function viewSettings({ settings, agents, models }: SettingsEditorDeps): SettingsView {

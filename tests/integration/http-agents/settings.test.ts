@@ -42,6 +42,10 @@ test('commands, folders and secrets come only from the file', async () => {
     { headers: { Authorization: 'written-down' } },
     { headers: { 'x-internal': 'a1b2c3d4e5f6a7b8c9d0e1f2' } },
     { body: { q: '{message}', apiKey: 'written-down' } },
+    { headers: { cookie: 'session=a1b2c3d4e5f6a7b8c9d0e1f2; user={userId}' } },
+    { url: `${PLAIN.url}?user={userId}&key=written-down` },
+    { url: `${PLAIN.url}?code=written-down` },
+    { url: `${PLAIN.url}?a1b2c3d4e5f6a7b8c9d0e1f2` },
   ];
   for (const fields of fileOnly) {
     expect((await put('new', fields)).status, JSON.stringify(fields)).toBe(400);
@@ -52,9 +56,14 @@ test('commands, folders and secrets come only from the file', async () => {
   expect(settings.agents.map(({ input }) => input)).toEqual(fileOnly.map(() => null));
   expect(JSON.stringify(settings)).not.toMatch(/written-down|from-the-environment|a1b2c3/);
 
-  const open = { headers: { 'x-customer': '{userId}', 'x-tenant': 'acme' } };
+  const open = {
+    url: `${PLAIN.url}?user={userId}&stream=false`,
+    headers: { 'x-customer': '{userId}', 'x-tenant': 'acme', authorization: 'Bearer {userId}' },
+  };
   const { body } = await put('new', open);
   expect(body.agents.at(-1)).toMatchObject({ id: 'new', kindLabel: 'HTTP', input: { ...PLAIN, ...open } });
+  expect((await put('new', { ...open, name: 'Edited' })).status).toBe(200);
+  expect((await api.request('DELETE', '/api/settings/agents/new')).status).toBe(200);
 });
 
 const exchange = (id: string, message: string) =>
