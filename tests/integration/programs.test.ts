@@ -296,6 +296,35 @@ describe('checkouts', () => {
     await expect.poll(checkouts).toHaveLength(1);
   });
 
+  test('a setup command that failed is not run again for the next runs, but is later', async () => {
+    const log = join(repo.scratch, 'setups');
+    const more = { setup: `printf x >> '${log}'; exit 1` };
+    const code = await repository(more).pin('main');
+    const setupsAfter = async (runId: string) => {
+      await expect(acquire(more, { runId, code })).rejects.toThrow(/exited with code 1[^]*not run again/);
+      return readFileSync(log, 'utf8').length;
+    };
+    expect([await setupsAfter('a'), await setupsAfter('b')]).toEqual([1, 1]);
+
+    await programs.close();
+    programs = open({ failedSetupMs: 1 });
+    expect(await setupsAfter('a')).toBe(2);
+    await expect.poll(() => setupsAfter('a')).toBe(3);
+  });
+
+  test('a base URL in the .env at the top of the repository is where the gateway forwards', async () => {
+    const baseUrlFor = async (code = null as any) => {
+      const lease = await acquire({ inheritEnv: false }, { code });
+      lease.release({ reuse: false });
+      return lease.gateway.given.OPENAI_BASE_URL;
+    };
+    repo.write({ '.env': 'OPENAI_BASE_URL=http://127.0.0.1:3/top' });
+    expect(await baseUrlFor()).toBe('http://127.0.0.1:3/top');
+    expect(await baseUrlFor(await repository().pin('main'))).toBe('http://127.0.0.1:3/top');
+    repo.write({ 'service/.env': 'OTHER=1' });
+    expect(await baseUrlFor()).toBeUndefined();
+  });
+
   test('a project that is its own data folder keeps its files, and ours are not its changes', async () => {
     await programs.close();
     repo.write({ 'checkouts/cart.py': 'mine' });

@@ -4,6 +4,7 @@ import { rm, symlink } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { describeCode } from '../../../src/lib/domain/code-version.js';
 import type { CodeVersion } from '../../../src/lib/protocol/config.js';
+import { messageOf } from '../../util/errors.js';
 import { unavailable } from '../../util/failures.js';
 import { log } from '../../util/log.js';
 import { unlessAborted } from '../../util/timeouts.js';
@@ -22,6 +23,11 @@ export interface CheckoutRequest {
   arm: string;
   /** Hides what the settings say to redact. */
   redact(text: string): string;
+}
+
+interface CheckoutLimits {
+  idleMs: number;
+  failedSetupMs: number;
 }
 
 type CheckoutPlace = Extract<Place, { checkout: string }>;
@@ -82,17 +88,19 @@ async function linkEnvFiles({ setting, repository }: CheckoutRequest, folder: st
 /** Gives each arm a checkout of its commit, set up once, shared by the arm's processes, and deleted when unused. */
 export class Checkouts {
   readonly #checkouts = new Map<string, Checkout>();
+  /** The errors of setup commands that failed lately, which every run of an experiment would meet again. */
+  readonly #failedSetups = new Map<string, Error>();
   readonly #removals = new Set<Promise<void>>();
   /** A server that was killed has left its checkouts behind. */
   readonly #swept: Promise<void>;
   readonly #folder: string;
   readonly #store: CommitStore;
-  readonly #idleMs: number;
+  readonly #limits: CheckoutLimits;
 
-  constructor(folder: string, store: CommitStore, idleMs: number) {
+  constructor(folder: string, store: CommitStore, limits: CheckoutLimits) {
     this.#folder = folder;
     this.#store = store;
-    this.#idleMs = idleMs;
+    this.#limits = limits;
     this.#swept = remove(this.#folder)
       .then(() => store.prune())
       .catch((err: unknown) => log.warn({ err }, 'old snapshots could not be deleted'));
@@ -104,13 +112,15 @@ export class Checkouts {
     const envFiles = await envFilesOf(setting, repository);
     signal.throwIfAborted();
     const key = JSON.stringify([setting, repository, code.snapshot ?? code.commit, arm, envFiles]);
+    const failure = this.#failedSetups.get(key);
+    if (failure) throw failure;
     const checkout = this.#checkouts.get(key) ?? this.#add(key, request);
     clearTimeout(checkout.expiry);
     checkout.users++;
     const release = () => {
       if (--checkout.users > 0) return;
       if (!checkout.isReady) return this.#discard(key, checkout);
-      checkout.expiry = setTimeout(() => this.#discard(key, checkout), this.#idleMs).unref();
+      checkout.expiry = setTimeout(() => this.#discard(key, checkout), this.#limits.idleMs).unref();
     };
     try {
       await unlessAborted(checkout.made, signal);
@@ -130,13 +140,18 @@ export class Checkouts {
     // The name does not tell the arm: a path in an answer would show it to those who vote blind.
     const place = { checkout: join(this.#folder, randomUUID().slice(0, 8)), repository: request.repository };
     const abandon = new AbortController();
-    const made = this.#make(request, place, abandon.signal).then(() => void (checkout.isReady = true));
+    const made = this.#make(key, request, place, abandon.signal).then(() => void (checkout.isReady = true));
     const checkout: Checkout = { place, made, isReady: false, abandon, users: 0 };
     this.#checkouts.set(key, checkout);
     return checkout;
   }
 
-  async #make(request: CheckoutRequest, place: CheckoutPlace, signal: AbortSignal): Promise<void> {
+  async #make(
+    key: string,
+    request: CheckoutRequest,
+    place: CheckoutPlace,
+    signal: AbortSignal,
+  ): Promise<void> {
     const { setting, repository, code } = request;
     await this.#swept;
     if (!(await this.#store.checkOut(repository, code.snapshot ?? code.commit, place.checkout))) {
@@ -146,7 +161,16 @@ export class Checkouts {
       throw unavailable(`${nameOf(setting)} cannot run ${describeCode(code)} again: ${why}.`);
     }
     signal.throwIfAborted();
-    await runSetup(request, place, signal);
+    await runSetup(request, place, signal).catch((error: unknown) => {
+      if (signal.aborted) throw error;
+      const { failedSetupMs } = this.#limits;
+      const failure = unavailable(
+        `${messageOf(error)}\nAfter a failure it is not run again for ${failedSetupMs / 1000} s.`,
+      );
+      this.#failedSetups.set(key, failure);
+      setTimeout(() => this.#failedSetups.delete(key), failedSetupMs).unref();
+      throw failure;
+    });
     await linkEnvFiles(request, place.checkout);
   }
 

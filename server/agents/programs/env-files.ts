@@ -1,5 +1,6 @@
+import { existsSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { parseEnv } from 'node:util';
 import type { Environment } from '../process/environment.js';
 import { secretsIn } from './output.js';
@@ -21,10 +22,24 @@ export async function secretsInFiles(paths: string[]): Promise<string[]> {
   return (await Promise.all(paths.map(read))).flatMap(secretsIn);
 }
 
-/** The variables that a program in `folder` is likely to load for itself, where its environment does not set them. */
+const LOADED = ['.env', '.env.local'];
+
+/**
+ * The files that a program in `folder` is likely to load for itself: its own, or else the nearest above it in its
+ * repository, which is where python-dotenv looks next.
+ */
+export function loadedEnvFiles(folder: string): string[] {
+  let nearest: string[] = [];
+  for (let at = folder; ; at = dirname(at)) {
+    const found = LOADED.map((name) => join(at, name)).filter((path) => existsSync(path));
+    if (at === folder && found.length > 0) return found;
+    if (nearest.length === 0) nearest = found;
+    if (existsSync(join(at, '.git'))) return nearest;
+    if (at === dirname(at)) return [];
+  }
+}
+
+/** The variables of those files, which the program has where its environment does not set them. */
 export async function variablesInFiles(folder: string): Promise<Environment> {
-  return Object.assign(
-    {},
-    ...(await Promise.all(['.env', '.env.local'].map((name) => read(join(folder, name))))),
-  );
+  return Object.assign({}, ...(await Promise.all(loadedEnvFiles(folder).map(read))));
 }

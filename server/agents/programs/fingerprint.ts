@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readdir, realpath, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { envFilesIn } from './env-files.js';
+import { envFilesIn, loadedEnvFiles } from './env-files.js';
 import type { ProgramFolders } from './folders.js';
 import { gitOrNull, itemsOf } from './git.js';
 import { MAX_WATCHED_FILES } from './limits.js';
@@ -76,5 +76,5 @@ export async function workingTreeFingerprint(
   const files = await sourceFiles(cwd, folders.oursIn(cwd));
   if (files.length > MAX_WATCHED_FILES) return null;
   const code = files.filter((path) => !NOT_CODE.test(path));
-  return fingerprintOf([...code, ...(await envFilesIn(cwd)), ...namedFiles(setting)]);
+  return fingerprintOf([...code, ...(await envFilesIn(cwd)), ...loadedEnvFiles(cwd), ...namedFiles(setting)]);
 }

@@ -10,7 +10,7 @@ import { Checkouts } from './checkouts.js';
 import { CommitStore } from './commit-store.js';
 import { fingerprintOf, namedFiles, workingTreeFingerprint } from './fingerprint.js';
 import { ProgramFolders, within } from './folders.js';
-import { IDLE_MS, MAX_PROGRAMS, PLACE_WAIT_MS } from './limits.js';
+import { FAILED_SETUP_MS, IDLE_MS, MAX_PROGRAMS, PLACE_WAIT_MS } from './limits.js';
 import { envFilesOf } from './place.js';
 import { findRepository, type Repository } from './repository.js';
 import { RunningProgram, type ProgramGateway } from './running-program.js';
@@ -27,7 +27,7 @@ export interface ProgramsDeps<Gateway> {
   openGateway: (env: Environment) => Promise<Gateway>;
   /** Null unless redaction is set. */
   redactor?: () => Promise<Redactor | null>;
-  limits?: { programs?: number; idleMs?: number; placeWaitMs?: number };
+  limits?: { programs?: number; idleMs?: number; placeWaitMs?: number; failedSetupMs?: number };
 }
 
 export interface ProgramRequest {
@@ -83,10 +83,16 @@ export class Programs<Gateway extends ProgramGateway> {
 
   constructor(deps: ProgramsDeps<Gateway>) {
     this.#deps = deps;
-    this.#limits = { programs: MAX_PROGRAMS, idleMs: IDLE_MS, placeWaitMs: PLACE_WAIT_MS, ...deps.limits };
+    this.#limits = {
+      programs: MAX_PROGRAMS,
+      idleMs: IDLE_MS,
+      placeWaitMs: PLACE_WAIT_MS,
+      failedSetupMs: FAILED_SETUP_MS,
+      ...deps.limits,
+    };
     this.#folders = new ProgramFolders(deps.workRoot);
     this.#store = new CommitStore(this.#folders);
-    this.#checkouts = new Checkouts(this.#folders.checkouts, this.#store, this.#limits.idleMs);
+    this.#checkouts = new Checkouts(this.#folders.checkouts, this.#store, this.#limits);
   }
 
   repositoryOf(setting: ProgramSetting): AgentRepository {

@@ -6,6 +6,8 @@ export const PLACE_WAIT_MS = 10_000;
 export const IDLE_MS = 5 * 60_000;
 export const START_SECONDS = 120;
 export const SETUP_SECONDS = 1800;
+/** For this long, runs get the error of a setup command that failed, and do not run it again. */
+export const FAILED_SETUP_MS = 60_000;
 export const GIT_SECONDS = 300;
 /** The most that a working tree's uncommitted and untracked files may hold, since a copy of them is kept. */
 export const MAX_SNAPSHOT_BYTES = 200 * 1024 * 1024;

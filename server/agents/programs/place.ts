@@ -4,7 +4,7 @@ import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:pa
 import { unavailable } from '../../util/failures.js';
 import type { Environment } from '../process/environment.js';
 import { editableFolders } from './editable-installs.js';
-import { envFilesIn, secretsInFiles } from './env-files.js';
+import { envFilesIn, loadedEnvFiles, secretsInFiles } from './env-files.js';
 import { baseEnvironment, fill, referencedValues } from './environment.js';
 import { within } from './folders.js';
 import { secretArguments, secretsIn } from './output.js';
@@ -58,11 +58,10 @@ async function pythonPath(command: string, env: Environment, place: Place): Prom
   return all.length > 0 ? { PYTHONPATH: all.join(delimiter) } : {};
 }
 
-/** The `.env` files that the program could load: those of its own folder, and of the repository's top. */
+/** The `.env` files that the program could load: those of its own folder or the nearest above, and of the repository's top. */
 export async function envFilesOf(setting: ProgramSetting, repository?: Repository): Promise<string[]> {
-  const folders = repository
-    ? [resolve(repository.root, repository.prefix), repository.root]
-    : [folderOf(setting)];
+  const own = repository ? resolve(repository.root, repository.prefix) : folderOf(setting);
+  const folders = [own, ...loadedEnvFiles(own).map(dirname), ...(repository ? [repository.root] : [])];
   return (await Promise.all([...new Set(folders)].map(envFilesIn))).flat();
 }
 
