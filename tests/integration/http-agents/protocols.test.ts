@@ -227,6 +227,20 @@ test('LangGraph: a retry replaces its message, and a lost thread or an unnamed g
   expect(unnamed.arms.control.error).toMatch(/Set "assistantId".*shop, billing/);
 });
 
+test('LangGraph: a paused subgraph’s text is shown once, and each parallel interrupt is asked once', async () => {
+  const { agent, id } = await shop('langgraph', { interrupts: 'next-message' });
+  const paused = await (await lockstep.play(id, ['subgraph', 'A-1'])).reaches({ status: 'completed' });
+  expect(outputs(paused.arms.control)).toEqual([`First.\n\nSecond.\n\n${QUESTION}`, heard(['subgraph'])]);
+
+  const run = await lockstep.play(id, ['both']);
+  for (const name of ['a', 'b']) {
+    await run.reaches({ arms: { control: { waiting: { title: `Question ${name}` } } } });
+    await answer(run, 'input', `Answer ${name}`);
+  }
+  expect(outputs((await run.reaches({ status: 'completed' })).arms.control)).toEqual([heard(['both'])]);
+  expect(agent.requests.at(-1)!.body.command.resume).toEqual({ a: 'Answer a', b: 'Answer b' });
+});
+
 test('every conversation goes on after Lockstep restarts', async () => {
   const runs = [];
   for (const protocol of ALL) {

@@ -175,6 +175,31 @@ export async function startLangGraphShop({ lookupFails = false } = {}) {
     if (said === 'boom') return (write({ error: 'KeyError', message: "'order'" }, 'error'), response.end());
     if (said === 'hang') return say([{ type: 'text', text: 'Wait' }]);
     if (said === 'ask') return pause('ask', QUESTION);
+    // A subgraph's messages reach the graph's state only when it ends. The second changes its id, as some providers' do.
+    const ofSubgraph = ['First.', 'Second.'].map((content) => ({ type: 'ai', id: content, content }));
+    if (said === 'subgraph') {
+      for (const [index, it] of ofSubgraph.entries()) {
+        const chunk = { ...it, type: 'AIMessageChunk', id: index === 0 ? it.id : 'run-1' };
+        write([chunk, { langgraph_node: 'model' }], 'messages|returns:1');
+      }
+      write({ messages: [...thread.messages, ...ofSubgraph] }, 'values|returns:1');
+      return pause('subgraph', QUESTION);
+    }
+    if (waiting === 'subgraph') ofSubgraph.forEach(add);
+    if (said === 'both') {
+      thread.waiting = 'both';
+      for (const id of ['a', 'b']) {
+        send('updates', { __interrupt__: [{ id, value: `Question ${id}` }] });
+        send('values', { messages: thread.messages, __interrupt__: [{ id, value: `Question ${id}` }] });
+      }
+      return response.end();
+    }
+    if (waiting === 'both' && !(command.resume.a && command.resume.b)) {
+      return (
+        write({ error: 'RuntimeError', message: 'Give the id of each interrupt' }, 'error'),
+        response.end()
+      );
+    }
     const call = { id: 'call-1', name: said === 'order' ? 'lookup' : 'refund', args: { id: 'A-1' } };
     if (said === 'order' || said === 'refund') {
       say(

@@ -117,6 +117,7 @@ export class GraphMessages {
     const { text, reasoning } = contentOf(answer);
     // Some providers' finished messages have another id than their chunks had.
     const wasStreamed = this.#streamed.get(key) || [...this.#streamed.values()].includes(text);
+    if (wasStreamed && text) this.#streamed.set(key, text);
     if (isRoot && !wasStreamed) {
       if (!this.#streamed.has(key)) output.reasoning(reasoning, key);
       output.text(text, key);
