@@ -1,3 +1,4 @@
+import { changesCode } from '../../src/lib/domain/code-version.js';
 import type { Measures, Metrics, ToolCall, Turn } from '../../src/lib/protocol/conversation.js';
 import { sumMeasures } from '../../src/lib/domain/measures.js';
 import type {
@@ -131,6 +132,7 @@ export function summaryOf(record: RunRecord): RunSummary {
     spanId: inputs.recording.spanId,
     hypothesis: inputs.config?.hypothesis ?? null,
     dimensions: inputs.config?.dimensions ?? [],
+    ...(changesCode(inputs.config ?? {}) && { changesCode: true }),
     ...withReleasedNames(armSummaries(record)),
     firstDriftTurn: drifted.length ? Math.min(...drifted) : null,
     parent: inputs.parent,

@@ -56,7 +56,8 @@ test('a run plays and records the commits that its refs had when it was created'
   });
   repo.git('branch', '--force', 'moving', 'main');
 
-  const { setups, controlResponse, variantResponse } = await play(run);
+  const { setups, controlResponse, variantResponse, changesCode } = await play(run);
+  expect(changesCode).toBe(true);
   expect([controlResponse, variantResponse]).toEqual([
     'No. small heard: Hello',
     'Please wait. large heard: Hello',

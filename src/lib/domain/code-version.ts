@@ -12,6 +12,10 @@ export function describeCode({ ref, commit, snapshot }: CodeVersion, id = shortC
 export const isSameCode = (a: CodeVersion, b: CodeVersion): boolean =>
   (a.snapshot ?? a.commit) === (b.snapshot ?? b.commit);
 
+export function changesCode({ commits: { control, ...variants } = {} }: Pick<Config, 'commits'>): boolean {
+  return Object.values(variants).some((code) => !control || !isSameCode(code, control));
+}
+
 /** The code of each arm, such as `control: main at 1a2b3c4`. Empty if the config names no ref. */
 export const describeCommits = ({ commits = {} }: Pick<Config, 'commits'>): string[] =>
   Object.entries(commits).map(([arm, code]) => `${arm}: ${describeCode(code)}`);

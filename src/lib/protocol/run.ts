@@ -204,6 +204,8 @@ export const runSummary = z
     queue,
     hypothesis: z.string().nullable(),
     dimensions: config.shape.dimensions,
+    /** Set if a variant runs other code than the control. */
+    changesCode: z.boolean().optional(),
     controlModel: z.string().nullable(),
     variantModel: z.string().nullable(),
     controlSessionId: z.string().nullable(),

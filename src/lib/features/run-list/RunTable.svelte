@@ -28,6 +28,7 @@
   <div class="row wrap">
     {#if describeScope(run)}<Badge>{describeScope(run)}</Badge>{/if}
     {#if playedAlone(run)}<Badge tone="control">Control alone</Badge>{/if}
+    {#if run.changesCode}<Badge tone="variant">Code</Badge>{/if}
     {#each run.dimensions as dimension (dimension)}<Badge tone="variant">
         {DIMENSION_LABELS[dimension]}
       </Badge>{/each}

@@ -9,7 +9,7 @@
 
   function describe(run: RunSummary): string {
     if (run.kind === 'review') return 'Review room';
-    const changed = run.dimensions.join(', ').replaceAll('_', ' ');
+    const changed = [...(run.changesCode ? ['code'] : []), ...run.dimensions].join(', ').replaceAll('_', ' ');
     const subject = run.hypothesis || (changed && `Changed ${changed}`);
     return [describeScope(run), subject].filter(Boolean).join(': ') || 'Comparison';
   }
