@@ -264,7 +264,7 @@ describe('confirming a change', () => {
   });
 
   it("concludes nothing from a failed turn, and does not blame the arm for a provider's error", async () => {
-    const { play, arm } = site.attach({ promptEdits: [edit] }, recordingOf([[{ prompt: PROMPT }]]));
+    const { play, arm, of } = site.attach({ promptEdits: [edit] }, recordingOf([[{ prompt: PROMPT }]]));
     const crash = new ArmFailure('The agent answered HTTP 500.');
     await expect(play(() => Promise.reject(crash))).rejects.toBe(crash);
     expect(arm.overrides).toMatchObject([{ status: 'unconfirmed' }]);
@@ -276,5 +276,11 @@ describe('confirming a change', () => {
     expect(failure).not.toBeInstanceOf(ArmFailure);
     expect(failure.message).toContain('The provider answered HTTP 401: Incorrect API key provided: [key]');
     expect(failure.message + JSON.stringify(site.spans)).not.toContain(apiKey);
+
+    expect(of('warning')).toEqual([]);
+    await play(() => ask(CLIENTS.chat.open('gpt-4o'), false).catch(() => 'Sorry, try again later.'));
+    expect(of('warning')).toMatchObject([
+      { text: expect.stringMatching(/answered, but .*HTTP 401.*\[key\]/) },
+    ]);
   });
 });

@@ -68,6 +68,11 @@ export class GatewayArm {
     const [played] = await Promise.allSettled([play()]);
     if (played.status === 'fulfilled') this.#tally.complete(options.turn);
     await turn.end(played.status === 'fulfilled');
+    // Many agents catch a provider's error and apologise, which would pass for an answer.
+    if (played.status === 'fulfilled' && turn.providerError) {
+      const text = `The agent answered, but its last model call failed. ${turn.providerError}`;
+      options.emit({ type: 'warning', text });
+    }
     const reports = this.overrides.filter(({ detail }) => detail !== null);
     if (reports.length > 0) options.emit({ type: 'overrides', reports });
     if (played.status === 'fulfilled') return played.value;
