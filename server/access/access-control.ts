@@ -13,6 +13,8 @@ export interface AccessChange {
   experimentId?: string;
   /** Set when only this person's permissions changed, so that each arrival does not recheck everyone else. */
   personId?: string;
+  /** Set when all that changed is that this experiment has made the run. */
+  addedTo?: string;
 }
 
 export interface AccessControlDeps {
@@ -28,7 +30,7 @@ const hasExpired = ({ expiresAt }: { expiresAt: string | null }) =>
 
 /**
  * Says who holds a token and what they may do, for HTTP, Yjs and Socket.IO alike.
- * Nothing is cached, so a revocation takes effect at once.
+ * No role, login or link is cached, so a revocation takes effect at once.
  */
 export class AccessControl {
   /**
@@ -66,18 +68,25 @@ export class AccessControl {
   async identify(token: string): Promise<Actor | null> {
     const person = await this.holderOf(token);
     if (!person) return null;
-    const permissions = await this.permissionsOf(person);
+    const permissions = await this.permissionsOn(person);
     return permissions.opensAnyRun || permissions.scope ? person : null;
   }
 
   /** For a caller, this is limited by what they came with. For a person read from the store, it is all that they may do. */
-  async permissionsOf(actor: Actor): Promise<Permissions> {
-    const active = (await this.#deps.store.grants(actor.id)).filter((link) => linkStatus(link) === 'active');
-    return new Permissions(await this.#standingOf(actor), active);
+  permissionsOf(actor: Actor): Promise<Permissions> {
+    return this.#read(actor);
+  }
+
+  /**
+   * Like `permissionsOf`, but of a linked experiment's runs it knows only `runId`. So its cost does not grow with
+   * the experiment.
+   */
+  permissionsOn(actor: Actor, runId?: string): Promise<Permissions> {
+    return this.#read(actor, runId === undefined ? [] : [runId]);
   }
 
   async may(actor: Actor, permission: Permission, runId?: string): Promise<boolean> {
-    return (await this.permissionsOf(actor)).allows(permission, runId);
+    return (await this.permissionsOn(actor, runId)).allows(permission, runId);
   }
 
   /** The source sessions and the arms' sessions of some runs. */
@@ -86,10 +95,18 @@ export class AccessControl {
     return [...new Set(sessions.flatMap((ids) => ids ?? []))];
   }
 
-  /** Whether a person has never been able to see which arm is which. Revoked and expired links count too. */
+  /**
+   * Whether a person has never been able to see which arm is which. Revoked and expired links count too, and so do
+   * reveals. An experiment's runs have the same arms, so seeing any of them counts.
+   */
   async isBlind(actor: Actor, runId: string): Promise<boolean> {
-    const everHeld = await this.#deps.store.grants(actor.id);
-    return !new Permissions(await this.#standingOf(actor), everHeld).allows('watch', runId);
+    const { store } = this.#deps;
+    const everHeld = new Permissions(await this.#standingOf(actor), await store.grants(actor.id, [runId]));
+    if (everHeld.allows('watch', runId)) return false;
+    const experimentId = await store.experimentOf(runId);
+    if (experimentId === null) return true;
+    const seen = await Promise.all(everHeld.linkedRuns('watch').map((id) => store.experimentOf(id)));
+    return !seen.includes(experimentId);
   }
 
   person(personId: string): Promise<Actor | null> {
@@ -119,6 +136,12 @@ export class AccessControl {
     const renamed = { ...actor, name };
     this.renames.publish(renamed);
     return renamed;
+  }
+
+  async #read(actor: Actor, runIds?: string[]): Promise<Permissions> {
+    const grants = await this.#deps.store.grants(actor.id, runIds);
+    const active = grants.filter((link) => linkStatus(link) === 'active');
+    return new Permissions(await this.#standingOf(actor), active);
   }
 
   /** Reads the credential again, because a socket keeps its actor for as long as it is open. */

@@ -79,14 +79,16 @@ export async function guard(
       'use your account, open a link that has not expired or been revoked, or send a Bearer token';
     throw new AppError('unauthenticated', `Log in first: ${advice}.`);
   }
-  const permissions = await accessControl.permissionsOf(actor);
-  if (permissions.allows(may, on === 'run' && typeof runId === 'string' ? runId : undefined)) return null;
+  const run = on === 'run' && typeof runId === 'string' ? runId : undefined;
+  const permissions = await accessControl.permissionsOn(actor, run);
+  if (permissions.allows(may, run)) return null;
   if (on === undefined) throw refusal(permissions, VERBS[may]);
 
   if (on === 'experiment') {
     if (typeof experimentId === 'string' && permissions.allowsInExperiment(may, experimentId)) return null;
   } else if (on !== 'run') {
-    const sessions = await accessControl.sessionsOf(permissions.linkedRuns(may));
+    const runIds = (await accessControl.permissionsOf(actor)).linkedRuns(may);
+    const sessions = await accessControl.sessionsOf(runIds);
     if (on === 'trace' ? sessions.length > 0 : sessions.some((id) => id === sessionId)) return sessions;
   }
   throw refusal(permissions, `${VERBS[may]} this ${on}`);

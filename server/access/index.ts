@@ -1,3 +1,5 @@
+import { LRUCache } from 'lru-cache';
+import { MAX_EXPERIMENT_RUNS } from '../../src/lib/protocol/experiment-limits.js';
 import type { Notice } from '../../src/lib/protocol/notices.js';
 import type { SettingsStore } from '../settings/settings-store.js';
 import type { Channel, Unsubscribe } from '../util/channel.js';
@@ -48,23 +50,41 @@ export interface Access {
   close(): void;
 }
 
+/** A link to an experiment opens the sessions of all its runs, which are too many to read at every request. */
+function cachedSessions(runs: AccessControlDeps['runs']) {
+  const cache = new LRUCache<string, Promise<string[] | null>>({ max: 4 * MAX_EXPERIMENT_RUNS });
+  return {
+    forget: (runId: string) => cache.delete(runId),
+    sessionIds(runId: string) {
+      const known = cache.get(runId);
+      if (known) return known;
+      const reading = runs.sessionIds(runId);
+      cache.set(runId, reading);
+      reading.catch(() => cache.delete(runId));
+      return reading;
+    },
+  };
+}
+
 export async function createAccess(deps: AccessDeps): Promise<Access> {
   const { store, memberStore, runs, notices, address, ownerToken, settings } = deps;
-  const accessControl = new AccessControl(deps);
+  const sessions = cachedSessions(runs);
+  const accessControl = new AccessControl({ ...deps, runs: sessions });
   const expiry = new ExpiryWatch({
     store,
     onExpired: (target) => accessControl.changes.publish(changeOf(target)),
   });
   const links = new Links({ store, runs, notices, accessControl, expiry });
 
-  accessControl.changes.subscribe(({ runId, experimentId }) => {
-    if (runId) notices.publish({ topic: 'links', runId });
+  accessControl.changes.subscribe(({ runId, experimentId, addedTo }) => {
+    if (runId && !addedTo) notices.publish({ topic: 'links', runId });
     if (experimentId) notices.publish({ topic: 'experiment-links', id: experimentId });
   });
   const stopFollowingRuns = runs.changes.subscribe(({ runId, experimentId, created, deleted }) => {
+    sessions.forget(runId);
     if (deleted) accessControl.changes.publish({ runId });
     if (created && experimentId) {
-      links.runAdded(runId).catch((err: unknown) => log.error({ err }, 'open sockets missed a new run'));
+      links.runAdded(runId, experimentId).catch((err: unknown) => log.error({ err }, 'open sockets missed a new run'));
     }
   });
   await expiry.check();

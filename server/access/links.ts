@@ -78,11 +78,19 @@ export class Links {
   }
 
   /** Extends the open sockets of everyone with a link to an experiment to a run that it has just made. */
-  async runAdded(runId: string): Promise<void> {
+  async runAdded(runId: string, addedTo: string): Promise<void> {
     const links = (await this.#deps.store.links(runId)).filter((link) => linkStatus(link) === 'active');
     for (const personId of new Set(links.flatMap(({ people }) => people.map(({ id }) => id)))) {
-      this.#deps.accessControl.changes.publish({ runId, personId });
+      this.#deps.accessControl.changes.publish({ runId, personId, addedTo });
     }
+  }
+
+  /** Makes a change to a person, and then has the lists of who joined through each of their links read again. */
+  async announcing<T>(personId: string, change: () => Promise<T>): Promise<T> {
+    const joined = await this.#deps.store.linksJoined(personId);
+    const result = await change();
+    for (const link of joined) this.#deps.accessControl.changes.publish({ ...changeOf(link), personId });
+    return result;
   }
 
   /**

@@ -46,10 +46,10 @@ export class Members {
 
   /** `visitor` is whoever the request came from. A guest keeps their id, and so all that they wrote and voted. */
   async add({ name, inviteId, ...details }: NewMember, visitor: Actor | null): Promise<Actor> {
-    const { store, accessControl } = this.#deps;
+    const { store, accessControl, links } = this.#deps;
     const person: Actor = { kind: 'member', id: isGuest(visitor) ? visitor.id : await this.#newId(), name };
     const account = { person, passwordHash: null, oidcSubject: null, ...details };
-    const outcome = await store.accounts.add(account, new Date().toISOString(), inviteId);
+    const outcome = await links.announcing(person.id, () => store.accounts.add(account, new Date().toISOString(), inviteId));
     if (outcome === 'invite_gone') throw inviteGone();
     if (outcome === 'taken')
       throw new AppError('conflict', `${details.email} already has an account. Log in instead.`);
@@ -66,8 +66,8 @@ export class Members {
   /** If the visitor is a guest, gives what they wrote, voted and joined to the member that they have logged in as. */
   async adoptGuest(member: Actor, visitor: Actor | null): Promise<void> {
     if (!isGuest(visitor) || visitor.id === member.id) return;
-    const { store, accessControl } = this.#deps;
-    await store.accounts.merge(visitor.id, member.id);
+    const { store, accessControl, links } = this.#deps;
+    await links.announcing(visitor.id, () => store.accounts.merge(visitor.id, member.id));
     for (const transfer of this.#transfers) await transfer(visitor.id, member);
     accessControl.renames.publish(member);
     for (const { id } of [visitor, member]) accessControl.personChanges.publish(id);
@@ -82,7 +82,7 @@ export class Members {
 
   async remove(id: string): Promise<Member> {
     const member = await this.get(id);
-    await this.#deps.store.accounts.remove(id);
+    await this.#remove(id);
     await this.#applyChange(id);
     return member;
   }
@@ -92,9 +92,14 @@ export class Members {
     const { store, accessControl } = this.#deps;
     const isOne = (await store.accounts.roleOf(id)) === 'guest';
     const guest = found(isOne ? await store.accounts.person(id) : null, `guest ${id}`);
-    await store.accounts.remove(id);
+    await this.#remove(id);
     accessControl.personChanges.publish(id);
     return guest;
+  }
+
+  #remove(id: string): Promise<void> {
+    const { store, links } = this.#deps;
+    return links.announcing(id, () => store.accounts.remove(id));
   }
 
   /** Someone who kept a link or an invitation of their own could come back through it, so those end with the right to make them. */

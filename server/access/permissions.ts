@@ -108,6 +108,12 @@ export class Permissions {
     }
   }
 
+  /** Extends any links to an experiment to a run that it has made since these permissions were read. */
+  addRun(runId: string, experimentId: string): void {
+    if (!this.#experimentIds.has(experimentId)) return;
+    this.#linkRoles.set(runId, [...this.#rolesIn(runId), ...this.#rolesIn(experimentId)]);
+  }
+
   /** The one permission check. Without `runId`, it asks whether the permission holds throughout the workspace. */
   allows(permission: Permission, runId?: string): boolean {
     return (

@@ -1,3 +1,4 @@
+import { setImmediate as nextTick } from 'node:timers/promises';
 import type { Actor } from '../../src/lib/protocol/access.js';
 import type {
   Ballot,
@@ -102,7 +103,7 @@ export class Voting {
 
     if (reveal) await this.#startRound(runId);
     const reason = input.reason || null;
-    const blind = (await accessControl.isBlind(voter, runId)) && !(await store.isUnblinded(runId, voter.id));
+    const blind = await accessControl.isBlind(voter, runId);
     const vote = { voter, turn, version, reason, blind, choice: paper.preferenceOf(voter.id, turn, choice) };
     if (!(await store.cast(runId, vote, pair.answers, new Date().toISOString()))) throw closed();
     this.#deps.notices.publish({ topic: 'votes', runId });
@@ -124,6 +125,8 @@ export class Voting {
   async revealAll(runIds: string[], by: Actor): Promise<void> {
     const runs = [];
     for (const runId of runIds) {
+      // Loading thousands of runs must not hold up other requests.
+      await nextTick();
       const run = await this.#deps.runs.get(runId);
       if (run) runs.push({ runId, versions: [...new BallotPaper(run, this.#deps.secret).versions()] });
     }

@@ -57,8 +57,13 @@ export interface AccessStore {
   }): Promise<boolean>;
   /** Every link that a person ever joined through, the latest first, and whether its target's votes are revealed. */
   linksJoined(personId: string): Promise<(StoredLink & { revealed: boolean; joinedAt: string })[]>;
-  /** The same links, with a link to an experiment repeated as a link to each of the experiment's runs. */
-  grants(personId: string): Promise<(StoredLink & { revealed: boolean })[]>;
+  /**
+   * The same links, with a link to an experiment repeated as a link to each of the experiment's runs. With `among`,
+   * it is repeated only for those runs.
+   */
+  grants(personId: string, among?: string[]): Promise<(StoredLink & { revealed: boolean })[]>;
+  /** Null for a run that is in no experiment. */
+  experimentOf(runId: string): Promise<string | null>;
 }
 
 export type CommentContent = Pick<Comment, 'body' | 'labels' | 'mentions'>;
@@ -144,7 +149,6 @@ export interface VoteStore {
   reveal(runs: { runId: string; versions: string[] }[], reveal: Reveal): Promise<void>;
   /** Does nothing unless the current round is revealed. Everyone who has joined the run by then is unblinded. */
   startRound(runId: string): Promise<void>;
-  isUnblinded(runId: string, personId: string): Promise<boolean>;
   /** Deletes a person's votes that are not yet revealed, and returns the runs that had any. */
   discardBy(personId: string): Promise<string[]>;
 }

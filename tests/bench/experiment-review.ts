@@ -18,17 +18,19 @@ const agent = await startTownAgent({
   script: (turn) => turn.say(`${turn.model} answers ${turn.text}. `.repeat(20)),
 });
 let server = await startTestServer({ agentUrl: agent.url });
-const rows: Record<string, { ms: number }> = {};
 
-/** Records the median time of `samples` calls. */
+/** Prints the median time of `samples` calls, and their mean CPU time, which a busy machine changes less. */
 async function time(step: string, samples: number, work: (sample: number) => Promise<unknown>) {
   const times: number[] = [];
+  const cpuBefore = process.cpuUsage();
   for (let sample = 0; sample < samples; sample++) {
     const start = performance.now();
     await work(sample);
     times.push(performance.now() - start);
   }
-  rows[step] = { ms: Math.round(times.sort((a, b) => a - b)[samples >> 1]!) };
+  const { user, system } = process.cpuUsage(cpuBefore);
+  const median = times.sort((a, b) => a - b)[samples >> 1]!;
+  console.log(`${step}: ${Math.round(median)} ms, CPU ${Math.round((user + system) / 1000 / samples)} ms`);
 }
 
 try {
@@ -47,7 +49,9 @@ try {
     concurrency: 16,
   });
   const path = `/api/experiments/${id}`;
-  while ((await server.api.get(path)).status === 'running') await sleep(2000);
+  await time('play the runs', 1, async () => {
+    while ((await server.api.get(path)).status === 'running') await sleep(2000);
+  });
   server = await server.restart();
   await time('first queue after a restart', 1, () => server.api.get(`${path}/queue`));
 
@@ -83,7 +87,6 @@ try {
   await time('reveal', 1, () => server.api.post(`${path}/reveal`));
   await time('verdicts', SAMPLES, () => api.get(`${path}/votes`));
   for (const { progress, socket } of reviewers) [progress, socket].forEach((client) => client.close());
-  console.table(rows);
 } finally {
   await server.dispose();
   await agent.stop();

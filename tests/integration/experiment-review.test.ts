@@ -187,6 +187,33 @@ test('turns are assigned by hand or spread evenly, and return to the pool when t
   expect((await server.api.get(`${experiment.path}/votes`)).count).toBe(1);
 });
 
+test('whoever could see one of its runs is sighted in all of them', async () => {
+  const experiment = await startExperiment(server, sessions(2), CONFIG);
+  const [seen, voted] = (await experiment.finished()).runIds;
+  const [ann, bo] = [await experiment.invite('blind'), await experiment.invite('blind')];
+  const { token } = await server.api.post(`/api/comparison-run/${seen}/links`, { role: 'viewer' });
+  await ann.post('/api/join', { token });
+  await voteOnItems(ann, [{ runId: voted, turn: 0 }], 'fancy');
+  await voteOnItems(bo, [{ runId: voted, turn: 0 }], 'plain');
+  expect(await server.api.post(`${experiment.path}/reveal`)).toMatchObject({
+    sighted: { variant: 1, control: 0 },
+    blind: { variant: 0, control: 1 },
+  });
+});
+
+test('removing a guest tells the open pages that list them', async () => {
+  const experiment = await startExperiment(server, sessions(1), CONFIG);
+  const [runId] = (await experiment.finished()).runIds;
+  const ann = await experiment.invite('blind');
+  const { token } = await server.api.post(`/api/comparison-run/${runId}/links`, { role: 'viewer' });
+  await ann.post('/api/join', { token });
+  const socket = await openSocket(server.url, server.token);
+  onTestFinished(() => void socket.close());
+  await server.api.delete(`/api/guests/${ann.id}`);
+  await expect.poll(() => socket.notices).toContainEqual({ topic: 'links', runId });
+  await expect.poll(() => socket.notices).toContainEqual({ topic: 'experiment-links', id: experiment.id });
+});
+
 test('people’s verdict counts sessions, however many turns, repeats and votes each has', async () => {
   const experiment = await startExperiment(
     server,

@@ -189,7 +189,7 @@ export class ExperimentReviews {
     const read = async () => {
       const voters: Actor[] = [];
       for (const person of await accessControl.peopleIn(id)) {
-        if ((await accessControl.permissionsOf(person)).allowsInExperiment('vote', id)) voters.push(person);
+        if ((await accessControl.permissionsOn(person)).allowsInExperiment('vote', id)) voters.push(person);
       }
       return voters;
     };

@@ -10,6 +10,7 @@ import type { Experiment, Trial } from '../../../src/lib/protocol/experiment.js'
 import type { Preference, Tally } from '../../../src/lib/protocol/review.js';
 import { agreementOf, cohenKappa } from '../../review/agreement.js';
 import type { StoredVote } from '../../store/review-store.js';
+import { groupBy } from '../../util/group-by.js';
 import { conclude, missingResultsOf, outcomeOf, type MissingResults } from '../conclusion.js';
 import { winFor } from '../score-trial.js';
 import { mean, scoreInterval } from '../statistics.js';
@@ -25,16 +26,6 @@ const PAIRS: [VerdictSource, VerdictSource][] = [
   ['people', 'judge'],
   ['checks', 'judge'],
 ];
-
-function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)!.push(item);
-  }
-  return groups;
-}
 
 const bySession = <Item extends { sessionId: string }>(items: Item[]) => groupBy(items, (it) => it.sessionId);
 

@@ -34,7 +34,7 @@ export function experimentReviewRoutes(deps: ExperimentReviewRouteDeps) {
 
   async function reviewFor(actor: Actor, experimentId: string): Promise<ExperimentReview> {
     const { name } = await experiments.record(experimentId);
-    const permissions = await accessControl.permissionsOf(actor);
+    const permissions = await accessControl.permissionsOn(actor);
     const access = found(permissions.inExperiment(experimentId), `experiment "${experimentId}"`);
     return {
       ...access,
@@ -155,7 +155,7 @@ export function experimentReviewRoutes(deps: ExperimentReviewRouteDeps) {
       answer: { contentTypes: ['text/markdown', 'text/html', 'application/json', 'application/xml'] },
       async handle({ params, query: { format }, actor, request, response }) {
         const { writeReport } = await import('../../experiments/review/report.js');
-        const maySee = (await accessControl.permissionsOf(actor)).allowsInExperiment('watch', params.id);
+        const maySee = (await accessControl.permissionsOn(actor)).allowsInExperiment('watch', params.id);
         const sighted = maySee && {
           experiment: await creators.name(await experiments.get(params.id)),
           decision: (await experimentNotes.texts(params.id))[DECISION] ?? '',

@@ -107,7 +107,7 @@ export function loginRoutes(access: Access) {
       access: { may: 'connect' },
       answer: workspaceAccess,
       async handle(context) {
-        const { role, everywhere } = await accessControl.permissionsOf(context.actor);
+        const { role, everywhere } = await accessControl.permissionsOn(context.actor);
         return { role: found(role, 'such login any more'), permissions: everywhere };
       },
     }),

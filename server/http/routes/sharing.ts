@@ -17,7 +17,7 @@ export function sharingRoutes({ accessControl, authenticator, links }: Access, {
       async handle(context) {
         const { runId } = context.params;
         await assertRun(runId);
-        return found((await accessControl.permissionsOf(context.actor)).inRun(runId), `run ${runId}`);
+        return found((await accessControl.permissionsOn(context.actor, runId)).inRun(runId), `run ${runId}`);
       },
     }),
     route({

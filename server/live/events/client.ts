@@ -34,6 +34,10 @@ export class Client {
     return this.#permissions.allows(permission, runId);
   }
 
+  addRun(runId: string, experimentId: string): void {
+    this.#permissions.addRun(runId, experimentId);
+  }
+
   /** Reads the permissions again. Closes the connection of someone who has lost a run, or has none left. */
   async refreshPermissions(): Promise<void> {
     const before = this.#permissions;

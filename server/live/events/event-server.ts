@@ -130,11 +130,12 @@ export class EventServer {
   }
 
   /** Reads the affected clients' permissions again, and tells those who have the run to do the same. */
-  recheck({ runId, experimentId, personId }: AccessChange): void {
+  recheck({ runId, experimentId, personId, addedTo }: AccessChange): void {
     this.#sessions.clear();
     for (const client of personId ? this.#clients.of(personId) : this.#clients.all()) {
       void client.enqueue(async () => {
-        await client.refreshPermissions();
+        if (runId && addedTo) client.addRun(runId, addedTo);
+        else await client.refreshPermissions();
         this.#presenceRooms.refreshMember(client);
         if (experimentId && client.may('open', experimentId))
           client.socket.emit('notice', { topic: 'experiment-access', id: experimentId } satisfies Notice);

@@ -66,6 +66,7 @@ export function sqliteAccessStore(db: Database): AccessStore {
      FROM grants JOIN links ON id = link_id WHERE person_id = ? ORDER BY grants.rowid DESC`,
   );
   const runsOf = db.prepare<[string], string>('SELECT id FROM runs WHERE experiment_id = ?').pluck();
+  const experimentOf = db.prepare<[string], string | null>('SELECT experiment_id FROM runs WHERE id = ?').pluck();
   const linksJoined = (personId: string) =>
     joinedBy.all(personId).map((row) => ({ ...row, revealed: row.revealed === 1 }));
 
@@ -94,10 +95,13 @@ export function sqliteAccessStore(db: Database): AccessStore {
     targetsExpiring: async (after, until) => targetsExpiring.all(after, until),
     join: async (entry) => join(entry),
     linksJoined: async (personId) => linksJoined(personId),
-    grants: async (personId) =>
+    grants: async (personId, among) =>
       linksJoined(personId).flatMap((link) => {
-        const runIds = link.experimentId === null ? [] : runsOf.all(link.experimentId);
+        const { experimentId } = link;
+        if (experimentId === null) return [link];
+        const runIds = among?.filter((id) => experimentOf.get(id) === experimentId) ?? runsOf.all(experimentId);
         return [link, ...runIds.map((runId) => ({ ...link, runId, experimentId: null }))];
       }),
+    experimentOf: async (runId) => experimentOf.get(runId) ?? null,
   };
 }

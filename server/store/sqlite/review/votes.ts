@@ -71,7 +71,6 @@ export function sqliteVoteStore(db: Database): VoteStore {
        SELECT experiment_id FROM runs JOIN experiment_reviews USING (experiment_id)
        WHERE runs.id = @runId AND revealed_at IS NOT NULL)`,
   );
-  const isUnblinded = db.prepare('SELECT 1 FROM unblinded WHERE run_id = ? AND person_id = ?');
   const discard = db
     .prepare<[string], string>(
       `DELETE FROM votes WHERE person_id = ? AND run_id NOT IN (SELECT run_id FROM reveals)
@@ -131,7 +130,6 @@ export function sqliteVoteStore(db: Database): VoteStore {
       new Map(answers.all(runId).map(([version, json]) => [version, parseJson(json) as VotedAnswers])),
     reveal: async (runs, by) => reveal(runs, by),
     startRound: async (runId) => startRound({ runId }),
-    isUnblinded: async (runId, personId) => isUnblinded.get(runId, personId) !== undefined,
     discardBy: async (personId) => [...new Set(discard.all(personId))],
   };
 }
