@@ -84,7 +84,9 @@ export async function createAccess(deps: AccessDeps): Promise<Access> {
     sessions.forget(runId);
     if (deleted) accessControl.changes.publish({ runId });
     if (created && experimentId) {
-      links.runAdded(runId, experimentId).catch((err: unknown) => log.error({ err }, 'open sockets missed a new run'));
+      links
+        .runAdded(runId, experimentId)
+        .catch((err: unknown) => log.error({ err }, 'open sockets missed a new run'));
     }
   });
   await expiry.check();

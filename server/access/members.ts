@@ -49,7 +49,9 @@ export class Members {
     const { store, accessControl, links } = this.#deps;
     const person: Actor = { kind: 'member', id: isGuest(visitor) ? visitor.id : await this.#newId(), name };
     const account = { person, passwordHash: null, oidcSubject: null, ...details };
-    const outcome = await links.announcing(person.id, () => store.accounts.add(account, new Date().toISOString(), inviteId));
+    const outcome = await links.announcing(person.id, () =>
+      store.accounts.add(account, new Date().toISOString(), inviteId),
+    );
     if (outcome === 'invite_gone') throw inviteGone();
     if (outcome === 'taken')
       throw new AppError('conflict', `${details.email} already has an account. Log in instead.`);

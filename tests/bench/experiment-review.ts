@@ -77,12 +77,10 @@ try {
   const personIds = reviewers.map((reviewer) => reviewer.id);
   await time('spread two votes a turn', 1, () => server.api.post(`${path}/assignments`, { personIds }));
   const { items } = await api.get(`${path}/queue`);
-  await time('vote', SAMPLES, (sample) =>
-    api.post(`/api/comparison-run/${items[sample].runId}/votes`, {
-      turn: items[sample].turn,
-      choice: 'left',
-    }),
-  );
+  await time('vote', SAMPLES, (sample) => {
+    const { runId, turn } = items[sample % items.length];
+    return api.post(`/api/comparison-run/${runId}/votes`, { turn, choice: 'left' });
+  });
   await time('queue', SAMPLES, () => api.get(`${path}/queue`));
   await time('reveal', 1, () => server.api.post(`${path}/reveal`));
   await time('verdicts', SAMPLES, () => api.get(`${path}/votes`));

@@ -66,7 +66,9 @@ export function sqliteAccessStore(db: Database): AccessStore {
      FROM grants JOIN links ON id = link_id WHERE person_id = ? ORDER BY grants.rowid DESC`,
   );
   const runsOf = db.prepare<[string], string>('SELECT id FROM runs WHERE experiment_id = ?').pluck();
-  const experimentOf = db.prepare<[string], string | null>('SELECT experiment_id FROM runs WHERE id = ?').pluck();
+  const experimentOf = db
+    .prepare<[string], string | null>('SELECT experiment_id FROM runs WHERE id = ?')
+    .pluck();
   const linksJoined = (personId: string) =>
     joinedBy.all(personId).map((row) => ({ ...row, revealed: row.revealed === 1 }));
 
@@ -99,7 +101,8 @@ export function sqliteAccessStore(db: Database): AccessStore {
       linksJoined(personId).flatMap((link) => {
         const { experimentId } = link;
         if (experimentId === null) return [link];
-        const runIds = among?.filter((id) => experimentOf.get(id) === experimentId) ?? runsOf.all(experimentId);
+        const runIds =
+          among?.filter((id) => experimentOf.get(id) === experimentId) ?? runsOf.all(experimentId);
         return [link, ...runIds.map((runId) => ({ ...link, runId, experimentId: null }))];
       }),
     experimentOf: async (runId) => experimentOf.get(runId) ?? null,
