@@ -52,6 +52,15 @@ function failedToolsCaveat(trials: Trial[]): string[] {
   ];
 }
 
+function warningsCaveat(trials: Trial[], runs: number): string[] {
+  const warnings = trials.flatMap(({ warning }) => warning ?? []);
+  if (warnings.length === 0) return [];
+  const affected = `${formatCount(warnings.length)} of ${plural(runs, 'run')}`;
+  return [
+    `${affected} had a turn with a warning, and its answer was still scored. The first says: ${warnings[0]}`,
+  ];
+}
+
 export function caveatsOf(
   trials: Trial[],
   noResult: ExperimentResults['noResult'],
@@ -70,5 +79,6 @@ export function caveatsOf(
       ? [`${unchanged} not played, since none of the variant's changes applies there.`]
       : []),
     ...others,
+    ...warningsCaveat(withResult, noResult.of),
   ];
 }

@@ -43,6 +43,10 @@ export function syncWithRun(trial: Trial, run: RunDetail): Trial {
     ([name, { turns }]) => run.setups[name]?.stateful && turns.some(({ retries }) => retries),
   );
   const failedTools = failedToolsOf(run);
+  // A broken schema is counted on its own.
+  const [warning] = arms.flatMap(([, { turns }]) =>
+    turns.flatMap((turn) => (turn.brokeSchema ? [] : (turn.warnings ?? []))),
+  );
   return {
     ...trial,
     runId: run.id,
@@ -53,6 +57,7 @@ export function syncWithRun(trial: Trial, run: RunDetail): Trial {
     contradicted: arms.some(([, { overrides }]) => overrides.some(({ status }) => status === 'contradicted')),
     resent,
     ...((trial.failedTools || failedTools.length > 0) && { failedTools }),
+    ...((trial.warning || warning) && { warning }),
     brokeSchema: arms.flatMap(([name, { turns }]) => (turns.some((turn) => turn.brokeSchema) ? name : [])),
     spent: (trial.spentEarlier ?? 0) + costOf(arms.flatMap(([, { turns }]) => turns)),
   };

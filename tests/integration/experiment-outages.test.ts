@@ -219,3 +219,13 @@ test('a retry redoes a failed judging without playing the run again', async () =
   await experiment.reaches({ status: 'completed', trials: [{ score: 1, noResult: null, error: null }] });
   expect(agent.prompts).toHaveLength(6);
 });
+
+test("a turn's warning reaches the experiment's caveats, even when every check passes", async () => {
+  models.script = (request) => ({
+    text: asRecorded(request),
+    finish: request.prompt.endsWith('a2') ? 'length' : undefined,
+  });
+  const experiment = await start(DIRECT, { sessionIds: ['a', 'b'] });
+  const { results } = await experiment.reaches({ status: 'completed' });
+  expect(results.caveats).toEqual([expect.stringMatching(/^1 of 2 runs had a turn with a warning.* limit/)]);
+});

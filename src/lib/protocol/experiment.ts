@@ -126,6 +126,8 @@ export const trial = z
     resent: z.boolean().optional(),
     /** The arms whose answer broke the output schema, which counts as their own failure. */
     brokeSchema: z.array(armName).optional(),
+    /** The first warning on any of its turns, such as an answer given although the model call failed. */
+    warning: z.string().optional(),
     /** The tools that failed for the control where the original's did not. */
     failedTools: z.array(z.string()).optional(),
     reproduction: reproduction.nullish(),

@@ -38,6 +38,7 @@
         [
           trial.error ?? [],
           (trial.brokeSchema ?? []).map((arm) => `The ${arm} broke its output schema.`),
+          trial.warning ?? [],
           (trial.failedTools ?? []).map(
             (tool) => `${tool} failed for the control, and not for the original.`,
           ),

@@ -26,7 +26,7 @@
           <span class="truncate" dir="auto">{person.name}</span>
           <span class="muted num">
             {assigned
-              ? `${formatCount(assignedDone)} of ${formatCount(assigned)} assigned`
+              ? `${formatCount(assignedDone)} of ${formatCount(assigned)} assigned turns done`
               : plural(votes, 'vote')}
             {#if assigned && votes > assignedDone}and {formatCount(votes - assignedDone)} more{/if}
           </span>
