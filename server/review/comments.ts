@@ -143,6 +143,8 @@ export class Comments {
   }
 
   async markSeen(runId: string, reader: Actor): Promise<Visit> {
+    // A key acts as its maker, but they have not seen what their program reads.
+    if (!(await this.#deps.accessControl.may(reader, 'personal'))) return this.lastVisit(runId, reader);
     const seenAt = new Date().toISOString();
     await this.#deps.store.markSeen(runId, reader.id, seenAt);
     this.visits.publish({ runId, personId: reader.id });

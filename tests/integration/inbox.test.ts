@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 import { startExperiment } from '../support/experiment-review.js';
 import { openSocket } from '../support/live.js';
-import { addMember } from '../support/members.js';
+import { addKey, addMember } from '../support/members.js';
 import { invite } from '../support/review.js';
 import { useReviewServer } from '../support/review-server.js';
+import { apiClient } from '../support/server.js';
 
 const world = useReviewServer();
 const summaryOf = async (api) =>
@@ -56,6 +57,7 @@ test('mentions and replies wait for members and guests, across a restart, until 
   expect((await gus.get('/api/inbox')).unread).toBe(1);
   await gus.post('/api/inbox/read');
   expect(await gus.get('/api/inbox')).toMatchObject({ total: 2, unread: 0 });
+  await apiClient(world.server.url, (await addKey(ann.api, 'read')).token).post(`${run.path}/visit`);
   expect((await ann.api.get('/api/inbox')).unread).toBe(2);
   await ann.api.post(`${run.path}/visit`);
   await expect.poll(() => ann.api.get('/api/inbox')).toMatchObject({ total: 2, unread: 0 });
