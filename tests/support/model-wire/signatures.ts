@@ -31,7 +31,8 @@ export function sign(vendor: string, reasoning: string, prefix: string) {
 /** Undefined for a signature that no scripted server made, which may be a real provider's. */
 export function readSignature(signature = '') {
   if (!signature.startsWith('signed_')) return undefined;
-  const [, vendor, reasoning, prefix] = /^signed_([a-z]+)_(\w{12})_(\w{12})-*$/.exec(signature) ?? [];
+  const whole = signature.length % 4 === 0 ? /^signed_([a-z]+)_(\w{12})_(\w{12})-*$/.exec(signature) : null;
+  const [, vendor, reasoning, prefix] = whole ?? [];
   return { vendor, reasoning, prefix };
 }
 
