@@ -160,14 +160,12 @@ export function expectRefundAsked({ arms, questions }: Comparison, model: ModelS
 export async function expectSessions(server: TestServer, run: Comparison) {
   for (const { sessionId } of [run.arms.control, run.arms.variant]) {
     const turns = async () => await server.api.get(`/api/session-conversation?sessionId=${sessionId}`);
-    await expect
-      .poll(turns)
-      .toMatchObject(
-        MESSAGES.map((userInput, turn) => ({
-          userInput,
-          toolCalls: TOOLS.slice(turn, turn + 1).map((name) => ({ name })),
-        })),
-      );
+    await expect.poll(turns).toMatchObject(
+      MESSAGES.map((userInput, turn) => ({
+        userInput,
+        toolCalls: TOOLS.slice(turn, turn + 1).map((name) => ({ name })),
+      })),
+    );
     const rows = await server.api.get('/api/sessions?replays=true');
     const { inputTokens, outputTokens } = tokensOf(5);
     expect(rows.find((row) => row.session_id === sessionId)).toMatchObject({

@@ -22,7 +22,8 @@
     else toast(`This is the experiment’s ${by > 0 ? 'last' : 'first'} run.`, 'neutral');
   }
 
-  const [previous, next] = [() => step(-1).catch(toastError), () => step(1).catch(toastError)];
+  const previous = () => step(-1).catch(toastError);
+  const next = () => step(1).catch(toastError);
   useShortcuts('Experiment', [
     { keys: '[', label: 'Previous run', run: previous },
     { keys: ']', label: 'Next run', run: next },

@@ -59,10 +59,10 @@ export class TurnQueue {
     });
     $effect(() => {
       const runIds = [this.shown?.runId, this.#wanted?.runId, this.#upcoming?.runId];
-      untrack(() => this.#keepPolls(new Set(runIds.filter((runId) => runId !== undefined))));
+      untrack(() => this.#keepPolls(runIds.filter((runId) => runId !== undefined)));
     });
     $effect(() => this.#showWanted());
-    onDestroy(() => this.#keepPolls(new Set()));
+    onDestroy(() => this.#keepPolls([]));
   }
 
   readonly items = $derived.by(() =>
@@ -141,9 +141,9 @@ export class TurnQueue {
     if (pair) this.shown = { runId: wanted.runId, turn: wanted.turn, poll, pair };
   }
 
-  #keepPolls(runIds: Set<string>): void {
+  #keepPolls(runIds: string[]): void {
     for (const [runId, { close }] of this.#polls) {
-      if (runIds.has(runId)) continue;
+      if (runIds.includes(runId)) continue;
       this.#polls.delete(runId);
       close();
     }
