@@ -30,6 +30,13 @@ describe.each(readdirSync(RELEASES))('release %s', (release) => {
     expect(comments).toHaveLength(2);
   });
 
+  test.runIf(expected.member)("its member's password, key and inbox still work", async () => {
+    const { email, password, key } = expected.member;
+    const { token } = await apiClient(server.url).post('/api/login', { email, password });
+    expect((await apiClient(server.url, token).get('/api/inbox')).items).toHaveLength(1);
+    expect(await apiClient(server.url, key).get('/api/experiments')).toHaveLength(1);
+  });
+
   test('every route and field that it had is still there', async () => {
     expect(breaksBetween(openapi(), await server.api.get('/api/openapi.json'))).toEqual([]);
   });

@@ -3,7 +3,9 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { VERSION } from '../../server/util/package.js';
+import { voteOnItems } from '../support/experiment-review.js';
 import { openDocument } from '../support/live.js';
+import { addKey, addMember } from '../support/members.js';
 import { startModelServer } from '../support/model-server.js';
 import { directRun, sendRecording } from '../support/recorded-calls.js';
 import { recordSession } from '../support/recording.js';
@@ -26,6 +28,16 @@ async function finished(server: TestServer, path: string) {
     if (state.status === 'completed') return state;
     await delay(50);
   }
+}
+
+/** A member reviews an experiment. Returns what lets them in again. */
+async function reviewAsMember(server: TestServer, experiment: string) {
+  const { id, email, password, api } = await addMember(server, 'member', 'Member');
+  await server.api.post(`${experiment}/links`, { role: 'blind' });
+  await server.api.post(`${experiment}/assignments`, { personIds: [id] });
+  await voteOnItems(api, (await api.get(`${experiment}/queue`)).items, 'tie');
+  await server.api.post(`${experiment}/reveal`);
+  return { email, password, key: (await addKey(api, 'read')).token };
 }
 
 /** Leaves something in every table, and gives the addresses at which it can be read. */
@@ -63,6 +75,7 @@ async function use(server: TestServer) {
 
   const { id } = await api.post('/api/experiments', { sessionIds: [sessionId], configId, checks });
   await finished(server, `/api/experiments/${id}`);
+  const member = await reviewAsMember(server, `/api/experiments/${id}`);
   await api.post(`/api/analyze-session/${sessionId}`);
   await api.post(`/api/analyze-comparison/${runId}`);
 
@@ -93,11 +106,13 @@ async function use(server: TestServer) {
     `comparison-run/${fork.runId}`,
     `comparison-run/${direct.id}`,
     `comparison-run/${direct.id}/requests?arm=variant&turn=0`,
-    `experiments/${id}`,
+    ...['', '/links', '/assignments', '/votes'].map((part) => `experiments/${id}${part}`),
+    'people',
+    'audit',
     `session-analyses?sessionId=${sessionId}`,
     `comparison-analysis/${runId}`,
   ];
-  return { run, guestToken: guest.token, paths: paths.map((path) => `/api/${path}`) };
+  return { run, guestToken: guest.token, member, paths: paths.map((path) => `/api/${path}`) };
 }
 
 // The demo's stack traces would name the folders of whoever runs this.
