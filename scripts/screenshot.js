@@ -148,7 +148,7 @@ async function runExperiment({ page, button }) {
   await button('Start the experiment').click();
   await button('Report').waitFor({ timeout: 300_000 });
   await page.getByRole('region', { name: 'By session' }).locator('canvas').waitFor();
-  await takePicture(page, 'experiment', centred(1280, 56, 808));
+  await takePicture(page, 'experiment', centred(1280, 96, 778));
 }
 
 async function decide(owner) {
