@@ -18,7 +18,8 @@ const SERVER = under('server', [
   ['review'],
   ['analysis', 'inbox', 'datasets'],
   ['experiments'],
-  ['http', 'live', 'mcp'],
+  ['http', 'live'],
+  ['mcp'],
   ['*'],
   ['cli'],
 ]);

@@ -41,44 +41,65 @@ function assertGuarded({ method, path, access }: Route): void {
   throw new Error(`${method.toUpperCase()} ${path} does not declare who may call it`);
 }
 
-export function createRouter(
-  routes: Route[],
-  { authenticator, accessControl, audit }: Pick<Access, 'authenticator' | 'accessControl' | 'audit'>,
-): Router {
+export type RouterDeps = Pick<Access, 'authenticator' | 'accessControl' | 'audit'>;
+
+/** What a caller asks of a route. None of it has been validated yet. */
+export interface RouteCall {
+  params: Record<string, string>;
+  query: Record<string, unknown>;
+  /** Called only once the caller is admitted. */
+  body(): unknown;
+  request: Request;
+  response: Response;
+}
+
+/** Checks the caller's permission and input, runs the route's handler, and writes the audit log. */
+export async function callRoute(
+  route: Route,
+  call: RouteCall,
+  { authenticator, accessControl, audit }: RouterDeps,
+): Promise<unknown> {
+  const { params, request, response } = call;
+  const actor = await authenticator.identify(request);
+  const target = {
+    runId: params.runId,
+    experimentId: params.id,
+    sessionId: params.sessionId ?? call.query.sessionId,
+  };
+  const visibleSessions =
+    route.access === 'public' ? null : await guard(accessControl, route.access, actor, target);
+  const query = route.query && validate(route.query, call.query, 'Query');
+  const body = route.body && validate(route.body, await call.body(), 'Body');
+  let detail: string | undefined;
+  const auditDetail = (text: string) => void (detail = text);
+  const answer = await route.handle({
+    params,
+    query,
+    body,
+    actor,
+    visibleSessions,
+    auditDetail,
+    request,
+    response,
+  });
+  if (actor && isAudited(route)) {
+    await audit.record(actor, {
+      ...describeRequest(route, { params, query, body }),
+      ...(detail !== undefined && { detail }),
+    });
+  }
+  return answer;
+}
+
+export function createRouter(routes: Route[], deps: RouterDeps): Router {
   const router = express.Router();
   for (const route of routes) {
     assertGuarded(route);
     router[route.method](route.path, async (request, response) => {
       response.set({ 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff' });
       const params = request.params as Record<string, string>;
-      const actor = await authenticator.identify(request);
-      const target = {
-        runId: params.runId,
-        experimentId: params.id,
-        sessionId: params.sessionId ?? request.query.sessionId,
-      };
-      const visibleSessions =
-        route.access === 'public' ? null : await guard(accessControl, route.access, actor, target);
-      const query = route.query && validate(route.query, request.query, 'Query');
-      const body = route.body && validate(route.body, await readBody(request, response), 'Body');
-      let detail: string | undefined;
-      const auditDetail = (text: string) => void (detail = text);
-      const answer = await route.handle({
-        params,
-        query,
-        body,
-        actor,
-        visibleSessions,
-        auditDetail,
-        request,
-        response,
-      });
-      if (actor && isAudited(route)) {
-        await audit.record(actor, {
-          ...describeRequest(route, { params, query, body }),
-          ...(detail !== undefined && { detail }),
-        });
-      }
+      const body = () => readBody(request, response);
+      const answer = await callRoute(route, { params, query: request.query, body, request, response }, deps);
       if ('contentTypes' in route.answer) return;
       response
         .status(route.status ?? 200)
