@@ -54,6 +54,23 @@ export interface SimilarQuery extends Page {
   embeddingModel?: string;
 }
 
+/** Ids that point at sessions: their own, or those of their traces. */
+export interface Anchors {
+  sessionIds: string[];
+  traceIds: string[];
+}
+
+/** A filter, narrowed by what is stored elsewhere, such as scores. A session must be named by each entry of `among`. */
+export type SessionScope = SessionFilter & { among?: Anchors[] };
+
+/** The session that an anchor points at. `traceId` is null if the anchor is the session's own id. */
+export interface LocatedAnchor {
+  sessionId: string;
+  traceId: string | null;
+  /** When the session started. */
+  startMs: number;
+}
+
 /** The sessions whose records may be shown, or null for all. */
 export type VisibleSessions = string[] | null;
 
@@ -77,9 +94,13 @@ export interface TelemetryReads {
   /** `model` is used to price the calls that name no model. */
   metrics(sessionId: string, model?: string): Promise<Metrics | null>;
 
-  sessions(query: SessionQuery): Promise<SessionRow[]>;
-  facets(filter: SessionFilter): Promise<SessionFacets>;
-  overview(filter: SessionFilter): Promise<Overview>;
+  sessions(query: SessionQuery & SessionScope): Promise<SessionRow[]>;
+  facets(filter: SessionScope): Promise<SessionFacets>;
+  overview(filter: SessionScope): Promise<Overview>;
+  /** The traces of each of these sessions that exists, oldest first. */
+  traceIdsOf(sessionIds: string[]): Promise<{ sessionId: string; traceIds: string[] }[]>;
+  /** Leaves out the anchors that point at nothing, or at a session outside `scope`. */
+  locate(anchors: Anchors, scope?: SessionScope): Promise<LocatedAnchor[]>;
   replaySessionIds(): Promise<string[]>;
   sets(): Promise<SessionSet[]>;
   /** Best first, without the session itself or any replay. */

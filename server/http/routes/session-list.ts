@@ -9,12 +9,26 @@ import {
   sessionRow,
   sessionSet,
   telemetryStatus,
+  type SessionFilter,
 } from '../../../src/lib/protocol/telemetry.js';
 import { AppError } from '../../util/errors.js';
-import type { TelemetryStore } from '../../store/telemetry-store.js';
+import type { Anchors, SessionScope, TelemetryStore } from '../../store/telemetry-store.js';
 import { route } from '../route.js';
 
-export function sessionListRoutes(telemetry: TelemetryStore) {
+/** Scores are stored apart from telemetry, so a filter by score is first turned into ids. */
+export interface SessionScores {
+  /** For each expression, such as `reward<1`, what the scores that meet it are anchored to. */
+  matching(expressions: string[]): Promise<Anchors[]>;
+}
+
+export async function scopeOf<Filter extends SessionFilter>(
+  filter: Filter,
+  scores?: SessionScores,
+): Promise<Filter & SessionScope> {
+  return filter.score?.length && scores ? { ...filter, among: await scores.matching(filter.score) } : filter;
+}
+
+export function sessionListRoutes(telemetry: TelemetryStore, scores?: SessionScores) {
   return [
     route({
       method: 'get',
@@ -23,7 +37,7 @@ export function sessionListRoutes(telemetry: TelemetryStore) {
       access: { may: 'browse' },
       query: sessionQuery,
       answer: z.array(sessionRow),
-      handle: async ({ query }) => (await telemetry.encoded('sessions', query)) ?? [],
+      handle: async ({ query }) => (await telemetry.encoded('sessions', await scopeOf(query, scores))) ?? [],
     }),
     route({
       method: 'get',
@@ -32,7 +46,7 @@ export function sessionListRoutes(telemetry: TelemetryStore) {
       access: { may: 'browse' },
       query: sessionFilter,
       answer: sessionFacets,
-      handle: ({ query }) => telemetry.facets(query),
+      handle: async ({ query }) => telemetry.facets(await scopeOf(query, scores)),
     }),
     route({
       method: 'get',
@@ -41,7 +55,7 @@ export function sessionListRoutes(telemetry: TelemetryStore) {
       access: { may: 'browse' },
       query: sessionFilter,
       answer: overview,
-      handle: ({ query }) => telemetry.overview(query),
+      handle: async ({ query }) => telemetry.overview(await scopeOf(query, scores)),
     }),
     route({
       method: 'get',

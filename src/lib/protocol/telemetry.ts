@@ -44,6 +44,9 @@ export const sessionFilter = z.object({
   minCost: z.coerce.number().optional(),
   maxCost: z.coerce.number().optional(),
   attr: repeatable.optional().meta({ description: '`key=value` on any span, log or resource; repeatable' }),
+  score: repeatable
+    .optional()
+    .meta({ description: "A score's name, one of `=`, `<`, `<=`, `>` and `>=`, and a value; repeatable" }),
   set: text.optional().meta({ description: 'The id of a saved set' }),
   replays: z.stringbool().optional().meta({ description: 'Include sessions that replays created' }),
 });

@@ -1,8 +1,9 @@
 import { LRUCache } from 'lru-cache';
-import type { SessionFilter } from '../../../../src/lib/protocol/telemetry.js';
+import type { SessionScope } from '../../telemetry-store.js';
 import type { Connection } from './connection.js';
 import { pageOfSessions, toCondition, type Condition } from './filter.js';
 import { HOUR_MS } from './session-rows.js';
+import { digest } from './shared-texts.js';
 
 const MAX_BUCKETS = 48;
 const CACHED_ITEMS = 300_000;
@@ -19,7 +20,7 @@ export interface Timeline {
 }
 
 /** Splits the range of the matching sessions' start times into a few dozen buckets of a round size. */
-export function timelineOf(sql: Connection, filter: SessionFilter, narrowed?: Condition): Timeline {
+export function timelineOf(sql: Connection, filter: SessionScope, narrowed?: Condition): Timeline {
   const condition = narrowed ?? toCondition(sql, { from: filter.from, to: filter.to, replays: true });
   const [first, last] = ['ASC', 'DESC'].map((order) => {
     const [id = null] = pageOfSessions(sql, condition, `s.start_ms ${order}`, { limit: 1, offset: 0 });
@@ -62,9 +63,9 @@ export class BucketCache<Sum> {
     this.#aggregator = aggregator;
   }
 
-  sums(filter: SessionFilter, { bucketMs, bucketStarts }: Timeline, known?: Condition): Sum[] {
+  sums(filter: SessionScope, { bucketMs, bucketStarts }: Timeline, known?: Condition): Sum[] {
     const { from = -Infinity, to = Infinity, ...otherFilters } = filter;
-    const filterKey = JSON.stringify(otherFilters);
+    const filterKey = digest(JSON.stringify(otherFilters));
     const stale = new Map<number, { key: string; version: number; sum: Sum }>();
     const sums = bucketStarts.map((start) => {
       const key = `${Math.max(from, start)} ${Math.min(to, start + bucketMs)} ${filterKey}`;

@@ -1,4 +1,5 @@
-import type { SessionFacets, SessionFilter } from '../../../../src/lib/protocol/telemetry.js';
+import type { SessionFacets } from '../../../../src/lib/protocol/telemetry.js';
+import type { SessionScope } from '../../telemetry-store.js';
 import { BucketCache, timelineOf } from './buckets.js';
 import type { Connection } from './connection.js';
 import { LABEL_KINDS, type LabelKind, type Labels } from './session-rows.js';
@@ -32,7 +33,7 @@ export class Facets {
   }
 
   /** Each facet ignores its own filter, so that the other values can still be chosen. */
-  of(filter: SessionFilter): SessionFacets {
+  of(filter: SessionScope): SessionFacets {
     const timeline = timelineOf(this.#sql, filter);
     const matching = this.#cache.sums(filter, timeline);
     const facet = (kind: LabelKind) => {

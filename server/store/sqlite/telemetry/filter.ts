@@ -1,11 +1,15 @@
 import type { Page } from '../../../../src/lib/protocol/common.js';
-import type { SessionFilter } from '../../../../src/lib/protocol/telemetry.js';
+import type { SessionScope } from '../../telemetry-store.js';
 import type { Connection } from './connection.js';
 import { findMatches } from './search-matches.js';
 import { LABEL_KINDS } from './session-rows.js';
 
 /** With fewer matches than this, sorting them is quicker than scanning all sessions in order. */
 const MAX_SELECTIVE_MATCHES = 1000;
+
+const ANCHORED_SESSIONS = `SELECT named.id FROM json_each(?) j CROSS JOIN sessions named ON named.session_id = j.value
+  UNION ALL
+  SELECT f.session FROM json_each(?) j CROSS JOIN traces t ON t.trace_id = j.value CROSS JOIN fragments f ON f.trace = t.id`;
 
 /** A condition on `sessions s`. */
 export interface Condition {
@@ -17,7 +21,7 @@ export interface Condition {
   postFilter?: (session: number) => boolean;
 }
 
-export function toCondition(sql: Connection, filter: SessionFilter): Condition {
+export function toCondition(sql: Connection, filter: SessionScope): Condition {
   const clauses = ['TRUE'];
   const values: unknown[] = [];
   let selective = false;
@@ -34,6 +38,9 @@ export function toCondition(sql: Connection, filter: SessionFilter): Condition {
   const matches = findMatches(sql, filter);
   if (matches?.few) startFrom('SELECT value FROM json_each(?)', JSON.stringify(matches.few));
 
+  for (const { sessionIds, traceIds } of filter.among ?? []) {
+    startFrom(ANCHORED_SESSIONS, JSON.stringify(sessionIds), JSON.stringify(traceIds));
+  }
   if (filter.set !== undefined) {
     startFrom('SELECT id FROM set_members JOIN sessions USING (session_id) WHERE set_id = ?', filter.set);
   }

@@ -93,6 +93,8 @@ export async function openTelemetryStore({ path, settings }: Options): Promise<T
     sessions: read('sessions'),
     facets: read('facets'),
     overview: read('overview'),
+    traceIdsOf: read('traceIdsOf'),
+    locate: read('locate'),
     replaySessionIds: read('replaySessionIds'),
     sets: read('sets'),
     similar: read('similar'),

@@ -1,4 +1,5 @@
-import type { Overview, OverviewTotals, SessionFilter } from '../../../../src/lib/protocol/telemetry.js';
+import type { Overview, OverviewTotals } from '../../../../src/lib/protocol/telemetry.js';
+import type { SessionScope } from '../../telemetry-store.js';
 import { BucketCache, timelineOf } from './buckets.js';
 import type { Connection } from './connection.js';
 import { toCondition } from './filter.js';
@@ -103,7 +104,7 @@ export class Overviews {
     });
   }
 
-  of(filter: SessionFilter): Overview {
+  of(filter: SessionScope): Overview {
     const condition = toCondition(this.#sql, filter);
     const timeline = timelineOf(this.#sql, filter, condition);
     const buckets = this.#cache.sums(filter, timeline, condition);

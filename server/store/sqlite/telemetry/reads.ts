@@ -1,6 +1,7 @@
 import type { Session } from '../../../../src/lib/protocol/conversation.js';
 import { assembleSession, type Pricer, type ReadOptions } from '../../../telemetry/index.js';
 import type { TelemetryReads } from '../../telemetry-store.js';
+import { locate, traceIdsOf } from './anchors.js';
 import { findAttributes } from './attribute-reads.js';
 import { findCalls } from './call-reads.js';
 import type { Connection } from './connection.js';
@@ -59,6 +60,8 @@ export function createReads(sql: Connection, pricer: Pricer, options: ReadOption
     sessions: (query) => listSessions(sql, query),
     facets: (filter) => facets.of(filter),
     overview: (filter) => overviews.of(filter),
+    traceIdsOf: (sessionIds) => traceIdsOf(sql, sessionIds),
+    locate: (anchors, scope) => locate(sql, anchors, scope),
     replaySessionIds: () => sql.column('SELECT session_id FROM replay_sessions'),
     sets: () => listSets(sql),
     similar: (sessionId, query) => findSimilar(sql, sessionId, query),

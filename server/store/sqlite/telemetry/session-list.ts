@@ -1,4 +1,5 @@
 import type { SessionQuery, SessionRow } from '../../../../src/lib/protocol/telemetry.js';
+import type { SessionScope } from '../../telemetry-store.js';
 import type { Connection } from './connection.js';
 import { pageOfSessions, toCondition } from './filter.js';
 import { FragmentReader } from './fragment-rows.js';
@@ -37,7 +38,7 @@ function matchingTraces(sql: Connection, sessions: number[], terms: Term[]): Map
   return traces;
 }
 
-export function listSessions(sql: Connection, query: SessionQuery): SessionRow[] {
+export function listSessions(sql: Connection, query: SessionQuery & SessionScope): SessionRow[] {
   const direction = query.order === 'asc' ? 'ASC' : 'DESC';
   const order = `s.${SORT_COLUMNS[query.sort]} ${direction} NULLS LAST, s.id ${direction}`;
   const ids = pageOfSessions(sql, toCondition(sql, query), order, query);

@@ -37,6 +37,7 @@ const KEYS = [
   'minCost',
   'maxCost',
   'attr',
+  'score',
   'set',
   'replays',
 ];
