@@ -133,6 +133,37 @@ export const modelCall = z.object({
 });
 export type ModelCall = z.infer<typeof modelCall>;
 
+export const retrievedDocument = z.object({
+  id: z.string().nullable(),
+  text: z.string(),
+  /** Only the start of the text is here. The retrieval's span has all of it. */
+  isCut: z.boolean().optional(),
+  /** As the retriever gave it: a similarity for some, a distance for others. */
+  score: z.number().nullable(),
+  /** The file, address or title in the document's metadata. */
+  source: z.string().nullable(),
+});
+export type RetrievedDocument = z.infer<typeof retrievedDocument>;
+
+/** One search for documents, or one reranking of them. */
+export const retrieval = z.object({
+  name: z.string(),
+  traceId: z.string(),
+  spanId: z.string().nullable(),
+  query: z.string().nullable(),
+  documents: z.array(retrievedDocument),
+  /** How many more documents the span lists. */
+  omitted: z.number().optional(),
+});
+export type Retrieval = z.infer<typeof retrieval>;
+
+/** Something in a turn that the telemetry does not state, and that Lockstep inferred. */
+export const guess = z.object({
+  kind: z.enum(['typed_input', 'observation', 'unknown_role', 'history_as_text', 'final_answer']),
+  message: z.string(),
+});
+export type Guess = z.infer<typeof guess>;
+
 export const turn = z
   .object({
     trace_id: z.string(),
@@ -140,6 +171,8 @@ export const turn = z
     traceIds: z.array(z.string()),
     start_time_unix_nano: unixNano,
     userInput: z.string().nullable(),
+    /** The text that the model was sent, if the application built it from what the user typed. */
+    sentInput: z.string().optional(),
     userImages: z.array(imagePart),
     /** Other attachments. If the user sent no text with them, `userInput` names them. */
     userFiles: z.array(filePart).optional(),
@@ -147,6 +180,8 @@ export const turn = z
     llmOutput: z.string().nullable(),
     /** Everything that followed the user's message, in order. */
     agentMessages: z.array(message),
+    /** The name of the agent that began the turn. */
+    agent: z.string().optional(),
     /**
      * In a session with several agents: each speaker, and the index in `agentMessages` at which it starts.
      */
@@ -156,6 +191,8 @@ export const turn = z
       z.object({ name: z.string(), spanId: z.string().nullable(), messages: z.array(message) }),
     ),
     toolCalls: z.array(toolCall),
+    retrievals: z.array(retrieval).optional(),
+    guesses: z.array(guess).optional(),
     modelCalls: z.array(modelCall),
     metrics: measures,
     error: z.string().nullable(),
