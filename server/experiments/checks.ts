@@ -46,6 +46,10 @@ export async function runCheck(
       const failed = calls.find(({ status, source }) => status === 'failed' && source !== 'missed');
       return outcome(!failed, failed ? `${failed.name} failed.` : null);
     }
+    case 'tool_order':
+    case 'json_schema':
+    case 'scorer':
+      return outcome(null, 'This check cannot be evaluated.');
     case 'max_cost':
       return withinCost(totals, check.dollars);
     case 'max_duration':

@@ -27,6 +27,7 @@ const CAUSES: Record<NoResultCause, { phrase: string; retryable: boolean }> = {
   },
   ignored_override: { phrase: 'had an arm that ignored an override', retryable: true },
   judge_failed: { phrase: 'could not be judged', retryable: true },
+  scorer_failed: { phrase: 'could not be scored, because a scorer program broke', retryable: true },
   undecidable: { phrase: 'had no check that could be decided', retryable: false },
 };
 

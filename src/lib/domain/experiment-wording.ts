@@ -1,5 +1,4 @@
 import type {
-  Check,
   Difference,
   Experiment,
   ExperimentChange,
@@ -7,6 +6,7 @@ import type {
   SessionResult,
   Trial,
 } from '../protocol/experiment.js';
+import { checkLabel } from './check-wording.js';
 import {
   formatCost,
   formatDelta,
@@ -17,6 +17,8 @@ import {
   plural,
 } from './format.js';
 import { describeReproduction, isFarFromOriginal } from './reproduction.js';
+
+export { checkLabel };
 
 // Text about an experiment that the pages and the reports share.
 
@@ -43,29 +45,6 @@ export function formatInterval({ low, high }: Difference, format: AmountFormat):
 
 export const trialsOf = ({ trials }: Experiment, session: SessionResult): Trial[] =>
   session.trials.map((position) => trials[position]!);
-
-export function checkLabel(check: Check): string {
-  switch (check.type) {
-    case 'contains':
-      return `Says "${check.text}"`;
-    case 'not_contains':
-      return `Never says "${check.text}"`;
-    case 'matches':
-      return `Matches /${check.pattern}/`;
-    case 'tool_called':
-      return `Calls ${check.tool}`;
-    case 'tool_not_called':
-      return `Never calls ${check.tool}`;
-    case 'no_tool_error':
-      return 'No tool fails';
-    case 'max_cost':
-      return `Costs at most $${check.dollars}`;
-    case 'max_duration':
-      return `Takes at most ${check.ms / 1000} s`;
-    case 'rubric':
-      return `Rubric: ${check.rubric}`;
-  }
-}
 
 /** Warns of each check that no arm ever passed. Its text or tool name is often misspelt. */
 export function describeUnpassedChecks({

@@ -4,6 +4,9 @@ export const MAX_EXPERIMENT_RUNS = 5000;
 export const MAX_REPEATS = 20;
 export const MAX_CONCURRENCY = 32;
 export const MAX_CHECKS = 50;
+/** Bounds a check's arguments, its schema, and what it gives a scorer. */
+export const MAX_CHECK_JSON_CHARS = 100_000;
+export const MAX_ORDERED_TOOLS = 200;
 /** Five sessions are too few: one arm or the other wins all five by chance one time in 16, which is over 5%. */
 export const FEWEST_SESSIONS_FOR_A_VERDICT = 6;
 

@@ -1,26 +1,13 @@
 import { z } from 'zod';
 import { createdBy } from './access.js';
 import { replayDifference } from './agents.js';
+import { check, checkOutcome } from './checks.js';
 import { id, isoTime } from './common.js';
 import { config } from './config.js';
 import { MAX_CHECKS, MAX_CONCURRENCY, MAX_EXPERIMENT_RUNS, MAX_REPEATS } from './experiment-limits.js';
 import { armName, variantChange } from './run.js';
 
-const text = z.string().min(1).max(2000);
-
-/** Something that each arm of a run should satisfy. Text checks read all of the arm's answers. */
-export const check = z.discriminatedUnion('type', [
-  z.strictObject({ type: z.literal('contains'), text }),
-  z.strictObject({ type: z.literal('not_contains'), text }),
-  z.strictObject({ type: z.literal('matches'), pattern: text }),
-  z.strictObject({ type: z.literal('tool_called'), tool: text }),
-  z.strictObject({ type: z.literal('tool_not_called'), tool: text }),
-  z.strictObject({ type: z.literal('no_tool_error') }),
-  z.strictObject({ type: z.literal('max_cost'), dollars: z.number().positive() }),
-  z.strictObject({ type: z.literal('max_duration'), ms: z.number().positive() }),
-  z.strictObject({ type: z.literal('rubric'), rubric: text }),
-]);
-export type Check = z.infer<typeof check>;
+export { check, checkOutcome, type Check, type CheckOutcome } from './checks.js';
 
 export const experimentOptions = z.object({
   name: z.string().max(200).optional(),
@@ -38,12 +25,8 @@ export const experimentInput = experimentOptions.extend({
 });
 export type ExperimentInput = z.infer<typeof experimentInput>;
 
-/** `passed` is null where it cannot be known, as for a cost limit on a model with no price. */
-export const checkOutcome = z.object({ passed: z.boolean().nullable(), detail: z.string().nullable() });
-export type CheckOutcome = z.infer<typeof checkOutcome>;
-
 export const armOutcome = z.object({
-  /** One for each of the experiment's checks; none if the run did not finish. */
+  /** One for each of the experiment's checks, then for each of the case's; none if the run did not finish. */
   checks: z.array(checkOutcome),
   /** Whether every check passed. False for an arm that failed; null if unknown or there are no checks. */
   passed: z.boolean().nullable(),
@@ -68,6 +51,7 @@ export const noResultCause = z.enum([
   'total_cost_cap',
   'ignored_override',
   'judge_failed',
+  'scorer_failed',
   'undecidable',
 ]);
 export type NoResultCause = z.infer<typeof noResultCause>;
@@ -131,6 +115,10 @@ export const trial = z
     /** The tools that failed for the control where the original's did not. */
     failedTools: z.array(z.string()).optional(),
     reproduction: reproduction.nullish(),
+    /** How the recording does on the same checks. Only a session's first repeat has it. */
+    original: armOutcome.pick({ checks: true, passed: true }).optional(),
+    /** Checks were added after this run ended, and it has not been scored on them yet. */
+    scoring: z.boolean().optional(),
     /** Indexes into the experiment's `changes` (only those that applied) and `notCarried`. */
     changes: z.array(z.number()).optional(),
     notCarried: z.array(z.number()).optional(),
