@@ -21,6 +21,7 @@ import { routeTable } from './http/routes/index.js';
 import { createLive } from './live/index.js';
 import { Inbox } from './inbox/index.js';
 import { Ingest } from './ingest/index.js';
+import { mcpRoutes } from './mcp/index.js';
 import { Replay } from './replay/index.js';
 import { createReview } from './review/index.js';
 import type { DataFolder } from './store/data-folder.js';
@@ -199,7 +200,7 @@ export async function createApp(options: AppOptions): Promise<App> {
     const backup = (path: string) =>
       folder.copyTo(path, { telemetry: (to) => telemetry.backup(to), review: (to) => db.backup(to) });
 
-    const routes: Route[] = routeTable({
+    const apiRoutes: Route[] = routeTable({
       access,
       agentName,
       agents,
@@ -220,6 +221,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       suggestion: options.suggestion,
       telemetry,
     });
+    const routes = [...apiRoutes, ...mcpRoutes({ access, routes: apiRoutes })];
 
     const router = createRouter(routes, access);
     return {

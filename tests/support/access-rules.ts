@@ -101,6 +101,7 @@ export const ROUTES = table(
         'session-analyses/:sessionId/similar similar-sessions analysis-jobs analysis-jobs/:id',
       ),
       under('GET /api/', 'experiments people demo'),
+      ['GET /mcp', 'POST /mcp'],
     ],
   ],
   [anywhere([...WRITERS, ...INGEST_KEYS]), ['POST /api/import']],

@@ -9,10 +9,10 @@ import type { Warnings } from './warnings.js';
 type Bytes = AsyncIterable<Buffer>;
 
 const UNREADABLE: [RegExp, string][] = [
-  [/^504b0304/, 'The file is a zip archive or a spreadsheet. Unpack it, and import the JSON inside.'],
+  [/^504b0304/, 'The file is a zip archive or a spreadsheet. Unpack it, or save the sheet as CSV.'],
   [/^28b52ffd/, 'The file is compressed with zstd. Decompress it, or use gzip.'],
   [/^50415231/, 'The file is Parquet. Export JSON or JSON lines instead.'],
-  [/^(fffe0000|0000feff|..000000|000000)/, 'The file is UTF-32 or binary. Save it as UTF-8 JSON.'],
+  [/^(fffe0000|0000feff|..000000|000000)/, 'The file is UTF-32 or binary. Save it as UTF-8.'],
 ];
 
 /** The encodings that files are saved in: the detector's name for each, and the decoder's. */
