@@ -11,6 +11,8 @@ import { Channel } from './util/channel.js';
 import { originFor } from './util/listen.js';
 import { createRedactor } from './redaction/redactor.js';
 import { assumedAgent } from './defaults.js';
+import { Datasets } from './datasets/index.js';
+import { validateChecks } from './experiments/checks.js';
 import { Experiments } from './experiments/index.js';
 import { createAccess, type Access } from './access/index.js';
 import { ExperimentReviews } from './experiments/review/index.js';
@@ -28,6 +30,7 @@ import type { DataFolder } from './store/data-folder.js';
 import { SettingsEditor } from './settings/editor/index.js';
 import { fromSettings, SettingsFile, type SettingsStore } from './settings/settings-store.js';
 import { sqliteAnalysisStore } from './store/sqlite/analysis/index.js';
+import { sqliteDatasetStore } from './store/sqlite/datasets/index.js';
 import { sqliteExperimentStore } from './store/sqlite/experiments/index.js';
 import { sqliteMemberStore } from './store/sqlite/members/index.js';
 import { sqliteInboxStore } from './store/sqlite/inbox/index.js';
@@ -164,8 +167,26 @@ export async function createApp(options: AppOptions): Promise<App> {
         notices,
       }),
     );
+    const datasets = owned(
+      new Datasets({
+        store: sqliteDatasetStore(db),
+        telemetry,
+        agents,
+        runs,
+        validateChecks,
+        redactor,
+        notices,
+      }),
+    );
+    await datasets.sets.reconcile();
     const experiments = owned(
-      new Experiments({ store: experimentStore, replay: runs, judge: analysis.judge, notices }),
+      new Experiments({
+        store: experimentStore,
+        replay: runs,
+        datasets: datasets.versions,
+        judge: analysis.judge,
+        notices,
+      }),
     );
     const experimentNotes = sqliteNoteStore(db, 'experiment');
     const experimentReviews = owned(
@@ -207,6 +228,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       allRoutes: () => routes,
       analysis,
       backup,
+      datasets,
       documentNames: live.documentNames,
       experimentDocumentNames: live.experimentDocumentNames,
       experimentNotes,

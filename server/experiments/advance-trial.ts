@@ -1,6 +1,7 @@
 import type { Trial } from '../../src/lib/protocol/experiment.js';
 import type { RunDetail } from '../../src/lib/protocol/run.js';
 import type { Judge } from '../analysis/judge.js';
+import type { DatasetVersions } from '../datasets/versions.js';
 import type { Replay } from '../replay/index.js';
 import { AppError, found, messageOf } from '../util/errors.js';
 import { NothingToChange } from '../replay/planning.js';
@@ -12,6 +13,7 @@ import { scoreTrial } from './score-trial.js';
 
 export interface TrialContext {
   replay: Replay;
+  datasets: DatasetVersions;
   judge(): Judge | null;
   experiment(): ExperimentRecord;
   /** Stores the trial before the next step, along with a new run's setups if given. Returns the trial as stored. */
@@ -32,11 +34,13 @@ async function beginRetry({ retry, ...trial }: Trial, context: TrialContext): Pr
 }
 
 /** Creates the trial's run. Returns the trial with its `runId`, or in a final state if no run could be created. */
-async function createRun(trial: Trial, { replay, experiment, save }: TrialContext): Promise<Trial> {
-  const { config, id: experimentId } = experiment();
+async function createRun(trial: Trial, { replay, datasets, experiment, save }: TrialContext): Promise<Trial> {
+  const { config, dataset, id: experimentId } = experiment();
+  const recordings =
+    dataset && ((sessionId: string) => datasets.recording(dataset, trial.case!.id, sessionId));
   let runId: string;
   try {
-    runId = (await replay.create(trial.sessionId, config, { experimentId })).id;
+    runId = (await replay.create(trial.sessionId, config, { experimentId, recordings })).id;
   } catch (error) {
     if (error instanceof NothingToChange)
       return { ...trial, status: 'cancelled', unchanged: true, error: null, noResult: null };

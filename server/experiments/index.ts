@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { variantsOf } from '../../src/lib/domain/arms.js';
 import { nameAfterRefs } from '../../src/lib/domain/code-version.js';
 import type { Page } from '../../src/lib/protocol/common.js';
+import type { DatasetResult } from '../../src/lib/protocol/datasets.js';
 import { MAX_EXPERIMENT_RUNS } from '../../src/lib/protocol/experiment-limits.js';
 import type {
   Experiment,
@@ -13,6 +14,7 @@ import { Channel, type Unsubscribe } from '../util/channel.js';
 import { AppError, found } from '../util/errors.js';
 import { log } from '../util/log.js';
 import type { ExperimentRecord, StoredExperiment } from '../store/experiment-store.js';
+import { datasetResultOf } from './dataset-result.js';
 import { countSetups } from './setup-summary.js';
 import { validateChecks } from './checks.js';
 import { withInferredCauses } from './no-result.js';
@@ -97,18 +99,20 @@ export class Experiments {
     concurrency,
     costCap,
     name,
+    commit,
     ...input
   }: ExperimentInput): Promise<string> {
-    const { replay, store, judge } = this.#deps;
-    const sessionIds = [...new Set(input.sessionIds)];
+    const { replay, datasets, store, judge } = this.#deps;
+    const { sessionIds, dataset, cases, recordings } = await datasets.toPlay(input, { keep: true });
+    const allChecks = [...checks, ...[...(cases?.values() ?? [])].flatMap((it) => it.checks)];
     if (sessionIds.length * repeats > MAX_EXPERIMENT_RUNS) {
       throw new AppError(
         'too_large',
         `An experiment holds at most ${MAX_EXPERIMENT_RUNS} runs. Use fewer sessions or repeats.`,
       );
     }
-    validateChecks(checks);
-    if (!judge() && checks.some(({ type }) => type === 'rubric')) {
+    validateChecks(allChecks);
+    if (!judge() && allChecks.some(({ type }) => type === 'rubric')) {
       throw new AppError('invalid', 'A rubric needs an analysis model. Set one in the settings.');
     }
     const config = await replay.pinCommits(await replay.config(configId));
@@ -118,17 +122,19 @@ export class Experiments {
         'An experiment compares a variant with the control, and this config has none. Add one; {} changes nothing.',
       );
     }
-    await replay.validate(sessionIds, config);
+    await replay.validate(sessionIds, config, recordings);
 
     const id = randomUUID();
     await store.create({
       experiment: {
         id,
-        name: name || config.hypothesis || nameAfterRefs(config) || 'Untitled experiment',
+        name: name || config.hypothesis || nameAfterRefs(config) || dataset?.name || 'Untitled experiment',
         createdAt: new Date().toISOString(),
         status: 'running',
-        decidedBy: checks.length > 0 ? 'checks' : judge() ? 'judge' : 'none',
+        decidedBy: allChecks.length > 0 ? 'checks' : judge() ? 'judge' : 'none',
         config,
+        dataset,
+        commit,
         repeats,
         checks,
         concurrency,
@@ -138,7 +144,7 @@ export class Experiments {
       // Every session runs once before any repeats, so an experiment that stops early covers as many sessions as
       // possible.
       trials: Array.from({ length: repeats }, (_, repeat) =>
-        sessionIds.map((it) => newTrial(it, repeat)),
+        sessionIds.map((it) => ({ ...newTrial(it, repeat), case: cases?.get(it) })),
       ).flat(),
     });
     await (await this.#runner(id))?.start();
@@ -161,6 +167,16 @@ export class Experiments {
     });
   }
 
+  /** The latest experiments on a dataset, oldest first. */
+  async onDataset(datasetId: string, page: Page): Promise<DatasetResult[]> {
+    const results: DatasetResult[] = [];
+    for (const id of await this.#deps.store.onDataset(datasetId, page)) {
+      const stored = await this.#load(id);
+      if (stored) results.unshift(datasetResultOf(stored));
+    }
+    return results;
+  }
+
   async cancel(id: string): Promise<void> {
     await found(await this.#runner(id), `experiment "${id}"`).cancel();
   }
@@ -176,6 +192,7 @@ export class Experiments {
       throw new AppError('conflict', 'Cancel this experiment first.');
     await (await this.#runner(id))?.close();
     await this.#deps.store.delete(id);
+    await this.#deps.datasets.prune();
     this.#runners.delete(id);
     this.deletions.publish(id);
     this.#deps.notices.publish({ topic: 'experiments', id });

@@ -6,6 +6,7 @@ import type { Notice } from '../../src/lib/protocol/notices.js';
 import { formatCost } from '../../src/lib/domain/format.js';
 import type { RunDetail } from '../../src/lib/protocol/run.js';
 import type { Judge } from '../analysis/judge.js';
+import type { DatasetVersions } from '../datasets/versions.js';
 import type { Channel } from '../util/channel.js';
 import type { Replay } from '../replay/index.js';
 import { codeOf, AppError, messageOf } from '../util/errors.js';
@@ -18,6 +19,7 @@ import { isRetryable, isInProgress, withoutResult } from './no-result.js';
 export interface ExperimentDeps {
   store: ExperimentStore;
   replay: Replay;
+  datasets: DatasetVersions;
   /** Returns null if no analysis model is set. */
   judge(): Judge | null;
   notices: Channel<Notice>;
@@ -230,7 +232,7 @@ export class ExperimentRunner {
   async #step(position: number): Promise<void> {
     let current = this.#trials[position]!;
     if (current.status === 'queued') return;
-    const { replay, judge } = this.#deps;
+    const { replay, datasets, judge } = this.#deps;
     const { signal } = this.#shutdown;
     const save: TrialContext['save'] = (trial, setups) =>
       this.#withStorageRetry(() =>
@@ -240,7 +242,7 @@ export class ExperimentRunner {
           return (current = await this.#saveTrial(position, trial, setups));
         }),
       );
-    const context = { replay, judge, signal, save, experiment: () => this.#experiment };
+    const context = { replay, datasets, judge, signal, save, experiment: () => this.#experiment };
     try {
       await save(await this.#withStorageRetry(() => advanceTrial(current, context)));
     } catch (error) {

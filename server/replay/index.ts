@@ -20,7 +20,15 @@ import { currentAttempts } from './attempts.js';
 import { pinCommits } from './commits.js';
 import { normalizeConfig } from './configs.js';
 import type { Dispatcher } from './dispatcher.js';
-import { newRun, newFork, newReview, readRecording, type RunOptions, type ForkOptions } from './new-runs.js';
+import {
+  newRun,
+  newFork,
+  newReview,
+  readRecording,
+  type RunOptions,
+  type ForkOptions,
+  type RecordingSource,
+} from './new-runs.js';
 import type { ReplayDeps } from './deps.js';
 import { previewConfig, validateConfig } from './preview.js';
 import { armSessionIds } from './released-names.js';
@@ -89,12 +97,16 @@ export class Replay implements RunReader {
     return this.#add(await newRun(this.#deps, sessionId, config, options));
   }
 
-  validate(sessionIds: string[], config: Config): Promise<void> {
-    return validateConfig(this.#deps, sessionIds, config);
+  validate(sessionIds: string[], config: Config, recordings?: RecordingSource): Promise<void> {
+    return validateConfig({ ...this.#deps, recordings }, sessionIds, config);
   }
 
-  preview(input: PreviewInput, signal?: AbortSignal): Promise<Preview> {
-    return previewConfig(this.#deps, input, signal);
+  preview(
+    input: PreviewInput & { sessionIds: string[] },
+    signal?: AbortSignal,
+    recordings?: RecordingSource,
+  ): Promise<Preview> {
+    return previewConfig({ ...this.#deps, recordings }, input, signal);
   }
 
   /** Describes the settings with which an agent would play this part of a session. */
@@ -182,6 +194,11 @@ export class Replay implements RunReader {
     const { turn } = found(currentAttempts(run.record, arm)[index], `turn ${index + 1} in the ${arm} arm`);
     await run.save();
     return this.#deps.store.requests(runId, { arm, index, attempt: turn.attempt });
+  }
+
+  /** The run's own copy of what it replays. */
+  async recording(runId: string): Promise<RunRecord['inputs']['recording']> {
+    return (await this.#record(runId)).inputs.recording;
   }
 
   async userImages(runId: string, turn: number): Promise<ImagePart[]> {

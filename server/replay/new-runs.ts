@@ -5,6 +5,7 @@ import type { ReplayScope } from '../../src/lib/protocol/preview.js';
 import type { ArmName, ScriptLine } from '../../src/lib/protocol/run.js';
 import { AppError, found } from '../util/errors.js';
 import type { ArmPlan, Attempt, RunInputs, RunRecord } from '../store/run-store.js';
+import type { Recording } from '../telemetry/recording.js';
 import { currentAttempts } from './attempts.js';
 import { mapArms } from './by-arm.js';
 import { pinCommits, withCode } from './commits.js';
@@ -76,15 +77,24 @@ export async function readRecording(
   return selectRecording(found(session, `session "${sessionId}"`), calls, scope);
 }
 
+/** Gives the recordings to play in place of the telemetry's, such as a dataset's. */
+export type RecordingSource = (sessionId: string) => Promise<Recording>;
+
+export interface PlanningDeps extends ReplayDeps {
+  recordings?: RecordingSource;
+}
+
 export async function planRun<Given extends ConfigInput>(
-  deps: ReplayDeps,
+  deps: PlanningDeps,
   sessionId: string,
   given: Given,
   scope: ReplayScope,
 ): Promise<Selection & { config: Given; arms: PlannedArm[] }> {
   const isPart = (scope.turn ?? scope.spanId) !== undefined;
   const config = await pinCommits(deps, isPart ? forPartOfSession(deps, given) : given);
-  const selection = await readRecording(deps, sessionId, scope, needsRecordedRequests(deps, config));
+  const selection = deps.recordings
+    ? { recording: await deps.recordings(sessionId), sessionTurn: 0 }
+    : await readRecording(deps, sessionId, scope, needsRecordedRequests(deps, config));
   if (selection.recording.turns.length === 0) {
     const gap = selection.recording.gaps.find(({ kind }) => kind === 'no_content');
     const why = gap ? ` ${gap.message} ${gap.fix ?? ''}`.trimEnd() : '';
@@ -97,15 +107,16 @@ export async function planRun<Given extends ConfigInput>(
 
 export interface RunOptions extends ReplayScope {
   experimentId?: string;
+  recordings?: RecordingSource;
 }
 
 export async function newRun(
   deps: ReplayDeps,
   sessionId: string,
   given: Config,
-  { experimentId, ...scope }: RunOptions,
+  { experimentId, recordings, ...scope }: RunOptions,
 ): Promise<RunRecord> {
-  const { arms, ...origin } = await planRun(deps, sessionId, given, scope);
+  const { arms, ...origin } = await planRun({ ...deps, recordings }, sessionId, given, scope);
   assertChangesApply(arms, experimentId !== undefined);
   return newRecord({
     kind: 'comparison',

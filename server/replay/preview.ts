@@ -5,8 +5,7 @@ import { sumKnown } from '../../src/lib/domain/measures.js';
 import type { Preview, PreviewInput } from '../../src/lib/protocol/preview.js';
 import { AppError } from '../util/errors.js';
 import { pinCommits } from './commits.js';
-import { planRun } from './new-runs.js';
-import type { ReplayDeps } from './deps.js';
+import { planRun, type PlanningDeps } from './new-runs.js';
 import { changesNothing, unknownKeptTools, type PlannedArm } from './planning.js';
 
 /** Counts items that are the same by `keyOf`, in order of first appearance. */
@@ -66,7 +65,7 @@ function summarise(name: PlannedArm['name'], plans: Outline[], played: Outline[]
 }
 
 /** Caches each agent's description, so that it is asked once however many sessions there are. */
-function withCachedDescriptions(deps: ReplayDeps): ReplayDeps {
+function withCachedDescriptions(deps: PlanningDeps): PlanningDeps {
   const known = new Map<string | null | undefined, ReturnType<typeof deps.agents.get>>();
   const get: typeof deps.agents.get = (agentId) => {
     if (known.has(agentId)) return known.get(agentId)!;
@@ -95,8 +94,8 @@ function withCachedDescriptions(deps: ReplayDeps): ReplayDeps {
 
 /** What a config would do to some sessions. It stores and sends nothing. */
 export async function previewConfig(
-  given: ReplayDeps,
-  { sessionIds, config, ...scope }: PreviewInput,
+  given: PlanningDeps,
+  { sessionIds, config, ...scope }: PreviewInput & { sessionIds: string[] },
   signal?: AbortSignal,
 ): Promise<Preview> {
   const deps = withCachedDescriptions(given);
@@ -141,11 +140,11 @@ const missingIn = (arm: PlannedArm): (readonly [key: string, message: string])[]
 
 /** Throws if a session is unknown, if the config can be planned for none, or if one of its changes applies in none. */
 export async function validateConfig(
-  given: ReplayDeps,
+  given: PlanningDeps,
   sessionIds: string[],
   config: ConfigInput,
 ): Promise<void> {
-  const [unknown] = await given.telemetry.missing(sessionIds);
+  const [unknown] = given.recordings ? [] : await given.telemetry.missing(sessionIds);
   if (unknown !== undefined) throw new AppError('not_found', `There is no session "${unknown}".`);
   const deps = withCachedDescriptions(given);
   let unapplied: Map<string, string> | undefined;

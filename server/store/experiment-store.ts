@@ -14,6 +14,8 @@ export type ExperimentRecord = Pick<
   | 'createdAt'
   | 'status'
   | 'config'
+  | 'dataset'
+  | 'commit'
   | 'repeats'
   | 'checks'
   | 'concurrency'
@@ -40,6 +42,8 @@ export interface ExperimentStore {
   record(experimentId: string): Promise<ExperimentRecord | null>;
   /** Newest first. */
   ids(page: Page): Promise<string[]>;
+  /** Newest first. */
+  onDataset(datasetId: string, page: Page): Promise<string[]>;
   /** The ids of experiments that are running, or have ended with a trial still in progress. */
   running(): Promise<string[]>;
   delete(experimentId: string): Promise<void>;

@@ -86,8 +86,8 @@ export interface TelemetryReads {
    * so treat them as read-only, and do not write the whole list out as JSON.
    */
   calls(sessionId: string): Promise<RecordedCall[] | null>;
-  /** The earliest value of each attribute, as text. Those that the session lacks are left out. */
-  attributes(sessionId: string, keys: string[]): Promise<Record<string, string>>;
+  /** The earliest value of each attribute, as text. Those that the session lacks are left out. Null asks for every short one. */
+  attributes(sessionId: string, keys: string[] | null): Promise<Record<string, string>>;
   /** The image's `data:` URL. */
   image(sessionId: string, key: string): Promise<string | null>;
   firstMessage(sessionId: string): Promise<{ message: string | null } | null>;
@@ -102,7 +102,8 @@ export interface TelemetryReads {
   /** Leaves out the anchors that point at nothing, or at a session outside `scope`. */
   locate(anchors: Anchors, scope?: SessionScope): Promise<LocatedAnchor[]>;
   replaySessionIds(): Promise<string[]>;
-  sets(): Promise<SessionSet[]>;
+  /** Members whose sessions are gone are listed only with `withMissing`. */
+  sets(options?: { withMissing: boolean }): Promise<SessionSet[]>;
   /** Best first, without the session itself or any replay. */
   similar(sessionId: string, query: SimilarQuery): Promise<SimilarSessions | null>;
   /** Returns the given ids that name no session. */
@@ -129,8 +130,8 @@ export interface TelemetryWrites {
   markAsReplay(sessionId: string): Promise<void>;
   /** Gives this session every record that will arrive for the trace, whichever session the record names. */
   claimTrace(traceId: string, sessionId: string): Promise<void>;
-  /** Replaces the members of a set that has the same name. Every session must exist. */
-  saveSet(set: NewSessionSet): Promise<SessionSet>;
+  /** Replaces the members of a set that has the same name. Every session must exist, unless `id` is given. */
+  saveSet(set: NewSessionSet & { id?: string }): Promise<SessionSet>;
   /** Stores one vector per session, until the session is deleted. Does nothing for a replay or an unknown session. */
   saveVector(sessionId: string, vector: SessionVector): Promise<void>;
   /** Returns whether the set existed. */

@@ -11,7 +11,7 @@ export function experimentRoutes({ experiments, access }: { experiments: Experim
     route({
       method: 'post',
       path: '/api/experiments',
-      summary: 'Start running one config over many sessions',
+      summary: 'Start running one config over many sessions, or over a dataset',
       access: { may: 'replay' },
       body: experimentInput,
       answer: z.object({ id: z.string() }),

@@ -9,6 +9,7 @@ import type { TelemetryStore } from '../../store/telemetry-store.js';
 import { agentRoutes, type AgentRouteDeps } from './agents.js';
 import { analysisRoutes } from './analysis.js';
 import { commentRoutes } from './comments.js';
+import { datasetRoutes } from './datasets.js';
 import { experimentReviewRoutes, type ExperimentReviewRouteDeps } from './experiment-review.js';
 import { experimentRoutes } from './experiments.js';
 import { inboxRoutes } from './inbox.js';
@@ -52,6 +53,7 @@ export function routeTable(deps: RouteDeps) {
     ...runRoutes(deps),
     ...runCommandRoutes(deps),
     ...analysisRoutes(deps),
+    ...datasetRoutes(deps),
     ...experimentRoutes(deps),
     ...experimentReviewRoutes(deps),
     ...loginRoutes(deps.access),

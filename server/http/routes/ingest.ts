@@ -14,7 +14,7 @@ import { route } from '../route.js';
 const JSON_LINES = 'application/x-ndjson';
 
 /** The request body as a stream, even if a host application's own parser has already read it. */
-function uploadStream(request: Request): Readable {
+export function uploadStream(request: Request): Readable {
   const body: unknown = request.body;
   if (body === undefined || !request.readableEnded) return request;
   return Readable.from([Buffer.isBuffer(body) || typeof body === 'string' ? body : stringifyJson(body)]);

@@ -5,6 +5,7 @@ import { preview, previewInput, replayScope } from '../../../src/lib/protocol/pr
 import { armName, providerRequest, run, runSummary } from '../../../src/lib/protocol/run.js';
 import type { Access } from '../../access/index.js';
 import { found } from '../../util/errors.js';
+import type { Datasets } from '../../datasets/index.js';
 import type { Replay } from '../../replay/index.js';
 import { route } from '../route.js';
 import { IMAGE_TYPES, sendImage } from '../send-image.js';
@@ -13,13 +14,14 @@ const WATCH = { may: 'watch', on: 'run' } as const;
 const position = z.coerce.number().int().min(0);
 
 export interface RunRouteDeps {
+  datasets: Datasets;
   access: Access;
   replay: Replay;
   /** The current names of a run's Yjs documents. */
   documentNames(runId: string): { room: string; notesRoom: string };
 }
 
-export function runRoutes({ access: { creators }, replay, documentNames }: RunRouteDeps) {
+export function runRoutes({ access: { creators }, datasets, replay, documentNames }: RunRouteDeps) {
   return [
     route({
       method: 'post',
@@ -54,10 +56,11 @@ export function runRoutes({ access: { creators }, replay, documentNames }: RunRo
       access: { may: 'replay' },
       body: previewInput,
       answer: preview,
-      handle({ body, response }) {
+      async handle({ body, response }) {
         const disconnected = new AbortController();
         response.once('close', () => disconnected.abort());
-        return replay.preview(body, disconnected.signal);
+        const { sessionIds, recordings } = await datasets.versions.toPlay(body, { keep: false });
+        return replay.preview({ ...body, sessionIds }, disconnected.signal, recordings);
       },
     }),
     route({

@@ -1,17 +1,14 @@
 import { z } from 'zod';
 import { success, SUCCESS } from '../../../src/lib/protocol/common.js';
 import {
-  newSessionSet,
   overview,
   sessionFacets,
   sessionFilter,
   sessionQuery,
   sessionRow,
-  sessionSet,
   telemetryStatus,
   type SessionFilter,
 } from '../../../src/lib/protocol/telemetry.js';
-import { AppError } from '../../util/errors.js';
 import type { Anchors, SessionScope, TelemetryStore } from '../../store/telemetry-store.js';
 import { route } from '../route.js';
 
@@ -64,34 +61,6 @@ export function sessionListRoutes(telemetry: TelemetryStore, scores?: SessionSco
       access: { may: 'browse' },
       answer: z.object({ sessionIds: z.array(z.string()) }),
       handle: async () => ({ sessionIds: await telemetry.replaySessionIds() }),
-    }),
-    route({
-      method: 'get',
-      path: '/api/session-sets',
-      summary: 'The saved sets of sessions',
-      access: { may: 'browse' },
-      answer: z.array(sessionSet),
-      handle: () => telemetry.sets(),
-    }),
-    route({
-      method: 'post',
-      path: '/api/session-sets',
-      summary: 'Save sessions as a set, replacing the members of one with the same name',
-      access: { may: 'curate' },
-      body: newSessionSet,
-      answer: sessionSet,
-      handle: ({ body }) => telemetry.saveSet(body),
-    }),
-    route({
-      method: 'delete',
-      path: '/api/session-sets/:setId',
-      summary: 'Delete a set, but not its sessions',
-      access: { may: 'curate' },
-      answer: success,
-      async handle({ params: { setId } }) {
-        if (!(await telemetry.deleteSet(setId))) throw new AppError('not_found', `There is no set ${setId}.`);
-        return SUCCESS;
-      },
     }),
     route({
       method: 'get',

@@ -1,5 +1,6 @@
 import { analysisMigrations } from './analysis/migrations.js';
 import { openDatabase, type Database } from './database.js';
+import { datasetMigrations } from './datasets/migrations.js';
 import { experimentMigrations } from './experiments/migrations.js';
 import { inboxMigrations } from './inbox/migrations.js';
 import { memberMigrations } from './members/migrations.js';
@@ -16,6 +17,7 @@ export function openReviewDatabase(path: string): Database {
       review: reviewMigrations,
       notes: noteMigrations,
       experiments: experimentMigrations,
+      datasets: datasetMigrations,
       analysis: analysisMigrations,
       members: memberMigrations,
       inbox: inboxMigrations,

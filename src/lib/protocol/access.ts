@@ -24,7 +24,7 @@ export const workspacePermission = z.enum([
   'browse',
   /** Send and import telemetry. */
   'ingest',
-  /** Save and delete sets of sessions. */
+  /** Make, change and delete datasets. */
   'curate',
   /** Query agents, save configs, create runs, and start or stop experiments. */
   'replay',

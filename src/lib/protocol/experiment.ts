@@ -20,7 +20,13 @@ export const experimentOptions = z.object({
 });
 
 export const experimentInput = experimentOptions.extend({
-  sessionIds: z.array(id).min(1).max(MAX_EXPERIMENT_RUNS),
+  /** Give either these or `datasetId`. */
+  sessionIds: z.array(id).min(1).max(MAX_EXPERIMENT_RUNS).optional(),
+  datasetId: id.optional(),
+  /** By default the dataset's current one. */
+  datasetVersion: z.int().min(1).optional(),
+  /** The commit of the build under test, for arms that name no ref. */
+  commit: z.string().trim().min(1).max(200).optional(),
   configId: id,
 });
 export type ExperimentInput = z.infer<typeof experimentInput>;
@@ -79,10 +85,24 @@ const trialStatus = z.enum([
   'cancelled',
 ]);
 
+/** The dataset that an experiment plays. `leftOut` counts its cases that have no conversation. */
+export const experimentDataset = z.object({
+  id: z.string(),
+  name: z.string(),
+  version: z.number(),
+  leftOut: z.number().optional(),
+});
+export type ExperimentDataset = z.infer<typeof experimentDataset>;
+
+/** A dataset's case, as it was when the experiment began. */
+export const trialCase = z.object({ id: z.string(), required: z.boolean(), checks: z.array(check) });
+export type TrialCase = z.infer<typeof trialCase>;
+
 /** One run of an experiment. */
 export const trial = z
   .object({
     sessionId: z.string(),
+    case: trialCase.optional(),
     repeat: z.number(),
     runId: z.string().nullable(),
     firstUserMessage: z.string().nullable(),
@@ -266,6 +286,8 @@ export type NotCarried = z.infer<typeof notCarried>;
 
 export const experiment = experimentSummary.extend({
   config,
+  dataset: experimentDataset.optional(),
+  commit: z.string().optional(),
   repeats: z.number(),
   checks: z.array(check),
   concurrency: z.number(),

@@ -24,6 +24,6 @@ export type Notice =
   | { topic: 'analysis'; sessionIds: string[]; runId?: string }
   /** Someone's access to an experiment changed, or its links did. Only the first reaches a blind reviewer. */
   | { topic: 'experiment-access' | 'experiment-links'; id: string }
-  | { topic: 'jobs' | 'experiments'; id: string };
+  | { topic: 'jobs' | 'experiments' | 'datasets'; id: string };
 
 export type Topic = Notice['topic'];

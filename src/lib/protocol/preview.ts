@@ -13,7 +13,9 @@ export const replayScope = z.object({
 export type ReplayScope = z.infer<typeof replayScope>;
 
 export const previewInput = replayScope.extend({
-  sessionIds: z.array(id).min(1).max(MAX_EXPERIMENT_RUNS),
+  /** Give either these or `datasetId`. */
+  sessionIds: z.array(id).min(1).max(MAX_EXPERIMENT_RUNS).optional(),
+  datasetId: id.optional(),
   config: configInput,
 });
 export type PreviewInput = z.infer<typeof previewInput>;

@@ -4,13 +4,18 @@ import type { Database } from '../database.js';
 
 export function sqliteExperimentStore(db: Database): ExperimentStore {
   const column = (sql: string) => db.prepare<unknown[], string>(sql).pluck();
-  const insert = db.prepare("INSERT INTO experiments (id, status, body) VALUES (?, '', '')");
+  const insert = db.prepare(
+    "INSERT INTO experiments (id, dataset_id, dataset_version, status, body) VALUES (?, ?, ?, '', '')",
+  );
   const update = db.prepare('UPDATE experiments SET status = ?, body = ? WHERE id = ?');
   const putTrial = db.prepare('INSERT OR REPLACE INTO trials VALUES (?, ?, ?)');
   const remove = db.prepare('DELETE FROM experiments WHERE id = ?');
   const body = column('SELECT body FROM experiments WHERE id = ?');
   const trials = column('SELECT body FROM trials WHERE experiment_id = ? ORDER BY position');
   const ids = column('SELECT id FROM experiments ORDER BY position DESC LIMIT ? OFFSET ?');
+  const onDataset = column(
+    'SELECT id FROM experiments WHERE dataset_id = ? ORDER BY position DESC LIMIT ? OFFSET ?',
+  );
   const running = column(
     `SELECT id FROM experiments
      WHERE status = 'running'
@@ -23,7 +28,8 @@ export function sqliteExperimentStore(db: Database): ExperimentStore {
     for (const [position, trial] of changed) putTrial.run(experiment.id, position, JSON.stringify(trial));
   });
   const create = db.transaction((stored: StoredExperiment) => {
-    insert.run(stored.experiment.id);
+    const { id, dataset } = stored.experiment;
+    insert.run(id, dataset?.id ?? null, dataset?.version ?? null);
     save(stored.experiment, stored.trials.entries());
   });
 
@@ -43,6 +49,7 @@ export function sqliteExperimentStore(db: Database): ExperimentStore {
       return text ? (JSON.parse(text) as ExperimentRecord) : null;
     },
     ids: async ({ limit, offset }) => ids.all(limit, offset),
+    onDataset: async (datasetId, { limit, offset }) => onDataset.all(datasetId, limit, offset),
     running: async () => running.all(),
     delete: async (experimentId) => void remove.run(experimentId),
   };

@@ -73,4 +73,7 @@ export const experimentMigrations: Migration[] = [
      bytes BLOB NOT NULL
    );
    CREATE INDEX experiment_note_updates_by_experiment ON experiment_note_updates (experiment_id);`,
+  `ALTER TABLE experiments ADD COLUMN dataset_id TEXT;
+   ALTER TABLE experiments ADD COLUMN dataset_version INTEGER;
+   CREATE INDEX experiments_by_dataset ON experiments (dataset_id, dataset_version);`,
 ];

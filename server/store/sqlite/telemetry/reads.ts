@@ -63,7 +63,7 @@ export function createReads(sql: Connection, pricer: Pricer, options: ReadOption
     traceIdsOf: (sessionIds) => traceIdsOf(sql, sessionIds),
     locate: (anchors, scope) => locate(sql, anchors, scope),
     replaySessionIds: () => sql.column('SELECT session_id FROM replay_sessions'),
-    sets: () => listSets(sql),
+    sets: (options) => listSets(sql, options?.withMissing),
     similar: (sessionId, query) => findSimilar(sql, sessionId, query),
     missing: (sessionIds) => sessionIds.filter((sessionId) => findSession(sql, sessionId) === undefined),
 

@@ -4,22 +4,22 @@ import { found } from '../../../util/errors.js';
 import type { Connection } from './connection.js';
 import { findSession } from './session-rows.js';
 
-export function listSets(sql: Connection): SessionSet[] {
-  const members = `SELECT session_id FROM set_members JOIN sessions USING (session_id)
+export function listSets(sql: Connection, withMissing = false): SessionSet[] {
+  const members = `SELECT session_id FROM set_members ${withMissing ? 'LEFT' : ''} JOIN sessions USING (session_id)
     WHERE set_id = ? ORDER BY position`;
   return sql
     .all<{ id: string; name: string }>('SELECT id, name FROM session_sets ORDER BY name')
     .map((set) => ({ ...set, sessionIds: sql.column<string>(members, set.id) }));
 }
 
-export function saveSet(sql: Connection, set: NewSessionSet): SessionSet {
+export function saveSet(sql: Connection, set: NewSessionSet & { id?: string }): SessionSet {
   const name = set.name.toWellFormed();
   const sessionIds = [...new Set(set.sessionIds)];
-  const id = sql.value<string>('SELECT id FROM session_sets WHERE name = ?', name) ?? randomUUID();
-  deleteSet(sql, id);
+  const id = set.id ?? sql.value<string>('SELECT id FROM session_sets WHERE name = ?', name) ?? randomUUID();
+  sql.run('DELETE FROM session_sets WHERE id = ? OR name = ?', id, name);
   sql.run('INSERT INTO session_sets VALUES (?, ?)', id, name);
   sessionIds.forEach((sessionId, position) => {
-    found(findSession(sql, sessionId), `session ${sessionId}`);
+    if (set.id === undefined) found(findSession(sql, sessionId), `session ${sessionId}`);
     sql.run('INSERT INTO set_members VALUES (?, ?, ?)', id, sessionId, position);
   });
   return { id, name, sessionIds };
