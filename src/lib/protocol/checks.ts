@@ -62,3 +62,15 @@ export const checkOutcome = z.object({
   pending: z.boolean().optional(),
 });
 export type CheckOutcome = z.infer<typeof checkOutcome>;
+
+/** A program that scores conversations. Only the settings file can name one, since it runs on the server. */
+export const scorerSetting = z.strictObject({
+  id: z.string().min(1).max(200),
+  command: z.string().min(1),
+  args: z.array(z.string()).optional(),
+  cwd: z.string().min(1).optional(),
+  env: z.record(z.string(), z.string()).optional(),
+  inheritEnv: z.boolean().optional(),
+  timeoutSeconds: z.number().positive().max(600).optional(),
+});
+export type ScorerSetting = z.infer<typeof scorerSetting>;
