@@ -13,6 +13,7 @@ import { createRedactor } from './redaction/redactor.js';
 import { assumedAgent } from './defaults.js';
 import { Datasets } from './datasets/index.js';
 import { validateChecks } from './experiments/checks.js';
+import { Scorers } from './experiments/checks/scorers.js';
 import { Experiments } from './experiments/index.js';
 import { createAccess, type Access } from './access/index.js';
 import { ExperimentReviews } from './experiments/review/index.js';
@@ -179,6 +180,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       }),
     );
     await datasets.sets.reconcile();
+    const scorers = new Scorers({ settings, redactor });
     const experiments = owned(
       new Experiments({
         store: experimentStore,
@@ -239,6 +241,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       models,
       replay: runs,
       review,
+      scorers,
       settingsEditor: new SettingsEditor({ settings, agents, models, telemetry }),
       suggestion: options.suggestion,
       telemetry,

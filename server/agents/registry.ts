@@ -18,6 +18,7 @@ const NO_CAPABILITIES: AgentCapabilities = {
   takesMessageEdits: false,
   tracedByLockstep: false,
   takesTraceparent: false,
+  hidesToolCalls: false,
   showsExchange: false,
 };
 

@@ -43,7 +43,10 @@ export class HttpAgent implements Agent {
       attributes: attributesOf(setting),
       check: (recording) => assertFillable(name, setting, recording),
     };
-    if (setting.command === undefined) return;
+    if (setting.command === undefined) {
+      if (!PROTOCOLS[setting.protocol].streamsTools) this.summary.capabilities = { hidesToolCalls: true };
+      return;
+    }
     this.summary.capabilities = { usesGateway: true, takesRefs: true };
     this.repository = deps.programs.repositoryOf(setting);
     this.forecast = (request) => {

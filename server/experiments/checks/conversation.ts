@@ -1,5 +1,11 @@
 import type { Check, CheckOutcome } from '../../../src/lib/protocol/checks.js';
-import type { ArmName, ArmToolCall, ArmTurn, OriginalTurn, RunDetail } from '../../../src/lib/protocol/run.js';
+import type {
+  ArmName,
+  ArmToolCall,
+  ArmTurn,
+  OriginalTurn,
+  RunDetail,
+} from '../../../src/lib/protocol/run.js';
 import { plural } from '../../../src/lib/domain/format.js';
 import { blankTurn } from '../../replay/attempts.js';
 
@@ -32,13 +38,18 @@ export const TOOLS_NOT_REPORTED =
 
 function toolGapOf(run: RunDetail, arm: ArmName, turn: ArmTurn): string | null {
   if (run.arms[arm]!.turns.some(({ toolCalls }) => toolCalls.length > 0)) return null;
-  if (turn.metrics.toolCallCount > 0) return 'The agent’s telemetry counts tool calls that it did not stream.';
+  if (turn.metrics.toolCallCount > 0)
+    return 'The agent’s telemetry counts tool calls that it did not stream.';
   return run.setups[arm]?.agent.capabilities.hidesToolCalls && !turn.traceId ? TOOLS_NOT_REPORTED : null;
 }
 
 const isClipped = ({ toolCalls }: Pick<ArmTurn, 'toolCalls'>) => toolCalls.some(({ clipped }) => clipped);
 
-export async function armConversation(run: RunDetail, arm: ArmName, whole: WholeToolCalls): Promise<Conversation> {
+export async function armConversation(
+  run: RunDetail,
+  arm: ArmName,
+  whole: WholeToolCalls,
+): Promise<Conversation> {
   const turns = run.arms[arm]!.turns.map(async (turn, index) => ({
     ...turn,
     toolCalls: isClipped(turn) ? await whole(arm, index) : turn.toolCalls,
@@ -46,7 +57,10 @@ export async function armConversation(run: RunDetail, arm: ArmName, whole: Whole
     answerGap: null,
     toolGap: toolGapOf(run, arm, turn),
   }));
-  return { turns: (await Promise.all(turns)).filter(({ status }) => status !== 'skipped'), isRecording: false };
+  return {
+    turns: (await Promise.all(turns)).filter(({ status }) => status !== 'skipped'),
+    isRecording: false,
+  };
 }
 
 const isEmpty = ({ output, toolCalls, error }: Omit<OriginalTurn, 'userImages'>) =>
@@ -57,7 +71,12 @@ export function recordedConversation(original: OriginalTurn[]): Conversation {
   const endsUnanswered = original.length > 1 && original.findIndex(isEmpty) === original.length - 1;
   const turns = (endsUnanswered ? original.slice(0, -1) : original).map(({ userImages, ...turn }, index) => {
     const gap = isEmpty(turn) ? `The recording does not hold what the agent did in turn ${index + 1}.` : null;
-    return { ...blankTurn({ ...turn, status: 'completed' }), number: index + 1, answerGap: gap, toolGap: gap };
+    return {
+      ...blankTurn({ ...turn, status: 'completed' }),
+      number: index + 1,
+      answerGap: gap,
+      toolGap: gap,
+    };
   });
   return { turns, isRecording: true };
 }

@@ -21,7 +21,8 @@ function checkArguments(validate: SchemaValidator, tool: string, conversation: C
     const broken = validate(JSON.parse(stringifyJson(input)), 'The input');
     if (broken) return outcome(false, `${broken}.`);
   }
-  const gap = known.length < calls.length ? `The arguments of ${tool} were not recorded.` : toolGapOf(conversation);
+  const gap =
+    known.length < calls.length ? `The arguments of ${tool} were not recorded.` : toolGapOf(conversation);
   if (gap) return outcome(null, gap);
   return calls.length > 0 ? outcome(true) : outcome(false, `It never called ${tool}.`);
 }
@@ -32,7 +33,9 @@ export async function checkSchema(
 ): Promise<CheckOutcome> {
   try {
     const validate = await compileSchema(schema);
-    return tool === undefined ? checkAnswer(validate, conversation) : checkArguments(validate, tool, conversation);
+    return tool === undefined
+      ? checkAnswer(validate, conversation)
+      : checkArguments(validate, tool, conversation);
   } catch (error) {
     return outcome(null, `The schema cannot be used: ${messageOf(error)}`);
   }

@@ -8,7 +8,10 @@ import { checkSchema } from './json-schema.js';
 import { checkCalled, checkNoToolError, checkNotCalled, checkOrder } from './tool-calls.js';
 
 /** Evaluates the checks that need a model or a program. */
-export type Grader = (check: CheckOfType<'rubric' | 'scorer'>, conversation: Conversation) => Promise<CheckOutcome>;
+export type Grader = (
+  check: CheckOfType<'rubric' | 'scorer'>,
+  conversation: Conversation,
+) => Promise<CheckOutcome>;
 
 const totalsOf = ({ turns }: Conversation) => sumMeasures(turns.map(({ metrics }) => metrics));
 
@@ -29,9 +32,12 @@ export async function runCheck(check: Check, whole: Conversation, grade: Grader)
   if (typeof conversation === 'string') return outcome(null, conversation);
   const { turns } = conversation;
   const answerGap = turns.find((turn) => turn.answerGap)?.answerGap;
-  const saying = (text: string) => turns.find(({ output }) => output.toLowerCase().includes(text.toLowerCase()));
+  const saying = (text: string) =>
+    turns.find(({ output }) => output.toLowerCase().includes(text.toLowerCase()));
   const notSaid = () =>
-    answerGap ? outcome(null, answerGap) : outcome(false, `It ended with ${briefJson(finalAnswer(turns.at(-1)!))}`);
+    answerGap
+      ? outcome(null, answerGap)
+      : outcome(false, `It ended with ${briefJson(finalAnswer(turns.at(-1)!))}`);
   switch (check.type) {
     case 'contains':
       return saying(check.text) ? outcome(true) : notSaid();
@@ -41,7 +47,10 @@ export async function runCheck(check: Check, whole: Conversation, grade: Grader)
       return answerGap ? outcome(null, answerGap) : outcome(true);
     }
     case 'matches': {
-      const found = await occursIn(check.pattern, turns.map(({ output }) => output));
+      const found = await occursIn(
+        check.pattern,
+        turns.map(({ output }) => output),
+      );
       if (found === null) return outcome(null, 'The search took too long.');
       return found ? outcome(true) : notSaid();
     }

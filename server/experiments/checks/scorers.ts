@@ -3,9 +3,11 @@ import pLimit from 'p-limit';
 import { z } from 'zod';
 import { briefJson } from '../../../src/lib/domain/check-wording.js';
 import { stringifyJson, tryParseJson } from '../../../src/lib/domain/json.js';
-import type { CheckOfType, CheckOutcome, ScorerSetting } from '../../../src/lib/protocol/checks.js';
+import type { CheckOfType, CheckOutcome } from '../../../src/lib/protocol/checks.js';
 import { inheritedVariables } from '../../agents/process/environment.js';
 import { startProgram, type Program } from '../../agents/process/index.js';
+import type { Redactor } from '../../redaction/redactor.js';
+import type { SettingsStore } from '../../settings/settings-store.js';
 import { messageOf } from '../../util/errors.js';
 import { withinSeconds } from '../../util/timeouts.js';
 import { validate } from '../../util/validate.js';
@@ -23,8 +25,8 @@ const verdict = z.object({
 });
 
 export interface ScorersDeps {
-  settings(): ScorerSetting[];
-  redact(text: string): string;
+  settings: Pick<SettingsStore, 'current'>;
+  redactor(): Promise<Redactor | null>;
 }
 
 /** The session or case that a scorer is asked about. It is not told the arm, so it cannot favour one. */
@@ -33,7 +35,11 @@ export interface ScorerSubject {
   caseId: string | null;
 }
 
-const inputOf = ({ expected = null }: CheckOfType<'scorer'>, { turns }: Conversation, subject: ScorerSubject) => ({
+const inputOf = (
+  { expected = null }: CheckOfType<'scorer'>,
+  { turns }: Conversation,
+  subject: ScorerSubject,
+) => ({
   ...subject,
   expected,
   answer: finalAnswer(turns.at(-1)!),
@@ -41,7 +47,9 @@ const inputOf = ({ expected = null }: CheckOfType<'scorer'>, { turns }: Conversa
     turn: number,
     user: userInput,
     answer: output,
-    toolCalls: toolGap ? null : toolCalls.map(({ name, input, output, error }) => ({ name, arguments: input, output, error })),
+    toolCalls: toolGap
+      ? null
+      : toolCalls.map(({ name, input, output, error }) => ({ name, arguments: input, output, error })),
   })),
 });
 
@@ -49,7 +57,8 @@ async function readAll(stream: Readable): Promise<string> {
   let text = '';
   for await (const chunk of stream.setEncoding('utf8')) {
     text += chunk as string;
-    if (text.length > MAX_OUTPUT_CHARS) throw new Error(`It printed more than ${MAX_OUTPUT_CHARS} characters.`);
+    if (text.length > MAX_OUTPUT_CHARS)
+      throw new Error(`It printed more than ${MAX_OUTPUT_CHARS} characters.`);
   }
   return text;
 }
@@ -87,7 +96,7 @@ export class Scorers {
   }
 
   ids(): string[] {
-    return this.#deps.settings().map(({ id }) => id);
+    return this.#deps.settings.current.scorers?.map(({ id }) => id) ?? [];
   }
 
   /** A scorer that breaks gives an unknown outcome, which says how it broke. Rejects only if `signal` aborts. */
@@ -98,21 +107,32 @@ export class Scorers {
     signal: AbortSignal,
   ): Promise<CheckOutcome> {
     const input = `${stringifyJson(inputOf(check, conversation, subject))}\n`;
-    const result = await this.#limit(async () => outcomeOf(await this.#run(check.scorer, input, signal), check)).catch(
-      (error: unknown) => {
-        signal.throwIfAborted();
-        return outcome(null, `The scorer ${check.scorer} broke, which is no verdict on the answer. ${messageOf(error)}`);
-      },
-    );
-    const detail = result.detail && this.#deps.redact(result.detail).slice(0, MAX_REASON_CHARS).toWellFormed();
-    return { ...result, detail };
+    const result = await this.#limit(async () =>
+      outcomeOf(await this.#run(check.scorer, input, signal), check),
+    ).catch((error: unknown) => {
+      signal.throwIfAborted();
+      return outcome(
+        null,
+        `The scorer ${check.scorer} broke, which is no verdict on the answer. ${messageOf(error)}`,
+      );
+    });
+    if (result.detail === null) return result;
+    const detail = (await this.#deps.redactor())?.text(result.detail) ?? result.detail;
+    return { ...result, detail: detail.slice(0, MAX_REASON_CHARS).toWellFormed() };
   }
 
   async #run(id: string, input: string, signal: AbortSignal): Promise<string> {
     signal.throwIfAborted();
-    const setting = this.#deps.settings().find((it) => it.id === id);
+    const setting = this.#deps.settings.current.scorers?.find((it) => it.id === id);
     if (!setting) throw new Error('It is no longer in settings.json.');
-    const { command, args = [], cwd = process.cwd(), env, inheritEnv, timeoutSeconds = DEFAULT_SECONDS } = setting;
+    const {
+      command,
+      args = [],
+      cwd = process.cwd(),
+      env,
+      inheritEnv,
+      timeoutSeconds = DEFAULT_SECONDS,
+    } = setting;
     const program = startProgram({
       ...{ command, args, cwd },
       env: { ...inheritedVariables(inheritEnv, false), ...env },

@@ -10,7 +10,8 @@ type CallCheck = CheckOfType<'tool_called' | 'tool_not_called'>;
 
 const MAX_NAMES_SHOWN = 12;
 
-export const callsOf = ({ turns }: Conversation): ArmToolCall[] => turns.flatMap(({ toolCalls }) => toolCalls);
+export const callsOf = ({ turns }: Conversation): ArmToolCall[] =>
+  turns.flatMap(({ toolCalls }) => toolCalls);
 
 export const toolGapOf = ({ turns }: Conversation): string | null =>
   turns.find(({ toolGap }) => toolGap)?.toolGap ?? null;
@@ -35,7 +36,9 @@ function firstDifference(wanted: Json, actual: Json | undefined, exact: boolean,
     ]);
   }
   if (Array.isArray(wanted) && Array.isArray(actual) && wanted.length === actual.length)
-    return first(wanted.map((item, index) => firstDifference(item, actual[index], exact, `${path}[${index}]`)));
+    return first(
+      wanted.map((item, index) => firstDifference(item, actual[index], exact, `${path}[${index}]`)),
+    );
   return wanted === actual ? null : `${place} is ${briefJson(actual)}, not ${briefJson(wanted)}`;
 }
 
@@ -47,7 +50,8 @@ function findCalls({ tool, arguments: wanted, exact = false }: CallCheck, conver
     matching: known.filter((_, index) => differences[index] === null),
     difference: differences.findLast((it) => it !== null),
     /** Why more calls may match than were found. */
-    gap: known.length < named.length ? `The arguments of ${tool} were not recorded.` : toolGapOf(conversation),
+    gap:
+      known.length < named.length ? `The arguments of ${tool} were not recorded.` : toolGapOf(conversation),
   };
 }
 
@@ -69,14 +73,23 @@ export function checkCalled(check: CheckOfType<'tool_called'>, conversation: Con
   return outcome(false, difference ? `It called ${tool}, but ${difference}.` : listCalls(conversation));
 }
 
-export function checkNotCalled(check: CheckOfType<'tool_not_called'>, conversation: Conversation): CheckOutcome {
+export function checkNotCalled(
+  check: CheckOfType<'tool_not_called'>,
+  conversation: Conversation,
+): CheckOutcome {
   const { matching, gap } = findCalls(check, conversation);
   const [call] = matching;
   if (!call) return gap ? outcome(null, gap) : outcome(true);
-  return outcome(false, `It called ${call.name}${call.input === null ? '' : ` with ${briefJson(call.input)}`}.`);
+  return outcome(
+    false,
+    `It called ${call.name}${call.input === null ? '' : ` with ${briefJson(call.input)}`}.`,
+  );
 }
 
-export function checkOrder({ tools, exact }: CheckOfType<'tool_order'>, conversation: Conversation): CheckOutcome {
+export function checkOrder(
+  { tools, exact }: CheckOfType<'tool_order'>,
+  conversation: Conversation,
+): CheckOutcome {
   const calls = callsOf(conversation);
   let reached = 0;
   for (const { name } of calls) if (name === tools[reached]) reached++;
@@ -89,7 +102,9 @@ export function checkOrder({ tools, exact }: CheckOfType<'tool_order'>, conversa
 
 export function checkNoToolError(conversation: Conversation): CheckOutcome {
   // A missed call has no result in the recording, which is not the arm's fault.
-  const failed = callsOf(conversation).find(({ status, source }) => status === 'failed' && source !== 'missed');
+  const failed = callsOf(conversation).find(
+    ({ status, source }) => status === 'failed' && source !== 'missed',
+  );
   if (failed) return outcome(false, `${failed.name} failed.`);
   const gap = toolGapOf(conversation);
   return gap ? outcome(null, gap) : outcome(true);

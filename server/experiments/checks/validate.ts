@@ -23,7 +23,8 @@ export interface Graders {
 }
 
 function missingGrader(check: Check, { hasJudge, scorerIds }: Graders): string | null {
-  if (check.type === 'rubric' && !hasJudge) return 'A rubric needs an analysis model. Set one in the settings.';
+  if (check.type === 'rubric' && !hasJudge)
+    return 'A rubric needs an analysis model. Set one in the settings.';
   if (check.type !== 'scorer' || scorerIds.includes(check.scorer)) return null;
   const known = scorerIds.length > 0 ? `It has ${scorerIds.join(', ')}.` : 'Add it under "scorers".';
   return `There is no scorer "${check.scorer}" in settings.json. ${known}`;

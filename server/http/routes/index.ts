@@ -1,5 +1,6 @@
 import type { Access } from '../../access/index.js';
 import type { Analysis } from '../../analysis/index.js';
+import type { Scorers } from '../../experiments/checks/scorers.js';
 import type { Experiments } from '../../experiments/index.js';
 import type { Inbox } from '../../inbox/index.js';
 import type { Ingest } from '../../ingest/index.js';
@@ -8,6 +9,7 @@ import type { SettingsEditor } from '../../settings/editor/index.js';
 import type { TelemetryStore } from '../../store/telemetry-store.js';
 import { agentRoutes, type AgentRouteDeps } from './agents.js';
 import { analysisRoutes } from './analysis.js';
+import { checkRoutes } from './checks.js';
 import { commentRoutes } from './comments.js';
 import { datasetRoutes } from './datasets.js';
 import { experimentReviewRoutes, type ExperimentReviewRouteDeps } from './experiment-review.js';
@@ -34,6 +36,7 @@ export interface RouteDeps extends AgentRouteDeps, ExperimentReviewRouteDeps, Ru
   inbox: Inbox;
   ingest: Ingest;
   review: Review;
+  scorers: Scorers;
   settingsEditor: SettingsEditor;
   telemetry: TelemetryStore;
 }
@@ -55,6 +58,7 @@ export function routeTable(deps: RouteDeps) {
     ...analysisRoutes(deps),
     ...datasetRoutes(deps),
     ...experimentRoutes(deps),
+    ...checkRoutes(deps),
     ...experimentReviewRoutes(deps),
     ...loginRoutes(deps.access),
     ...memberRoutes(deps),

@@ -25,6 +25,8 @@ export const agentCapabilities = z.object({
   tracedByLockstep: z.boolean(),
   /** Each turn is sent a trace id, by which its telemetry joins the arm and adds the tool calls that it did not stream. */
   takesTraceparent: z.boolean(),
+  /** Its replies need not show its tool calls, so without telemetry they are unknown. */
+  hidesToolCalls: z.boolean(),
   /** A test of its setting can show the requests and replies. */
   showsExchange: z.boolean(),
 });

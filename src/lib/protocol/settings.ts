@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { memberRole } from './access.js';
+import { scorerSetting } from './checks.js';
 
 export const name = z.string().min(1).max(200);
 // Addresses appear in pages and error messages, so they must hold no secret.
@@ -100,6 +101,7 @@ export const settings = z.strictObject({
     })
     .optional(),
   prices: z.record(z.string(), price).optional(),
+  scorers: withUniqueIds(scorerSetting).optional(),
   oidc: oidcSetting.optional(),
   /** Attributes that name a session, tried before the built-in ones. */
   sessionKeys: z.array(name).optional(),

@@ -33,13 +33,22 @@
     <div class="inputs">
       {#if check.name}<p class="name small muted" dir="auto">{check.name}</p>{/if}
       <CheckInputs bind:check={checks[index]!} id="{id}-{index}" toolList={id} />
-      <select aria-label="Where to look" bind:value={() => check.turn ?? '', (turn) => (check.turn = turn || undefined)}>
+      <select
+        aria-label="Where to look"
+        bind:value={() => check.turn ?? '', (turn) => (check.turn = turn || undefined)}
+      >
         <option value="">{check.type === 'json_schema' && !check.tool ? 'Last answer' : 'All turns'}</option>
         <option value="last">Last turn</option>
         {#each turnsOffered(check) as turn (turn)}<option value={turn}>Turn {turn}</option>{/each}
       </select>
     </div>
-    <Button variant="ghost" size="sm" icon={X} label="Remove check {index + 1}" onclick={() => checks.splice(index, 1)} />
+    <Button
+      variant="ghost"
+      size="sm"
+      icon={X}
+      label="Remove check {index + 1}"
+      onclick={() => checks.splice(index, 1)}
+    />
   </div>
 {:else}
   {#if empty}<p class="muted">{empty}</p>{/if}
@@ -54,7 +63,10 @@
       showLabel
       icon={Plus}
       label="Add a check"
-      items={KINDS.map(({ label, blank }) => ({ label, onselect: () => checks.push(structuredClone(blank)) }))}
+      items={KINDS.map(({ label, blank }) => ({
+        label,
+        onselect: () => checks.push(structuredClone(blank)),
+      }))}
     />
   </div>
 {/if}

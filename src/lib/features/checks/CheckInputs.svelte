@@ -18,16 +18,37 @@
 </script>
 
 {#if 'text' in check}
-  <input {id} required maxlength="2000" dir="auto" placeholder="Any part of an answer, in any case" bind:value={check.text} />
+  <input
+    {id}
+    required
+    maxlength="2000"
+    dir="auto"
+    placeholder="Any part of an answer, in any case"
+    bind:value={check.text}
+  />
 {:else if 'pattern' in check}
   <input {id} required maxlength="2000" placeholder="A regular expression (RE2)" bind:value={check.pattern} />
 {:else if 'rubric' in check}
-  <input {id} required maxlength="2000" dir="auto" placeholder="Judged by the analysis model" bind:value={check.rubric} />
+  <input
+    {id}
+    required
+    maxlength="2000"
+    dir="auto"
+    placeholder="Judged by the analysis model"
+    bind:value={check.rubric}
+  />
 {:else if 'dollars' in check}
   <input {id} required type="number" min="0" step="any" bind:value={check.dollars} />
 {:else if check.type === 'max_duration'}
   {const limit = $derived(check)}
-  <input {id} required type="number" min="0" step="any" bind:value={() => limit.ms / 1000, (seconds) => (limit.ms = seconds * 1000)} />
+  <input
+    {id}
+    required
+    type="number"
+    min="0"
+    step="any"
+    bind:value={() => limit.ms / 1000, (seconds) => (limit.ms = seconds * 1000)}
+  />
 {:else if check.type === 'tool_called' || check.type === 'tool_not_called'}
   {const call = $derived(check)}
   <input {id} required list={toolList} bind:value={call.tool} />
@@ -39,7 +60,10 @@
   />
   {#if call.arguments}
     <label class="row small">
-      <input type="checkbox" bind:checked={() => call.exact ?? false, (on) => (call.exact = on || undefined)} />
+      <input
+        type="checkbox"
+        bind:checked={() => call.exact ?? false, (on) => (call.exact = on || undefined)}
+      />
       No others
     </label>
   {/if}
@@ -69,7 +93,10 @@
     }
   />
   <label class="row small">
-    <input type="checkbox" bind:checked={() => sequence.exact ?? false, (on) => (sequence.exact = on || undefined)} />
+    <input
+      type="checkbox"
+      bind:checked={() => sequence.exact ?? false, (on) => (sequence.exact = on || undefined)}
+    />
     No other calls
   </label>
 {:else if check.type === 'json_schema'}

@@ -50,7 +50,7 @@
     min-height: 0;
     max-height: 220px;
     field-sizing: content;
-    font-family: var(--font-mono);
+    font-family: var(--mono);
   }
   p {
     flex: 1 0 100%;

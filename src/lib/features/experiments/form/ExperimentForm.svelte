@@ -5,6 +5,7 @@
   import { api } from '$lib/client/api.js';
   import { StoredForm } from '$lib/client/stored-form.svelte.js';
   import { links } from '$lib/client/links.js';
+  import CheckEditor from '$lib/features/checks/CheckEditor.svelte';
   import ConfigForm from '$lib/features/config-form/ConfigForm.svelte';
   import FormSection from '$lib/features/config-form/FormSection.svelte';
   import {
@@ -15,7 +16,6 @@
   import Field from '$lib/ui/Field.svelte';
   import { plural } from '$lib/ui/format.js';
   import Note from '$lib/ui/Note.svelte';
-  import CheckFields from './CheckFields.svelte';
   import SessionFields from './SessionFields.svelte';
   import type { InitialValues } from './initial-values.js';
 
@@ -60,7 +60,11 @@
         title="Checks"
         hint="What a good conversation does. The arm that passes more wins the run."
       >
-        <CheckFields bind:checks={draft.checks} tools={agents.control.tools.map(({ name }) => name)} />
+        <CheckEditor
+          empty="With no check, the analysis model judges each run, if one is set."
+          bind:checks={draft.checks}
+          tools={agents.control.tools.map(({ name }) => name)}
+        />
       </FormSection>
       <FormSection title="Runs" hint="Repeats show how much the control differs from itself.">
         <div class="numbers">
