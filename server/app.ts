@@ -9,7 +9,7 @@ import { createModels } from './providers/index.js';
 import { createAnalysis, type Analysis } from './analysis/index.js';
 import { Channel } from './util/channel.js';
 import { originFor } from './util/listen.js';
-import { createRedactor } from './redaction/redactor.js';
+import { redactorFor } from './redaction/redactor.js';
 import { assumedAgent } from './defaults.js';
 import { Datasets } from './datasets/index.js';
 import { validateChecks } from './experiments/checks.js';
@@ -87,7 +87,8 @@ export async function createApp(options: AppOptions): Promise<App> {
     const notices = new Channel<Notice>();
     const settings = owned(await SettingsFile.open(folder.settings, agentSettings));
     const db = owned(openReviewDatabase(folder.reviewDb));
-    const telemetry = owned(await openTelemetryStore({ path: folder.telemetryDb, settings }));
+    const idSecret = folder.idSecret();
+    const telemetry = owned(await openTelemetryStore({ path: folder.telemetryDb, settings, idSecret }));
     settings.changes.subscribe(() => notices.publish({ topic: 'settings' }));
     telemetry.changes.subscribe(({ sessionIds, traceIds }) =>
       notices.publish({ topic: 'sessions', sessionIds, traceIds }),
@@ -97,7 +98,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       new Ingest({ telemetry, notices, admitsKey: (key) => access.keys.admitsTelemetry(key) }),
     );
     const models = createModels(settings);
-    const redactor = fromSettings(settings, ({ redact }) => createRedactor(redact));
+    const redactor = fromSettings(settings, (current) => redactorFor(current, idSecret));
     let attached: Server | undefined;
     const agents = owned(
       new Agents({

@@ -1,10 +1,14 @@
+import { createHmac } from 'node:crypto';
 import type { RE2JS } from 're2js';
-import { stringifyJson, tryParseJson } from '../../src/lib/domain/json.js';
+import { isJsonObject, stringifyJson, tryParseJson } from '../../src/lib/domain/json.js';
 import type { Json, JsonObject } from '../../src/lib/protocol/json.js';
 import type { Settings } from '../../src/lib/protocol/settings.js';
 import { AppError, messageOf } from '../util/errors.js';
+import { isCountKey, isIdKey, keyRules, type KeyRule } from './keys.js';
 
 export const REDACTED = '[REDACTED]';
+/** An id that was redacted before, as in an export that is imported again. */
+const REDACTED_ID = /^\[REDACTED:[\w-]{12}\]$/;
 /** A stream holds back this many characters, in case they turn out to start a secret. */
 export const STREAM_HOLD = 256;
 /** Anything nested deeper is replaced whole, since it cannot be checked. */
@@ -13,21 +17,22 @@ const JSON_START = /^\s*["[{]/;
 
 type Range = [start: number, end: number];
 
-/** Whether `key` is `rule` or ends in it after a dot. In a rule, `*` stands for any characters. */
-function keyMatcher(rule: string): (key: string) => boolean {
-  const [first = '', ...rest] = `.${rule.toLowerCase()}`.split('*');
-  const last = rest.pop();
-  return (key) => {
-    const dotted = `.${key.toLowerCase()}`;
-    if (last === undefined) return dotted.endsWith(first);
-    let at = 0;
-    for (const piece of [first, ...rest]) {
-      at = dotted.indexOf(piece, at);
-      if (at === -1) return false;
-      at += piece.length;
-    }
-    return dotted.slice(at).endsWith(last);
-  };
+/** What keeps redacted ids apart. Without it, they are replaced like any other value. */
+export interface IdOptions {
+  /** The key of the hash, so that nobody without it can test a guess at an id. */
+  secret: string;
+  /** Keys that hold ids, besides the usual ones. */
+  keys?: string[];
+}
+
+/** Whether a value holds nothing but counts, as a number, as digits or as JSON. */
+function holdsOnlyCounts(value: Json | undefined, depth = 0): boolean {
+  if (value === null || typeof value === 'number') return true;
+  if (typeof value === 'string')
+    return depth === 0 && value.length < 2000 && holdsOnlyCounts(tryParseJson(value), 1);
+  return (
+    depth < 4 && isJsonObject(value) && Object.values(value).every((item) => holdsOnlyCounts(item, depth + 1))
+  );
 }
 
 function replaceRanges(text: string, ranges: Range[]): string {
@@ -48,10 +53,12 @@ export interface RedactingStream {
 
 /** Replaces the values of listed keys, and any text that matches a pattern. Other values are returned unchanged. */
 export class Redactor {
-  readonly #keys: ((key: string) => boolean)[];
+  readonly #keys: KeyRule[];
   readonly #patterns: RE2JS[];
+  readonly #ids: IdOptions | undefined;
 
-  constructor(keys: ((key: string) => boolean)[], patterns: RE2JS[]) {
+  constructor(keys: KeyRule[], patterns: RE2JS[], ids?: IdOptions) {
+    this.#ids = ids;
     this.#keys = keys;
     this.#patterns = patterns;
   }
@@ -130,10 +137,23 @@ export class Redactor {
     let changed = false;
     for (const [key, item] of Object.entries(value)) {
       const name = this.#string(key, cache, depth + 1);
-      copy[name] = this.#keys.some((matches) => matches(key)) ? REDACTED : this.#walk(item, cache, depth + 1);
+      copy[name] = this.#field(key, item, cache, depth + 1);
       changed ||= name !== key || copy[name] !== item;
     }
     return changed ? copy : value;
+  }
+
+  #field(key: string, value: Json, cache: Map<string, string>, depth: number): Json {
+    const rules = this.#keys.filter(({ matches }) => matches(key));
+    const redacted = rules.length > 0 ? REDACTED : this.#walk(value, cache, depth);
+    if (redacted === value) return value;
+    if (!rules.some(({ exact }) => exact) && isCountKey(key) && holdsOnlyCounts(value)) return value;
+    if (typeof value === 'string' && REDACTED_ID.test(value)) return value;
+    const isId =
+      typeof value !== 'object' && value !== '' && (isIdKey(key) || this.#ids?.keys?.includes(key));
+    if (!this.#ids || !isId) return redacted;
+    // Sessions and users whose ids became the same would be merged.
+    return `[REDACTED:${createHmac('sha256', this.#ids.secret).update(String(value)).digest('base64url').slice(0, 12)}]`;
   }
 
   #string(text: string, cache: Map<string, string>, depth: number): string {
@@ -155,11 +175,11 @@ export class Redactor {
  * Returns null when there is nothing to redact. Patterns are RE2, which never backtracks. An invalid pattern throws
  * an `invalid` error that names it.
  */
-export async function createRedactor({
-  keys = [],
-  patterns = [],
-}: Settings['redact'] = {}): Promise<Redactor | null> {
-  if (patterns.length === 0) return keys.length === 0 ? null : new Redactor(keys.map(keyMatcher), []);
+export async function createRedactor(
+  { keys = [], patterns = [] }: Settings['redact'] = {},
+  ids?: IdOptions,
+): Promise<Redactor | null> {
+  if (patterns.length === 0) return keys.length === 0 ? null : new Redactor(keyRules(keys), [], ids);
   const { RE2JS } = await import('re2js');
   const compiled = patterns.map((pattern, index) => {
     try {
@@ -175,5 +195,10 @@ export async function createRedactor({
       );
     }
   });
-  return new Redactor(keys.map(keyMatcher), compiled);
+  return new Redactor(keyRules(keys), compiled, ids);
+}
+
+/** The redactor that these settings ask for. */
+export function redactorFor({ redact, sessionKeys }: Settings, idSecret?: string): Promise<Redactor | null> {
+  return createRedactor(redact, idSecret ? { secret: idSecret, keys: sessionKeys } : undefined);
 }

@@ -1,4 +1,5 @@
 import { unwatchFile, watchFile } from 'node:fs';
+import { rename, writeFile } from 'node:fs/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { JSONFile } from 'lowdb/node';
 import pLimit from 'p-limit';
@@ -7,7 +8,7 @@ import { settings as baseSchema, type AgentSetting, type Settings } from '../../
 import { Channel } from '../util/channel.js';
 import { AppError, messageOf } from '../util/errors.js';
 import { log } from '../util/log.js';
-import { readJsonFile } from '../util/text-file.js';
+import { parseJsonFile, readTextFile } from '../util/text-file.js';
 import { validate } from '../util/validate.js';
 
 const POLL_MS = 500;
@@ -15,16 +16,24 @@ const POLL_MS = 500;
 export interface SettingsStore {
   /** The last valid contents of the file. */
   readonly current: Settings;
-  /** The mistake that a manual edit left in the file, if any. While it is set, `update` refuses. */
+  /** Why the file is not in use, if it is not. */
   readonly problem: string | null;
+  /** The file has a mistake, so `update` refuses to write over it. */
+  readonly locked?: boolean;
   readonly changes: Channel<Settings>;
   update(change: (current: Settings) => Settings): Promise<Settings>;
   close(): void;
 }
 
-// Editors on Windows add a byte-order mark or save UTF-16, which lowdb's own reader would refuse.
-const readSettings = async (path: string, schema: z.ZodType<Settings>) =>
-  validate(schema, (await readJsonFile(path)) ?? {}, path);
+/** Where the last valid settings are kept, for a start that finds the file itself empty or missing. */
+export const lastGoodCopyOf = (path: string): string => `${path}.last-good`;
+
+/** Returns undefined if the file is empty or missing. */
+async function readSettings(path: string, schema: z.ZodType<Settings>): Promise<Settings | undefined> {
+  // Editors on Windows add a byte-order mark or save UTF-16, which lowdb's own reader would refuse.
+  const text = await readTextFile(path);
+  return text?.trim() ? validate(schema, parseJsonFile(text, path), path) : undefined;
+}
 
 /** `settings.json`. Manual edits apply while the server runs, and a file with a mistake is never overwritten. */
 export class SettingsFile implements SettingsStore {
@@ -35,12 +44,21 @@ export class SettingsFile implements SettingsStore {
   readonly #oneAtATime = pLimit(1);
   readonly #onEdit = () => void this.#oneAtATime(() => this.#reload());
   #current: Settings;
+  #copied: Settings | undefined;
   #problem: string | null = null;
+  #locked = false;
 
   /** `agents` is the schema of that key. It comes from the registry of agent kinds, which is in a higher layer. */
   static async open(path: string, agents: z.ZodType<AgentSetting[]>): Promise<SettingsFile> {
     const schema = baseSchema.extend({ agents: agents.optional() });
-    return new SettingsFile(path, schema, await readSettings(path, schema));
+    const inFile = await readSettings(path, schema);
+    const file = new SettingsFile(
+      path,
+      schema,
+      inFile ?? (await readSettings(lastGoodCopyOf(path), schema)) ?? {},
+    );
+    await file.#accept(inFile);
+    return file;
   }
 
   constructor(path: string, schema: z.ZodType<Settings>, current: Settings) {
@@ -59,10 +77,14 @@ export class SettingsFile implements SettingsStore {
     return this.#problem;
   }
 
+  get locked(): boolean {
+    return this.#locked;
+  }
+
   update(change: (current: Settings) => Settings): Promise<Settings> {
     return this.#oneAtATime(async () => {
       await this.#reload();
-      if (this.#problem) {
+      if (this.#locked) {
         throw new AppError('conflict', `Nothing was saved. Correct the file first: ${this.#problem}`);
       }
       const next = validate(this.#schema, change(structuredClone(this.#current)), 'Settings');
@@ -71,7 +93,7 @@ export class SettingsFile implements SettingsStore {
         const message = `Cannot write ${this.#path} (${messageOf(cause)}). ${advice}`;
         throw new AppError('unavailable', message, { cause });
       });
-      this.#set(next, null);
+      await this.#accept(next);
       return next;
     });
   }
@@ -82,11 +104,40 @@ export class SettingsFile implements SettingsStore {
 
   async #reload(): Promise<void> {
     try {
-      this.#set(await readSettings(this.#path, this.#schema), null);
+      await this.#accept(await readSettings(this.#path, this.#schema));
     } catch (error) {
-      log.warn(`${messageOf(error)} (the earlier settings stay in use)`);
-      this.#set(this.#current, messageOf(error));
+      this.#locked = true;
+      this.#keepCurrent(messageOf(error));
     }
+  }
+
+  /** An editor or a full disk can empty the file. Taking that for "no settings" would turn redaction off. */
+  async #accept(inFile: Settings | undefined): Promise<void> {
+    this.#locked = false;
+    if (!inFile) {
+      if (Object.keys(this.#current).length === 0) return this.#set({}, null);
+      const advice =
+        'Restore it, or save any setting to write it again. To clear all settings, put {} in it.';
+      return this.#keepCurrent(`${this.#path} is empty or missing. ${advice}`);
+    }
+    if (!isDeepStrictEqual(inFile, this.#copied)) await this.#copy(inFile);
+    this.#set(inFile, null);
+  }
+
+  async #copy(settings: Settings): Promise<void> {
+    const path = lastGoodCopyOf(this.#path);
+    try {
+      await writeFile(`${path}.tmp`, JSON.stringify(settings, null, 2), { mode: 0o600 });
+      await rename(`${path}.tmp`, path);
+      this.#copied = settings;
+    } catch (error) {
+      log.warn(`Cannot keep a copy of the settings in ${path}: ${messageOf(error)}`);
+    }
+  }
+
+  #keepCurrent(problem: string): void {
+    log.warn(`${problem} (the earlier settings stay in use)`);
+    this.#set(this.#current, problem);
   }
 
   #set(next: Settings, problem: string | null): void {

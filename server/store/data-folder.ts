@@ -1,7 +1,8 @@
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { cp, mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
-import { dirname, isAbsolute, join, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { z } from 'zod';
+import { lastGoodCopyOf } from '../settings/settings-store.js';
 import { codeOf, AppError, messageOf } from '../util/errors.js';
 import { newToken } from '../util/tokens.js';
 import { Sqlite } from './sqlite/database.js';
@@ -36,6 +37,12 @@ function readIfPresent(path: string): string | undefined {
   }
 }
 
+function newSecret(path: string): string {
+  const secret = newToken();
+  writeFileSync(path, `${secret}\n`, { mode: 0o600 });
+  return secret;
+}
+
 /** The paths of one server's files. All are in the folder of the telemetry database. */
 export class DataFolder {
   readonly root: string;
@@ -43,6 +50,7 @@ export class DataFolder {
   readonly reviewDb: string;
   readonly settings: string;
   readonly #tokenFile: string;
+  readonly #idSecretFile: string;
   readonly #serverFile: string;
 
   static at(root: string): DataFolder {
@@ -55,6 +63,7 @@ export class DataFolder {
     this.reviewDb = join(this.root, 'review.db');
     this.settings = join(this.root, 'settings.json');
     this.#tokenFile = join(this.root, 'token');
+    this.#idSecretFile = join(this.root, 'redaction-secret');
     this.#serverFile = join(this.root, 'server.json');
   }
 
@@ -85,11 +94,12 @@ export class DataFolder {
   }
 
   ownerToken(): string {
-    const known = this.knownToken();
-    if (known) return known;
-    const token = newToken();
-    writeFileSync(this.#tokenFile, `${token}\n`, { mode: 0o600 });
-    return token;
+    return this.knownToken() ?? newSecret(this.#tokenFile);
+  }
+
+  /** The key with which redacted ids are hashed. */
+  idSecret(): string {
+    return readIfPresent(this.#idSecretFile) ?? newSecret(this.#idSecretFile);
   }
 
   /** Where the server that last claimed this folder listens, so that commands can find it. */
@@ -116,8 +126,14 @@ export class DataFolder {
       // Copy reviews first. They refer to telemetry, so the telemetry copy must be at least as new.
       await databases.review(copy.reviewDb);
       await databases.telemetry(copy.telemetryDb);
-      if (existsSync(this.settings)) await cp(this.settings, copy.settings);
-      if (existsSync(this.#tokenFile)) await cp(this.#tokenFile, copy.#tokenFile);
+      for (const file of [
+        this.settings,
+        lastGoodCopyOf(this.settings),
+        this.#tokenFile,
+        this.#idSecretFile,
+      ]) {
+        if (existsSync(file)) await cp(file, join(partial, basename(file)));
+      }
       await rename(partial, target);
       return target;
     } catch (cause) {

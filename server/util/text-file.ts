@@ -22,9 +22,12 @@ export async function readTextFile(path: string): Promise<string | undefined> {
 /** Reads a JSON file. Returns undefined if there is no such file, and `{}` if it is empty. */
 export async function readJsonFile(path: string): Promise<unknown> {
   const text = await readTextFile(path);
-  if (text === undefined) return undefined;
+  return text === undefined ? undefined : parseJsonFile(text.trim() ? text : '{}', path);
+}
+
+export function parseJsonFile(text: string, path: string): unknown {
   try {
-    return JSON.parse(text.trim() ? text : '{}');
+    return JSON.parse(text);
   } catch (error) {
     // The parser's own message may quote the file, and with it a secret.
     const position = /at position (\d+)/.exec(messageOf(error))?.[1];

@@ -4,6 +4,7 @@ import { expect, test, type Page } from '@playwright/test';
 import { expectAccessible, logIn } from '../support/browser.js';
 import { sendJson, startLoopback } from '../support/loopback.js';
 import { startModelServer, type ModelServer } from '../support/model-server.js';
+import { recordSession } from '../support/recording.js';
 import { startTestServer, type TestServer } from '../support/server.js';
 import { startTownAgent } from '../support/town-agent.js';
 
@@ -118,6 +119,9 @@ test('saves one section without losing what is typed in another, and follows the
   await page.getByLabel('Keep for (days)').fill('30');
   await section('Retention').getByRole('button', { name: 'Save and delete' }).click();
   await expect(section('Retention').getByRole('button')).toBeHidden();
+  await recordSession(server, 'leaky', ['My key is <b>sk-abc</b>']);
+  await page.getByRole('button', { name: 'Try on recent data' }).click();
+  await expect(section('Redaction').getByRole('insertion')).toContainText('My key is <b>[REDACTED]</b>');
   await section('Redaction').getByRole('button', { name: 'Save' }).click();
   await expect
     .poll(saved)

@@ -135,6 +135,7 @@ export const ROUTES = table(
         'POST /api/',
         'settings/test settings/agents/:id/test invites members/:id/reset-link backup reset-database',
       ),
+      'POST /api/settings/redaction-preview',
       under('PATCH /api/', 'settings members/:id'),
       under('PUT /api/settings/', 'agents/:id providers/:id prices/:id oidc'),
       under('DELETE /api/settings/', 'agents/:id providers/:id prices/:id oidc'),

@@ -7,6 +7,7 @@ import {
   checkResult,
   providerInput,
   providerModels,
+  redactionPreview,
   settingsPatch,
   type SettingsView,
 } from '../../../src/lib/protocol/settings-view.js';
@@ -60,6 +61,16 @@ export function settingsRoutes(editor: SettingsEditor) {
       summary: 'Replace the analysis models, session keys, retention or redaction',
       body: settingsPatch,
       handle: ({ body }) => editor.patch(body),
+    }),
+    route({
+      method: 'post',
+      path: '/api/settings/redaction-preview',
+      summary: 'What redaction rules would replace in the latest telemetry; nothing is changed',
+      access: { may: 'configure' },
+      audit: false,
+      body: settingsPatch.shape.redact.unwrap(),
+      answer: redactionPreview,
+      handle: ({ body }) => editor.previewRedaction(body),
     }),
     ...entryRoutes('agents', 'an agent that is reached by URL', agentInput, (id, input) =>
       editor.setAgent(id, input),

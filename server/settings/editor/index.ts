@@ -5,6 +5,7 @@ import type {
   CheckRequest,
   CheckResult,
   ProviderInput,
+  RedactionPreview,
   SettingsPatch,
   SettingsView,
 } from '../../../src/lib/protocol/settings-view.js';
@@ -16,13 +17,14 @@ import { found } from '../../util/errors.js';
 import type { SettingsStore } from '../settings-store.js';
 import { runCheck } from './checks.js';
 import { withAgent, withPrice, withProvider } from './edits.js';
+import { previewRedaction } from './redaction-preview.js';
 import { viewSettings } from './view.js';
 
 export interface SettingsEditorDeps {
   settings: SettingsStore;
   agents: Agents;
   models: ProviderModels;
-  telemetry: Pick<TelemetryStore, 'facets' | 'session'>;
+  telemetry: Pick<TelemetryStore, 'facets' | 'session' | 'sessions' | 'records'>;
 }
 
 export interface AgentTest {
@@ -48,6 +50,10 @@ export class SettingsEditor {
     // Building the redactor rejects any pattern that does not compile.
     await createRedactor(changes.redact);
     return this.#save((current) => ({ ...current, ...changes }));
+  }
+
+  previewRedaction(redact: Settings['redact']): Promise<RedactionPreview> {
+    return previewRedaction(this.#deps.telemetry, { ...this.#deps.settings.current, redact });
   }
 
   setAgent(id: string, input: AgentInput | null): Promise<SettingsView> {

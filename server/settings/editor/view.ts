@@ -31,6 +31,7 @@ export function viewSettings({ settings, agents, models }: SettingsEditorDeps): 
   const { analysis, prices = {}, sessionKeys, retention, redact, providers = [] } = settings.current;
   return {
     problem: settings.problem,
+    locked: settings.locked ?? false,
     agents: agents.configured().map(({ setting, source }) => ({
       id: setting.id,
       name: setting.name ?? setting.id,

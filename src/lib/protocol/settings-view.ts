@@ -85,8 +85,10 @@ export type ProviderModelList = z.infer<typeof providerModels>;
 
 /** The settings as a browser may see them. */
 export const settingsView = settingsPatch.extend({
-  /** What is wrong with the file. While it is set, the earlier settings apply and nothing can be saved. */
+  /** What is wrong with the file. While it is set, the earlier settings apply. */
   problem: z.string().nullable(),
+  /** The file has a mistake, so nothing can be saved until it is corrected. */
+  locked: z.boolean(),
   agents: z.array(agentView),
   agentForms: z.array(agentForm),
   providers: z.array(providerView),
@@ -103,3 +105,20 @@ export type CheckRequest = z.infer<typeof checkRequest>;
 
 export const checkResult = z.object({ ok: z.boolean(), message: z.string() });
 export type CheckResult = z.infer<typeof checkResult>;
+
+/** What each redaction rule would replace in the latest telemetry. */
+export const redactionPreview = z.object({
+  /** How many spans and log records were tried. */
+  records: z.number(),
+  rules: z.array(
+    z.object({
+      kind: z.enum(['key', 'pattern']),
+      rule: z.string(),
+      /** The records that the rule would change. */
+      records: z.number(),
+      /** One for each of the first few attributes that it would change, cut to the text around the change. */
+      examples: z.array(z.object({ where: z.string(), before: z.string(), after: z.string() })),
+    }),
+  ),
+});
+export type RedactionPreview = z.infer<typeof redactionPreview>;

@@ -18,14 +18,16 @@ const READ_WORKER = new URL('./read-worker.js', import.meta.url);
 interface Options {
   path: string;
   settings: Pick<SettingsStore, 'current' | 'changes'>;
+  /** The key with which redacted ids are hashed. */
+  idSecret?: string;
 }
 
 /** Opens the store. One worker thread writes and another reads. The main thread only passes messages. */
-export async function openTelemetryStore({ path, settings }: Options): Promise<TelemetryStore> {
+export async function openTelemetryStore({ path, settings, idSecret }: Options): Promise<TelemetryStore> {
   const changes = new Channel<TelemetryChange>();
   const writer = new WorkerClient<WriteService>({
     module: WRITE_WORKER,
-    data: (): WriteServiceOptions => ({ path, settings: settings.current }),
+    data: (): WriteServiceOptions => ({ path, idSecret, settings: settings.current }),
     functions: { publish: (change) => changes.publish(change) } satisfies WriteEvents,
   });
   const newReader = () =>

@@ -4,7 +4,7 @@ import type { Settings } from '../../../../src/lib/protocol/settings.js';
 import type { NewSessionSet, SessionSet } from '../../../../src/lib/protocol/telemetry.js';
 import { AppError, messageOf } from '../../../util/errors.js';
 import { log } from '../../../util/log.js';
-import { createRedactor, type Redactor } from '../../../redaction/redactor.js';
+import { redactorFor, type Redactor } from '../../../redaction/redactor.js';
 import type {
   IngestReceipt,
   OtlpPayload,
@@ -29,6 +29,7 @@ export interface Decoded {
 
 export interface WriteServiceOptions {
   path: string;
+  idSecret?: string;
   settings: Settings;
 }
 
@@ -78,7 +79,7 @@ export class WriteService implements TelemetryWrites {
   /** Resolves once the database is open and the settings apply. */
   async configure(settings: Settings): Promise<void> {
     this.#settings = settings;
-    this.#redactor = createRedactor(settings.redact);
+    this.#redactor = redactorFor(settings, this.#deps.idSecret);
     await Promise.all([this.#redactor, this.#command(() => {})]);
   }
 
@@ -220,7 +221,7 @@ export class WriteService implements TelemetryWrites {
     let writer: Writer, redactor: Redactor | null;
     try {
       writer = await this.#ready();
-      redactor = await (this.#redactor ??= createRedactor(this.#settings.redact));
+      redactor = await (this.#redactor ??= redactorFor(this.#settings, this.#deps.idSecret));
     } catch (cause) {
       // The request is valid but must not be stored unredacted, so tell its sender to retry.
       const error = new AppError('unavailable', `Telemetry cannot be stored now. ${messageOf(cause)}`, {

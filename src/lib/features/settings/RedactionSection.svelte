@@ -2,6 +2,7 @@
   import Field from '$lib/ui/Field.svelte';
   import Columns from './Columns.svelte';
   import { listOf } from './fields.js';
+  import RedactionPreview from './RedactionPreview.svelte';
   import Section from './Section.svelte';
   import SectionForm from './SectionForm.svelte';
   import { getSettings } from './settings.svelte.js';
@@ -14,7 +15,7 @@
 
   // Spaces count in a pattern, so its lines are not trimmed.
   const redact = $derived({
-    keys: listOf(keys, /\n/) ?? [],
+    keys: listOf(keys, /[\n,;]/) ?? [],
     patterns: patterns.split('\n').filter((line) => line.trim()),
   });
 </script>
@@ -25,7 +26,7 @@
     patch={() => ({ redact })}
   >
     <Columns>
-      <Field label="Keys" hint="One a line. Attributes and JSON keys; * stands for anything.">
+      <Field label="Keys" hint="One a line, or with commas. Attributes and JSON keys; * stands for anything.">
         <textarea class="mono" rows="3" spellcheck="false" bind:value={keys} placeholder="authorization"
         ></textarea>
       </Field>
@@ -34,5 +35,6 @@
         ></textarea>
       </Field>
     </Columns>
+    <RedactionPreview {redact} />
   </SectionForm>
 </Section>

@@ -23,9 +23,12 @@
   <ErrorNote error={resource.error} onretry={() => resource.refresh()} />
   {#if resource.value}
     {#if resource.value.problem}
-      <Note tone="danger" role="alert" title="The file has a mistake">
+      <Note tone="danger" role="alert" title="The settings file is not in use">
         <p class="plain-text">{resource.value.problem}</p>
-        <p>The earlier settings stay in use, and nothing can be saved here until the file is corrected.</p>
+        <p>
+          The earlier settings, redaction included, stay in use.{#if resource.value.locked}
+            Nothing can be saved here until the file is corrected.{/if}
+        </p>
       </Note>
     {/if}
     <div class="stack" style:--gap="var(--space-6)">

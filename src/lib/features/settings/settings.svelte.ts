@@ -22,7 +22,7 @@ export class SettingsEditor {
 
   /** Nothing can be saved over a file with a mistake in it. */
   get locked(): boolean {
-    return this.view.problem !== null;
+    return this.view.locked;
   }
 
   /**
