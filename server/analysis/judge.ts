@@ -1,5 +1,8 @@
 import { z } from 'zod';
 import { stringifyJson } from '../../src/lib/domain/json.js';
+import { runFor } from '../../src/lib/domain/comparisons.js';
+import type { VariantName } from '../../src/lib/protocol/arm-names.js';
+import type { Preference } from '../../src/lib/protocol/review.js';
 import type { ArmName, RunDetail } from '../../src/lib/protocol/run.js';
 import { AppError } from '../util/errors.js';
 import { sentences } from '../providers/answer-limits.js';
@@ -11,10 +14,10 @@ import { INJECTION_GUARD, formatReply, type ModelWithContext } from './prompts.j
 /** Judges a run with the analysis model. Both methods reject with an `AppError` instead of guessing. */
 export interface Judge {
   /**
-   * Picks the arm that served the user better. The model sees no arm names and is asked in both orders. If its two
+   * Picks the control or one variant, whichever served the user better. The model sees no arm names and is asked in both orders. If its two
    * answers differ, the result is a tie.
    */
-  prefer(run: RunDetail, signal: AbortSignal): Promise<ArmName | 'tie'>;
+  prefer(run: RunDetail, signal: AbortSignal, arm?: VariantName): Promise<Preference>;
   /** Checks one arm's conversation against a rubric. */
   grade(
     run: RunDetail,
@@ -38,8 +41,8 @@ const grade = z.object({ reason: sentences(2), passed: z.boolean() });
 
 export function createJudge(llm: ModelWithContext): Judge {
   return {
-    prefer: async (run, signal) =>
-      (await judgePreference(llm, requirePairedTurns(run), signal)).overall.verdict,
+    prefer: async (run, signal, arm = 'variant') =>
+      (await judgePreference(llm, requirePairedTurns(runFor(run, arm)), signal)).overall.verdict,
 
     async grade(run, arm, rubric, signal) {
       const turns = (run.arms[arm]?.turns ?? []).flatMap((turn, index) => {

@@ -8,8 +8,8 @@ import { NothingToChange } from '../replay/planning.js';
 import type { ExperimentRecord } from '../store/experiment-store.js';
 import { isInProgress, withoutResult } from './no-result.js';
 import { syncWithRun, trialStatus } from './trial-state.js';
-import { ACTOR, needsNewRun, planRestart, planRetry, type RecoveryPlan } from './retry.js';
-import { scoreTrial } from './score-trial.js';
+import { ACTOR, needsNewRun, planDrop, planRestart, planRetry, type RecoveryPlan } from './retry.js';
+import { scoreTrial } from './compare-arms.js';
 
 export interface TrialContext {
   replay: Replay;
@@ -56,7 +56,10 @@ async function createRun(trial: Trial, { replay, datasets, experiment, save }: T
 async function driveRun(trial: Trial, run: RunDetail, context: TrialContext): Promise<Trial | null> {
   const cancelled = context.experiment().status === 'cancelled';
   if (!isInProgress({ status: trialStatus(run) })) {
-    const plan = isInProgress(trial) && !cancelled && run.status === 'failed' ? planRestart(run) : null;
+    const plan =
+      isInProgress(trial) && !cancelled && run.status === 'failed'
+        ? (planRestart(run) ?? planDrop(run))
+        : null;
     return plan && context.save(await applyPlan(trial, plan, context));
   }
   const overCap = Object.values(run.arms).some(({ waiting }) => waiting?.kind === 'cost_cap');

@@ -5,7 +5,11 @@ import { TOOLS_FAILED_ADVICE } from '../../src/lib/domain/tool-failures.js';
 /** These caveats count only runs that have a result. */
 const CAVEATS: [applies: (trial: Trial) => boolean, consequence: string][] = [
   [
-    ({ status, score }) => status === 'failed' && score !== 0,
+    ({ status, score }) => status === 'failed' && score === null,
+    'failed by the control’s own doing, which counts as not passing',
+  ],
+  [
+    ({ status, score }) => status === 'failed' && !!score,
     'failed in one arm by its own doing, which counts as a loss for it',
   ],
   [
@@ -13,7 +17,7 @@ const CAVEATS: [applies: (trial: Trial) => boolean, consequence: string][] = [
     'failed in both arms by their own doing, which counts as a tie',
   ],
   [
-    ({ status, brokeSchema }) => status === 'completed' && brokeSchema?.length === 1,
+    ({ status, brokeSchema, score }) => status === 'completed' && brokeSchema?.length === 1 && score !== null,
     'had one arm that broke its output schema, which counts as a loss for it',
   ],
   [({ brokeSchema = [] }) => brokeSchema.length > 1, 'had both arms break their output schema'],

@@ -1,5 +1,8 @@
+import { armPhrase, variantNamesOf } from '../../src/lib/domain/arms.js';
+import type { VariantName } from '../../src/lib/protocol/arm-names.js';
+import type { Config } from '../../src/lib/protocol/config.js';
 import type { ExperimentResults, SessionResult, Trial } from '../../src/lib/protocol/experiment.js';
-import { formatCount, plural } from '../../src/lib/domain/format.js';
+import { capitalize, formatCount, plural } from '../../src/lib/domain/format.js';
 import {
   MAX_SESSIONS_SUGGESTED,
   moreSessionsNeeded,
@@ -56,8 +59,12 @@ export function missingResultsOf(sessions: Trial[][]): MissingResults {
 const hasTooManyMissing = ({ runs, of }: MissingResults): boolean =>
   runs > 0 && runs / of > MAX_MISSING_SHARE;
 
-const couldOverturn = ({ runs, lowest, highest }: MissingResults, verdict: 'better' | 'worse'): boolean =>
-  runs > 0 && verdictOf(scoreInterval(verdict === 'better' ? lowest : highest)) !== verdict;
+const couldOverturn = (
+  { runs, lowest, highest }: MissingResults,
+  verdict: 'better' | 'worse',
+  variants: number,
+): boolean =>
+  runs > 0 && verdictOf(scoreInterval(verdict === 'better' ? lowest : highest, variants)) !== verdict;
 
 /** Rounds a rough estimate, so that it does not look exact. */
 const roughly = (amount: number) => (amount > 20 ? Number(amount.toPrecision(amount > 100 ? 2 : 1)) : amount);
@@ -78,11 +85,23 @@ export function outcomeOf(score: number | null): SessionResult['outcome'] {
   return Math.abs(score) <= EPSILON ? 'tie' : score > 0 ? 'win' : 'loss';
 }
 
+/** The variant that a conclusion is about: what sentences call it, and how many variants share its control. */
+export interface Subject {
+  phrase: string;
+  variants: number;
+}
+
+export const subjectOf = (config: Pick<Config, 'variants'>, arm: VariantName): Subject => ({
+  phrase: armPhrase(config, arm),
+  variants: Math.max(1, variantNamesOf(config).length),
+});
+
 /** Derives the verdict and its one-sentence summary from each session's mean score. */
 export function conclude(
   scores: number[],
   decidedBy: ExperimentResults['decidedBy'],
   missing: MissingResults = NONE_MISSING,
+  { phrase, variants }: Subject = subjectOf({}, 'variant'),
 ): Conclusion {
   const wins = scores.filter((score) => outcomeOf(score) === 'win').length;
   const losses = scores.filter((score) => outcomeOf(score) === 'loss').length;
@@ -107,18 +126,23 @@ export function conclude(
     return { ...tally, verdict: 'undecided', moreSessions: null, sentence: `Cannot tell yet: ${why}.` };
   }
   const record = `won ${wins}, tied ${tally.ties} and lost ${losses} of ${plural(scores.length, 'session')}`;
-  const verdict = verdictOf(scoreInterval(scores));
+  const verdict = verdictOf(scoreInterval(scores, variants));
   if (verdict !== 'undecided') {
-    if (couldOverturn(missing, verdict)) {
+    if (couldOverturn(missing, verdict, variants)) {
       return withhold(
-        `the variant ${record}, but the ${plural(missing.runs, 'run')} with no result could overturn that`,
+        `${phrase} ${record}, but the ${plural(missing.runs, 'run')} with no result could overturn that`,
       );
     }
-    return { ...tally, verdict, moreSessions: null, sentence: `The variant is ${verdict}: it ${record}.` };
+    return {
+      ...tally,
+      verdict,
+      moreSessions: null,
+      sentence: `${capitalize(phrase)} is ${verdict}: it ${record}.`,
+    };
   }
-  const needed = moreSessionsNeeded(scores);
+  const needed = moreSessionsNeeded(scores, variants);
   const moreSessions = needed && roughly(needed);
   const scope = moreSessions === 0 && missing.runs > 0 ? ' in the runs with a result' : '';
-  const sentence = `Cannot tell yet: the variant ${record}, and ${describeSessionsNeeded(scores, moreSessions)}${scope}.`;
+  const sentence = `Cannot tell yet: ${phrase} ${record}, and ${describeSessionsNeeded(scores, moreSessions)}${scope}.`;
   return { ...tally, verdict, moreSessions, sentence };
 }

@@ -53,7 +53,7 @@ function progressOf(trials: Trial[]): Experiment['progress'] {
 function viewOf(stored: StoredExperiment): Experiment {
   const { trials } = stored;
   const { decidedBy, ...experiment } = stored.experiment;
-  const results = resultsOf(trials, experiment.checks, decidedBy);
+  const results = resultsOf(trials, experiment.checks, decidedBy, experiment.config);
   return {
     ...experiment,
     ...countSetups(stored),
@@ -61,6 +61,15 @@ function viewOf(stored: StoredExperiment): Experiment {
     progress: progressOf(trials),
     verdict: results.verdict,
     withheld: results.withheld,
+    ...(results.variants.length !== 1 && {
+      variants: results.variants.map(({ arm, label, verdict, withheld, passRate }) => ({
+        arm,
+        label,
+        verdict,
+        withheld,
+        passRate,
+      })),
+    }),
     runIds: trials.flatMap(({ runId }) => runId ?? []),
     trials,
     results,
@@ -162,9 +171,11 @@ export class Experiments {
 
   async list(page: Page): Promise<ExperimentSummary[]> {
     const experiments = await Promise.all((await this.#deps.store.ids(page)).map((id) => this.get(id)));
-    return experiments.map(({ id, name, createdAt, status, sessionCount, progress, verdict, withheld }) => {
-      return { id, name, createdAt, status, sessionCount, progress, verdict, withheld };
-    });
+    return experiments.map(
+      ({ id, name, createdAt, status, sessionCount, progress, verdict, withheld, variants }) => {
+        return { id, name, createdAt, status, sessionCount, progress, verdict, withheld, variants };
+      },
+    );
   }
 
   /** The latest experiments on a dataset, oldest first. */

@@ -43,7 +43,8 @@ export const isRetryable = ({ status, noResult }: Trial): boolean =>
  */
 export function withoutResult(trial: Trial, cause: NoResultCause): Trial {
   const arms = trial.arms && mapArms(trial.arms, (outcome) => ({ ...outcome, passed: null }));
-  return { ...trial, noResult: cause, score: null, arms: arms as Trial['arms'] };
+  const { variants, ...rest } = trial;
+  return { ...rest, noResult: cause, score: null, arms: arms as Trial['arms'] };
 }
 
 export function countNoResults(trials: Trial[]): ExperimentResults['noResult'] {

@@ -1,3 +1,4 @@
+import { variantsIn } from '../../src/lib/domain/comparisons.js';
 import type { Trial } from '../../src/lib/protocol/experiment.js';
 import type { ArmName, ArmTurn, RunDetail } from '../../src/lib/protocol/run.js';
 import { hasLostSession } from '../agents/failures.js';
@@ -49,3 +50,12 @@ export const planRestart = (run: RunDetail): RecoveryPlan | null =>
     run,
     ({ sentBy, error }, arm) => run.setups[arm]!.stateful && sentBy === ACTOR && hasLostSession(error ?? ''),
   );
+
+/** Plans to go on without the variants that failed, so that their failure costs the other variants nothing. */
+export function planDrop(run: RunDetail): RecoveryPlan | null {
+  const stopped = unfinishedArms(run).filter(([arm]) => !run.arms[arm]!.dropped);
+  const playing = variantsIn(run).filter((arm) => !run.arms[arm]!.dropped);
+  const onlyVariantsFailed = stopped.every(([arm, { status }]) => arm !== 'control' && status === 'failed');
+  if (stopped.length === 0 || !onlyVariantsFailed || stopped.length === playing.length) return null;
+  return { commands: stopped.map(([arm]) => ({ type: 'drop', arm })), replacedCost: 0 };
+}

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { MAX_EXPERIMENT_RUNS } from '../../src/lib/protocol/experiment-limits.js';
+import { armsOf } from '../../src/lib/domain/arms.js';
+import { MAX_ARMS_AT_ONCE, MAX_EXPERIMENT_RUNS } from '../../src/lib/protocol/experiment-limits.js';
 import type { Trial } from '../../src/lib/protocol/experiment.js';
 import type { Notice } from '../../src/lib/protocol/notices.js';
 import { formatCost } from '../../src/lib/domain/format.js';
@@ -191,7 +192,11 @@ export class ExperimentRunner {
 
   #startQueued(): Promise<void> {
     return this.#serially(async () => {
-      const { status, concurrency } = this.#experiment;
+      const { status, config } = this.#experiment;
+      const concurrency = Math.min(
+        this.#experiment.concurrency,
+        Math.floor(MAX_ARMS_AT_ONCE / armsOf(config).length),
+      );
       if (status !== 'running' || this.#shutdown.signal.aborted) return;
       const inProgress = this.#trials.filter(isInProgress).length;
       const queued = this.#queued();

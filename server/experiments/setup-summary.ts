@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ReplayDifference } from '../../src/lib/protocol/agents.js';
+import { hasSeveralVariants } from '../../src/lib/domain/arms.js';
+import { VARIANT_NAMES, type VariantName } from '../../src/lib/protocol/arm-names.js';
 import type { Experiment, Trial } from '../../src/lib/protocol/experiment.js';
 import type { ArmName, RunDetail, VariantChange } from '../../src/lib/protocol/run.js';
 import { armEntries } from '../replay/by-arm.js';
@@ -14,15 +16,20 @@ type SetupSummary = Required<Pick<ExperimentRecord, 'models' | 'changes' | 'notC
 function addChange(
   changes: SetupSummary['changes'],
   { kind, summary, before, after }: VariantChange,
+  arm: VariantName | undefined,
 ): number {
   // An edit's `before` is part of the edit. For other changes, `before` comes from the session and may vary.
   const isEdit = kind === 'prompt_edit' || kind === 'message_edit';
   const position = changes.findIndex(
     (it) =>
-      it.kind === kind && it.summary === summary && it.after === after && (!isEdit || it.before === before),
+      it.arm === arm &&
+      it.kind === kind &&
+      it.summary === summary &&
+      it.after === after &&
+      (!isEdit || it.before === before),
   );
-  if (position === -1) return changes.push({ kind, summary, before, after }) - 1;
-  if (changes[position]!.before !== before) changes[position] = { kind, summary, after };
+  if (position === -1) return changes.push({ kind, summary, before, after, arm }) - 1;
+  if (changes[position]!.before !== before) changes[position] = { kind, summary, after, arm };
   return position;
 }
 
@@ -62,10 +69,16 @@ export function addSetups(
     changes: [...(experiment.changes ?? [])],
     notCarried: [...(experiment.notCarried ?? [])],
   };
-  const applied = arms
-    .flatMap(([name, { changes = [] }]) => (name === 'control' ? [] : changes))
-    .map((change) => ({ position: addChange(merged.changes, change), applies: change.applies }))
-    .flatMap(({ position, applies }) => (applies ? position : []));
+  const applied = VARIANT_NAMES.flatMap((arm) =>
+    (setups[arm]?.changes ?? []).flatMap((change) => {
+      const position = addChange(
+        merged.changes,
+        change,
+        hasSeveralVariants(experiment.config) ? arm : undefined,
+      );
+      return change.applies ? position : [];
+    }),
+  );
   const armsWith = ({ kind, subject, message }: ReplayDifference) =>
     arms.flatMap(([name, { differences = [] }]) =>
       differences.some((it) => it.kind === kind && it.subject === subject && it.message === message)

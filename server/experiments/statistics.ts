@@ -19,32 +19,40 @@ export const MAX_SESSIONS_SUGGESTED = 10_000;
 // The tolerance for floating-point error: sums of thirds and fifths do not come to exactly 0.
 export const EPSILON = 1e-9;
 
-/** The 97.5th percentile of Student's t, which bounds a two-sided 95% interval. */
-export const tQuantile = (degrees: number): number => studentt.inv(0.975, degrees);
+/**
+ * The percentile of Student's t that bounds a two-sided 95% interval. Several variants share the 5% between them
+ * (Bonferroni's correction), which holds however their scores depend on each other through the shared control.
+ */
+export const tQuantile = (degrees: number, variants = 1): number =>
+  studentt.inv(1 - 0.025 / variants, degrees);
 
 export const mean = (values: number[]): number =>
   values.reduce((sum, value) => sum + value, 0) / values.length;
 
 /** The 95% t interval for the mean. */
-export function meanInterval(values: number[]): Interval {
+export function meanInterval(values: number[], variants = 1): Interval {
   const centre = mean(values);
   if (values.length < 2) return { mean: centre, low: null, high: null };
   const degrees = values.length - 1;
-  const margin = tQuantile(degrees) * Math.sqrt(mean(values.map((value) => (value - centre) ** 2)) / degrees);
+  const margin =
+    tQuantile(degrees, variants) * Math.sqrt(mean(values.map((value) => (value - centre) ** 2)) / degrees);
   return { mean: centre, low: centre - margin, high: centre + margin };
 }
 
 /**
  * Returns a function that gives the interval's centre and margin for `count` sessions distributed like these scores.
  */
-function scoreBounds(scores: number[]): (count: number) => { centre: number; margin: number } {
+function scoreBounds(
+  scores: number[],
+  variants: number,
+): (count: number) => { centre: number; margin: number } {
   const [first, second] = [mean(scores), mean(scores.map((score) => score ** 2))];
   const largest = Math.max(...scores.map(Math.abs));
   const extreme = largest > EPSILON ? largest : 1;
   return (count) => {
     const centre = (first * count) / (count + 2);
     const variance = (second * count + 2 * extreme ** 2) / (count + 2) - centre ** 2;
-    return { centre, margin: tQuantile(count - 1) * Math.sqrt(variance / (count + 2)) };
+    return { centre, margin: tQuantile(count - 1, variants) * Math.sqrt(variance / (count + 2)) };
   };
 }
 
@@ -52,10 +60,10 @@ function scoreBounds(scores: number[]): (count: number) => { centre: number; mar
  * The 95% interval for scores from -1 to 1. Scores take few distinct values, so a plain t interval has zero width when
  * a few sessions agree. Two pseudo-observations prevent that: a win and a loss, each as large as the largest score.
  */
-export function scoreInterval(scores: number[]): Interval {
+export function scoreInterval(scores: number[], variants = 1): Interval {
   const observed = mean(scores);
   if (scores.length < 2) return { mean: observed, low: null, high: null };
-  const { centre, margin } = scoreBounds(scores)(scores.length);
+  const { centre, margin } = scoreBounds(scores, variants)(scores.length);
   return { mean: observed, low: Math.max(-1, centre - margin), high: Math.min(1, centre + margin) };
 }
 
@@ -68,8 +76,8 @@ export function verdictOf({ low, high }: Pick<Interval, 'low' | 'high'>): 'bette
  * How many more sessions would confirm the observed difference with 80% power or, if there is none, rule out all but a
  * negligible one. Null if that takes more than `MAX_SESSIONS_SUGGESTED` in total.
  */
-export function moreSessionsNeeded(scores: number[]): number | null {
-  const bounds = scoreBounds(scores);
+export function moreSessionsNeeded(scores: number[], variants = 1): number | null {
+  const bounds = scoreBounds(scores, variants);
   const observed = mean(scores);
   const spread = Math.sqrt(mean(scores.map((score) => (score - observed) ** 2)));
   function isEnough(count: number): boolean {

@@ -19,12 +19,13 @@ export const costOf = (turns: ArmTurn[]): number =>
   sumMeasures(turns.map(({ metrics }) => metrics)).estimatedCost ?? 0;
 
 export function trialStatus(run: RunDetail): Trial['status'] {
-  const arms = Object.values(run.arms);
+  const arms = Object.values(run.arms).filter(({ dropped }) => !dropped);
+  if (run.status === 'completed' && unfinishedArms(run).length > 0) return 'failed';
   if (run.status === 'completed' || run.status === 'cancelled') return run.status;
   if (arms.some(({ status }) => status === 'waiting')) return 'waiting';
   if (arms.some(({ status }) => status === 'streaming') || run.status === 'pending') return 'running';
   if (run.status === 'failed') {
-    // The other arm may be about to take the same turn, and fail on it too.
+    // Another arm may be about to take the same turn, and fail on it too.
     if (arms.some(({ autoRun, turns }) => autoRun && turns.length === run.queue.stagedIndex))
       return 'running';
     const endings = unfinishedArms(run).map(([, { status }]) => status);

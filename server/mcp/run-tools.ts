@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { id } from '../../src/lib/protocol/common.js';
-import { MAX_VARIANTS, variant } from '../../src/lib/protocol/config.js';
+import { MAX_VARIANTS } from '../../src/lib/protocol/arm-names.js';
+import { variant } from '../../src/lib/protocol/config.js';
 import type { ArmTurn, OriginalTurn, Run } from '../../src/lib/protocol/run.js';
 import { cursor, documentPage, firstPage, full, listPage, shortenEach } from './pages.js';
 import { tool, type Tool } from './tool.js';

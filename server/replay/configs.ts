@@ -60,7 +60,7 @@ export function normalizeConfig({ id, ...input }: ConfigInput, earlier: Config[]
   };
   const unset = Object.entries(variants[0]?.parameters ?? {}).filter(([, value]) => value === null);
   const parameters = lists('parameters') ? { ...Object.fromEntries(unset), ...named.parameters } : undefined;
-  const merged = [{ ...preserved, ...named, keepTools: tools, parameters }];
+  const merged = [{ ...preserved, ...named, keepTools: tools, parameters }, ...variants.slice(1)];
   return {
     ...input,
     ...NO_SINGLE_VARIANT_FIELDS,

@@ -117,7 +117,7 @@ export async function newRun(
   { experimentId, recordings, ...scope }: RunOptions,
 ): Promise<RunRecord> {
   const { arms, ...origin } = await planRun({ ...deps, recordings }, sessionId, given, scope);
-  assertChangesApply(arms, experimentId !== undefined);
+  assertChangesApply(arms, given, experimentId !== undefined);
   return newRecord({
     kind: 'comparison',
     ...origin,
@@ -205,7 +205,7 @@ export async function newFork(deps: ReplayDeps, forked: RunRecord, options: Fork
   const planned = await planArms(deps, { config, recording, sessionTurn, inherited: turn });
   const arms = planned.map((arm) => withCode(arm, config));
   // An inherited config is not checked: it may be an experiment's, whose changes need not all apply to this session.
-  if (options.config) assertChangesApply(arms, false);
+  if (options.config) assertChangesApply(arms, config, false);
   const plans = plansOf(arms);
 
   const edited = message !== undefined && message !== parent.script[turn]!.text;

@@ -1,5 +1,11 @@
 import type { AgentCapabilities, AgentDescription } from '../../src/lib/protocol/agents.js';
-import { armsOf, type ArmChanges, type ArmSpec } from '../../src/lib/domain/arms.js';
+import {
+  armsOf,
+  armTitle,
+  hasSeveralVariants,
+  type ArmChanges,
+  type ArmSpec,
+} from '../../src/lib/domain/arms.js';
 import type { ConfigInput } from '../../src/lib/protocol/config.js';
 import { sumKnown } from '../../src/lib/domain/measures.js';
 import type { ModelRequest } from '../../src/lib/protocol/request.js';
@@ -169,7 +175,13 @@ export async function planArms(deps: ReplayDeps, request: PlanRequest): Promise<
   if (request.config.onDrift === 'adapt' && !deps.models.analysis()) {
     throw new AppError('invalid', 'Adapting messages needs an analysis model. Set one in the settings.');
   }
-  return Promise.all(armsOf(request.config).map((spec) => planArm(deps, request, spec)));
+  const plan = (spec: ArmSpec) =>
+    planArm(deps, request, spec).catch((error: unknown) => {
+      if (error instanceof AppError && error.kind === 'invalid')
+        throw new AppError('invalid', aboutArm(request.config, spec.name, error.message));
+      throw error;
+    });
+  return Promise.all(armsOf(request.config).map(plan));
 }
 
 export const plansOf = (arms: PlannedArm[]): ByArm<ArmPlan> =>
@@ -178,14 +190,25 @@ export const plansOf = (arms: PlannedArm[]): ByArm<ArmPlan> =>
 export const changesNothing = ({ changes }: PlannedArm): boolean =>
   changes.some(({ missing }) => missing) && !changes.some(({ applies }) => applies);
 
-/** Throws if a change matches nothing in the session. In an experiment, throws only if none of a variant's changes match. */
-export function assertChangesApply(arms: PlannedArm[], inExperiment: boolean): void {
-  if (!inExperiment) assertKeptToolsExist(arms);
+/** Whether playing a session would only compare the control with itself. */
+export const nothingChanges = ([, ...variants]: PlannedArm[]): boolean =>
+  variants.length > 0 && variants.every(changesNothing);
+
+/** Starts a message about one arm with its title, where there are several variants that it could be about. */
+export const aboutArm = (config: ConfigInput, arm: ArmName, message: string): string =>
+  hasSeveralVariants(config) && arm !== 'control' ? `${armTitle(config, arm)}: ${message}` : message;
+
+/** Throws if a change matches nothing in the session. In an experiment, throws only if no variant changes anything. */
+export function assertChangesApply(arms: PlannedArm[], config: ConfigInput, inExperiment: boolean): void {
+  if (inExperiment && !nothingChanges(arms)) return;
+  if (!inExperiment) assertKeptToolsExist(arms, config);
   for (const arm of arms) {
     const missing = arm.changes.flatMap(({ missing }) => missing ?? []).join(' ');
     if (changesNothing(arm))
-      throw new NothingToChange(`The variant would change nothing in this session. ${missing}`);
-    if (missing && !inExperiment) throw new AppError('invalid', missing);
+      throw new NothingToChange(
+        aboutArm(config, arm.name, `The variant would change nothing in this session. ${missing}`),
+      );
+    if (missing) throw new AppError('invalid', aboutArm(config, arm.name, missing));
   }
 }
 
@@ -196,17 +219,16 @@ export const unknownKeptTools = ({ plan: { overrides, baseline, setup } }: Plann
     : (overrides?.tools ?? []).filter((name) => !baseline.tools.includes(name));
 
 /** In an experiment, a kept tool may exist only in other sessions. In a single run, an unknown tool is a mistake. */
-function assertKeptToolsExist(arms: PlannedArm[]): void {
+function assertKeptToolsExist(arms: PlannedArm[], config: ConfigInput): void {
   for (const arm of arms) {
     const { baseline, setup } = arm.plan;
     const [unknown] = unknownKeptTools(arm);
     if (unknown === undefined) continue;
-    if (baseline.tools.length === 0)
-      throw new AppError('invalid', 'The recording has no tools to choose from.');
-    throw new AppError(
-      'invalid',
-      `${setup.agent.name} has no tool "${unknown}". It has ${baseline.tools.join(', ')}.`,
-    );
+    const message =
+      baseline.tools.length === 0
+        ? 'The recording has no tools to choose from.'
+        : `${setup.agent.name} has no tool "${unknown}". It has ${baseline.tools.join(', ')}.`;
+    throw new AppError('invalid', aboutArm(config, arm.name, message));
   }
 }
 

@@ -6,7 +6,7 @@ import type { Preview, PreviewInput } from '../../src/lib/protocol/preview.js';
 import { AppError } from '../util/errors.js';
 import { pinCommits } from './commits.js';
 import { planRun, type PlanningDeps } from './new-runs.js';
-import { changesNothing, unknownKeptTools, type PlannedArm } from './planning.js';
+import { aboutArm, changesNothing, unknownKeptTools, type PlannedArm } from './planning.js';
 
 /** Counts items that are the same by `keyOf`, in order of first appearance. */
 function tally<T>(items: T[], keyOf: (item: T) => string, counts: (item: T) => boolean = () => true) {
@@ -114,8 +114,8 @@ export async function previewConfig(
       problems.get(error.message)!.push(sessionId);
     }
   }
-  // An experiment does not play a session in which the variant changes nothing.
-  const changed = planned.filter((arms) => !arms.some(({ isUnchanged }) => isUnchanged));
+  // An experiment does not play a session in which no variant changes anything.
+  const changed = planned.filter(([, ...variants]) => !variants.every(({ isUnchanged }) => isUnchanged));
   const played = changed.length > 0 ? changed : planned;
   return {
     sessions: planned.length,
@@ -131,10 +131,13 @@ export async function previewConfig(
 }
 
 /** The arm's changes that match nothing in its session. Each has a key that is the same in every session. */
-const missingIn = (arm: PlannedArm): (readonly [key: string, message: string])[] => [
-  ...arm.changes.flatMap(({ key, missing }) => (missing ? [[`${arm.name} ${key}`, missing] as const] : [])),
+const missingIn = (arm: PlannedArm, config: ConfigInput): (readonly [key: string, message: string])[] => [
+  ...arm.changes.flatMap(({ key, missing }) =>
+    missing ? [[`${arm.name} ${key}`, aboutArm(config, arm.name, missing)] as const] : [],
+  ),
   ...unknownKeptTools(arm).map(
-    (tool) => [`${arm.name} tools:${tool}`, `There is no tool "${tool}".`] as const,
+    (tool) =>
+      [`${arm.name} tools:${tool}`, aboutArm(config, arm.name, `There is no tool "${tool}".`)] as const,
   ),
 ];
 
@@ -152,7 +155,9 @@ export async function validateConfig(
   for (const sessionId of sessionIds) {
     try {
       const { arms } = await planRun(deps, sessionId, config, {});
-      unapplied = new Map(arms.flatMap(missingIn).filter(([key]) => unapplied?.has(key) ?? true));
+      unapplied = new Map(
+        arms.flatMap((arm) => missingIn(arm, config)).filter(([key]) => unapplied?.has(key) ?? true),
+      );
       if (unapplied.size === 0) return;
     } catch (error) {
       if (!(error instanceof AppError)) throw error;

@@ -13,14 +13,16 @@ export const hasFailed = (arm: ArmState): boolean =>
 export const finishedCount = (arm: ArmState): number =>
   isStreaming(arm) || hasFailed(arm) ? arm.turns.length - 1 : arm.turns.length;
 
+const playingArms = ({ arms }: QueueState) => Object.values(arms).filter(({ dropped }) => !dropped);
+
 /** The staged turn is the first one that some arm has not finished. Equals `turnCount` when all are finished. */
 export const stagedIndex = (state: QueueState): number =>
-  Math.min(state.turnCount, ...Object.values(state.arms).map(finishedCount));
+  Math.min(state.turnCount, ...playingArms(state).map(finishedCount));
 
 /** The run is going, and the arm has yet to be sent the staged turn. */
 export function awaitsStagedTurn(state: QueueState, arm: ArmState): boolean {
   const staged = stagedIndex(state);
-  return state.phase === 'started' && staged < state.turnCount && arm.turns.length === staged;
+  return state.phase === 'started' && staged < state.turnCount && !arm.dropped && arm.turns.length === staged;
 }
 
 export const playsAutomatically = (arm: ArmState): boolean => arm.autoRun || arm.turns.length < arm.catchUpTo;
@@ -45,6 +47,6 @@ export function queueOf(state: QueueState): Queue {
 export function statusOf(state: QueueState): RunStatus {
   if (state.phase === 'pending') return 'pending';
   if (state.phase === 'abandoned') return 'cancelled';
-  if (Object.values(state.arms).some(hasFailed)) return 'failed';
+  if (playingArms(state).some(hasFailed)) return 'failed';
   return stagedIndex(state) === state.turnCount ? 'completed' : 'running';
 }

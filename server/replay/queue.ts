@@ -26,6 +26,8 @@ export type Command =
   | { type: 'edit'; turn: number }
   | { type: 'extend'; turn: number }
   | { type: 'restart'; arm: ArmName }
+  /** The other arms go on without a variant that has stopped. */
+  | { type: 'drop'; arm: ArmName }
   /** The run's experiment was cancelled. Nothing plays after this. */
   | { type: 'abandon' }
   | { type: 'settle'; arm: ArmName; status: 'completed' | 'failed' }
@@ -106,6 +108,8 @@ class Step {
         return;
       case 'restart':
         return this.#restart(command.arm);
+      case 'drop':
+        return this.#drop(command.arm);
       case 'abandon':
         if (state.phase === 'started' && stagedIndex(state) === state.turnCount) return;
         this.apply({ type: 'cancel' });
@@ -160,8 +164,11 @@ class Step {
     return found(this.state.arms[name], `${name} arm in this run`);
   }
 
+  /** The named arms, or else all that have not been dropped. */
   #arms(names?: ArmName[]): [ArmName, ArmState][] {
-    return names ? [...new Set(names)].map((name) => [name, this.#arm(name)]) : armEntries(this.state.arms);
+    return names
+      ? [...new Set(names)].map((name) => [name, this.#arm(name)])
+      : armEntries(this.state.arms).filter(([, arm]) => !arm.dropped);
   }
 
   #requireStarted(): void {
@@ -180,6 +187,8 @@ class Step {
   #send(turn: number, names?: ArmName[]): void {
     this.#requireStarted();
     const targets = this.#arms(names);
+    const dropped = targets.find(([, arm]) => arm.dropped);
+    if (dropped) conflict(`The run went on without ${dropped[0]}. Retry its last turn to bring it back.`);
     const sent = targets.filter(([, arm]) => arm.turns.length > turn);
     // If no arms are named, the turn goes to those that have not had it.
     if (sent[0] && (names || sent.length === targets.length))
@@ -196,6 +205,7 @@ class Step {
         `Turn ${this.#number(turn)} of ${name} is ${arm.turns[turn] ?? 'not sent'}, so there is nothing to retry.`,
       );
     }
+    delete arm.dropped;
     this.#play(name, turn, false);
   }
 
@@ -239,7 +249,19 @@ class Step {
     const catchUpTo = Math.max(arm.catchUpTo, finishedCount(arm) + Number(hasFailed(arm)));
     Object.assign(arm, { turns: [], gate: null, catchUpTo });
     delete arm.stoppedBeforeSkip;
+    delete arm.dropped;
     this.effects.push({ type: 'clear', arm: name });
+  }
+
+  #drop(name: ArmName): void {
+    this.#requireStarted();
+    const arm = this.#arm(name);
+    if (name === 'control')
+      conflict('Every variant is compared with the control, so the run cannot go on without it.');
+    if (!hasFailed(arm)) conflict(`The ${name} arm has not stopped. Cancel its turn first.`);
+    if (this.#arms().every(([other]) => other === 'control' || other === name))
+      conflict('This is the last variant, so nothing would be left to compare. Retry or skip its turn.');
+    arm.dropped = true;
   }
 
   #play(name: ArmName, turn: number, automatic: boolean): void {

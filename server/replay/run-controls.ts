@@ -1,4 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { hasSeveralVariants } from '../../src/lib/domain/arms.js';
 import type { ArmName, RunReport } from '../../src/lib/protocol/run.js';
 import { AppError } from '../util/errors.js';
 import { armEntries } from './by-arm.js';
@@ -19,7 +20,7 @@ interface RunControlsDeps extends Pick<ReplayDeps, 'telemetry'> {
 
 /** The commands that go to the queue as they are. The others have methods of their own. */
 export type PlainCommand = Command & {
-  type: 'auto' | 'retry' | 'cancel' | 'skip' | 'unskip' | 'restart' | 'abandon';
+  type: 'auto' | 'retry' | 'cancel' | 'skip' | 'unskip' | 'restart' | 'drop' | 'abandon';
 };
 
 /** What one person can do to one run. Each method resolves once its change is committed. */
@@ -80,6 +81,12 @@ export class RunControls {
   /** Stores the results reported by an outside program that drives the agents itself. */
   async report(report: RunReport): Promise<void> {
     const { run } = this.#dispatcher;
+    if (hasSeveralVariants(run.record.inputs.config)) {
+      throw new AppError(
+        'conflict',
+        'A report has fields for one variant, and this run has several. Use a run for each.',
+      );
+    }
     await run.update(({ head }) => {
       if (head.queue.phase !== 'pending') {
         throw new AppError(

@@ -1,3 +1,4 @@
+import { hasSeveralVariants } from '../../src/lib/domain/arms.js';
 import { changesCode } from '../../src/lib/domain/code-version.js';
 import type { Measures, Metrics, ToolCall, Turn } from '../../src/lib/protocol/conversation.js';
 import { sumMeasures } from '../../src/lib/domain/measures.js';
@@ -25,7 +26,7 @@ import {
   queueOf,
   statusOf,
 } from './queue-state.js';
-import { reportOn, withReleasedNames, type ArmSummary } from './released-names.js';
+import { reportOn, withReleasedNames, withVariantList, type ArmSummary } from './released-names.js';
 import { transcriptOf, withClippedTools } from './transcript.js';
 
 const UNKNOWN_CALL = { id: null, input: null, output: null, error: null, spanId: null };
@@ -63,6 +64,8 @@ function armHeadOf(record: RunRecord, name: ArmName, question: Waiting | undefin
     overrides,
     waiting,
     stagedDrift: inspected ? inspection.drift : null,
+    ...(name !== 'control' &&
+      hasSeveralVariants(record.inputs.config) && { dropped: state.dropped ?? false }),
   };
 }
 
@@ -104,6 +107,7 @@ function armSummaries(record: RunRecord): ArmSummary[] {
     const latest = turnsOf(record, name).findLast(({ status }) => status === 'completed');
     return {
       name,
+      label: setup.label || null,
       model: setup.model,
       sessionId: record.head.arms[name]!.sessionId,
       metrics: totalsOf(record, name),
@@ -117,6 +121,7 @@ export function summaryOf(record: RunRecord): RunSummary {
   const drifts = Object.values(
     mapArms(head.arms, (_, arm) => turnsOf(record, arm).findIndex(({ drift }) => drift)),
   );
+  const arms = armSummaries(record);
   const drifted = drifts.filter((index) => index >= 0);
   return {
     id: inputs.id,
@@ -133,7 +138,8 @@ export function summaryOf(record: RunRecord): RunSummary {
     hypothesis: inputs.config?.hypothesis ?? null,
     dimensions: inputs.config?.dimensions ?? [],
     ...(changesCode(inputs.config ?? {}) && { changesCode: true }),
-    ...withReleasedNames(armSummaries(record)),
+    ...withReleasedNames(arms),
+    ...withVariantList(arms),
     firstDriftTurn: drifted.length ? Math.min(...drifted) : null,
     parent: inputs.parent,
     experimentId: inputs.experimentId,

@@ -7,7 +7,7 @@ import type {
   Side,
   VotedAnswers,
 } from '../../src/lib/protocol/review.js';
-import type { ArmName, ArmTurn, RunDetail } from '../../src/lib/protocol/run.js';
+import type { PairSide, ArmTurn, RunDetail } from '../../src/lib/protocol/run.js';
 import { hasVariant } from '../../src/lib/domain/run-totals.js';
 import { callAnonymizer } from './ballot-calls.js';
 
@@ -102,7 +102,7 @@ export class BallotPaper {
     return this.#sides(voterId, turn).left === preference ? 'left' : 'right';
   }
 
-  #sides(voterId: string, turn: number): Record<'left' | 'right', ArmName> {
+  #sides(voterId: string, turn: number): Record<'left' | 'right', PairSide> {
     const swapped = this.#sign('sides', voterId, turn).readUInt8() % 2 === 1;
     return swapped ? { left: 'variant', right: 'control' } : { left: 'control', right: 'variant' };
   }

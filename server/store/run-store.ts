@@ -28,6 +28,8 @@ export interface ArmState {
   gate: { turn: number; state: 'inspecting' | 'open' | 'held' } | null;
   /** How each turn had stopped that this arm was sent and then skipped. Undoing the skip brings that back. */
   stoppedBeforeSkip?: Record<number, ArmTurn['status']>;
+  /** A variant that stopped, and that the other arms no longer wait for. A retry or a restart brings it back. */
+  dropped?: true;
 }
 
 export interface QueueState {

@@ -170,7 +170,7 @@ export const ROUTES = table(
     [
       under(
         `POST ${RUN}/`,
-        'start send auto retry cancel skip unskip edit add-turn restart answer reveal rounds',
+        'start send auto retry cancel skip unskip edit add-turn restart drop answer reveal rounds',
       ),
       `PUT ${RUN}/ballot`,
       under('POST /api/', 'analyze-comparison/:runId analyze-session/:sessionId session-analysis'),

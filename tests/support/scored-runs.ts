@@ -1,4 +1,4 @@
-import { scoreTrial } from '../../server/experiments/score-trial.js';
+import { scoreTrial } from '../../server/experiments/compare-arms.js';
 import { blankTurn } from '../../server/replay/attempts.js';
 
 /** How an arm's only turn can end. */

@@ -1,4 +1,4 @@
-/** Two arms for each run of an experiment at its highest concurrency. */
+/** As many as the arms that one experiment may play at once. */
 export const MAX_PROGRAMS = 64;
 /** How long an arm waits for a place when that many programs are serving other arms. */
 export const PLACE_WAIT_MS = 10_000;

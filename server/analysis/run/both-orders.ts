@@ -1,14 +1,14 @@
 import { z } from 'zod';
 import { stringifyJson } from '../../../src/lib/domain/json.js';
 import type { Preference } from '../../../src/lib/protocol/review.js';
-import type { ArmName } from '../../../src/lib/protocol/run.js';
+import type { PairSide } from '../../../src/lib/protocol/run.js';
 import { COLUMN_LABELS } from '../../../src/lib/domain/run-wording.js';
 import { truncateToFit, type Truncated, type PromptData } from '../truncate.js';
 import { formatReply, type ModelWithContext } from '../prompts.js';
 import type { TurnPair } from './paired-turns.js';
 
 /** Which arm is shown to the judge as A, and which as B. */
-export type ArmOrder = Record<'A' | 'B', ArmName>;
+export type ArmOrder = Record<'A' | 'B', PairSide>;
 
 const ORDERS: [ArmOrder, ArmOrder] = [
   { A: 'control', B: 'variant' },
@@ -36,7 +36,7 @@ export const withArmNames = (order: ArmOrder, text: string): string =>
   text.replace(/\b[Aa]ssistant ([AB])\b/g, (_name, letter: 'A' | 'B') => COLUMN_LABELS[order[letter]]);
 
 export function formatPair(pair: TurnPair, order: ArmOrder): PromptData['turns'][number] {
-  const side = (arm: ArmName) => ({
+  const side = (arm: PairSide) => ({
     // A message that drifted may have been reworded for one arm.
     ...(pair[arm].userInput !== pair.userInput && { user: pair[arm].userInput }),
     ...formatReply(pair[arm]),

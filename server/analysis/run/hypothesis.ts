@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ComparisonAnalysis } from '../../../src/lib/protocol/analysis.js';
 import { formatMeasure, MEASURE_KINDS } from '../../../src/lib/domain/measure-kinds.js';
-import type { ArmName, ArmSetup } from '../../../src/lib/protocol/run.js';
+import type { PairSide, ArmSetup } from '../../../src/lib/protocol/run.js';
 import { sentences } from '../../providers/answer-limits.js';
 import { INJECTION_GUARD, proposal, formatReply, suggestionFrom, type ModelWithContext } from '../prompts.js';
 import {
@@ -51,7 +51,7 @@ export async function judgeHypothesis(
   { paired, hypothesis, variant }: { paired: PairedTurns; hypothesis: string | null; variant?: ArmSetup },
   signal: AbortSignal,
 ): Promise<HypothesisJudgement> {
-  const totalsOf = (arm: ArmName) => {
+  const totalsOf = (arm: PairSide) => {
     const totals = paired.totals[arm];
     return (
       totals && Object.fromEntries(MEASURE_KINDS.map((kind) => [kind.label, formatMeasure(kind, totals)]))
@@ -76,7 +76,7 @@ export async function judgeHypothesis(
     signal,
   );
   const [first, second] = answers;
-  const answerAbout = (arm: ArmName, { order, response }: typeof first) =>
+  const answerAbout = (arm: PairSide, { order, response }: typeof first) =>
     order.A === arm ? response.A : response.B;
 
   const shows = armChosen(first.order, first.response.showsEffect);

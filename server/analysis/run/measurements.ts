@@ -6,7 +6,7 @@ import {
   MEASURE_KINDS,
   type MeasureKind,
 } from '../../../src/lib/domain/measure-kinds.js';
-import type { ArmName } from '../../../src/lib/protocol/run.js';
+import type { PairSide } from '../../../src/lib/protocol/run.js';
 import { differenceOf, type PairedTurns, type TurnPair } from './paired-turns.js';
 
 const MAX_TOOLS_NAMED = 5;
@@ -34,7 +34,7 @@ function describeAnswers(pairs: TurnPair[]): string {
 }
 
 function describeTools(pairs: TurnPair[]): string {
-  const namesIn = (arm: ArmName) => pairs.flatMap((pair) => pair[arm].toolCalls.map(({ name }) => name));
+  const namesIn = (arm: PairSide) => pairs.flatMap((pair) => pair[arm].toolCalls.map(({ name }) => name));
   const [control, variant] = [namesIn('control'), namesIn('variant')];
   if (control.length + variant.length === 0) return 'Neither arm called a tool.';
   const changes = [...new Set([...control, ...variant])].flatMap((name) => {

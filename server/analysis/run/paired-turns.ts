@@ -1,13 +1,13 @@
 import type { TurnComparison } from '../../../src/lib/protocol/analysis.js';
 import type { ToolCall } from '../../../src/lib/protocol/conversation.js';
-import type { ArmName, ArmTurn, RunDetail } from '../../../src/lib/protocol/run.js';
+import type { PairSide, ArmTurn, RunDetail } from '../../../src/lib/protocol/run.js';
 import { totalsOf, type Totals } from '../../../src/lib/domain/run-totals.js';
 import { AppError } from '../../util/errors.js';
 import { digestOf } from '../digest.js';
 import type { Reply } from '../prompts.js';
 
 /** One turn of a run, with both arms' replies. */
-export interface TurnPair extends Record<ArmName, Reply & { userInput: string }> {
+export interface TurnPair extends Record<PairSide, Reply & { userInput: string }> {
   /** The turn's index in the run. */
   turn: number;
   /** The turn's number as the pages show it. */
@@ -47,7 +47,7 @@ export const isArmsOwnResult = (turn: ArmTurn): boolean =>
   turn.status === 'completed' || (turn.status === 'failed' && turn.failureSide === 'arm');
 
 /** The error text is replaced because it may name the model, which the judge must not see. */
-export const replyOf = ({ userInput, output, toolCalls, status }: ArmTurn): TurnPair[ArmName] => ({
+export const replyOf = ({ userInput, output, toolCalls, status }: ArmTurn): TurnPair[PairSide] => ({
   userInput,
   output,
   toolCalls,

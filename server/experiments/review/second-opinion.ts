@@ -7,7 +7,7 @@ import type { RunReader } from '../../replay/run-reader.js';
 import type { ExperimentReviewStore } from '../../store/experiment-review-store.js';
 import type { Channel } from '../../util/channel.js';
 import { AppError, found, messageOf } from '../../util/errors.js';
-import { winFor } from '../score-trial.js';
+import { winFor } from '../compare-arms.js';
 
 /** After this many failures in a row the model is probably unreachable, so the other runs are not tried. */
 const MAX_FAILURES_IN_A_ROW = 5;

@@ -12,7 +12,7 @@ import { agreementOf, cohenKappa } from '../../review/agreement.js';
 import type { StoredVote } from '../../store/review-store.js';
 import { groupBy } from '../../util/group-by.js';
 import { conclude, missingResultsOf, outcomeOf, type MissingResults } from '../conclusion.js';
-import { winFor } from '../score-trial.js';
+import { winFor } from '../compare-arms.js';
 import { mean, scoreInterval } from '../statistics.js';
 import type { RunStanding } from './standings.js';
 

@@ -89,6 +89,11 @@ export function runCommandRoutes({ access: { creators }, replay }: { access: Acc
       body: z.object({ arm: armName }),
       run: (controls, body) => controls.command({ type: 'restart', ...body }),
     }),
+    command('drop', {
+      summary: 'Let the other arms go on without a variant that has stopped',
+      body: z.object({ arm: armName }),
+      run: (controls, body) => controls.command({ type: 'drop', ...body }),
+    }),
     command('answer', {
       summary: "Answer an arm's question with a permission option's id, or with a tool's result",
       body: z.object({ arm: armName, questionId: id, answer: z.string().max(MAX_MESSAGE_CHARS) }),

@@ -1,4 +1,5 @@
 import type { Dimension } from '../protocol/agents.js';
+import { VARIANT_NAMES, type VariantName } from '../protocol/arm-names.js';
 import type { Config, ConfigInput, Variant } from '../protocol/config.js';
 import type { ArmName } from '../protocol/run.js';
 
@@ -57,10 +58,46 @@ export function armsOf(config: ConfigInput): ArmSpec[] {
   const control = { agentId: config.agentId ?? null, baseModel: config.controlModel || null };
   return [
     { name: 'control', ...control, ref: config.controlRef ?? null, changes: {} },
-    ...variantsOf(config).map(({ ref = null, ...changes }): ArmSpec => {
-      return { name: 'variant', ...control, agentId: changes.agentId ?? control.agentId, ref, changes };
+    ...variantsOf(config).map(({ ref = null, ...changes }, index): ArmSpec => {
+      return {
+        name: VARIANT_NAMES[index]!,
+        ...control,
+        agentId: changes.agentId ?? control.agentId,
+        ref,
+        changes,
+      };
     }),
   ];
+}
+
+type WithVariants = Pick<ConfigInput, 'variants'> | null | undefined;
+
+export const variantNamesOf = (config: WithVariants): VariantName[] =>
+  VARIANT_NAMES.slice(0, config?.variants?.length ?? 1);
+
+export const hasSeveralVariants = (config: WithVariants): boolean => variantNamesOf(config).length > 1;
+
+/** The label that the config gives an arm, if any. */
+export const givenLabel = (config: WithVariants, arm: string): string | null =>
+  config?.variants?.[VARIANT_NAMES.indexOf(arm as VariantName)]?.label || null;
+
+/** `Original`, `Control` or `Variant`. Several variants are numbered from 1. */
+export function armTitle(config: WithVariants, arm: ArmName | 'original'): string {
+  if (arm === 'original') return 'Original';
+  if (arm === 'control') return 'Control';
+  return arm === 'variant' && !hasSeveralVariants(config)
+    ? 'Variant'
+    : `Variant ${VARIANT_NAMES.indexOf(arm) + 1}`;
+}
+
+/** An arm's title with its label, such as `Variant 2: Never refund`. */
+export const armLabel = (config: WithVariants, arm: ArmName | 'original'): string =>
+  [armTitle(config, arm), givenLabel(config, arm)].filter(Boolean).join(': ');
+
+/** For the middle of a sentence: `the control`, `the variant` or `variant 2`. */
+export function armPhrase(config: WithVariants, arm: ArmName | 'original'): string {
+  const title = armTitle(config, arm).toLowerCase();
+  return title.includes(' ') ? title : `the ${title}`;
 }
 
 const hasEntries = (value: object | undefined) => Object.keys(value ?? {}).length > 0;

@@ -98,3 +98,8 @@ export function formatTurns(turns: number[]): string {
   const list = shown.map(([first, last]) => (first === last ? `${first + 1}` : `${first + 1}–${last + 1}`));
   return `${sorted.length === 1 ? 'turn' : 'turns'} ${list.join(', ')}${more ? ` and ${more} more` : ''}`;
 }
+
+export const capitalize = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** Such as `a, b and c`. */
+export const formatList = (items: string[]): string => new Intl.ListFormat('en-GB').format(items);

@@ -9,6 +9,13 @@ export const COLUMN_LABELS: Record<Column, string> = {
   original: 'Original',
   control: 'Control',
   variant: 'Variant',
+  variant2: 'Variant 2',
+  variant3: 'Variant 3',
+  variant4: 'Variant 4',
+  variant5: 'Variant 5',
+  variant6: 'Variant 6',
+  variant7: 'Variant 7',
+  variant8: 'Variant 8',
 };
 
 export const CONTROL_ALONE =

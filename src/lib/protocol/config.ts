@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { dimension, type Dimension } from './agents.js';
+import { MAX_VARIANTS } from './arm-names.js';
 import { id, isoTime } from './common.js';
 import { modelParameters } from './conversation.js';
 import { GIT_REF, GIT_REF_ADVICE } from './git-ref.js';
@@ -7,7 +8,6 @@ import { GIT_REF, GIT_REF_ADVICE } from './git-ref.js';
 const model = z.string().trim().max(500);
 const longText = z.string().max(500_000);
 
-export const MAX_VARIANTS = 1;
 export const MAX_EDITS = 200;
 
 /** `find` is plain text, and every occurrence is replaced. */
@@ -78,7 +78,7 @@ export type Variant = z.infer<typeof variant>;
 
 const fields = {
   /** In place of `dimensions` and the `variant…` fields. With an empty list the control plays alone. */
-  variants: z.array(variant).max(MAX_VARIANTS, `A config holds at most ${MAX_VARIANTS} variant`).optional(),
+  variants: z.array(variant).max(MAX_VARIANTS, `A config holds at most ${MAX_VARIANTS} variants`).optional(),
   agentId: id.nullish(),
   /** Runs the variant on another agent, such as a second build of the same service. */
   variantAgentId: id.nullish(),

@@ -3,6 +3,8 @@
 export const MAX_EXPERIMENT_RUNS = 5000;
 export const MAX_REPEATS = 20;
 export const MAX_CONCURRENCY = 32;
+/** Each arm may need a process of its own, so runs with many variants play fewer at a time. */
+export const MAX_ARMS_AT_ONCE = 64;
 export const MAX_CHECKS = 50;
 /** Bounds a check's arguments, its schema, and what it gives a scorer. */
 export const MAX_CHECK_JSON_CHARS = 100_000;

@@ -5,7 +5,7 @@ import { check, checkOutcome } from './checks.js';
 import { id, isoTime } from './common.js';
 import { config } from './config.js';
 import { MAX_CHECKS, MAX_CONCURRENCY, MAX_EXPERIMENT_RUNS, MAX_REPEATS } from './experiment-limits.js';
-import { armName, variantChange } from './run.js';
+import { armName, pairSide, variantChange, variantName } from './run.js';
 
 export { check, checkOutcome, type Check, type CheckOutcome } from './checks.js';
 
@@ -13,7 +13,7 @@ export const experimentOptions = z.object({
   name: z.string().max(200).optional(),
   repeats: z.number().int().min(1).max(MAX_REPEATS).default(1),
   checks: z.array(check).max(MAX_CHECKS).default([]),
-  /** How many runs play at once. Each has two arms. */
+  /** How many runs play at once. Fewer do if they would have more than 64 arms between them. */
   concurrency: z.number().int().min(1).max(MAX_CONCURRENCY).default(4),
   /** The total cost cap, in dollars: once the runs have spent this much, no further one starts. */
   costCap: z.number().positive().nullish(),
@@ -97,6 +97,27 @@ export type ExperimentDataset = z.infer<typeof experimentDataset>;
 /** A dataset's case, as it was when the experiment began. */
 export const trialCase = z.object({ id: z.string(), required: z.boolean(), checks: z.array(check) });
 export type TrialCase = z.infer<typeof trialCase>;
+export type ArmOutcomes = { control: ArmOutcome } & Partial<Record<z.infer<typeof variantName>, ArmOutcome>>;
+
+/** The first form is that of a config with one variant. Only the control is in every other. */
+const armOutcomes = z.union([
+  z.record(pairSide, armOutcome),
+  z.partialRecord(armName, armOutcome),
+]) as z.ZodType<ArmOutcomes>;
+
+/** One variant against the control, in one run. The fields mean what they do in a trial with one variant. */
+const trialComparison = z.object({
+  status: trialStatus,
+  error: z.string().nullable(),
+  score: z.number().nullable(),
+  noResult: noResultCause.nullable(),
+  drifted: z.boolean(),
+  contradicted: z.boolean(),
+  brokeSchema: z.array(pairSide),
+  /** None of its changes applies to this session, which was played for the sake of the other variants. */
+  sameAsControl: z.boolean().optional(),
+});
+export type TrialComparison = z.infer<typeof trialComparison>;
 
 /** One run of an experiment. */
 export const trial = z
@@ -109,15 +130,17 @@ export const trial = z
     /** `waiting` means that a person must act on the run's page. */
     status: trialStatus,
     error: z.string().nullable(),
-    /** From -1 to 1, in the variant's favour; null if nothing could decide. */
+    /** From -1 to 1, in the first variant's favour; null if nothing could decide. */
     score: z.number().nullable(),
     /** A recorded message no longer fitted an arm's replies, so later turns are less comparable. */
     drifted: z.boolean(),
     /** Telemetry showed that an arm ignored an override. */
     contradicted: z.boolean(),
-    /** The cost so far in dollars, for both arms together. */
+    /** The cost so far in dollars, for all arms together. */
     spent: z.number(),
-    arms: z.record(armName, armOutcome).nullable(),
+    arms: armOutcomes.nullable(),
+    /** Each variant's own result, once a run with several has been scored. `noResult` is set if any has none. */
+    variants: z.partialRecord(variantName, trialComparison).optional(),
     /** Why the run has no result. It stays set during a retry, until there is a result. */
     noResult: noResultCause.nullable(),
     /** None of the variant's changes applies to its session, so it was not played. Its status is `cancelled`. */
@@ -148,6 +171,7 @@ export type Trial = z.infer<typeof trial>;
 
 /**
  * Variant minus control, averaged within each session and then over sessions. `low` and `high` are the 95% interval.
+ * With several variants it is wider, so that the intervals of all of them hold together.
  */
 export const difference = z
   .object({
@@ -163,7 +187,8 @@ export type Difference = z.infer<typeof difference>;
 
 const byArm = <T extends z.ZodType>(value: T) => z.object({ control: value, variant: value });
 
-export const experimentResults = z.object({
+/** One variant against the control, over all sessions. */
+export const comparisonResults = z.object({
   verdict: z.enum(['better', 'worse', 'undecided']),
   sentence: z.string(),
   /**
@@ -236,6 +261,43 @@ export const experimentResults = z.object({
   /** What a reader should know before trusting `sentence`. */
   caveats: z.array(z.string()),
 });
+export type ComparisonResults = z.infer<typeof comparisonResults>;
+
+/** What an arm achieved by itself. Cost and time are means for a run. */
+const armStanding = z.object({
+  /** The share of runs that passed all their checks, of the `decidedRuns` in which that is known. */
+  passRate: z.number().nullable(),
+  decidedRuns: z.number(),
+  cost: z.number().nullable(),
+  durationMs: z.number().nullable(),
+});
+export type ArmStanding = z.infer<typeof armStanding>;
+
+export const variantResult = armStanding.extend({
+  arm: variantName,
+  /** The config's label for it. */
+  label: z.string().nullable(),
+  ...comparisonResults.pick({
+    verdict: true,
+    sentence: true,
+    withheld: true,
+    wins: true,
+    ties: true,
+    losses: true,
+  }).shape,
+  /** Its whole comparison with the control. Absent for an only variant, which `results` itself describes. */
+  comparison: comparisonResults.optional(),
+});
+export type VariantResult = z.infer<typeof variantResult>;
+
+/** The comparison is the first variant's, except that `noResult` counts the runs in which any variant has none. */
+export const experimentResults = comparisonResults.extend({
+  /** The conclusion about all arms. With one variant it equals `sentence`. */
+  headline: z.string(),
+  control: armStanding,
+  /** Best first: by pass rate, then by mean score, then by cost. */
+  variants: z.array(variantResult),
+});
 export type ExperimentResults = z.infer<typeof experimentResults>;
 
 export type SessionResult = ExperimentResults['sessions'][number];
@@ -265,14 +327,20 @@ export const experimentSummary = z
     }),
     verdict: experimentResults.shape.verdict,
     withheld: experimentResults.shape.withheld,
+    /** Present unless there is exactly one variant. Best first. `verdict` and `withheld` are the first variant's. */
+    variants: z
+      .array(variantResult.pick({ arm: true, label: true, verdict: true, withheld: true, passRate: true }))
+      .optional(),
   })
   .meta({ id: 'ExperimentSummary' });
 export type ExperimentSummary = z.infer<typeof experimentSummary>;
 
 /** One of the variant's changes, and the number of sessions in which it applied. */
-export const experimentChange = variantChange
-  .omit({ applies: true, turns: true })
-  .extend({ sessions: z.number() });
+export const experimentChange = variantChange.omit({ applies: true, turns: true }).extend({
+  sessions: z.number(),
+  /** Present if there are several variants. */
+  arm: variantName.optional(),
+});
 export type ExperimentChange = z.infer<typeof experimentChange>;
 
 /** Something that these arms did not get as it was recorded, and the number of sessions affected. */

@@ -10,7 +10,7 @@ import {
   REACTIONS,
 } from './review-rules.js';
 import { id, isoTime, json } from './common.js';
-import { armName } from './run.js';
+import { armName, pairSide } from './run.js';
 
 const index = z.int().min(0);
 
@@ -144,7 +144,7 @@ export type VoteInput = z.infer<typeof voteInput>;
 export const ownVote = z.object({ turn: index, choice: side, reason: z.string().nullable() });
 export type OwnVote = z.infer<typeof ownVote>;
 
-export const preference = z.enum([...armName.options, 'tie']);
+export const preference = z.enum([...pairSide.options, 'tie']);
 export type Preference = z.infer<typeof preference>;
 
 export const tally = z.record(preference, z.number()).meta({ id: 'Tally' });
@@ -195,7 +195,7 @@ export const voteResults = z.object({
 export type VoteResults = z.infer<typeof voteResults>;
 
 /** Each arm's answer, as it was when someone voted on it. */
-export const votedAnswers = z.record(armName, z.object({ text: z.string(), calls: z.array(ballotCall) }));
+export const votedAnswers = z.record(pairSide, z.object({ text: z.string(), calls: z.array(ballotCall) }));
 export type VotedAnswers = z.infer<typeof votedAnswers>;
 
 /** Revealed votes that are not in today's tally: those of an earlier round, or on answers that were replaced. */

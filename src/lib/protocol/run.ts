@@ -10,12 +10,19 @@ import {
   toolResultQuestion,
   toolResultSource,
 } from './agents.js';
+import { ARM_NAMES, VARIANT_NAMES } from './arm-names.js';
 import { id, isoTime, json } from './common.js';
 import { codeVersion, config } from './config.js';
 import { imagePart, measures, metrics, modelParameters, toolCall, toolDefinition } from './conversation.js';
 
-export const armName = z.enum(['control', 'variant']);
+export const armName = z.enum(ARM_NAMES);
 export type ArmName = z.infer<typeof armName>;
+
+export const variantName = z.enum(VARIANT_NAMES);
+
+/** The two sides of one comparison. `variant` stands for whichever variant is compared with the control. */
+export const pairSide = z.enum(['control', 'variant']);
+export type PairSide = z.infer<typeof pairSide>;
 
 export const armToolCall = toolCall
   .extend({
@@ -154,6 +161,8 @@ export const armHead = z.object({
   waiting: waiting.nullable(),
   /** Drift found in the staged message, before it is sent to this arm. */
   stagedDrift: drift.nullable(),
+  /** Only in a run with several variants: this one stopped, and the others go on without it. */
+  dropped: z.boolean().optional(),
 });
 export type ArmHead = z.infer<typeof armHead>;
 
@@ -216,6 +225,18 @@ export const runSummary = z
     /** The arm's latest completed answer. */
     controlResponse: z.string().nullable(),
     variantResponse: z.string().nullable(),
+    /** Present if there are several variants, since the fields above describe only the first. */
+    variants: z
+      .array(
+        z.object({
+          arm: variantName,
+          label: z.string().nullable(),
+          model: z.string().nullable(),
+          sessionId: z.string().nullable(),
+          metrics: measures.nullable(),
+        }),
+      )
+      .optional(),
     /** The first turn at which any arm drifted; summaries flag it and all later turns. */
     firstDriftTurn: z.number().nullable(),
     parent: z.object({ runId: z.string(), turn: z.number() }).nullable(),

@@ -89,7 +89,7 @@ test('an empty variant changes nothing, and with no variant the control plays al
   expect(Object.keys(alone.arms)).toEqual(['control']);
   expect(alone).toMatchObject({ variantModel: null, variantMetrics: null, controlModel: 'small' });
   expect(models.requests).toHaveLength(6);
-  await expect(save({ variants: [{}, {}] })).rejects.toThrow(/400.*at most 1 variant/);
+  await expect(save({ variants: Array(9).fill({}) })).rejects.toThrow(/400.*at most 8 variants/);
 });
 
 describe('over many sessions', () => {
