@@ -27,6 +27,8 @@ import { Ingest } from './ingest/index.js';
 import { mcpRoutes } from './mcp/index.js';
 import { Replay } from './replay/index.js';
 import { createReview } from './review/index.js';
+import { Scores } from './scores/index.js';
+import { LabelQueues } from './scores/label-queues.js';
 import type { DataFolder } from './store/data-folder.js';
 import { SettingsEditor } from './settings/editor/index.js';
 import { fromSettings, SettingsFile, type SettingsStore } from './settings/settings-store.js';
@@ -40,6 +42,8 @@ import { sqliteNoteStore } from './store/sqlite/notes/index.js';
 import { openReviewDatabase } from './store/sqlite/review-database.js';
 import { sqliteReviewStore } from './store/sqlite/review/index.js';
 import { sqliteRunStore } from './store/sqlite/runs/index.js';
+import { sqliteScoreStore } from './store/sqlite/scores/index.js';
+import { sqliteLabelQueueStore } from './store/sqlite/scores/label-queues.js';
 import { openTelemetryStore } from './store/sqlite/telemetry/index.js';
 import type { TelemetryStore } from './store/telemetry-store.js';
 import { createPricer } from './telemetry/prices.js';
@@ -62,6 +66,7 @@ export interface App {
   telemetry: TelemetryStore;
   settings: SettingsStore;
   replay: Replay;
+  scores: Scores;
   /** Resumes the work that the previous server process left unfinished. Call it once agents can be reached. */
   resume(): Promise<void>;
   attach(server: Server): void;
@@ -88,17 +93,31 @@ export async function createApp(options: AppOptions): Promise<App> {
     const settings = owned(await SettingsFile.open(folder.settings, agentSettings));
     const db = owned(openReviewDatabase(folder.reviewDb));
     const idSecret = folder.idSecret();
-    const telemetry = owned(await openTelemetryStore({ path: folder.telemetryDb, settings, idSecret }));
+    const telemetry = owned(
+      await openTelemetryStore({ path: folder.telemetryDb, reviewPath: folder.reviewDb, settings, idSecret }),
+    );
     settings.changes.subscribe(() => notices.publish({ topic: 'settings' }));
     telemetry.changes.subscribe(({ sessionIds, traceIds }) =>
       notices.publish({ topic: 'sessions', sessionIds, traceIds }),
     );
 
+    const redactor = fromSettings(settings, (current) => redactorFor(current, idSecret));
+    const scores: Scores = owned(
+      new Scores({
+        store: sqliteScoreStore(db),
+        telemetry,
+        notices,
+        redactor,
+        mayModerate: (actor) => accessControl.may(actor, 'moderate'),
+      }),
+    );
+    const labelQueues = owned(
+      new LabelQueues({ store: sqliteLabelQueueStore(db), scores, telemetry, notices }),
+    );
     const ingest: Ingest = owned(
-      new Ingest({ telemetry, notices, admitsKey: (key) => access.keys.admitsTelemetry(key) }),
+      new Ingest({ telemetry, scores, notices, admitsKey: (key) => access.keys.admitsTelemetry(key) }),
     );
     const models = createModels(settings);
-    const redactor = fromSettings(settings, (current) => redactorFor(current, idSecret));
     let attached: Server | undefined;
     const agents = owned(
       new Agents({
@@ -150,6 +169,7 @@ export async function createApp(options: AppOptions): Promise<App> {
         analysisOf: (runId) => analysis.runs.get(runId),
       }),
     );
+    review.comments.relabelled.subscribe(() => scores.announce());
     const inbox = new Inbox({
       store: sqliteInboxStore(db),
       accessControl,
@@ -239,10 +259,12 @@ export async function createApp(options: AppOptions): Promise<App> {
       experiments,
       inbox,
       ingest,
+      labelQueues,
       models,
       replay: runs,
       review,
       scorers,
+      scores,
       settingsEditor: new SettingsEditor({ settings, agents, models, telemetry }),
       suggestion: options.suggestion,
       telemetry,
@@ -258,6 +280,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       telemetry,
       settings,
       replay: runs,
+      scores,
       resume: () =>
         runs
           .resume()

@@ -5,12 +5,14 @@ import type { ImportResult, IngestStatus } from '../../src/lib/protocol/ingest.j
 import type { Notice } from '../../src/lib/protocol/notices.js';
 import type { Channel } from '../util/channel.js';
 import { closeServer, listen, localUrl } from '../util/listen.js';
+import type { ScoreSink } from '../store/score-store.js';
 import type { TelemetryStore } from '../store/telemetry-store.js';
 import { Activity } from './activity.js';
 import { importFile } from './importers/importer.js';
 import { tokenRule, type KeyCheck } from './otlp/receive/authorize.js';
 import { createHttpReceiver } from './otlp/receive/http.js';
 import { OtlpRequestHandler } from './otlp/receive/request-handler.js';
+import { storeFoundScores } from './scores/store-found.js';
 
 /** Each import takes a thread. Further imports wait in a queue. */
 const IMPORTS_AT_ONCE = 2;
@@ -24,6 +26,7 @@ export interface ReceiverOptions {
 
 interface IngestDeps {
   telemetry: Pick<TelemetryStore, 'ingest' | 'changes'>;
+  scores: ScoreSink;
   notices: Channel<Notice>;
   admitsKey?: KeyCheck;
 }
@@ -31,6 +34,7 @@ interface IngestDeps {
 /** Receives telemetry: OTLP over HTTP and gRPC, and imported files. */
 export class Ingest {
   readonly #telemetry: IngestDeps['telemetry'];
+  readonly #scores: ScoreSink;
   readonly #admitsKey: KeyCheck | undefined;
   readonly #activity: Activity;
   readonly #closers: (() => Promise<void>)[] = [];
@@ -38,9 +42,13 @@ export class Ingest {
   readonly #limitImports = pLimit(IMPORTS_AT_ONCE);
   #receivers: IngestStatus['receivers'] = null;
 
-  constructor({ telemetry, notices, admitsKey }: IngestDeps) {
+  constructor({ telemetry, scores, notices, admitsKey }: IngestDeps) {
     this.#admitsKey = admitsKey;
-    this.#telemetry = telemetry;
+    this.#scores = scores;
+    this.#telemetry = {
+      changes: telemetry.changes,
+      ingest: async (payload) => storeFoundScores(await telemetry.ingest(payload), scores),
+    };
     this.#activity = new Activity(() => notices.publish({ topic: 'ingest' }));
   }
 
@@ -57,6 +65,7 @@ export class Ingest {
       auth: options,
       admitsKey: this.#admitsKey,
       telemetry: this.#telemetry,
+      scores: this.#scores,
       activity: this.#activity,
     });
     const otlpServer = createHttpReceiver(handler);

@@ -8,10 +8,12 @@ import {
   type WriteServiceOptions,
 } from '../store/sqlite/telemetry/write-service.js';
 import { decodePayload } from './otlp/decode/index.js';
+import { findScores } from './scores/find-scores.js';
 
 const service = new WriteService({
   ...(workerData as WriteServiceOptions),
   decodePayload,
+  findScores,
   publish: (change) => void parent.$callEvent('publish', change),
 });
 const parent = connectToParent<WriteEvents>(service, { mapError: explainDatabaseError });

@@ -51,6 +51,8 @@ export class Comments {
   readonly changes = new Channel<CommentChange>();
   /** Fires once for each new comment, and for an edit that mentions someone new. */
   readonly written = new Channel<WrittenComment>();
+  /** Fires when a comment gains or loses labels. The store keeps those as scores too. */
+  readonly relabelled = new Channel<void>();
   /** Fires when someone has read a run's comments. */
   readonly visits = new Channel<{ runId: string; personId: string }>();
   readonly #deps: CommentsDeps;
@@ -91,6 +93,7 @@ export class Comments {
       throw new AppError('conflict', `A run holds ${MAX_COMMENTS_PER_RUN} comments. Delete some first.`);
     if (commentId !== id) return this.#resent({ runId, commentId }, author, input);
     const comment = await this.#publishAndGet({ runId, commentId });
+    if (comment.labels.length > 0) this.relabelled.publish();
     const authors = thread ? await this.#deps.store.authorsIn(thread.id) : [];
     const mentioned = without(comment.mentions, [author]);
     this.written.publish({ runId, comment, mentioned, repliedTo: without(authors, [author, ...mentioned]) });
@@ -105,6 +108,7 @@ export class Comments {
     const content = await this.#content(key.runId, { body, labels, mentionIds }, comment.mentions);
     await this.#deps.store.edit(comment.id, content, new Date().toISOString());
     const edited = await this.#publishAndGet(key);
+    if (!isDeepStrictEqual(edited.labels, comment.labels)) this.relabelled.publish();
     const mentioned = without(edited.mentions, [editor, ...comment.mentions]);
     if (mentioned.length)
       this.written.publish({ runId: key.runId, comment: edited, mentioned, repliedTo: [] });
@@ -117,6 +121,7 @@ export class Comments {
       throw new AppError('forbidden', 'Only its author or an admin may delete a comment.');
     }
     await this.#deps.store.remove(comment.id);
+    if (comment.labels.length > 0) this.relabelled.publish();
     // A deleted comment that was kept for its replies goes with the last of them.
     const commentIds = comment.parentId ? [comment.id, comment.parentId] : [comment.id];
     this.changes.publish({ runId: key.runId, commentIds });

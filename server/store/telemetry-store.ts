@@ -18,6 +18,7 @@ import type {
   TraceRow,
 } from '../../src/lib/protocol/telemetry.js';
 import type { Channel } from '../util/channel.js';
+import type { ScoreReads } from './score-store.js';
 
 /** An OTLP request as it arrived. It is inflated and decoded off the main thread. */
 export interface OtlpPayload {
@@ -27,6 +28,9 @@ export interface OtlpPayload {
   body: Uint8Array;
 }
 
+/** The scores that telemetry carried, by source. They have not been checked yet. */
+export type FoundScores = Record<'otel' | 'openinference', unknown[]>;
+
 export interface IngestReceipt {
   spans: number;
   logs: number;
@@ -34,6 +38,7 @@ export interface IngestReceipt {
   rejected: number;
   warnings: string[];
   sessionIds: string[];
+  found?: FoundScores;
 }
 
 export interface TelemetryChange {
@@ -60,22 +65,14 @@ export interface Anchors {
   traceIds: string[];
 }
 
-/** A filter, narrowed by what is stored elsewhere, such as scores. A session must be named by each entry of `among`. */
+/** A filter, narrowed by what is stored elsewhere, such as a dataset. A session must be named by each entry of `among`. */
 export type SessionScope = SessionFilter & { among?: Anchors[] };
-
-/** The session that an anchor points at. `traceId` is null if the anchor is the session's own id. */
-export interface LocatedAnchor {
-  sessionId: string;
-  traceId: string | null;
-  /** When the session started. */
-  startMs: number;
-}
 
 /** The sessions whose records may be shown, or null for all. */
 export type VisibleSessions = string[] | null;
 
 /** Each read sees a consistent snapshot, and returns null for something that does not exist. */
-export interface TelemetryReads {
+export interface TelemetryReads extends ScoreReads {
   /** With images inline, as a replay needs them. */
   session(sessionId: string): Promise<Session | null>;
   /** With each inline image's URL replaced by `imagePrefix` and the key that `image` takes. */
@@ -97,10 +94,6 @@ export interface TelemetryReads {
   sessions(query: SessionQuery & SessionScope): Promise<SessionRow[]>;
   facets(filter: SessionScope): Promise<SessionFacets>;
   overview(filter: SessionScope): Promise<Overview>;
-  /** The traces of each of these sessions that exists, oldest first. */
-  traceIdsOf(sessionIds: string[]): Promise<{ sessionId: string; traceIds: string[] }[]>;
-  /** Leaves out the anchors that point at nothing, or at a session outside `scope`. */
-  locate(anchors: Anchors, scope?: SessionScope): Promise<LocatedAnchor[]>;
   replaySessionIds(): Promise<string[]>;
   /** Members whose sessions are gone are listed only with `withMissing`. */
   sets(options?: { withMissing: boolean }): Promise<SessionSet[]>;

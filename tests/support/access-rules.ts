@@ -103,10 +103,14 @@ export const ROUTES = table(
       under('GET /api/', 'datasets datasets/:id session-cases'),
       under('GET /api/datasets/:id/', 'cases cases/:caseId export experiments'),
       under('GET /api/', 'experiments people demo scorers'),
+      under(
+        'GET /api/',
+        'scores score-names score-overview label-queues label-queues/:id label-queues/:id/items',
+      ),
       ['GET /mcp', 'POST /mcp'],
     ],
   ],
-  [anywhere([...WRITERS, ...INGEST_KEYS]), ['POST /api/import']],
+  [anywhere([...WRITERS, ...INGEST_KEYS]), [under('POST /api/', 'import scores scores/batch')]],
   [
     anywhere(WRITERS),
     [
@@ -121,6 +125,13 @@ export const ROUTES = table(
       under('PATCH /api/datasets/', ':id :id/cases/:caseId'),
       under('DELETE /api/datasets/', ':id :id/cases/:caseId'),
       under('DELETE /api/', 'session-sets/:setId links/:id guests/:id'),
+      [
+        'PUT /api/labels',
+        'DELETE /api/scores/:id',
+        'PATCH /api/label-queues/:id',
+        'DELETE /api/label-queues/:id',
+      ],
+      ['POST /api/label-queues', 'POST /api/label-queues/:id/next', 'PUT /api/label-queues/:id/place'],
     ],
   ],
   [

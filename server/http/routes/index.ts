@@ -5,6 +5,8 @@ import type { Experiments } from '../../experiments/index.js';
 import type { Inbox } from '../../inbox/index.js';
 import type { Ingest } from '../../ingest/index.js';
 import type { Review } from '../../review/index.js';
+import type { Scores } from '../../scores/index.js';
+import type { LabelQueues } from '../../scores/label-queues.js';
 import type { SettingsEditor } from '../../settings/editor/index.js';
 import type { TelemetryStore } from '../../store/telemetry-store.js';
 import { agentRoutes, type AgentRouteDeps } from './agents.js';
@@ -16,11 +18,13 @@ import { experimentReviewRoutes, type ExperimentReviewRouteDeps } from './experi
 import { experimentRoutes } from './experiments.js';
 import { inboxRoutes } from './inbox.js';
 import { ingestRoutes } from './ingest.js';
+import { labelQueueRoutes } from './label-queues.js';
 import { loginRoutes } from './login.js';
 import { memberRoutes } from './members.js';
 import { runCommandRoutes } from './run-commands.js';
 import { runReportRoutes } from './run-report.js';
 import { runRoutes, type RunRouteDeps } from './runs.js';
+import { scoreRoutes } from './scores.js';
 import { serverRoutes, type ServerRouteDeps } from './server.js';
 import { sessionDetailRoutes } from './session-detail.js';
 import { sessionListRoutes } from './session-list.js';
@@ -35,8 +39,10 @@ export interface RouteDeps extends AgentRouteDeps, ExperimentReviewRouteDeps, Ru
   experiments: Experiments;
   inbox: Inbox;
   ingest: Ingest;
+  labelQueues: LabelQueues;
   review: Review;
   scorers: Scorers;
+  scores: Scores;
   settingsEditor: SettingsEditor;
   telemetry: TelemetryStore;
 }
@@ -47,10 +53,12 @@ export interface RouteDeps extends AgentRouteDeps, ExperimentReviewRouteDeps, Ru
  */
 export function routeTable(deps: RouteDeps) {
   return [
-    ...sessionDetailRoutes(deps.telemetry),
+    ...sessionDetailRoutes(deps.telemetry, deps.scores),
     ...traceRoutes(deps.telemetry),
     ...sessionListRoutes(deps.telemetry),
     ...ingestRoutes(deps),
+    ...scoreRoutes(deps),
+    ...labelQueueRoutes(deps),
     ...agentRoutes(deps),
     ...settingsRoutes(deps.settingsEditor),
     ...runRoutes(deps),

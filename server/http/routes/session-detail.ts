@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { id, success, SUCCESS } from '../../../src/lib/protocol/common.js';
 import { metrics, session, turn } from '../../../src/lib/protocol/conversation.js';
 import { AppError, found } from '../../util/errors.js';
+import type { Scores } from '../../scores/index.js';
 import type { TelemetryStore } from '../../store/telemetry-store.js';
 import { route } from '../route.js';
 import { IMAGE_TYPES, sendImage } from '../send-image.js';
@@ -12,7 +13,7 @@ const sessionIdQuery = z.object({ sessionId: id });
 const imagePrefix = (base: string, sessionId: string) =>
   `${base}/api/session-image?${new URLSearchParams({ sessionId })}&image=`;
 
-export function sessionDetailRoutes(telemetry: TelemetryStore) {
+export function sessionDetailRoutes(telemetry: TelemetryStore, scores: Scores) {
   return [
     route({
       method: 'get',
@@ -30,12 +31,12 @@ export function sessionDetailRoutes(telemetry: TelemetryStore) {
     route({
       method: 'delete',
       path: '/api/session',
-      summary: "Delete a session's telemetry. Runs keep their own copy",
+      summary: "Delete a session's telemetry and scores. Runs keep their own copy",
       access: { may: 'delete' },
       query: sessionIdQuery,
       answer: success,
       async handle({ query: { sessionId } }) {
-        if (await telemetry.deleteSession(sessionId)) return SUCCESS;
+        if (await scores.deleteSession(sessionId)) return SUCCESS;
         throw new AppError('not_found', `There is no session ${sessionId}.`);
       },
     }),

@@ -7,25 +7,11 @@ import {
   sessionQuery,
   sessionRow,
   telemetryStatus,
-  type SessionFilter,
 } from '../../../src/lib/protocol/telemetry.js';
-import type { Anchors, SessionScope, TelemetryStore } from '../../store/telemetry-store.js';
+import type { TelemetryStore } from '../../store/telemetry-store.js';
 import { route } from '../route.js';
 
-/** Scores are stored apart from telemetry, so a filter by score is first turned into ids. */
-export interface SessionScores {
-  /** For each expression, such as `reward<1`, what the scores that meet it are anchored to. */
-  matching(expressions: string[]): Promise<Anchors[]>;
-}
-
-export async function scopeOf<Filter extends SessionFilter>(
-  filter: Filter,
-  scores?: SessionScores,
-): Promise<Filter & SessionScope> {
-  return filter.score?.length && scores ? { ...filter, among: await scores.matching(filter.score) } : filter;
-}
-
-export function sessionListRoutes(telemetry: TelemetryStore, scores?: SessionScores) {
+export function sessionListRoutes(telemetry: TelemetryStore) {
   return [
     route({
       method: 'get',
@@ -34,7 +20,7 @@ export function sessionListRoutes(telemetry: TelemetryStore, scores?: SessionSco
       access: { may: 'browse' },
       query: sessionQuery,
       answer: z.array(sessionRow),
-      handle: async ({ query }) => (await telemetry.encoded('sessions', await scopeOf(query, scores))) ?? [],
+      handle: async ({ query }) => (await telemetry.encoded('sessions', query)) ?? [],
     }),
     route({
       method: 'get',
@@ -43,7 +29,7 @@ export function sessionListRoutes(telemetry: TelemetryStore, scores?: SessionSco
       access: { may: 'browse' },
       query: sessionFilter,
       answer: sessionFacets,
-      handle: async ({ query }) => telemetry.facets(await scopeOf(query, scores)),
+      handle: ({ query }) => telemetry.facets(query),
     }),
     route({
       method: 'get',
@@ -52,7 +38,7 @@ export function sessionListRoutes(telemetry: TelemetryStore, scores?: SessionSco
       access: { may: 'browse' },
       query: sessionFilter,
       answer: overview,
-      handle: async ({ query }) => telemetry.overview(await scopeOf(query, scores)),
+      handle: ({ query }) => telemetry.overview(query),
     }),
     route({
       method: 'get',

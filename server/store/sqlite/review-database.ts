@@ -7,6 +7,7 @@ import { memberMigrations } from './members/migrations.js';
 import { noteMigrations } from './notes/migrations.js';
 import { reviewMigrations } from './review/migrations.js';
 import { runMigrations } from './runs/migrations.js';
+import { scoreMigrations } from './scores/migrations.js';
 
 /** Opens `review.db`, which holds everything except telemetry: runs, reviews, notes, experiments and analyses. */
 export function openReviewDatabase(path: string): Database {
@@ -21,6 +22,7 @@ export function openReviewDatabase(path: string): Database {
       analysis: analysisMigrations,
       members: memberMigrations,
       inbox: inboxMigrations,
+      scores: scoreMigrations,
     },
     ['secure_delete = ON'],
   );

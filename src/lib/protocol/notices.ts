@@ -9,6 +9,10 @@ export type Notice =
   /** A request was refused, or an import or re-derivation made progress. */
   | { topic: 'ingest' }
   | { topic: 'settings' }
+  /** Any session's scores may have changed. */
+  | { topic: 'scores' }
+  /** A queue of sessions to label changed, or who has which of them open. */
+  | { topic: 'label-queues'; id: string }
   /** The recipient's own role may have changed. */
   | { topic: 'me' }
   /** Sent to that person only. */

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { id, paging, unixNano } from './common.js';
 import { message } from './conversation.js';
 import { logRecord, span } from './records.js';
+import { scoreSummary } from './scores.js';
 
 export const sessionRow = z
   .object({
@@ -23,6 +24,8 @@ export const sessionRow = z
     partial: z.boolean(),
     partial_cost: z.boolean(),
     inferred: z.boolean(),
+    /** The scores of the session and its turns, by name. Absent if it has none. */
+    scores: z.array(scoreSummary).optional(),
     /** With `q`: a matching passage, split into pieces so that highlighting needs no markup. */
     snippet: z.array(z.object({ text: z.string(), match: z.boolean() })).optional(),
   })
@@ -54,6 +57,7 @@ export type SessionFilter = z.infer<typeof sessionFilter>;
 
 export const sessionQuery = sessionFilter.extend({
   sort: z.enum(['start', 'duration', 'turns', 'tools', 'errors', 'tokens', 'cost']).default('start'),
+  sortScore: text.optional().meta({ description: 'Sorts by the mean of this score, in place of `sort`' }),
   order: z.enum(['asc', 'desc']).default('desc'),
   ...paging(1000),
 });

@@ -32,6 +32,7 @@ async function startReceivers(options: Partial<ReceiverOptions> = {}) {
   const store = { calls: 0, beforeWriting: async () => {} };
   const ingest = new Ingest({
     notices: new Channel(),
+    scores: { record: () => Promise.reject(new Error('These requests hold no scores')) },
     telemetry: {
       async ingest(payload) {
         store.calls++;

@@ -25,7 +25,7 @@ export const isLangfuseExport = (value: JsonObject): boolean =>
   objectsIn(value.observations).some(isObservation);
 
 /** Newer ids are OpenTelemetry's own; older ones are UUIDs or any text. */
-function toId(field: Field, bytes: number): string {
+export function langfuseId(field: Field, bytes: number): string {
   const text = textOf(field);
   const hex = text.replaceAll('-', '').toLowerCase();
   return text && ((/^[0-9a-f]+$/.test(hex) && validId(hex, bytes)) || derivedId(bytes, text));
@@ -78,10 +78,10 @@ function observationSpan(observation: JsonObject, trace: JsonObject | null): Spa
   const failed = field('level') === 'ERROR';
   return {
     ...blankSpan(SOURCE),
-    trace_id: toId(traceId, TRACE_ID_BYTES),
-    span_id: toId(observation.id, SPAN_ID_BYTES),
+    trace_id: langfuseId(traceId, TRACE_ID_BYTES),
+    span_id: langfuseId(observation.id, SPAN_ID_BYTES),
     parent_span_id:
-      toId(field('parentObservationId'), SPAN_ID_BYTES) || (hasTraceRow ? rootIdOf(traceId) : null),
+      langfuseId(field('parentObservationId'), SPAN_ID_BYTES) || (hasTraceRow ? rootIdOf(traceId) : null),
     name: textOf(observation.name),
     start_time_unix_nano: String(start),
     end_time_unix_nano: String(field('endTime') ? timeOf(observation, 'endTime') : start),
@@ -112,7 +112,7 @@ function rootSpan(trace: JsonObject, children: Span[]): Span {
   }
   return {
     ...blankSpan(SOURCE),
-    trace_id: toId(trace.id, TRACE_ID_BYTES),
+    trace_id: langfuseId(trace.id, TRACE_ID_BYTES),
     span_id: rootIdOf(trace.id),
     name: textOf(trace.name) || 'trace',
     start_time_unix_nano: String(start),

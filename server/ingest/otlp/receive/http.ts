@@ -2,6 +2,8 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { Duplex } from 'node:stream';
 import type { OtlpPayload } from '../../../store/telemetry-store.js';
 import { MAX_REQUEST_BYTES } from '../../limits.js';
+import type { Sender } from '../../activity.js';
+import { LANGFUSE_SCORE_PATH } from '../../scores/langfuse.js';
 import type { RequestFormat, OtlpRequestHandler } from './request-handler.js';
 import { RefusedError, RETRY_AFTER_SECONDS, type RefusalKind } from './refusals.js';
 import { statusReply, successReply, type Signal } from './replies.js';
@@ -47,9 +49,28 @@ function describe({ method, headers }: IncomingMessage, path: string, encoding?:
   return { signal, maxBytes: MAX_REQUEST_BYTES, unwrap: (body) => ({ encoding, gzip, body }) };
 }
 
+async function respondToScores(
+  handler: OtlpRequestHandler,
+  sender: Sender,
+  request: IncomingMessage,
+  response: ServerResponse,
+) {
+  const outcome = await handler.receiveScores(request, sender);
+  const refused = outcome instanceof RefusedError;
+  response.writeHead(refused ? outcome.http : outcome.status, {
+    'Content-Type': CONTENT_TYPES.json,
+    'X-Content-Type-Options': 'nosniff',
+    ...(refused && EXTRA_HEADERS[outcome.kind]),
+  });
+  response.end(JSON.stringify(refused ? { message: outcome.message } : outcome.body));
+}
+
 async function respond(handler: OtlpRequestHandler, request: IncomingMessage, response: ServerResponse) {
   const path = request.url?.split('?')[0] ?? '';
   const sender = { transport: 'http' as const, path, userAgent: request.headers['user-agent'] ?? null };
+  if (request.method === 'POST' && LANGFUSE_SCORE_PATH.test(path)) {
+    return respondToScores(handler, sender, request, response);
+  }
   const requestEncoding = encodingOf(request.headers['content-type']);
   const outcome = await handler.receive(request, sender, () => describe(request, path, requestEncoding));
 

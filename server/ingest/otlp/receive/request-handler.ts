@@ -1,9 +1,16 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { finished, type Readable } from 'node:stream';
 import { AppError } from '../../../util/errors.js';
+import type { ScoreSink } from '../../../store/score-store.js';
 import type { IngestReceipt, OtlpPayload, TelemetryStore } from '../../../store/telemetry-store.js';
 import type { Activity, Sender } from '../../activity.js';
 import { MAX_BYTES_IN_FLIGHT, requestTooLarge } from '../../limits.js';
+import {
+  MAX_LANGFUSE_BYTES,
+  receiveLangfuseScores,
+  scoresTooLarge,
+  type LangfuseReply,
+} from '../../scores/langfuse.js';
 import { authorize, tokenIn, type KeyCheck, type ReceiverAuth } from './authorize.js';
 import { RefusedError } from './refusals.js';
 import type { Signal } from './replies.js';
@@ -19,12 +26,15 @@ export interface RequestFormat {
 
 export type Outcome = { signal: Signal; receipt: IngestReceipt } | RefusedError;
 
+type BodyReader = (maxBytes: number, tooLarge: () => AppError) => Promise<Buffer>;
+
 const DROPPED: IngestReceipt = { spans: 0, logs: 0, rejected: 0, warnings: [], sessionIds: [] };
 
 interface OtlpRequestHandlerDeps {
   auth: ReceiverAuth;
   admitsKey?: KeyCheck;
   telemetry: Pick<TelemetryStore, 'ingest'>;
+  scores: ScoreSink;
   activity: Activity;
 }
 
@@ -38,25 +48,49 @@ export class OtlpRequestHandler {
   }
 
   /** Never rejects. `describe` throws to refuse the request before its body is read. */
-  async receive(request: Request, sender: Sender, describe: () => RequestFormat): Promise<Outcome> {
-    let receivedBytes = 0;
-    try {
-      const token = tokenIn(request.headers.authorization);
-      const hasKey = token !== undefined && (await this.#deps.admitsKey?.(token));
-      authorize(this.#deps.auth, request.headers, request.socket.remoteAddress, hasKey);
+  receive(request: Request, sender: Sender, describe: () => RequestFormat): Promise<Outcome> {
+    return this.#admit(request, sender, async (read) => {
       const { signal, maxBytes, unwrap } = describe();
-      if (Number(request.headers['content-length']) > maxBytes) throw requestTooLarge();
-      const body = await readBody(request, (bytes) => {
-        receivedBytes += bytes;
-        this.#bytesInFlight += bytes;
-        if (receivedBytes > maxBytes) return requestTooLarge();
-        if (this.#bytesInFlight <= MAX_BYTES_IN_FLIGHT) return undefined;
-        return new AppError('unavailable', 'Lockstep is busy with other requests. Retry shortly.');
-      });
+      const body = await read(maxBytes, requestTooLarge);
       if (signal === 'metrics') return { signal, receipt: DROPPED };
       const receipt = await this.#deps.telemetry.ingest({ signal, ...unwrap(body) });
       this.#deps.activity.accepted(sender, receipt);
       return { signal, receipt };
+    });
+  }
+
+  /** Takes scores from one of Langfuse's SDKs. Never rejects. */
+  receiveScores(request: Request, sender: Sender): Promise<LangfuseReply | RefusedError> {
+    return this.#admit(request, sender, async (read) => {
+      const body = await read(MAX_LANGFUSE_BYTES, scoresTooLarge);
+      const reply = await receiveLangfuseScores(sender.path, body, this.#deps.scores);
+      if (reply.warnings.length > 0) this.#deps.activity.refused(sender, 200, reply.warnings.join(' '));
+      return reply;
+    });
+  }
+
+  /** Authorizes a request, and lets `handle` read its body within the limits. */
+  async #admit<Result>(
+    request: Request,
+    sender: Sender,
+    handle: (read: BodyReader) => Promise<Result>,
+  ): Promise<Result | RefusedError> {
+    let receivedBytes = 0;
+    const read: BodyReader = async (maxBytes, tooLarge) => {
+      if (Number(request.headers['content-length']) > maxBytes) throw tooLarge();
+      return readBody(request, (bytes) => {
+        receivedBytes += bytes;
+        this.#bytesInFlight += bytes;
+        if (receivedBytes > maxBytes) return tooLarge();
+        if (this.#bytesInFlight <= MAX_BYTES_IN_FLIGHT) return undefined;
+        return new AppError('unavailable', 'Lockstep is busy with other requests. Retry shortly.');
+      });
+    };
+    try {
+      const token = tokenIn(request.headers.authorization);
+      const hasKey = token !== undefined && (await this.#deps.admitsKey?.(token));
+      authorize(this.#deps.auth, request.headers, request.socket.remoteAddress, hasKey);
+      return await handle(read);
     } catch (error) {
       // Drain the rest of the body, or a client that is still sending would not see the response.
       request.resume();

@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { SessionScope } from '../../telemetry-store.js';
+import { scoreStateFor } from '../scores/joins.js';
 import type { Connection } from './connection.js';
 import { pageOfSessions, toCondition, type Condition } from './filter.js';
 import { HOUR_MS } from './session-rows.js';
@@ -65,7 +66,7 @@ export class BucketCache<Sum> {
 
   sums(filter: SessionScope, { bucketMs, bucketStarts }: Timeline, known?: Condition): Sum[] {
     const { from = -Infinity, to = Infinity, ...otherFilters } = filter;
-    const filterKey = digest(JSON.stringify(otherFilters));
+    const filterKey = digest(JSON.stringify([otherFilters, scoreStateFor(this.#sql, filter)]));
     const stale = new Map<number, { key: string; version: number; sum: Sum }>();
     const sums = bucketStarts.map((start) => {
       const key = `${Math.max(from, start)} ${Math.min(to, start + bucketMs)} ${filterKey}`;

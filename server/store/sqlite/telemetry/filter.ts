@@ -1,5 +1,6 @@
 import type { Page } from '../../../../src/lib/protocol/common.js';
 import type { SessionScope } from '../../telemetry-store.js';
+import { scoreSelections } from '../scores/joins.js';
 import type { Connection } from './connection.js';
 import { findMatches } from './search-matches.js';
 import { LABEL_KINDS } from './session-rows.js';
@@ -41,6 +42,7 @@ export function toCondition(sql: Connection, filter: SessionScope): Condition {
   for (const { sessionIds, traceIds } of filter.among ?? []) {
     startFrom(ANCHORED_SESSIONS, JSON.stringify(sessionIds), JSON.stringify(traceIds));
   }
+  for (const { select, values } of scoreSelections(sql, filter.score)) startFrom(select, ...values);
   if (filter.set !== undefined) {
     startFrom('SELECT id FROM set_members JOIN sessions USING (session_id) WHERE set_id = ?', filter.set);
   }

@@ -17,13 +17,20 @@ const READ_WORKER = new URL('./read-worker.js', import.meta.url);
 
 interface Options {
   path: string;
+  /** `review.db`, whose scores are joined with the sessions. */
+  reviewPath?: string;
   settings: Pick<SettingsStore, 'current' | 'changes'>;
   /** The key with which redacted ids are hashed. */
   idSecret?: string;
 }
 
 /** Opens the store. One worker thread writes and another reads. The main thread only passes messages. */
-export async function openTelemetryStore({ path, settings, idSecret }: Options): Promise<TelemetryStore> {
+export async function openTelemetryStore({
+  path,
+  reviewPath,
+  settings,
+  idSecret,
+}: Options): Promise<TelemetryStore> {
   const changes = new Channel<TelemetryChange>();
   const writer = new WorkerClient<WriteService>({
     module: WRITE_WORKER,
@@ -33,7 +40,7 @@ export async function openTelemetryStore({ path, settings, idSecret }: Options):
   const newReader = () =>
     new WorkerClient<ReadWorker>({
       module: READ_WORKER,
-      data: (): ReadWorkerOptions => ({ path, settings: settings.current }),
+      data: (): ReadWorkerOptions => ({ path, reviewPath, settings: settings.current }),
     });
   const reader = newReader();
 
@@ -95,8 +102,10 @@ export async function openTelemetryStore({ path, settings, idSecret }: Options):
     sessions: read('sessions'),
     facets: read('facets'),
     overview: read('overview'),
-    traceIdsOf: read('traceIdsOf'),
-    locate: read('locate'),
+    scores: read('scores'),
+    scoreNames: read('scoreNames'),
+    scoreOverview: read('scoreOverview'),
+    responseSpans: read('responseSpans'),
     replaySessionIds: read('replaySessionIds'),
     sets: read('sets'),
     similar: read('similar'),

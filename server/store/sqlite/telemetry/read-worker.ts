@@ -5,6 +5,7 @@ import { AppError } from '../../../util/errors.js';
 import { connectToParent } from '../../../util/worker-rpc.js';
 import { createPricer } from '../../../telemetry/index.js';
 import { Sqlite } from '../database.js';
+import { attachScores } from '../scores/joins.js';
 import { Connection } from './connection.js';
 import { createReads, type Reads } from './reads.js';
 import { readRecordPage, type RecordCursor } from './record-pages.js';
@@ -14,11 +15,13 @@ type ReadSettings = Pick<Settings, 'prices' | 'sessionKeys'>;
 
 export interface ReadWorkerOptions {
   path: string;
+  reviewPath?: string;
   settings: ReadSettings;
 }
 
 const options = workerData as ReadWorkerOptions;
 const sql = new Connection(new Sqlite(options.path, { readonly: true }));
+if (options.reviewPath) attachScores(sql, options.reviewPath);
 const inSnapshot = <Result>(work: () => Result): Result => sql.db.transaction(work)();
 
 const readsFor = async ({ prices, sessionKeys }: ReadSettings) =>

@@ -1,7 +1,7 @@
 import type { Session } from '../../../../src/lib/protocol/conversation.js';
 import { assembleSession, type Pricer, type ReadOptions } from '../../../telemetry/index.js';
 import type { TelemetryReads } from '../../telemetry-store.js';
-import { locate, traceIdsOf } from './anchors.js';
+import { listScores, responseSpans, scoreNames, scoreOverview } from '../scores/reads.js';
 import { findAttributes } from './attribute-reads.js';
 import { findCalls } from './call-reads.js';
 import type { Connection } from './connection.js';
@@ -60,8 +60,10 @@ export function createReads(sql: Connection, pricer: Pricer, options: ReadOption
     sessions: (query) => listSessions(sql, query),
     facets: (filter) => facets.of(filter),
     overview: (filter) => overviews.of(filter),
-    traceIdsOf: (sessionIds) => traceIdsOf(sql, sessionIds),
-    locate: (anchors, scope) => locate(sql, anchors, scope),
+    scores: (query) => listScores(sql, query),
+    scoreNames: () => scoreNames(sql),
+    scoreOverview: (filter) => scoreOverview(sql, filter),
+    responseSpans: (responseIds) => responseSpans(sql, responseIds),
     replaySessionIds: () => sql.column('SELECT session_id FROM replay_sessions'),
     sets: (options) => listSets(sql, options?.withMissing),
     similar: (sessionId, query) => findSimilar(sql, sessionId, query),

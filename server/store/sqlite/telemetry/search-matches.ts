@@ -1,5 +1,6 @@
 import type { SessionFilter } from '../../../../src/lib/protocol/telemetry.js';
 import { AppError } from '../../../util/errors.js';
+import { sessionsLabelled } from '../scores/joins.js';
 import { attributeWord } from './attribute-words.js';
 import type { Connection } from './connection.js';
 import type { IndexName } from './search-index.js';
@@ -106,10 +107,10 @@ export function findMatches(sql: Connection, filter: SessionFilter): Matches | n
   const attributes = [...new Set(filter.attr)].map((pair) => attributeSearch(sql, pair));
   if (!q && attributes.length === 0) return null;
   const words = q ? textSearches(sql, q) : [];
-  const named = q ? namedBy(sql, q) : [];
+  const named = new Set(q ? [...namedBy(sql, q), ...sessionsLabelled(sql, q)] : []);
   const has = (session: number) =>
     attributes.every((search) => search.has(session)) &&
-    (words.every((search) => search.has(session)) || named.includes(session));
+    (words.every((search) => search.has(session)) || named.has(session));
   const rare = [...attributes, ...words].find((search) => search.few)?.few;
   return { few: rare ? [...rare, ...named].filter(has) : null, has };
 }

@@ -1,5 +1,7 @@
 import type { SessionQuery, SessionRow } from '../../../../src/lib/protocol/telemetry.js';
 import type { SessionScope } from '../../telemetry-store.js';
+import { meanScoreOf } from '../scores/joins.js';
+import { scoresOfRows } from '../scores/summaries.js';
 import type { Connection } from './connection.js';
 import { pageOfSessions, toCondition } from './filter.js';
 import { FragmentReader } from './fragment-rows.js';
@@ -40,10 +42,14 @@ function matchingTraces(sql: Connection, sessions: number[], terms: Term[]): Map
 
 export function listSessions(sql: Connection, query: SessionQuery & SessionScope): SessionRow[] {
   const direction = query.order === 'asc' ? 'ASC' : 'DESC';
-  const order = `s.${SORT_COLUMNS[query.sort]} ${direction} NULLS LAST, s.id ${direction}`;
+  const key = query.sortScore ? meanScoreOf(sql, query.sortScore) : `s.${SORT_COLUMNS[query.sort]}`;
+  const order = `${key} ${direction} NULLS LAST, s.id ${direction}`;
   const ids = pageOfSessions(sql, toCondition(sql, query), order, query);
-  const rowOf = (id: number) =>
-    JSON.parse(sql.value<string>('SELECT summary FROM sessions WHERE id = ?', id)!) as SessionRow;
+  const scores = scoresOfRows(sql, ids);
+  const rowOf = (id: number): SessionRow => ({
+    ...(JSON.parse(sql.value<string>('SELECT summary FROM sessions WHERE id = ?', id)!) as SessionRow),
+    ...scores.get(id),
+  });
   const terms = termsOf(query.q ?? '');
   if (terms.length === 0 || ids.length === 0) return ids.map(rowOf);
 

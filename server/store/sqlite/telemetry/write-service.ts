@@ -6,6 +6,7 @@ import { AppError, messageOf } from '../../../util/errors.js';
 import { log } from '../../../util/log.js';
 import { redactorFor, type Redactor } from '../../../redaction/redactor.js';
 import type {
+  FoundScores,
   IngestReceipt,
   OtlpPayload,
   SessionVector,
@@ -40,6 +41,7 @@ export interface WriteEvents {
 
 interface WriteServiceDeps extends WriteServiceOptions, WriteEvents {
   decodePayload(payload: OtlpPayload): Decoded;
+  findScores(batch: Batch, settings: Pick<Settings, 'sessionKeys'>): FoundScores | undefined;
 }
 
 interface Deferred<Value> {
@@ -251,12 +253,14 @@ export class WriteService implements TelemetryWrites {
     try {
       const sessionIds = writer.addAll(group.map(({ batch }) => batch));
       group.forEach(({ batch: { spans, logs }, rejected, warnings, resolve }, at) => {
+        const found = this.#deps.findScores({ spans, logs }, this.#settings);
         resolve({
           spans: spans.length,
           logs: logs.length,
           rejected,
           warnings,
           sessionIds: sessionIds[at] ?? [],
+          ...(found && { found }),
         });
       });
     } catch (error) {
