@@ -1,7 +1,9 @@
 import type {
+  Guess,
   Message,
   ModelParameters,
   Part,
+  Retrieval,
   ToolDefinition,
   Usage,
 } from '../../src/lib/protocol/conversation.js';
@@ -46,6 +48,13 @@ export interface RecentHistory {
   question?: Part[];
 }
 
+/** A tool's result that went back to the model as text, and the call that the model's reply spelled out. */
+export interface Observation {
+  name?: string;
+  input: Json;
+  output: string;
+}
+
 export interface CallStep extends Step {
   dialect: string;
   /** The instrumentation that recorded the call. */
@@ -67,11 +76,22 @@ export interface CallStep extends Step {
   /** Attributes were dropped, or a value was cut short. */
   isCut?: boolean;
   history?: RecentHistory;
+  observation?: Observation;
+  /** What the user typed, if the question in `history` was built from it. */
+  typed?: Part[];
+  /** The one prompt that `history` was split from. */
+  prompt?: string;
+  guesses?: Guess[];
+  /** The span stands for all the calls of an agent's run, so its output came after the run's tools. */
+  isWholeRun?: boolean;
   output: Message[];
 }
 
+export type RetrievalStep = Step & Omit<Retrieval, 'traceId'>;
+
 export interface ToolStep extends Step {
   name: string;
+  reporter?: string;
   id?: string;
   input?: Json;
   /** Left unparsed, because the pages usually show the copy of the result in the next request. */
@@ -117,4 +137,5 @@ export interface Fragment {
   calls: CallStep[];
   tools: ToolStep[];
   openings: OpeningStep[];
+  retrievals?: RetrievalStep[];
 }

@@ -8,7 +8,7 @@
  * Raise this whenever a change makes the same records parse differently. The store then re-derives its
  * sessions.
  */
-export const DERIVATION_VERSION = 2;
+export const DERIVATION_VERSION = 3;
 
 export { isMessage, readMessages } from './content/messages.js';
 export { readToolDefinitions } from './content/setup.js';

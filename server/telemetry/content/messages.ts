@@ -4,20 +4,28 @@ import type { Json, JsonObject } from '../../../src/lib/protocol/json.js';
 import type { RequestMessage } from '../../../src/lib/protocol/request.js';
 import { readParts, readToolCall, readToolResult } from './parts.js';
 import { addMessageDetails, withReplayDetails } from './replay-details.js';
-import { asList, asObject, asText, parseIfJson, valueAt, type MaybeJson } from './values.js';
+import { asId, asList, asObject, asText, parseIfJson, valueAt, type MaybeJson } from './values.js';
 
 type Role = Message['role'];
+
+/** A message whose recorded role is unknown has the fallback role, and remembers its own. */
+export type ReadMessage = Message & { unknownRole?: string };
 
 const ROLES = new Map<string, Role>([
   ['system', 'system'],
   ['developer', 'system'],
   ['user', 'user'],
   ['human', 'user'],
+  ['customer', 'user'],
   ['assistant', 'assistant'],
   ['ai', 'assistant'],
   ['model', 'assistant'],
+  ['bot', 'assistant'],
+  ['chatbot', 'assistant'],
+  ['tool-call', 'assistant'],
   ['tool', 'tool'],
   ['function', 'tool'],
+  ['ipython', 'tool'],
 ]);
 
 /** Item types that the Responses API lists beside messages, with no role. */
@@ -50,6 +58,58 @@ export function isMessage(value: MaybeJson): boolean {
   return hasBody && (roleOf(item) !== undefined || typeof item.role === 'string');
 }
 
+/** LangChain's tools return a message. This takes the result, the call's id and any failure out of it. */
+export function unwrapToolMessage(raw: MaybeJson): {
+  output: MaybeJson;
+  toolCallId?: string;
+  error?: string;
+} {
+  const result = asObject(raw);
+  const wrapped = [result.output, result].find(isMessage);
+  const message = isJsonObject(wrapped) ? unwrapLangChain(wrapped) : {};
+  if (message.tool_call_id === undefined) return { output: raw };
+  return {
+    output: message.content ?? raw,
+    toolCallId: asId(message.tool_call_id),
+    error: message.status === 'error' ? asText(message.content) : undefined,
+  };
+}
+
+/** Whether a value is a list of tool calls, as OpenAI or the AI SDK writes them. */
+export function isToolCallList(value: MaybeJson): value is Json[] {
+  const isCall = ({ id, function: inner, toolCallId, toolName, input, args }: JsonObject) =>
+    (id && asObject(inner).name && 'arguments' in asObject(inner)) ||
+    (toolCallId && toolName && (input ?? args));
+  return (
+    Array.isArray(value) && value.length > 0 && value.every((item) => isJsonObject(item) && isCall(item))
+  );
+}
+
+/** Koog writes a reply's tool calls as the text of a message, whose role is at times `tool`. */
+function callsInText({ content, tool_call_id }: JsonObject): Json[] | undefined {
+  if (
+    typeof content !== 'string' ||
+    tool_call_id ||
+    !content.startsWith('[{') ||
+    !content.includes('"arguments"')
+  )
+    return undefined;
+  const calls = parseIfJson(content);
+  return isToolCallList(calls) ? calls : undefined;
+}
+
+/** The calls beside a message's content. LangChain may keep them only as the provider sent them. */
+function callsOf(item: JsonObject): Json[] {
+  const calls = asList(parseIfJson(item.tool_calls ?? item.toolCalls ?? item.function_call));
+  if (calls.length > 0 || !item.additional_kwargs) return calls;
+  const sent = asObject(item.additional_kwargs);
+  return asList(sent.tool_calls ?? sent.function_call);
+}
+
+/** The role of a message that names none or an unknown one, where its other fields give it away. */
+const impliedRole = (item: JsonObject): Role | undefined =>
+  item.role && item.tool_call_id ? 'tool' : asList(item.tool_calls).length > 0 ? 'assistant' : undefined;
+
 function partsOf(item: JsonObject, role: Role, keepDetails: boolean): Part[] {
   const parts = readParts(item.parts ?? item.content, keepDetails);
   if (role === 'tool' && !parts.some((part) => part.type === 'tool_result')) {
@@ -60,9 +120,7 @@ function partsOf(item: JsonObject, role: Role, keepDetails: boolean): Part[] {
   const reasoning = asText(item.reasoning_content) ?? asText(item.reasoning);
   if (reasoning) parts.unshift({ type: 'reasoning', text: reasoning });
   // LangChain lists a call both in the content and beside it.
-  const calls = parts.some((part) => part.type === 'tool_call')
-    ? []
-    : asList(parseIfJson(item.tool_calls ?? item.toolCalls ?? item.function_call));
+  const calls = parts.some((part) => part.type === 'tool_call') ? [] : callsOf(item);
   const requests = calls.map(asObject).flatMap((call): Part[] => {
     const request = [readToolCall(call, keepDetails)];
     return keepDetails ? withReplayDetails(request, call) : request;
@@ -87,14 +145,19 @@ function readItem(value: Json, fallbackRole: Role, keepDetails: boolean): Messag
   if (!isJsonObject(value)) return splitOffResults(fallbackRole, readParts(value, keepDetails));
   if (isBareItem(value)) return splitOffResults('assistant', readParts(value, keepDetails));
   const item = unwrapLangChain(value);
-  const role = roleOf(item) ?? fallbackRole;
+  const known = roleOf(item) ?? impliedRole(item);
+  const role = known ?? fallbackRole;
+  const calls = role === 'user' ? undefined : callsInText(item);
+  if (calls) return readItem({ role: 'assistant', tool_calls: calls }, role, keepDetails);
   const hasContent = 'parts' in item || (item.type === undefined && 'content' in item);
   const isPart = item.role === undefined && !hasContent && !isMessage(item);
-  const messages = splitOffResults(
+  const messages: ReadMessage[] = splitOffResults(
     role,
     isPart ? readParts(item, keepDetails) : partsOf(item, role, keepDetails),
   );
   if (keepDetails && !isPart) addMessageDetails(messages, item);
+  const unknownRole = known || keepDetails || role !== 'user' ? undefined : asText(item.role);
+  if (unknownRole) for (const message of messages) message.unknownRole = unknownRole;
   return messages;
 }
 

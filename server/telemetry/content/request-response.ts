@@ -1,7 +1,9 @@
 import type { Message, ModelParameters, ToolDefinition } from '../../../src/lib/protocol/conversation.js';
 import { isJsonObject } from '../../../src/lib/domain/json.js';
 import type { Json, JsonObject } from '../../../src/lib/protocol/json.js';
-import { isMessage, readMessages } from './messages.js';
+import { readArguments } from './arguments.js';
+import { isMessage, isToolCallList, readMessages, type ReadMessage } from './messages.js';
+import { splitFlattened } from './role-lines.js';
 import { readParameters, readSystemPrompt, readToolDefinitions } from './setup.js';
 import {
   asList,
@@ -15,7 +17,9 @@ import {
 } from './values.js';
 
 export interface ParsedRequest {
-  messages: Message[];
+  messages: ReadMessage[];
+  /** The messages were recorded as one text, and split again. */
+  isSplit?: boolean;
   systemPrompt?: string | null;
   tools?: ToolDefinition[];
   parameters?: ModelParameters;
@@ -50,13 +54,21 @@ export function readRequest(raw: MaybeJson): ParsedRequest {
   if (raw == null) return { messages: [] };
   const value = parseIfJson(raw);
   if (isCutJson(value)) return { messages: [], isCut: true };
-  if (typeof value === 'string') return { messages: textMessage('user', value) };
+  if (typeof value === 'string') {
+    const split = splitFlattened(value);
+    return split ? { messages: split, isSplit: true } : { messages: textMessage('user', value) };
+  }
   if (isMessageList(value)) return { messages: readMessages(value) };
   if (Object.keys(value ?? {}).length === 0 && typeof value === 'object') return { messages: [] };
 
   const body = asObject(value);
   const history = historyIn(body);
-  if (history === undefined) return { messages: textMessage('user', raw), isOpaque: true };
+  if (history === undefined) {
+    const [first] = asList(body.args);
+    const argument = typeof first === 'string' || isMessageList(first) ? first : readArguments(body);
+    const request = argument === body ? undefined : readRequest(argument);
+    return request && !request.isOpaque ? request : { messages: textMessage('user', raw), isOpaque: true };
+  }
   const settings = { ...body, ...asObject(body.config ?? body.generationConfig) };
   return {
     messages: typeof history === 'string' ? textMessage('user', history) : readMessages(history),
@@ -90,7 +102,8 @@ export function readResponse(raw: MaybeJson, keepDetails = false): ParsedRespons
   if (Array.isArray(value) && (value.length === 0 || isMessageList(value))) {
     return { messages: readMessages(value, 'assistant', keepDetails) };
   }
-  const reply = isJsonObject(value) ? replyIn(value) : undefined;
+  const calls = isToolCallList(value) ? { role: 'assistant', tool_calls: value } : undefined;
+  const reply = isJsonObject(value) ? replyIn(value) : calls;
   if (reply === undefined) return { messages: textMessage('assistant', raw), isOpaque: true };
   const body = asObject(value);
   return {

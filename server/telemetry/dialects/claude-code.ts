@@ -13,11 +13,23 @@ function readModelCall(attributes: Attributes): ParsedRecord {
     kind: 'model',
     model: asText(attributes.model),
     provider: 'anthropic',
+    requestId: asText(attributes.request_id),
     usage: toUsage(readCounts(attributes), { cache: true }),
     cost: asNumber(attributes.cost_usd),
     firstTokenMs: asNumber(attributes.ttft_ms),
     durationMs: asNumber(attributes.duration_ms),
     error: asText(attributes.error),
+  };
+}
+
+/** Titles, summaries and sub-agents have responses too. They are not the conversation's. */
+function readResponse(attributes: Attributes): ParsedRecord {
+  const isConversation = /^(?:repl_main_thread|sdk|main)/.test(asText(attributes.query_source) ?? 'main');
+  const content = isConversation ? asText(unlessRedacted(attributes, 'response')) : undefined;
+  return {
+    kind: 'content',
+    requestId: asText(attributes.request_id),
+    output: content && { role: 'assistant', content },
   };
 }
 
@@ -36,7 +48,7 @@ function readTool(attributes: Attributes): ParsedRecord {
 export const claudeCode: Dialect = {
   name: 'claude-code',
   missingContentFix:
-    "Set OTEL_LOG_USER_PROMPTS=1 to record the user's messages. Claude Code's answers are not in its telemetry.",
+    "Set OTEL_LOG_USER_PROMPTS=1 for the user's messages, and OTEL_LOG_ASSISTANT_RESPONSES=1 for the answers (Claude Code 2.1.193 or later).",
 
   readSpan({ name, attributes }) {
     if (!name.startsWith(PREFIX)) return null;
@@ -55,6 +67,8 @@ export const claudeCode: Dialect = {
       case `${PREFIX}api_request`:
       case `${PREFIX}api_error`:
         return readModelCall(log.attributes);
+      case `${PREFIX}assistant_response`:
+        return readResponse(log.attributes);
       case `${PREFIX}tool_result`:
         return readTool(log.attributes);
       default:

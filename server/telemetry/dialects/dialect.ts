@@ -1,4 +1,4 @@
-import type { Message, ModelParameters, Usage } from '../../../src/lib/protocol/conversation.js';
+import type { Guess, Message, ModelParameters, Usage } from '../../../src/lib/protocol/conversation.js';
 import type { LogRecord, Span } from '../../../src/lib/protocol/records.js';
 import { asText, type MaybeJson } from '../content/values.js';
 
@@ -9,8 +9,11 @@ import { asText, type MaybeJson } from '../content/values.js';
  * - `chain`: an application's wrapper span, which may or may not be an agent.
  * - `step`: a wrapper around one model call, which holds some of that call's content.
  * - `prompt`: a record of what the user typed.
+ * - `retrieval`: a search for documents. Its input is the query, and its output the documents.
+ * - `content`: a log that holds the input or output of a model call that another record describes.
  */
-export type RecordKind = 'model' | 'embedding' | 'tool' | 'agent' | 'chain' | 'step' | 'prompt' | 'other';
+export type RecordKind =
+  'model' | 'embedding' | 'tool' | 'agent' | 'chain' | 'step' | 'prompt' | 'retrieval' | 'content' | 'other';
 
 /**
  * The fields that a dialect found in one span or log. Content stays raw until it is needed, because most of
@@ -39,6 +42,18 @@ export interface ParsedRecord {
   error?: string;
   /** The library left out part of the content. */
   isCut?: boolean;
+  /** The record only announces another, so no other dialect reads it. */
+  isCopy?: boolean;
+  /** Which half of a streamed call this is, if the library records the halves as two spans. */
+  streamPart?: 'request' | 'reply';
+  /** The span's times do not cover the whole call. */
+  isUntimed?: boolean;
+  /** The provider's id for a call, by which a `content` log finds it. */
+  requestId?: string;
+  /** The instrumentation that recorded the span, if that is not the span's scope. */
+  reporter?: string;
+  /** What the dialect had to infer. */
+  guess?: Guess;
   /** For a log: the duration of the work, which ended when the log was written. */
   durationMs?: number;
   /** Removes messages and placeholders that the library itself added to a history. */

@@ -14,13 +14,14 @@ const KINDS = new Map<string, RecordKind>([
   ['invoke_workflow', 'agent'],
   ['agent_step', 'step'],
   ['create_agent', 'other'],
-  ['retrieval', 'other'],
 ]);
 
 export const readGenAiCounts = countReader('gen_ai.usage.', 'llm.usage.');
 const readParameters = parameterReader('gen_ai.request.');
 
 function readTool(attributes: Attributes): ParsedRecord {
+  // Google ADK gives parallel calls one more span, which only repeats their results.
+  if (attributes['gen_ai.tool.name'] === '(merged tools)') return { kind: 'other' };
   return {
     kind: 'tool',
     name: asText(attributes['gen_ai.tool.name']),
@@ -44,6 +45,13 @@ export function readGenAi(attributes: Attributes): ParsedRecord | null {
   const operation = asText(attributes['gen_ai.operation.name']);
   const kind = KINDS.get(operation ?? '');
   if (kind === 'tool' || (!kind && attributes['gen_ai.tool.name'])) return readTool(attributes);
+  if (operation === 'retrieval' || attributes['langsmith.span.kind'] === 'retriever') {
+    return {
+      kind: 'retrieval',
+      input: attributes['gen_ai.retrieval.query.text'] ?? attributes['gen_ai.prompt'],
+      output: attributes['gen_ai.retrieval.documents'] ?? attributes['gen_ai.completion'],
+    };
+  }
 
   const parsed: ParsedRecord = {
     kind,

@@ -24,8 +24,7 @@ export const googleAdk: Dialect = {
   readSpan({ attributes }) {
     const args = attributes['gcp.vertex.agent.tool_call_args'];
     if (args !== undefined) {
-      // Parallel calls get one more span, which only repeats their results.
-      if (attributes['gen_ai.tool.name'] === '(merged tools)') return { kind: 'other' };
+      if (attributes['gen_ai.tool.name'] === '(merged tools)') return null;
       return { kind: 'tool', input: args, output: content(attributes['gcp.vertex.agent.tool_response']) };
     }
     const request = attributes['gcp.vertex.agent.llm_request'];

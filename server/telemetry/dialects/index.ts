@@ -1,15 +1,20 @@
 import type { LogRecord, Span } from '../../../src/lib/protocol/records.js';
 import { fillMissing } from '../content/values.js';
+import { anyAgent } from './any-agent.js';
 import { claudeCode } from './claude-code.js';
 import type { Dialect, ParsedRecord } from './dialect.js';
 import { geminiCli } from './gemini-cli.js';
 import { genAi } from './genai.js';
 import { googleAdk } from './google-adk.js';
-import { langfuse } from './langfuse.js';
+import { langfuse, originalSpan } from './langfuse.js';
+import { logfire } from './logfire.js';
+import { mastraLegacy } from './mastra-legacy.js';
 import { mastra } from './mastra.js';
+import { mlflow } from './mlflow.js';
 import { openInference } from './openinference.js';
 import { openLlmetry } from './openllmetry.js';
 import { qwenCode } from './qwen-code.js';
+import { springAi } from './spring-ai.js';
 import { town } from './town.js';
 import { vercel } from './vercel.js';
 
@@ -22,10 +27,15 @@ export const DIALECTS: readonly Dialect[] = [
   geminiCli,
   qwenCode,
   mastra,
+  mastraLegacy,
   vercel,
   openInference,
   googleAdk,
   langfuse,
+  mlflow,
+  logfire,
+  springAi,
+  anyAgent,
   openLlmetry,
   genAi,
 ];
@@ -64,13 +74,28 @@ export interface DialectMatch {
   parsed: ParsedRecord;
 }
 
-export function readSpan(span: Span): DialectMatch | null {
+function readAttributes(span: Span): DialectMatch | null {
   let found: DialectMatch | null = null;
   for (const dialect of DIALECTS) {
     const parsed = dialect.readSpan?.(span);
+    if (parsed?.isCopy) return { dialect: dialect.name, parsed };
     if (parsed && found) fillMissing(found.parsed, parsed);
     else if (parsed) found = { dialect: dialect.name, parsed };
   }
+  return found;
+}
+
+export function readSpan(span: Span): DialectMatch | null {
+  const found = readAttributes(span);
+  const original = found?.dialect === langfuse.name ? originalSpan(span) : undefined;
+  if (!found || !original) return found;
+  const { kind, name, ...fields } = readAttributes(original)?.parsed ?? {};
+  const { parsed } = found;
+  // Langfuse names an observation after its span, and older versions type most as plain spans.
+  if (kind === 'tool' || (parsed.kind === 'chain' && (kind === 'agent' || kind === 'retrieval')))
+    parsed.kind = kind;
+  if (name && name !== original.name && kind === parsed.kind) parsed.name = name;
+  fillMissing(parsed, { ...fields, streamPart: undefined, reporter: original.scope.name });
   return found;
 }
 

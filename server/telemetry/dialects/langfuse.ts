@@ -1,8 +1,11 @@
 import type { JsonObject } from '../../../src/lib/protocol/json.js';
+import type { Span } from '../../../src/lib/protocol/records.js';
+import { unwrapToolMessage } from '../content/messages.js';
 import { readParameters } from '../content/setup.js';
 import { readCounts, readProviderUsage, toUsage } from '../content/usage.js';
 import { asCount, asNumber, asObject, asText, unquote } from '../content/values.js';
 import { msUntil, type Dialect, type RecordKind } from './dialect.js';
+import { readLangChainInput } from './langfuse-langchain.js';
 
 const KINDS = new Map<string, RecordKind>([
   ['generation', 'model'],
@@ -11,7 +14,9 @@ const KINDS = new Map<string, RecordKind>([
   ['agent', 'agent'],
   ['span', 'chain'],
   ['chain', 'chain'],
+  ['retriever', 'retrieval'],
 ]);
+const TOOL_SPAN_PREFIX = /^(?:execute_tool |running tool: |Function: |ai\.toolCall )/;
 
 /** Langfuse's counts are disjoint: `input` excludes every other `input…` count, so they are added up. */
 function readUsage(details: JsonObject) {
@@ -36,6 +41,14 @@ function readUsage(details: JsonObject) {
   });
 }
 
+/** If an observation came to Langfuse from another instrumentation, its export keeps that span in the metadata. */
+export function originalSpan(span: Span): Span | undefined {
+  const metadata = asObject(span.attributes['langfuse.observation.metadata']);
+  if (!metadata.attributes) return undefined;
+  const scope = { ...span.scope, name: asText(asObject(metadata.scope).name) ?? span.scope.name };
+  return { ...span, scope, attributes: asObject(metadata.attributes) };
+}
+
 export const langfuse: Dialect = {
   name: 'langfuse',
   missingContentFix:
@@ -48,17 +61,21 @@ export const langfuse: Dialect = {
     const type = asText(span.attributes['langfuse.observation.type'])?.toLowerCase();
     if (type === undefined) return null;
     const model = asText(field('model.name'));
+    const kind = KINDS.get(type) ?? 'other';
+    const input = unquote(field('input') ?? span.attributes['langfuse.trace.input']);
+    const output = unquote(field('output') ?? span.attributes['langfuse.trace.output']);
+    const result = kind === 'tool' ? unwrapToolMessage(output) : { output };
     return {
-      kind: KINDS.get(type) ?? 'other',
-      name: span.name,
-      input: unquote(field('input') ?? span.attributes['langfuse.trace.input']),
-      output: unquote(field('output') ?? span.attributes['langfuse.trace.output']),
+      kind,
+      name: span.name.replace(TOOL_SPAN_PREFIX, ''),
+      ...(kind === 'model' ? readLangChainInput(input) : { input }),
+      ...result,
       parameters: readParameters(asObject(field('model.parameters'))),
       responseModel: model,
       usage: readUsage(asObject(field('usage_details'))),
       cost: asNumber(asObject(field('cost_details')).total),
       firstTokenMs: msUntil(span, unquote(field('completion_start_time'))),
-      error: field('level') === 'ERROR' ? (asText(field('status_message')) ?? 'Failed') : undefined,
+      ...(field('level') === 'ERROR' && { error: asText(field('status_message')) ?? 'Failed' }),
     };
   },
 };

@@ -1,9 +1,9 @@
-import { isJsonObject } from '../../../src/lib/domain/json.js';
 import type { Json } from '../../../src/lib/protocol/json.js';
 import type { Attributes, Span } from '../../../src/lib/protocol/records.js';
+import { readArguments } from '../content/arguments.js';
 import { historyIn, replyIn } from '../content/request-response.js';
 import { unflatten } from '../content/unflatten.js';
-import { isMessage, unwrapLangChain } from '../content/messages.js';
+import { unwrapLangChain, unwrapToolMessage } from '../content/messages.js';
 import { readParameters } from '../content/setup.js';
 import { readProviderUsage, toUsage } from '../content/usage.js';
 import { asCount, asId, asList, asNumber, asObject, asText, type MaybeJson } from '../content/values.js';
@@ -84,17 +84,25 @@ const respondingModel = (reply: MaybeJson) =>
   asText(asObject(langChainFields(reply).response_metadata).model_name);
 
 function readTool({ name, attributes }: Span): ParsedRecord {
-  const result = asObject(attributes['output.value']);
-  const wrapped = [result.output, result].find(isMessage);
-  const fields = isJsonObject(wrapped) ? unwrapLangChain(wrapped) : {};
-  const message = fields.tool_call_id === undefined ? {} : fields;
+  const result = unwrapToolMessage(attributes['output.value']);
   return {
     kind: 'tool',
     name: asText(attributes['tool.name']) ?? asText(attributes['gen_ai.tool.name']) ?? name,
-    toolCallId: asId(attributes['tool_call.id'] ?? attributes['tool.id'] ?? message.tool_call_id),
-    input: attributes['input.value'],
-    output: message.content ?? attributes['output.value'],
-    error: message.status === 'error' ? asText(message.content) : undefined,
+    input: readArguments(attributes['input.value']),
+    ...result,
+    toolCallId: asId(attributes['tool_call.id'] ?? attributes['tool.id']) ?? result.toolCallId,
+  };
+}
+
+function readRetrieval({ attributes }: Span): ParsedRecord {
+  return {
+    kind: 'retrieval',
+    input: attributes['reranker.query'] ?? attributes['input.value'],
+    output:
+      unflatten(attributes, 'retrieval.documents') ??
+      unflatten(attributes, 'reranker.output_documents') ??
+      attributes['retrieval.documents'] ??
+      attributes['output.value'],
   };
 }
 
@@ -107,16 +115,22 @@ export const openInference: Dialect = {
     if (kind === undefined) return null;
     const unredacted = Object.entries(raw.attributes).filter(([, value]) => value !== '__REDACTED__');
     const span = { ...raw, attributes: Object.fromEntries(unredacted) };
+    // LlamaIndex marks the step that only builds a request as a model call too.
+    if (kind === 'LLM' && span.name.includes('._prepare_')) return { kind: 'other' };
+    if (kind === 'RETRIEVER' || kind === 'RERANKER') return readRetrieval(span);
     if (kind === 'LLM') return readModelCall(span);
     if (kind === 'TOOL') return readTool(span);
     const { attributes } = span;
     return {
       kind: KINDS.get(kind) ?? 'other',
-      name: asText(attributes['agent.name']),
+      name: asText(attributes['agent.name'] ?? attributes['graph.node.id']),
       input: attributes['input.value'],
       output: attributes['output.value'],
       model: asText(attributes['embedding.model_name']),
       usage: readUsage(attributes),
+      // The Claude Agent SDK has no model spans, so its agent's span stands for the calls.
+      responseModel: asText(attributes['llm.model_name']),
+      cost: asNumber(attributes['llm.cost.total']),
     };
   },
 };

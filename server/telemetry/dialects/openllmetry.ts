@@ -1,6 +1,7 @@
 import { isJsonObject } from '../../../src/lib/domain/json.js';
 import type { Json } from '../../../src/lib/protocol/json.js';
 import type { Attributes, Span } from '../../../src/lib/protocol/records.js';
+import { readArguments } from '../content/arguments.js';
 import { unflatten } from '../content/unflatten.js';
 import { isMessage } from '../content/messages.js';
 import { toUsage } from '../content/usage.js';
@@ -36,16 +37,6 @@ function readFlattened(attributes: Attributes, prefix: string): Json[] | undefin
       ...message,
       content: readContent(message.role, message.content),
     }));
-}
-
-/** A wrapper records its function's arguments as `{args, kwargs}`. */
-function readArguments(raw: MaybeJson): MaybeJson {
-  const call = asObject(raw);
-  if (!('args' in call || 'kwargs' in call)) return raw;
-  const args = asList(call.args);
-  const kwargs = asObject(call.kwargs);
-  if (args.length === 0) return kwargs;
-  return args.length === 1 && Object.keys(kwargs).length === 0 ? args[0] : call;
 }
 
 const QUOTED_LIST = '[{"role":"user","parts":[{"type":"text","content":"[{';

@@ -31,6 +31,7 @@ export interface TurnDraft {
   /** Sub-agents' calls, side calls and embeddings. */
   otherCalls: Call[];
   tools: Tool[];
+  retrievals: Steps['retrievals'];
 }
 
 const emptyTurn = (start: string): TurnDraft => ({
@@ -39,6 +40,7 @@ const emptyTurn = (start: string): TurnDraft => ({
   calls: [],
   otherCalls: [],
   tools: [],
+  retrievals: [],
 });
 const keyOf = (parts: Part[] | undefined) => withoutWhitespace(textOf(parts ?? []));
 const isAttachment = (part: Part) => part.type === 'image' || part.type === 'file';
@@ -190,7 +192,7 @@ function placePlayedCalls(turns: TurnDraft[], sideCalls: Call[]): Call[] {
 }
 
 /** Groups the steps of a session into turns. */
-export function draftTurns({ calls, tools, openings }: Steps): TurnDraft[] {
+export function draftTurns({ calls, tools, openings, retrievals }: Steps): TurnDraft[] {
   const conversation = new Set(conversationCalls(calls));
   const invocationsWithCalls = new Set(calls.map(invocationKeyOf));
   const unclaimedInvocations = new Map<string | undefined, Opening>(
@@ -213,5 +215,14 @@ export function draftTurns({ calls, tools, openings }: Steps): TurnDraft[] {
   const turnOf = turnFinder(turns);
   for (const call of unplaced) turnOf(call).otherCalls.push(call);
   for (const tool of tools) turnOf(tool).tools.push(tool);
+  const following = new Map(turns.map((turn, index) => [turn, turns[index + 1]]));
+  for (const retrieval of turns.length > 0 ? retrievals : []) {
+    const turn = turnOf(retrieval);
+    const last = turn.calls.at(-1);
+    // Outside an invocation, a search after a turn's answer is for the next question.
+    const isEarly =
+      !retrieval.run && last && !asksForTool(last) && compareTimes(last.end, retrieval.start) <= 0;
+    ((isEarly && following.get(turn)) || turn).retrievals.push(retrieval);
+  }
   return turns;
 }

@@ -1,6 +1,7 @@
 import { describeFiles } from '../../../src/lib/domain/attachments.js';
 import type {
   FilePart,
+  Guess,
   Measures,
   ModelCall,
   Part,
@@ -14,7 +15,9 @@ import type { Step } from '../fragment.js';
 import type { Pricer } from '../prices.js';
 import { compareTimes, earliest, latest, msBetween } from '../time.js';
 import { lastAnswer, partsFrom } from '../trace/history.js';
+import { GUESSES } from '../trace/untyped-messages.js';
 import { follows, type TurnDraft } from './draft-turns.js';
+import { asksForTool } from './side-calls.js';
 import { byTime, modelOf, timeOf, type Call, type Tool } from './steps.js';
 import { Transcript, type Transcribed } from './transcript.js';
 
@@ -24,6 +27,12 @@ function completeFromHistory(transcript: Transcript, call: Call, previous: Call 
   if (previous && prior && follows(call, previous)) transcript.completeReply(prior);
   transcript.addResults(partsFrom(tail, 'tool'), timeOf(previous ?? call));
 }
+
+/** smolagents ends a run by calling this tool. */
+const ANSWER_TOOL = 'final_answer';
+
+const ranBetween = (tools: Tool[], from: Call, to: Call) =>
+  tools.some((tool) => byTime(from, tool) <= 0 && byTime(tool, to) <= 0);
 
 function transcribe(
   calls: Call[],
@@ -44,7 +53,10 @@ function transcribe(
     if (previous && interjection.length > 0 && follows(call, previous)) {
       transcript.addUserMessage(interjection, timeOf(call));
     }
-    transcript.addReply(call.output, timeOf(call), call);
+    if (previous && call.observation && !asksForTool(previous) && !ranBetween(tools, previous, call)) {
+      transcript.addObservation(call.observation, timeOf(previous));
+    }
+    transcript.addReply(call.output, call.isWholeRun ? call.end : timeOf(call), call);
   });
 
   const last = calls.at(-1);
@@ -53,7 +65,10 @@ function transcribe(
   const { messages, toolCalls, replyStarts } = transcript.finish();
   const ending = messages.at(-1);
   const isAnswered = last?.output.length || (ending?.role === 'assistant' && textOf(ending.parts) !== null);
-  if (answer && !isAnswered) messages.push({ role: 'assistant', parts: [{ type: 'text', text: answer }] });
+  const lastTool = toolCalls.at(-1);
+  const byTool = ending?.role === 'tool' && lastTool?.name === ANSWER_TOOL && lastTool.error === null;
+  const text = byTool ? toText(lastTool.output) : isAnswered ? undefined : answer;
+  if (text) messages.push({ role: 'assistant', parts: [{ type: 'text', text }] });
   return { messages, toolCalls, replyStarts };
 }
 
@@ -105,8 +120,7 @@ function toModelCall(call: Call, pricer: Pricer): ModelCall {
     responseModel,
     provider,
     startTimeUnixNano: start,
-    durationMs:
-      call.isUntimed || (spanId === null && start === end) ? null : Math.max(0, msBetween(start, end)),
+    durationMs: call.isUntimed || compareTimes(end, start) <= 0 ? null : msBetween(start, end),
     usage,
     estimatedCost: (usage && pricer(model, provider, usage, { responseModel, at })) ?? call.cost ?? null,
     error: call.error ?? null,
@@ -145,6 +159,23 @@ function questionText(question: Part[], files: FilePart[]): string | null {
   return textOf(question) ?? (unknown.join('\n') || describeFiles(files) || null);
 }
 
+/** The user's message, and the prompt that was built from it if there was one. */
+function userMessageOf({ question = [], calls: [first], prompt }: TurnDraft): {
+  parts: Part[];
+  sent?: string;
+} {
+  if (!first?.typed || prompt?.question) return { parts: question, sent: first?.prompt };
+  const attachments = question.filter(({ type }) => type === 'image' || type === 'file');
+  const typed = first.typed.filter(({ type }) => type === 'text' || attachments.length === 0);
+  return { parts: [...typed, ...attachments], sent: first.prompt ?? textOf(question) ?? undefined };
+}
+
+function guessesOf({ calls, prompt }: TurnDraft): Guess[] {
+  const guesses = calls.flatMap((call) => call.guesses ?? []);
+  if (calls[0]?.typed && !prompt?.question) guesses.unshift(GUESSES.typedInput);
+  return [...new Map(guesses.map((guess) => [guess.message, guess])).values()];
+}
+
 /** Builds a turn from its draft: messages, tool calls, priced model calls and metrics. */
 export function finishTurn(
   draft: TurnDraft,
@@ -152,7 +183,17 @@ export function finishTurn(
   pricer: Pricer,
   hasSeveralAgents: boolean,
 ): Turn {
-  const { calls, prompt, question = [] } = draft;
+  const { calls, prompt } = draft;
+  const { parts: question, sent } = userMessageOf(draft);
+  const guesses = guessesOf(draft);
+  const retrievals = draft.retrievals.map(({ name, traceId, spanId, query, documents, omitted }) => ({
+    name,
+    traceId,
+    spanId,
+    query,
+    documents,
+    ...(omitted && { omitted }),
+  }));
   const invocations = invocationsOf(draft, next);
   const main = transcribeTurn(draft, next);
   const subAgents = transcribeSubAgents(draft);
@@ -164,7 +205,7 @@ export function finishTurn(
   const timed = work.length > 0 ? work : draft.otherCalls;
   const start = earliest(timed.map((step) => step.start));
   const end = latest(timed.map((step) => step.end));
-  const recordedIn = [...timed, ...draft.otherCalls].map((step) => step.traceId);
+  const recordedIn = [...timed, ...draft.otherCalls, ...draft.retrievals].map((step) => step.traceId);
   const traceIds = [...new Set([...recordedIn, ...allCalls.flatMap((call) => call.playedIn ?? [])])];
   const [first] = calls;
   const userFiles = question.filter((part) => part.type === 'file');
@@ -174,16 +215,21 @@ export function finishTurn(
     traceIds,
     start_time_unix_nano: start,
     userInput: questionText(question, userFiles),
+    ...(sent !== undefined && { sentInput: sent }),
     userImages: question.filter((part) => part.type === 'image'),
     ...(userFiles.length > 0 && { userFiles }),
     llmOutput: lastAnswer(main.messages),
     agentMessages: main.messages,
+    ...(first?.agent && { agent: first.agent }),
     ...(hasSeveralAgents && { speakers: speakersOf(main) }),
     subAgents: subAgents.map(({ name, spanId, messages }) => ({ name, spanId, messages })),
     toolCalls,
+    ...(retrievals.length > 0 && { retrievals }),
+    ...(guesses.length > 0 && { guesses }),
     modelCalls,
     metrics: {
-      durationMs: compareTimes(start, end) < 0 && !timed[0]?.isUntimed ? msBetween(start, end) : null,
+      durationMs:
+        compareTimes(start, end) < 0 && !timed.some((step) => step.isUntimed) ? msBetween(start, end) : null,
       timeToFirstTokenMs:
         first?.firstTokenMs === undefined ? null : msBetween(start, first.start) + first.firstTokenMs,
       ...measureTokens(allCalls, modelCalls),

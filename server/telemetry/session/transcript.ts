@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Message, Part, ToolCall } from '../../../src/lib/protocol/conversation.js';
 import { UNNAMED_TOOL, type ToolCallPart } from '../content/parts.js';
+import { parseIfJson } from '../content/values.js';
+import type { Observation } from '../fragment.js';
 import { compareTimes } from '../time.js';
 import { timeOf, type Call, type Tool } from './steps.js';
 import {
@@ -83,6 +85,13 @@ export class Transcript {
         use.request = request;
     });
     this.#append(reply, requests.slice(uses.length));
+  }
+
+  /** Adds a tool call that the model spelled out in text, and that has no record but its result. */
+  addObservation({ name = UNNAMED_TOOL, input, output }: Observation, time: string): void {
+    const use = this.#addUnrequested(null, name, time);
+    use.request.input = input;
+    use.result = { type: 'tool_result', id: null, name, output: parseIfJson(output), isError: false };
   }
 
   addUserMessage(parts: Part[], time: string): void {

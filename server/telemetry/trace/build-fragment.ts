@@ -2,14 +2,17 @@ import { isDeepStrictEqual } from 'node:util';
 import { textOf } from '../content/parts.js';
 import { asId, asText, firstOf } from '../content/values.js';
 import { USER_KEYS } from '../dialects/index.js';
-import type { CallStep, Fragment, OpeningStep, Setup, Step } from '../fragment.js';
+import type { CallStep, Fragment, OpeningStep, RetrievalStep, Setup, Step } from '../fragment.js';
 import { linkOf } from '../infer-sessions.js';
 import { earliest, latest } from '../time.js';
 import type { TraceCalls } from './find-calls.js';
-import { questionIn } from './history.js';
+import { hasQuestion, questionIn } from './history.js';
 import { readCall, readOpening, readTool, type ParsedCall } from './read-steps.js';
+import { readRetrievals } from './retrievals.js';
 import type { Scope } from './scopes.js';
 import type { TraceNode } from './tree.js';
+import { findTypedInput } from './typed-input.js';
+import { markObservations } from './untyped-messages.js';
 
 export interface TraceAnalysis {
   traceId: string;
@@ -19,6 +22,8 @@ export interface TraceAnalysis {
 
 /** How many of the latest setups are searched for an equal one. */
 const RECENT_SETUPS = 8;
+/** How many calls of an invocation may be the first of its turn. A router or a guardrail can come before it. */
+const OPENING_CALLS = 4;
 
 function indexOfSetup(setups: Setup[], setup: Setup): number {
   for (let index = setups.length - 1; index >= Math.max(0, setups.length - RECENT_SETUPS); index--) {
@@ -36,6 +41,23 @@ function compact(parsedCalls: ParsedCall[], setups: Setup[]): CallStep[] {
     if (step.history && text === lastQuestion) step.history.question = undefined;
     lastQuestion = text;
     return Object.assign(step, { setup: indexOfSetup(setups, setup) });
+  });
+}
+
+/** Looks for what the user typed in each call that may open a turn. `calls` were read from `nodes`. */
+function addTypedInput(nodes: TraceNode[], calls: CallStep[], retrievals: RetrievalStep[]) {
+  const counts = new Map<string | undefined, number>();
+  calls.forEach((call, index) => {
+    const count = counts.get(call.run) ?? 0;
+    if (
+      call.subAgent ||
+      call.isEmbedding ||
+      count === OPENING_CALLS ||
+      !hasQuestion(call.history?.tail ?? [])
+    )
+      return;
+    counts.set(call.run, count + 1);
+    call.typed = findTypedInput(nodes[index]!, call, retrievals);
   });
 }
 
@@ -59,6 +81,7 @@ function readOpenings(nodes: TraceNode[], trace: TraceAnalysis, calls: CallStep[
     const needed = {
       question: !invocationsWithQuestion.has(spanId),
       answer: !lastCalls.get(spanId)?.output.length,
+      argument: usedInvocations.has(spanId) || node.parsed.kind === 'agent',
     };
     const opening = readOpening(node, needed);
     const isAgent = node.parsed.kind === 'agent';
@@ -89,23 +112,29 @@ export interface SessionRecords {
 export function buildFragment(trace: TraceAnalysis, records: SessionRecords): Fragment | null {
   const { sessionId, nodes, logTimes } = records;
   const { traceId, scopeOf } = trace;
-  const parsedCalls = nodes
-    .filter((node) => trace.calls.nodes.has(node))
-    .map((node) => {
-      const call = readCall(node, scopeOf(node), sessionId === null);
-      if (trace.calls.countedElsewhere.has(node)) call.step.isCountedElsewhere = true;
-      return call;
-    });
+  const callNodes = nodes.filter((node) => trace.calls.nodes.has(node));
+  const parsedCalls = callNodes.map((node) => {
+    const call = readCall(node, scopeOf(node), sessionId === null);
+    if (trace.calls.countedElsewhere.has(node)) call.step.isCountedElsewhere = true;
+    return call;
+  });
   const setups: Setup[] = [];
   const calls = compact(parsedCalls, setups);
   const tools = nodes
     .filter((node) => isToolCall(node, scopeOf(node)))
     .map((node) => readTool(node, scopeOf(node)));
+  const retrievals = readRetrievals(nodes, scopeOf);
+  const isMain = ({ subAgent }: Step) => !subAgent;
+  markObservations(
+    calls.filter((call) => isMain(call) && !call.isEmbedding),
+    tools.filter(isMain),
+  );
+  addTypedInput(callNodes, calls, retrievals);
   const openings = readOpenings(nodes, trace, calls, tools);
   const hasConversation = calls.some((call) => !call.isEmbedding) || openings.length + tools.length > 0;
   if (sessionId === null && !hasConversation) return null;
 
-  const mainNode = nodes.find((node) => trace.calls.nodes.has(node)) ?? nodes[0];
+  const mainNode = callNodes[0] ?? nodes[0];
   const service = asText((mainNode?.span?.resource_attributes ?? records.resource)['service.name']) ?? null;
   const userOf = (node: TraceNode) => firstOf(node.attributes, USER_KEYS, asId);
   const userNode = nodes.find(userOf);
@@ -124,5 +153,6 @@ export function buildFragment(trace: TraceAnalysis, records: SessionRecords): Fr
     calls,
     tools,
     openings,
+    ...(retrievals.length > 0 && { retrievals }),
   };
 }

@@ -62,9 +62,26 @@ function unownedNodes(logs: LinkedLog[]): TraceNode[] {
 }
 
 /**
+ * Adds each `content` log to the call that it names or was written in. An answer whose call has not arrived
+ * stands for itself.
+ */
+function attachContent(nodes: TraceNode[], spans: TraceNode[]): TraceNode[] {
+  if (!nodes.some(({ parsed }) => parsed.kind === 'content')) return nodes;
+  const calls = [...spans, ...nodes].filter(({ parsed }) => parsed.kind === 'model' && parsed.requestId);
+  const byRequest = new Map(calls.map((call) => [call.parsed.requestId, call]));
+  return nodes.filter(({ parsed, parent }) => {
+    if (parsed.kind !== 'content') return true;
+    const call = byRequest.get(parsed.requestId) ?? (parent?.parsed.kind === 'model' ? parent : undefined);
+    if (call) fillMissing(call.parsed, parsed);
+    else parsed.kind = 'prompt';
+    return !call && parsed.output !== undefined;
+  });
+}
+
+/**
  * Merges content logs into their model spans, and returns new nodes for the other logs that describe work.
  */
-export function readLogs(logs: LinkedLog[]): TraceNode[] {
+export function readLogs(logs: LinkedLog[], spans: TraceNode[]): TraceNode[] {
   const nodes: TraceNode[] = [];
   const groups = new Map<string, LinkedLog[]>();
   for (const linked of logs.toSorted((a, b) => compareTimes(a.log.time_unix_nano, b.log.time_unix_nano))) {
@@ -84,5 +101,5 @@ export function readLogs(logs: LinkedLog[]): TraceNode[] {
     if (isOwned) fillMissing(owner.parsed, readContent(group));
     else unowned.push(group);
   }
-  return [...nodes, ...unowned.flatMap(unownedNodes)];
+  return [...attachContent(nodes, spans), ...unowned.flatMap(unownedNodes)];
 }

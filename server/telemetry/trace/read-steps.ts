@@ -14,6 +14,8 @@ import { agentOf } from './agent-names.js';
 import { lastAnswer, partsFrom, questionIn, recentHistory } from './history.js';
 import type { Scope } from './scopes.js';
 import type { TraceNode } from './tree.js';
+import { questionArgument } from './typed-input.js';
+import { GUESSES, withoutUntyped } from './untyped-messages.js';
 
 /** The AI SDK names a provider together with its API, as in `openai.chat`. */
 const API_SUFFIX = /\.(?:chat|responses|messages|completion|embedding|generative-ai)$/;
@@ -32,7 +34,13 @@ function memoizeLast<T>(read: (raw: MaybeJson) => T): (raw: MaybeJson) => T {
 const systemPromptOf = memoizeLast(readSystemPrompt);
 const toolsOf = memoizeLast(readToolDefinitions);
 
-function stepOf({ span, start, end, parsed, attributes }: TraceNode, { invocation, delegate }: Scope): Step {
+const reporterOf = ({ parsed, span, dialect }: TraceNode) =>
+  parsed.reporter ?? span?.scope.name ?? `log ${dialect}`;
+
+export function stepOf(
+  { span, start, end, parsed, attributes }: TraceNode,
+  { invocation, delegate }: Scope,
+): Step {
   return {
     spanId: span?.span_id ?? null,
     start,
@@ -43,7 +51,7 @@ function stepOf({ span, start, end, parsed, attributes }: TraceNode, { invocatio
       spanId: delegate.span?.span_id ?? null,
     },
     error: parsed.error,
-    isUntimed: attributes['lockstep.untimed'] === true || undefined,
+    isUntimed: attributes['lockstep.untimed'] === true || parsed.isUntimed,
   };
 }
 
@@ -77,10 +85,13 @@ export function readCall(node: TraceNode, scope: Scope, needsWholeHistory: boole
   const { parsed } = node;
   const request = requestOf(isEmbedding ? {} : parsed, needsWholeHistory);
   const response = readResponse(isEmbedding ? undefined : parsed.output);
+  const { messages, observation, prompt, guesses } = withoutUntyped(request.messages);
+  if (request.isSplit) guesses.push(GUESSES.historyAsText);
+  if (parsed.guess) guesses.push(parsed.guess);
   const { usage } = parsed;
   const step = Object.assign(stepOf(node, scope), {
     dialect: node.dialect ?? 'genai',
-    reporter: node.span ? node.span.scope.name : `log ${node.dialect}`,
+    reporter: reporterOf(node),
     agent: agentOf(node, scope),
     isEmbedding: isEmbedding || undefined,
     model: parsed.model ?? request.model,
@@ -91,16 +102,21 @@ export function readCall(node: TraceNode, scope: Scope, needsWholeHistory: boole
     firstTokenMs: parsed.firstTokenMs,
     stoppedForTool: /tool|function/.test(toText(parsed.finishReason ?? '')) || undefined,
     isCut: parsed.isCut || request.isCut || (node.span?.dropped_attributes_count ?? 0) > 0 || undefined,
-    history: recentHistory(request.messages),
+    history: recentHistory(messages),
+    observation,
+    prompt,
+    guesses: guesses.length > 0 ? guesses : undefined,
+    isWholeRun: parsed.kind === 'agent' || undefined,
     output: response.messages.filter((message) => message.parts.length > 0),
   });
-  return { step, setup: setupOf(parsed, request), input: request.messages };
+  return { step, setup: setupOf(parsed, request), input: messages };
 }
 
 export function readTool(node: TraceNode, scope: Scope): ToolStep {
   const { name, toolCallId, input, output } = node.parsed;
   return Object.assign(stepOf(node, scope), {
     name: name ?? node.span?.name.replace(/^execute_tool /, '') ?? UNNAMED_TOOL,
+    reporter: reporterOf(node),
     id: toolCallId,
     input: parseIfJson(input),
     output,
@@ -109,8 +125,12 @@ export function readTool(node: TraceNode, scope: Scope): ToolStep {
 
 /**
  * Parses only the content that is `needed`, because an agent's span usually repeats the content of its calls.
+ * With `argument`, a function's argument counts as the question if its name says so.
  */
-export function readOpening(node: TraceNode, needed: { question: boolean; answer: boolean }): OpeningStep {
+export function readOpening(
+  node: TraceNode,
+  needed: { question: boolean; answer: boolean; argument?: boolean },
+): OpeningStep {
   const { parsed } = node;
   // A wrapper span's arguments are application data, and seldom what the user said.
   const isShown = (content: { isOpaque?: boolean }) => !content.isOpaque || parsed.kind !== 'chain';
@@ -119,10 +139,14 @@ export function readOpening(node: TraceNode, needed: { question: boolean; answer
   const input = isPlainPrompt ? [{ role: 'user', content: parsed.input ?? null }] : parsed.input;
   const request = requestOf(needed.question ? { ...parsed, input } : {}, false);
   const response = readResponse(needed.answer ? parsed.output : undefined);
-  const history = isShown(request) ? recentHistory(request.messages) : undefined;
+  const history = isShown(request) ? recentHistory(withoutUntyped(request.messages).messages) : undefined;
+  const argument = request.isOpaque ? questionArgument(input) : undefined;
   const endsInAnswer = history?.prior && history.tail.length === 0;
   return Object.assign(stepOf(node, {}), {
-    question: questionIn(history),
+    question:
+      argument?.isNamed && needed.argument
+        ? [{ type: 'text' as const, text: argument.text }]
+        : questionIn(history),
     answer:
       (isShown(response) ? lastAnswer(response.messages) : null) ??
       (endsInAnswer ? textOf(history.prior ?? []) : null) ??

@@ -11,6 +11,7 @@ import { contentEventOf, readLogs, type LinkedLog } from './logs.js';
 import { readTool, requestOf, setupOf } from './read-steps.js';
 import { findScopes, type Scope } from './scopes.js';
 import { resolveSessions, sessionNamedBy, type ReadOptions } from './session-ids.js';
+import { joinStreams } from './streams.js';
 import { buildTree, byTime, nodeOf, type TraceNode } from './tree.js';
 
 /** `spans` and `logs` are in the same order as the records that were read. */
@@ -59,7 +60,8 @@ export function analyseTrace({ spans, logs }: Batch, options: ReadOptions): Anal
     return { log, parent, sessionId: sessionNamedBy(log, options) ?? parent?.sessionId ?? onlySession };
   });
 
-  const nodes = [...tree, ...readLogs(linkedLogs)];
+  joinStreams(tree);
+  const nodes = [...tree, ...readLogs(linkedLogs, tree)];
   return { spanNodes, linkedLogs, nodes, calls: findCalls(nodes) };
 }
 
@@ -101,5 +103,6 @@ export function spanMessages(span: Span, logs: LogRecord[]): { input: Message[];
     systemPrompt && request.messages[0]?.role !== 'system'
       ? [{ role: 'system', parts: [{ type: 'text', text: systemPrompt }] }]
       : [];
-  return { input: [...system, ...request.messages], output: readResponse(parsed.output).messages };
+  const history = request.messages.map(({ role, parts }) => ({ role, parts }));
+  return { input: [...system, ...history], output: readResponse(parsed.output).messages };
 }

@@ -51,8 +51,7 @@ export function findScopes(nodes: TraceNode[], calls: TraceCalls): Map<TraceNode
       scope.agent = undefined;
       if (calls.ancestors.has(parent)) scope.delegate = parent;
     }
-    if (kind === 'agent' && (scope.delegate?.parsed.kind === 'tool' || subAgents.has(node)))
-      scope.delegate = node;
+    if (kind === 'agent' && ((scope.tool && !scope.agent) || subAgents.has(node))) scope.delegate = node;
     if (kind === 'agent') scope.agent = node;
     const isOutermost =
       kind === 'agent' ? scope.invocation?.parsed.kind !== 'agent' : kind === 'chain' && !scope.invocation;

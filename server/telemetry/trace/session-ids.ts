@@ -1,5 +1,5 @@
 import type { Attributes, Batch, LogRecord, Span } from '../../../src/lib/protocol/records.js';
-import { asId, asObject, firstOf } from '../content/values.js';
+import { asId, asObject, firstOf, unquote, type MaybeJson } from '../content/values.js';
 import { SESSION_KEYS } from '../dialects/index.js';
 import { fingerprint } from '../fingerprint.js';
 import type { TraceNode } from './tree.js';
@@ -29,8 +29,12 @@ const configuredSession = (record: TelemetryRecord, { sessionKeys = [], owner }:
   firstOf(record.attributes, sessionKeys, asId) ??
   firstOf(record.resource_attributes, sessionKeys, asId);
 
+/** MLflow encodes every attribute as JSON. */
+const asEncodedId = (value: MaybeJson) => asId(unquote(value));
+
 const builtInSession = (attributes: Attributes) =>
-  firstOf(attributes, SESSION_KEYS, asId) ?? firstOf(asObject(attributes.metadata), METADATA_KEYS, asId);
+  firstOf(attributes, SESSION_KEYS, 'mlflow.traceRequestId' in attributes ? asEncodedId : asId) ??
+  firstOf(asObject(attributes.metadata), METADATA_KEYS, asId);
 
 export const sessionNamedBy = (record: TelemetryRecord, options: ReadOptions): string | undefined =>
   configuredSession(record, options) ?? builtInSession(record.attributes);

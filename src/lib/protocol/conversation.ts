@@ -159,7 +159,7 @@ export type Retrieval = z.infer<typeof retrieval>;
 
 /** Something in a turn that the telemetry does not state, and that Lockstep inferred. */
 export const guess = z.object({
-  kind: z.enum(['typed_input', 'observation', 'unknown_role', 'history_as_text', 'final_answer']),
+  kind: z.enum(['typed_input', 'observation', 'unknown_role', 'history_as_text']),
   message: z.string(),
 });
 export type Guess = z.infer<typeof guess>;

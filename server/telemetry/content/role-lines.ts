@@ -1,0 +1,33 @@
+import type { Message } from '../../../src/lib/protocol/conversation.js';
+import { readMessages } from './messages.js';
+
+const ROLE_LINE = /^(system|developer|user|human|assistant|ai|tool|function):(?: |$)/gim;
+const FLATTENED = /^(?:system|developer|user): |^System: /;
+const CUE = /\n(?:assistant|ai):$/i;
+/** OpenLIT writes this for a reply that had only tool calls. */
+const CALLS_PLACEHOLDER = /^\[\d+ tool call\(s\)\]$/;
+
+/** Text before the first role becomes a system message. Null unless the user says something. */
+function split(text: string): Message[] | null {
+  const [preamble = '', ...pieces] = text.split(ROLE_LINE);
+  const lines = preamble.trim() ? [{ role: 'system', content: preamble.trim() }] : [];
+  for (let at = 0; at < pieces.length; at += 2) {
+    const content = (pieces[at + 1] ?? '').trim();
+    lines.push({ role: pieces[at] ?? '', content: CALLS_PLACEHOLDER.test(content) ? '' : content });
+  }
+  const messages = readMessages(lines);
+  return messages.some(({ role }) => role === 'user') ? messages : null;
+}
+
+const endsInCue = (text: string) => CUE.test(text.trimEnd().slice(-12));
+
+/** Splits a list of messages that an instrumentation recorded as `role: text` lines. The model got the list. */
+export const splitFlattened = (text: string): Message[] | null =>
+  FLATTENED.test(text) && !endsInCue(text) ? split(text) : null;
+
+/**
+ * Splits a conversation that an application wrote into one prompt. The model got the prompt. It ends in a cue
+ * such as `AI:`, which sets it apart from a transcript that a user pasted.
+ */
+export const splitPrompt = (text: string): Message[] | null =>
+  endsInCue(text) ? (split(text)?.slice(0, -1) ?? null) : null;

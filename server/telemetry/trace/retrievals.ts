@@ -1,0 +1,25 @@
+import { readDocuments } from '../content/documents.js';
+import type { RetrievalStep } from '../fragment.js';
+import { stepOf } from './read-steps.js';
+import type { Scope } from './scopes.js';
+import type { TraceNode } from './tree.js';
+import { questionArgument } from './typed-input.js';
+
+/** Reads the searches for documents. A retriever that only wraps another is listed once. */
+export function readRetrievals(nodes: TraceNode[], scopeOf: (node: TraceNode) => Scope): RetrievalStep[] {
+  const steps = new Map<TraceNode | null, RetrievalStep>();
+  for (const node of nodes) {
+    const found = node.parsed.kind === 'retrieval' && readDocuments(node.parsed.output);
+    if (!found) continue;
+    steps.set(node, {
+      ...stepOf(node, scopeOf(node)),
+      name: node.span?.name ?? 'retrieval',
+      query: questionArgument(node.parsed.input)?.text ?? null,
+      ...found,
+    });
+  }
+  const contentOf = (step?: RetrievalStep) => step && JSON.stringify(step.documents);
+  return [...steps].flatMap(([node, step]) =>
+    contentOf(steps.get(node?.parent ?? null)) === contentOf(step) ? [] : step,
+  );
+}

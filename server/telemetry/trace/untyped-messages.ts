@@ -1,0 +1,128 @@
+// Not every message with the user's role is the user's. These functions take out the others, so that they start
+// no turn. Direct replay reads the request anew, and still sends them.
+
+import type { Guess, Message } from '../../../src/lib/protocol/conversation.js';
+import type { ReadMessage } from '../content/messages.js';
+import { textOf } from '../content/parts.js';
+import { splitPrompt } from '../content/role-lines.js';
+import { parseIfJson, toText } from '../content/values.js';
+import { withoutWhitespace } from '../fingerprint.js';
+import type { CallStep, Observation, ToolStep } from '../fragment.js';
+import { compareTimes } from '../time.js';
+import { hasQuestion, partsFrom } from './history.js';
+
+const OBSERVATION =
+  /^\s*(?:(?:observation(?: \d+)?|tool[ _](?:response|result|output)):|<(observation|tool_response|tool_result|function_results)>)/i;
+const ACTION =
+  /^[ *]*(?:Action(?: \d+)?|Code|Calling tools)\**:|"action" ?:|<(?:code|execute|tool_call|tool_use|function_calls)>/im;
+const ACTION_NAME = /(?:^Action(?: \d+)?: *|"(?:action|name)" ?: ?")([\w.-]+)/m;
+const ACTION_INPUT = /^Action(?: \d+)? Input: *([^]*)/m;
+/** A shorter result could be in a user's message by chance. */
+const MIN_RESULT_CHARS = 8;
+
+export const GUESSES = {
+  observation: {
+    kind: 'observation',
+    message: "A tool's result went to the model as a user message. It is not counted as the user's.",
+  },
+  historyAsText: {
+    kind: 'history_as_text',
+    message: 'The conversation was recorded as one text. It was split where a line begins with a role.',
+  },
+  typedInput: {
+    kind: 'typed_input',
+    message:
+      'The model was sent a longer prompt that contains this message, which is taken to be what the user typed.',
+  },
+} satisfies Record<string, Guess>;
+
+/** An empty tool message shows that the turn continues, and adds nothing to it. */
+const continuation = (): Message => ({ role: 'tool', parts: [] });
+
+function readObservation(request: string, text: string): Observation {
+  const [label = '', tag] = OBSERVATION.exec(text) ?? [];
+  const output = text.slice(label.length).trim();
+  return {
+    name: ACTION_NAME.exec(request)?.[1],
+    input: parseIfJson(ACTION_INPUT.exec(request)?.[1]?.trim() ?? null),
+    output: tag && output.endsWith(`</${tag}>`) ? output.slice(0, -tag.length - 3).trim() : output,
+  };
+}
+
+export interface SortedHistory {
+  messages: Message[];
+  /** What was inferred about the messages since the model's last reply. */
+  guesses: Guess[];
+  observation?: Observation;
+  /** The prompt, if the whole conversation was written into one. */
+  prompt?: string;
+}
+
+/** Replaces the messages of a history that have, or fell back to, the user's role but are not the user's. */
+export function withoutUntyped(history: ReadMessage[]): SortedHistory {
+  const last = history.at(-1);
+  const prompt = last?.role === 'user' && last.parts.length === 1 ? textOf(last.parts) : null;
+  const inPrompt = prompt === null ? null : splitPrompt(prompt);
+  if (prompt && inPrompt)
+    return { messages: [...history.slice(0, -1), ...inPrompt], guesses: [GUESSES.historyAsText], prompt };
+
+  const sorted: SortedHistory = { messages: [], guesses: [] };
+  let reply: Message | undefined;
+  for (const message of history) {
+    const { role, parts, unknownRole } = message;
+    if (role === 'assistant') [reply, sorted.guesses, sorted.observation] = [message, [], undefined];
+    if (role !== 'user') {
+      sorted.messages.push(message);
+      continue;
+    }
+    const text = textOf(parts) ?? '';
+    const request = () => textOf(reply?.parts ?? []) ?? '';
+    if (unknownRole === 'tool-response' || (OBSERVATION.test(text) && ACTION.test(request()))) {
+      sorted.observation = readObservation(request(), text);
+      // smolagents says what the message is, so nothing is guessed.
+      if (unknownRole === undefined) sorted.guesses.push(GUESSES.observation);
+      sorted.messages.push(continuation());
+    } else if (unknownRole === undefined) {
+      sorted.messages.push(message);
+      reply = undefined;
+    } else {
+      const isResult = reply?.parts.some((part) => part.type === 'tool_call' && part.name === unknownRole);
+      const result = { type: 'tool_result', id: null, name: unknownRole, isError: false } as const;
+      sorted.messages.push(
+        isResult ? { role: 'tool', parts: [{ ...result, output: parseIfJson(text) }] } : continuation(),
+      );
+      const reading = isResult
+        ? 'the result of the tool of that name'
+        : "someone else's than the user's, and is shown only in the trace";
+      const note = `A message has the unknown role “${unknownRole}”. It is taken to be ${reading}.`;
+      sorted.guesses.push({ kind: 'unknown_role', message: note });
+    }
+  }
+  return sorted;
+}
+
+/**
+ * Finds observations in any wording: the model asked for no tool through its API, yet a tool ran before the next
+ * call, whose new user message holds the result. Both lists are of one trace, sorted by time.
+ */
+export function markObservations(calls: CallStep[], tools: ToolStep[]): void {
+  let next = 0;
+  calls.forEach((call, index) => {
+    const first = next;
+    while (next < tools.length && compareTimes(tools[next]!.start, call.start) <= 0) next++;
+    const [previous, { history }] = [calls[index - 1], call];
+    if (first === next || !previous || previous.run !== call.run || !history?.prior) return;
+    const usedApi = [...history.prior, ...partsFrom(previous.output, 'assistant')].some(
+      ({ type }) => type === 'tool_call',
+    );
+    if (usedApi || !hasQuestion(history.tail) || history.tail.some(({ role }) => role === 'tool')) return;
+    const text = withoutWhitespace(textOf(partsFrom(history.tail, 'user')));
+    const isQuoted = ({ output = '' }: ToolStep) => {
+      const result = withoutWhitespace(toText(output));
+      return result.length >= MIN_RESULT_CHARS && text.includes(result);
+    };
+    if (!tools.slice(first, next).some(isQuoted)) return;
+    history.tail = [continuation()];
+    call.guesses = [...(call.guesses ?? []), GUESSES.observation];
+  });
+}
