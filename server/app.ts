@@ -12,7 +12,7 @@ import { originFor } from './util/listen.js';
 import { redactorFor } from './redaction/redactor.js';
 import { assumedAgent } from './defaults.js';
 import { Datasets } from './datasets/index.js';
-import { validateChecks } from './experiments/checks.js';
+import { validateChecks } from './experiments/checks/validate.js';
 import { Scorers } from './experiments/checks/scorers.js';
 import { Experiments } from './experiments/index.js';
 import { createAccess, type Access } from './access/index.js';
@@ -207,6 +207,7 @@ export async function createApp(options: AppOptions): Promise<App> {
         store: experimentStore,
         replay: runs,
         datasets: datasets.versions,
+        scorers,
         judge: analysis.judge,
         notices,
       }),

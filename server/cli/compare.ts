@@ -6,12 +6,17 @@ import { reportCommits } from '../../src/lib/domain/code-version.js';
 import { describeControl } from '../../src/lib/domain/experiment-wording.js';
 import { tryParseJson } from '../../src/lib/domain/json.js';
 import { gitRef } from '../../src/lib/protocol/config.js';
+import type { Dataset, DatasetReceipt } from '../../src/lib/protocol/datasets.js';
 import type { Experiment } from '../../src/lib/protocol/experiment.js';
 import { GIT_REF_ADVICE } from '../../src/lib/protocol/git-ref.js';
 import type { SettingsView } from '../../src/lib/protocol/settings-view.js';
 import { AppError, messageOf } from '../util/errors.js';
 import { agentAt, DEFAULT_AGENT_NAME, DEFAULT_HOST } from '../defaults.js';
-import { gateProblems } from '../experiments/ci-gate.js';
+import { git } from '../agents/programs/git.js';
+import { TOOLS_NOT_REPORTED } from '../experiments/checks/conversation.js';
+import { gateOf, type Gate } from '../experiments/gate/index.js';
+import { describeCase, describeGate, describeOutcome } from '../experiments/gate/wording.js';
+import { caveatsOfAll } from '../experiments/report-summary.js';
 import { renderReport, REPORT_FORMATS, type ReportFormat } from '../experiments/report.js';
 import { DataFolder } from '../store/data-folder.js';
 import { parseHttpUrl, parsePort } from './arguments.js';
@@ -24,19 +29,23 @@ import {
 } from './connection.js';
 import {
   gatherSessions,
+  readBaseline,
   readExperimentFile,
+  uploadDataset,
   type ExperimentFile,
   type ExperimentFlags,
 } from './experiment-file.js';
 
-const EXIT = { passed: 0, regression: 1, error: 2 };
+const EXIT = { passed: 0, failed: 1, error: 2 };
 const POLL_MS = 250;
+const TELEMETRY_WAIT_MS = 10_000;
 const BAR_WIDTH = 24;
 const FORMAT_OF: Record<string, ReportFormat> = { '.json': 'json', '.xml': 'junit' };
 
 interface Flags extends ConnectionOptions, ExperimentFlags {
   format?: ReportFormat;
-  output?: string;
+  output?: string[];
+  commit?: string;
   failOnLoss?: boolean;
   agentUrl?: string;
   otlpPort: number;
@@ -47,6 +56,9 @@ function parseRef(text: string): string {
   if (gitRef.safeParse(text).success) return text;
   throw new InvalidArgumentError(`${GIT_REF_ADVICE}.`);
 }
+
+/** A model's text must not start a line of its own, which a CI runner could take as a command, nor move the cursor. */
+const printable = (text: string) => text.replace(/\p{Cc}+/gu, ' ');
 
 const collect = (text: string, earlier: string[] = []) => [...earlier, text];
 
@@ -110,62 +122,129 @@ async function pollUntilDone(server: Connection, path: string): Promise<Experime
   }
 }
 
-async function runExperiment(server: Connection, file: ExperimentFile): Promise<Experiment> {
-  const { name, repeats, checks, concurrency, costCap } = file;
-  if (checks.length === 0 && !(await server.json<SettingsView>('GET', '/api/settings')).analysis?.model) {
+/** An agent's exporter sends its telemetry in batches, so tool calls that only telemetry shows come after the answer. */
+async function waitForToolCalls(server: Connection, path: string, ended: Experiment): Promise<Experiment> {
+  const lacksCalls = ({ trials }: Experiment) =>
+    trials.some(({ arms }) =>
+      Object.values(arms ?? {}).some(({ checks }) =>
+        checks.some(({ detail }) => detail === TOOLS_NOT_REPORTED),
+      ),
+    );
+  let experiment = ended;
+  if (lacksCalls(experiment)) console.error('Waiting for telemetry that shows the agent’s tool calls.');
+  for (const deadline = Date.now() + TELEMETRY_WAIT_MS; lacksCalls(experiment) && Date.now() < deadline;) {
+    await delay(POLL_MS);
+    experiment = await server.json<Experiment>('GET', path);
+  }
+  return experiment;
+}
+
+/** Refuses a gate that could decide nothing, before it spends anything. */
+async function requireJudging(
+  server: Connection,
+  file: ExperimentFile,
+  dataset?: DatasetReceipt,
+): Promise<void> {
+  if (file.checks.length > 0) return;
+  if (dataset) {
+    const query = `/api/datasets/${dataset.id}`;
+    const { version, caseCount, withoutChecks } = await server.json<Dataset>('GET', query);
+    if (version !== dataset.version || withoutChecks < caseCount) return;
+  }
+  if (file.minPassRate !== undefined || file.baseline !== undefined || file.config.variants?.length === 0)
     throw new AppError(
       'invalid',
-      'Nothing would judge these runs. Add "checks" or --check, or set an analysis model.',
+      'A pass rate needs checks. Add "checks" or --check, or give the cases their own.',
     );
-  }
-  const sessionIds = await gatherSessions(server, file);
+  if ((await server.json<SettingsView>('GET', '/api/settings')).analysis?.model) return;
+  throw new AppError(
+    'invalid',
+    'Nothing would judge these runs. Add "checks" or --check, or set an analysis model.',
+  );
+}
+
+async function runExperiment(
+  server: Connection,
+  file: ExperimentFile,
+  commit: string | undefined,
+): Promise<{ experiment: Experiment; refused: string[] }> {
+  const { name, repeats, checks, concurrency, costCap } = file;
+  const dataset = file.dataset === undefined ? undefined : await uploadDataset(server, file.dataset);
+  const refused = dataset?.refused ?? [];
+  for (const sentence of refused) console.error(`${file.dataset}: ${sentence}`);
+  await requireJudging(server, file, dataset);
+  const played = dataset
+    ? { datasetId: dataset.id, datasetVersion: dataset.version }
+    : { sessionIds: await gatherSessions(server, file) };
   const config = await server.json<{ id: string }>('POST', '/api/comparison-config', file.config);
-  const body = { name, repeats, checks, concurrency, costCap, sessionIds, configId: config.id };
+  const body = { name, repeats, checks, concurrency, costCap, commit, ...played, configId: config.id };
   const path = `/api/experiments/${(await server.json<{ id: string }>('POST', '/api/experiments', body)).id}`;
   // Cancel the experiment when a CI job is cancelled, so that the server stops spending money.
   const cancel = () => void server.json('POST', `${path}/cancel`).catch(() => process.exit(EXIT.error));
   process.on('SIGINT', cancel).on('SIGTERM', cancel);
-  try {
-    return await pollUntilDone(server, path);
-  } finally {
-    process.off('SIGINT', cancel).off('SIGTERM', cancel);
+  const ended = await pollUntilDone(server, path).finally(() =>
+    process.off('SIGINT', cancel).off('SIGTERM', cancel),
+  );
+  return { experiment: await waitForToolCalls(server, path, ended), refused };
+}
+
+/** The commit that is checked out here, marked if tracked files differ from it. */
+async function currentCommit(): Promise<string | undefined> {
+  const describe = ['describe', '--always', '--abbrev=40', '--exclude=*', '--dirty'];
+  return (await git('.', describe).catch(() => process.env.GITHUB_SHA)) || undefined;
+}
+
+async function writeReports(
+  experiment: Experiment,
+  gate: Gate,
+  { output = [], format }: Flags,
+): Promise<void> {
+  if (output.length === 0) return void process.stdout.write(renderReport(experiment, format ?? 'md', gate));
+  for (const path of output) {
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, renderReport(experiment, format ?? FORMAT_OF[extname(path)] ?? 'md', gate));
   }
+  const summary = [
+    experiment.results.headline,
+    caveatsOfAll(experiment),
+    describeControl(experiment) ?? [],
+    reportCommits(experiment.config),
+  ];
+  const cases = gate.judgesCases
+    ? gate.cases.flatMap((it) => describeCase(experiment, it).map((line) => `  ${it.id}: ${line}`))
+    : [];
+  console.error([...summary.flat(), ...cases].map(printable).join('\n'));
 }
 
 async function compare(path: string | undefined, flags: Flags): Promise<number> {
   const file = await readExperimentFile(path, flags);
+  const baseline = file.baseline === undefined ? undefined : await readBaseline(file.baseline);
+  const commit = flags.commit ?? (await currentCommit());
   const { server, stop } = await connectOrStart(flags);
-  const experiment = await runExperiment(server, file).finally(stop);
+  const { experiment, refused } = await runExperiment(server, file, commit).finally(stop);
 
-  const regressed =
-    experiment.verdict === 'worse' || (flags.failOnLoss === true && experiment.results.losses > 0);
-  const format = flags.format ?? FORMAT_OF[extname(flags.output ?? '')] ?? 'md';
-  const report = renderReport(experiment, format, regressed);
-  if (flags.output) {
-    await mkdir(dirname(flags.output), { recursive: true });
-    await writeFile(flags.output, report);
-    const { sentence, caveats } = experiment.results;
-    console.error(
-      [sentence, ...caveats, describeControl(experiment) ?? [], reportCommits(experiment.config)]
-        .flat()
-        .join('\n'),
-    );
-  } else process.stdout.write(report);
-
-  if (regressed) return EXIT.regression;
-  const problems = gateProblems(experiment);
-  for (const problem of problems) console.error(`lockstep: ${problem}`);
-  return problems.length > 0 ? EXIT.error : EXIT.passed;
+  const gate = gateOf(experiment, {
+    minPassRate: file.minPassRate,
+    failOnLoss: flags.failOnLoss,
+    baseline,
+    refused,
+  });
+  await writeReports(experiment, gate, flags);
+  const lines = gate.judgesCases
+    ? [...describeGate(experiment, gate), describeOutcome(gate)]
+    : [...gate.failures, ...gate.problems];
+  for (const line of lines) console.error(`lockstep: ${printable(line)}`);
+  return EXIT[gate.outcome];
 }
 
 export function compareCommand(): Command {
   return withConnectionOptions(new Command('compare'))
     .description(
-      'run an experiment, on a running server or by itself; exits 1 for a regression and 2 for an error',
+      'run an experiment, on a running server or by itself; exits 1 for a regression or too low a pass rate, and 2 for an error',
     )
     .argument(
       '[file]',
-      'the experiment; by default lockstep.experiment.json, which may be missing if a ref is given',
+      'the experiment; by default lockstep.experiment.json, which may be missing if a ref or a dataset is given',
     )
     .option('--control-ref <ref>', 'the branch, tag or commit that the control runs, such as main', parseRef)
     .option('--ref <ref>', 'the one that the variant runs; by default the working tree', parseRef)
@@ -174,12 +253,22 @@ export function compareCommand(): Command {
     .option('--set <name>', "a saved set of sessions, in place of the file's")
     .option('--import <file>', "a file of sessions, in place of the file's; can be repeated", collect)
     .option('--latest <count>', 'so many of the most recent sessions; 20 if nothing names any', Number)
+    .option('--dataset <file>', "a file of cases, in place of the file's sessions")
+    .option('--min-pass-rate <share>', 'from 0 to 1; by default 1 if the control plays alone', (text) =>
+      text.trim() ? Number(text) : NaN,
+    )
+    .option('--baseline <file>', "an earlier run's JSON report; a case that passed then must pass now")
+    .option('--commit <id>', 'the build under test, for the chart; by default the commit checked out here')
     .option('--repeats <count>', 'how many times each session is played', Number)
     .option('--check <json>', "a check to add to the file's; can be repeated", collectCheck)
     .addOption(
       new Option('--format <format>', "by default Markdown, or the output's own").choices(REPORT_FORMATS),
     )
-    .option('-o, --output <file>', 'where to write the report; by default standard output')
+    .option(
+      '-o, --output <file>',
+      'where to write the report; by default standard output; can be repeated',
+      collect,
+    )
     .option('--fail-on-loss', 'count any lost session as a regression, even if it could be chance')
     .option('--agent-url <url>', 'by itself: a Town agent to replay against', parseHttpUrl)
     .option('--otlp-port <port>', "by itself: where to take the agent's telemetry", parsePort, 0)

@@ -1,11 +1,13 @@
 import { createReadStream, existsSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { basename, dirname, extname, resolve } from 'node:path';
 import { z } from 'zod';
 import { variantsOf } from '../../src/lib/domain/arms.js';
 import { id } from '../../src/lib/protocol/common.js';
 import { configInput, variant, type ConfigInput } from '../../src/lib/protocol/config.js';
+import type { DatasetReceipt } from '../../src/lib/protocol/datasets.js';
 import { experimentOptions } from '../../src/lib/protocol/experiment.js';
 import type { SessionRow, SessionSet } from '../../src/lib/protocol/telemetry.js';
+import { baselineReport, type BaselineReport } from '../experiments/gate/baseline.js';
 import { AppError, found } from '../util/errors.js';
 import { readJsonFile, readTextFile } from '../util/text-file.js';
 import { validate } from '../util/validate.js';
@@ -26,6 +28,11 @@ const experimentFile = z.strictObject({
   latest: z.number().int().min(1).max(1000).optional(),
   /** Files to import. The experiment includes all of their sessions. */
   import: z.array(z.string()).default([]),
+  /** A file of cases, which takes the place of sessions. */
+  dataset: z.string().min(1).optional(),
+  minPassRate: z.number().min(0).max(1).optional(),
+  /** The JSON report of an earlier run. */
+  baseline: z.string().min(1).optional(),
   config: z
     .strictObject({
       ...configInput.shape,
@@ -84,12 +91,20 @@ export interface ExperimentFlags {
   latest?: number;
   repeats?: number;
   check?: unknown[];
+  dataset?: string;
+  minPassRate?: number;
+  baseline?: string;
 }
 
-type Sessions = Pick<ExperimentFile, 'sessionIds' | 'set' | 'similar' | 'latest' | 'import'>;
+type Sessions = Pick<ExperimentFile, 'sessionIds' | 'set' | 'similar' | 'latest' | 'import' | 'dataset'>;
 
 const namesSessions = ({ sessionIds, set, similar, latest, import: files }: Sessions) =>
   sessionIds.length + files.length > 0 || Boolean(set || similar || latest);
+
+const namesAny = (sessions: Sessions) => namesSessions(sessions) || sessions.dataset !== undefined;
+
+const namesVariant = (config: ConfigInput) =>
+  Object.keys(config).some((key) => key === 'dimensions' || key.startsWith('variant'));
 
 /** Lays the flags over a config. One that names a ref needs no other variant than "that code". */
 function withRefs(given: ConfigInput, { agent, controlRef, ref }: ExperimentFlags): ConfigInput {
@@ -104,7 +119,7 @@ function withRefs(given: ConfigInput, { agent, controlRef, ref }: ExperimentFlag
 
 /**
  * Reads and checks an experiment's file, and lays the flags over it. Paths in the file are relative to it. The default
- * file need not exist if the flags name a ref.
+ * file need not exist if the flags name a ref or a dataset.
  */
 export async function readExperimentFile(
   given: string | undefined,
@@ -112,25 +127,43 @@ export async function readExperimentFile(
 ): Promise<ExperimentFile> {
   const path = given ?? DEFAULT_FILE;
   const json = await readJsonFile(path);
-  const hasNoFile = json == null && given === undefined && (flags.controlRef ?? flags.ref) !== undefined;
+  const hasNoFile =
+    json == null && given === undefined && (flags.controlRef ?? flags.ref ?? flags.dataset) !== undefined;
   const file = validate(experimentFile, hasNoFile ? {} : found(json, `file ${path}`), path);
-  const { session: sessionIds, set, import: files, latest, repeats, check: checks } = flags;
+  const {
+    session: sessionIds,
+    set,
+    import: files,
+    latest,
+    repeats,
+    check: checks,
+    dataset,
+    minPassRate,
+  } = flags;
   const flagged = validate(
     experimentFile,
-    { sessionIds, set, import: files, latest, repeats, checks },
+    { sessionIds, set, import: files, latest, repeats, checks, dataset, minPassRate },
     'The flags',
   );
 
-  let sessions: Sessions = { ...file, import: file.import.map((name) => resolve(dirname(path), name)) };
-  if (namesSessions(flagged)) sessions = flagged;
+  const beside = (name: string) => resolve(dirname(path), name);
+  let sessions: Sessions = {
+    ...file,
+    import: file.import.map(beside),
+    dataset: file.dataset && beside(file.dataset),
+  };
+  if (namesAny(flagged)) sessions = flagged;
   else if (hasNoFile) sessions = { ...flagged, latest: DEFAULT_LATEST };
-  else if (!namesSessions(file)) {
+  else if (!namesAny(file)) {
     throw new AppError(
       'invalid',
-      `${path} names no sessions. Give "sessionIds", "set", "similar", "latest" or "import".`,
+      `${path} names no sessions. Give "dataset", "sessionIds", "set", "similar", "latest" or "import".`,
     );
   }
+  if (sessions.dataset && namesSessions(sessions))
+    throw new AppError('invalid', 'A dataset takes the place of sessions. Give only one of them.');
   const config = withRefs(await withPromptFiles(file.config, path), flags);
+  if (sessions.dataset && !namesVariant(config)) config.variants = [];
   return {
     ...file,
     sessionIds: sessions.sessionIds,
@@ -138,6 +171,9 @@ export async function readExperimentFile(
     similar: sessions.similar,
     latest: sessions.latest,
     import: sessions.import,
+    dataset: sessions.dataset,
+    minPassRate: minPassRate ?? file.minPassRate,
+    baseline: flags.baseline ?? (file.baseline && beside(file.baseline)),
     repeats: repeats ?? file.repeats,
     checks: [...file.checks, ...flagged.checks],
     config: validate(configInput, config, `${path}: config`),
@@ -178,4 +214,22 @@ export async function gatherSessions(server: Connection, file: ExperimentFile): 
     sessionIds.push(to, ...similar.map(({ session_id }) => session_id));
   }
   return sessionIds;
+}
+
+/** Sends a file of cases to the server, where it becomes a version of the dataset that is named after it. */
+export async function uploadDataset(server: Connection, path: string): Promise<DatasetReceipt> {
+  if (!existsSync(path)) throw new AppError('not_found', `There is no file ${path}.`);
+  const query = new URLSearchParams({ name: basename(path, extname(path)), mode: 'play' });
+  const receipt = await server.upload<DatasetReceipt>(
+    `/api/datasets/import?${query}`,
+    createReadStream(path),
+  );
+  for (const warning of receipt.warnings) console.error(`${path}: ${warning}`);
+  if (receipt.caseCount > 0) return receipt;
+  throw new AppError('invalid', [`${path} has no case to play.`, ...receipt.refused].join(' '));
+}
+
+export async function readBaseline(path: string): Promise<BaselineReport> {
+  const json = found(await readJsonFile(path), `baseline ${path}`);
+  return validate(baselineReport, json, `The baseline ${path} is not a JSON report of lockstep compare`);
 }

@@ -6,6 +6,9 @@ import type { Replay } from '../replay/index.js';
 import { AppError, found, messageOf } from '../util/errors.js';
 import { NothingToChange } from '../replay/planning.js';
 import type { ExperimentRecord } from '../store/experiment-store.js';
+import { doneScoring, withoutQuotes } from './checks/added-checks.js';
+import type { Scorers } from './checks/scorers.js';
+import { checkOriginal, type ScoringContext } from './score-trial.js';
 import { isInProgress, withoutResult } from './no-result.js';
 import { syncWithRun, trialStatus } from './trial-state.js';
 import { ACTOR, needsNewRun, planDrop, planRestart, planRetry, type RecoveryPlan } from './retry.js';
@@ -15,6 +18,7 @@ export interface TrialContext {
   replay: Replay;
   datasets: DatasetVersions;
   judge(): Judge | null;
+  scorers: Scorers;
   experiment(): ExperimentRecord;
   /** Stores the trial before the next step, along with a new run's setups if given. Returns the trial as stored. */
   save(trial: Trial, setups?: RunDetail['setups']): Promise<Trial>;
@@ -72,14 +76,27 @@ async function driveRun(trial: Trial, run: RunDetail, context: TrialContext): Pr
 
 /** A finished trial keeps its result when its run is deleted, but none of the run's text. */
 function withoutRun(trial: Trial): Trial {
-  const orphan = { ...trial, runId: null, firstUserMessage: null };
+  const orphan = { ...withoutQuotes(trial), runId: null, firstUserMessage: null };
   if (!isInProgress(trial)) return orphan;
   return withoutResult({ ...orphan, status: 'cancelled', error: 'The run was deleted.' }, 'cancelled');
 }
 
-/** Advances a trial by one step and returns its new state. It is safe to call again after a failure at any point. */
-export async function advanceTrial(stored: Trial, context: TrialContext): Promise<Trial> {
-  const { replay, signal } = context;
+async function scoreRun(
+  trial: Trial,
+  run: RunDetail,
+  { replay, scorers, signal, ...context }: TrialContext,
+): Promise<Trial> {
+  const scoring: ScoringContext = {
+    ...{ scorers, signal },
+    experiment: context.experiment(),
+    judge: context.judge(),
+    toolCalls: (column, turn) => replay.toolCalls(run.id, column, turn),
+  };
+  return { ...(await scoreTrial(trial, run, scoring)), original: await checkOriginal(run, trial, scoring) };
+}
+
+async function advance(stored: Trial, context: TrialContext): Promise<Trial> {
+  const { replay } = context;
   let trial = stored.retry ? await context.save(await beginRetry(stored, context)) : stored;
   if (!trial.runId && isInProgress(trial)) trial = await createRun(trial, context);
   if (!trial.runId) return trial;
@@ -87,12 +104,19 @@ export async function advanceTrial(stored: Trial, context: TrialContext): Promis
   const run = await replay.get(trial.runId);
   if (!run) return withoutRun(trial);
   const driven = await driveRun(trial, run, context);
-  if (driven) return advanceTrial(driven, context);
-  if (!isInProgress({ status: trialStatus(run) })) {
-    return scoreTrial(trial, run, { experiment: context.experiment(), judge: context.judge(), signal });
-  }
+  if (driven) return advance(driven, context);
+  if (!isInProgress({ status: trialStatus(run) })) return scoreRun(trial, run, context);
   const observed = { ...syncWithRun(trial, run), score: null };
   // If someone resumes a finished run from its page, the trial is marked as having no result, so it stays in the
   // counts.
   return isInProgress(trial) ? observed : withoutResult(observed, trial.noResult ?? 'reopened');
+}
+
+/** Advances a trial by one step and returns its new state. It is safe to call again after a failure at any point. */
+export async function advanceTrial(stored: Trial, context: TrialContext): Promise<Trial> {
+  const trial = await advance(stored, context);
+  return doneScoring(
+    trial,
+    trial.runId ? 'The run had not finished.' : 'The run was deleted before this check was added.',
+  );
 }

@@ -1,3 +1,4 @@
+import { checksOf } from '../../src/lib/domain/check-results.js';
 import { hasFinished, runFor, variantsIn } from '../../src/lib/domain/comparisons.js';
 import { reproductionOf } from '../../src/lib/domain/reproduction.js';
 import type { VariantName } from '../../src/lib/protocol/arm-names.js';
@@ -11,9 +12,10 @@ import type { Preference } from '../../src/lib/protocol/review.js';
 import type { ArmName, PairSide, RunDetail } from '../../src/lib/protocol/run.js';
 import { armEntries, mapArms } from '../replay/by-arm.js';
 import { messageOf } from '../util/errors.js';
+import { requireJudge } from './checks/graders.js';
 import { isInProgress, withoutResult } from './no-result.js';
 import { sharesPassed } from './results.js';
-import { checkArm, measureArm, requireJudge, type ScoringContext } from './score-trial.js';
+import { checkArm, measureArm, type ScoringContext } from './score-trial.js';
 import { isOwnFailure, syncWithRun, unfinishedArms, whyNoResult } from './trial-state.js';
 
 /** The score of a comparison that this side won. The control is the baseline. */
@@ -70,12 +72,15 @@ async function outcomesOf(
   return arms as ArmOutcomes;
 }
 
-/** No result if one of these arms has a check that the judge failed to grade. */
-function ungraded(names: ArmName[], { arms, experiment }: Scoring): Decision | null {
-  const failed = names
-    .flatMap((name) => arms[name]!.checks.filter((_, index) => experiment.checks[index]!.type === 'rubric'))
-    .find(({ passed }) => passed === null);
-  return failed ? undecided('judge_failed', failed.detail) : null;
+/** No result if the judge or a scorer broke on a check of one of these arms. */
+function ungraded(names: ArmName[], { arms, experiment, earlier }: Scoring): Decision | null {
+  for (const { checks } of names.map((name) => arms[name]!)) {
+    const index = checks.findIndex(({ broke }) => broke);
+    if (index === -1) continue;
+    const isScorer = checksOf(experiment, earlier)[index]!.type === 'scorer';
+    return undecided(isScorer ? 'scorer_failed' : 'judge_failed', checks[index]!.detail);
+  }
+  return null;
 }
 
 function decideByChecks(arm: VariantName, scoring: Scoring): Decision {

@@ -5,6 +5,7 @@ import type { Page } from '../../src/lib/protocol/common.js';
 import type { DatasetResult } from '../../src/lib/protocol/datasets.js';
 import { MAX_EXPERIMENT_RUNS } from '../../src/lib/protocol/experiment-limits.js';
 import type {
+  Check,
   Experiment,
   ExperimentInput,
   ExperimentSummary,
@@ -16,10 +17,14 @@ import { log } from '../util/log.js';
 import type { ExperimentRecord, StoredExperiment } from '../store/experiment-store.js';
 import { datasetResultOf } from './dataset-result.js';
 import { countSetups } from './setup-summary.js';
-import { validateChecks } from './checks.js';
+import { settlesWithin } from '../util/timeouts.js';
+import { validateChecks } from './checks/validate.js';
 import { withInferredCauses } from './no-result.js';
 import { resultsOf } from './results.js';
 import { ExperimentRunner, type ExperimentDeps } from './runner.js';
+
+/** How long a request that adds checks waits for their scores. */
+const SCORING_WAIT_MS = 5000;
 
 function newTrial(sessionId: string, repeat: number): Trial {
   const unknown = {
@@ -120,10 +125,7 @@ export class Experiments {
         `An experiment holds at most ${MAX_EXPERIMENT_RUNS} runs. Use fewer sessions or repeats.`,
       );
     }
-    validateChecks(allChecks);
-    if (!judge() && allChecks.some(({ type }) => type === 'rubric')) {
-      throw new AppError('invalid', 'A rubric needs an analysis model. Set one in the settings.');
-    }
+    await this.#validate(allChecks);
     const config = await replay.pinCommits(await replay.config(configId));
     if (variantsOf(config).length === 0) {
       throw new AppError(
@@ -197,6 +199,14 @@ export class Experiments {
     return found(await this.#runner(id), `experiment "${id}"`).retry();
   }
 
+  /** Scores an ended experiment's runs on more checks. `scoring` is true if that goes on in the background. */
+  async addChecks(id: string, checks: Check[]): Promise<{ added: number; scoring: boolean }> {
+    const runner = found(await this.#runner(id), `experiment "${id}"`);
+    await this.#validate(checks);
+    const { added, scored } = await runner.addChecks(checks);
+    return { added, scoring: !(await settlesWithin(scored, SCORING_WAIT_MS)) };
+  }
+
   /** Deletes the experiment but not its runs, since people may have reviewed them. */
   async delete(id: string): Promise<void> {
     if ((await this.get(id)).status === 'running')
@@ -213,6 +223,11 @@ export class Experiments {
     this.#closed = true;
     this.#unsubscribe();
     await Promise.allSettled([...this.#runners.values()].map(async (runner) => (await runner)?.close()));
+  }
+
+  #validate(checks: Check[]): Promise<void> {
+    const { judge, scorers } = this.#deps;
+    return validateChecks(checks, { hasJudge: judge() !== null, scorerIds: scorers.ids() });
   }
 
   async #load(id: string): Promise<StoredExperiment | null> {

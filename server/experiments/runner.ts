@@ -2,8 +2,9 @@ import { setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { armsOf } from '../../src/lib/domain/arms.js';
 import { MAX_ARMS_AT_ONCE, MAX_EXPERIMENT_RUNS } from '../../src/lib/protocol/experiment-limits.js';
-import type { Trial } from '../../src/lib/protocol/experiment.js';
+import type { Check, Trial } from '../../src/lib/protocol/experiment.js';
 import type { Notice } from '../../src/lib/protocol/notices.js';
+import { stringifyJson } from '../../src/lib/domain/json.js';
 import { formatCost } from '../../src/lib/domain/format.js';
 import type { RunDetail } from '../../src/lib/protocol/run.js';
 import type { Judge } from '../analysis/judge.js';
@@ -14,6 +15,8 @@ import { codeOf, AppError, messageOf } from '../util/errors.js';
 import { log } from '../util/log.js';
 import type { ExperimentRecord, ExperimentStore, StoredExperiment } from '../store/experiment-store.js';
 import { advanceTrial, type TrialContext } from './advance-trial.js';
+import { awaitingChecks, doneScoring, newChecks } from './checks/added-checks.js';
+import type { Scorers } from './checks/scorers.js';
 import { addSetups } from './setup-summary.js';
 import { isRetryable, isInProgress, withoutResult } from './no-result.js';
 
@@ -23,6 +26,7 @@ export interface ExperimentDeps {
   datasets: DatasetVersions;
   /** Returns null if no analysis model is set. */
   judge(): Judge | null;
+  scorers: Scorers;
   notices: Channel<Notice>;
 }
 
@@ -36,7 +40,8 @@ const isStorageFailure = (error: unknown) =>
   /^(SQLITE_(FULL|BUSY|IOERR|CANTOPEN)|ENOSPC)/.test(codeOf(error) ?? '');
 
 /** The total cost cap does not count the judge, so it does not block a trial that only needs judging. */
-const needsOnlyJudging = ({ noResult, runId }: Trial) => noResult === 'judge_failed' && runId !== null;
+const needsOnlyJudging = ({ noResult, runId }: Trial) =>
+  (noResult === 'judge_failed' || noResult === 'scorer_failed') && runId !== null;
 
 /**
  * Keeps one experiment's trials in step with their runs, and starts more runs up to its concurrency. It acts only on
@@ -64,6 +69,7 @@ export class ExperimentRunner {
     if (unlinked) await this.#linkOrphanedRuns();
     this.#trials.forEach((trial, position) => isInProgress(trial) && this.#refresh(position));
     await this.#startQueuedOrRetry();
+    void this.#scoreAddedChecks();
   }
 
   runChanged(runId: string): void {
@@ -108,6 +114,22 @@ export class ExperimentRunner {
     return count;
   }
 
+  /** Stores more checks. `scored` resolves once the runs have been scored on them, which plays nothing. */
+  async addChecks(given: Check[]): Promise<{ added: number; scored: Promise<void> }> {
+    const added = await this.#serially(async () => {
+      const experiment = this.#experiment;
+      const checks = newChecks(experiment, given);
+      if (checks.length === 0) return 0;
+      const played = [...this.#trials.entries()].filter(([, { arms, original }]) => arms || original);
+      const trials = new Map(
+        played.map(([at, trial]) => [at, awaitingChecks(trial, experiment, checks.length)]),
+      );
+      await this.#save(trials, { checks: [...experiment.checks, ...checks], decidedBy: 'checks' });
+      return checks.length;
+    });
+    return { added, scored: this.#scoreAddedChecks() };
+  }
+
   async close(): Promise<void> {
     this.#shutdown.abort();
     await Promise.all(this.#chains.values());
@@ -132,6 +154,16 @@ export class ExperimentRunner {
       );
       if (trial) trial.runId = id;
     }
+  }
+
+  async #scoreAddedChecks(): Promise<void> {
+    const waiting = [...this.#trials.keys()].filter((position) => this.#trials[position]!.scoring);
+    const limit = pLimit(this.#experiment.concurrency);
+    const score = (position: number) => {
+      this.#refresh(position);
+      return this.#chains.get(position);
+    };
+    await Promise.all(waiting.map((position) => limit(score, position)));
   }
 
   async #save(trials: Map<number, Trial>, change: Partial<ExperimentRecord> = {}): Promise<void> {
@@ -237,7 +269,7 @@ export class ExperimentRunner {
   async #step(position: number): Promise<void> {
     let current = this.#trials[position]!;
     if (current.status === 'queued') return;
-    const { replay, datasets, judge } = this.#deps;
+    const { replay, datasets, judge, scorers } = this.#deps;
     const { signal } = this.#shutdown;
     const save: TrialContext['save'] = (trial, setups) =>
       this.#withStorageRetry(() =>
@@ -247,10 +279,11 @@ export class ExperimentRunner {
           return (current = await this.#saveTrial(position, trial, setups));
         }),
       );
-    const context = { replay, datasets, judge, signal, save, experiment: () => this.#experiment };
+    const context = { replay, datasets, judge, scorers, signal, save, experiment: () => this.#experiment };
     try {
       await save(await this.#withStorageRetry(() => advanceTrial(current, context)));
     } catch (error) {
+      if (!signal.aborted && current.scoring) await save(doneScoring(current, messageOf(error)));
       if (signal.aborted || !isInProgress(current)) throw error;
       this.#logFailure(error);
       // Fail the trial. Otherwise it might never be refreshed again, and would hold its concurrency slot for ever.
@@ -262,7 +295,7 @@ export class ExperimentRunner {
   async #saveTrial(position: number, given: Trial, setups?: RunDetail['setups']): Promise<Trial> {
     const { merged, references } = setups ? addSetups(this.#experiment, setups) : {};
     const trial = { ...given, ...references };
-    if (JSON.stringify(trial) !== JSON.stringify(this.#trials[position])) {
+    if (stringifyJson(trial) !== stringifyJson(this.#trials[position])) {
       await this.#save(new Map([[position, trial]]), merged);
     }
     return this.#trials[position]!;

@@ -1,14 +1,22 @@
 import { createHash } from 'node:crypto';
-import type { ArmOutcome, CheckOutcome, Trial } from '../../src/lib/protocol/experiment.js';
+import { allPassed, checksOf, type Checked } from '../../src/lib/domain/check-results.js';
 import { stringifyJson } from '../../src/lib/domain/json.js';
 import { sumMeasures } from '../../src/lib/domain/measures.js';
-
-import type { ArmName, RunDetail } from '../../src/lib/protocol/run.js';
+import type { ArmOutcome, CheckOutcome, Trial } from '../../src/lib/protocol/experiment.js';
+import type { ArmName, ArmTurn, RunDetail } from '../../src/lib/protocol/run.js';
 import type { Judge } from '../analysis/judge.js';
-import { AppError, messageOf } from '../util/errors.js';
-
 import type { ExperimentRecord } from '../store/experiment-store.js';
-import { runCheck } from './checks.js';
+import {
+  armConversation,
+  originalConversation,
+  recordedConversation,
+  type Conversation,
+  type WholeToolCalls,
+} from './checks/conversation.js';
+import { gradeRubric } from './checks/graders.js';
+import { runCheck } from './checks/run-check.js';
+import type { Scorers } from './checks/scorers.js';
+import { isInProgress } from './no-result.js';
 
 const turnsOf = (run: RunDetail, arm: ArmName) =>
   run.arms[arm]!.turns.filter(({ status }) => status !== 'skipped');
@@ -34,24 +42,45 @@ export function measureArm(run: RunDetail, arm: ArmName): ArmOutcome {
 export interface ScoringContext {
   experiment: ExperimentRecord;
   judge: Judge | null;
+  scorers: Scorers;
+  toolCalls: WholeToolCalls;
   signal: AbortSignal;
 }
 
-export function requireJudge(judge: Judge | null): Judge {
-  if (!judge) throw new AppError('unavailable', 'No analysis model is set.');
-  return judge;
+/** An arm or the original, to be checked. */
+interface Subject {
+  run: RunDetail;
+  conversation: Conversation;
+  /** As the judge reads them. */
+  turns: ArmTurn[];
+  /** The outcomes that this same conversation already has. */
+  known: CheckOutcome[];
 }
 
-/**
- * Returns the earlier rubric grade if the arm's answers are unchanged. A failed grading is repeated only on a retry,
- * which moves the trial out of `completed`.
- */
-function earlierGrade(earlier: Trial, arm: ArmName, { fingerprint }: ArmOutcome, index: number) {
-  const outcome =
-    earlier.arms?.[arm]?.fingerprint === fingerprint ? earlier.arms[arm].checks[index] : undefined;
-  return outcome?.passed === null && earlier.status !== 'completed' ? undefined : outcome;
+async function checkAll(
+  { conversation, known, ...subject }: Subject,
+  trial: Trial,
+  context: ScoringContext,
+): Promise<Checked> {
+  const ids = { sessionId: trial.sessionId, caseId: trial.case?.id ?? null };
+  const checks: CheckOutcome[] = [];
+  for (const [index, check] of checksOf(context.experiment, trial).entries()) {
+    // Grading costs money or time, so it is done once. A failed grading is repeated only on a retry.
+    const earlier = known[index];
+    const isSettled = earlier && !earlier.pending && (earlier.passed !== null || !isInProgress(trial));
+    checks.push(
+      await runCheck(check, conversation, async (graded, scope) => {
+        if (isSettled) return earlier.passed === null ? { ...earlier, broke: true } : earlier;
+        return graded.type === 'rubric'
+          ? gradeRubric(graded, scope, subject, context)
+          : context.scorers.score(graded, scope, ids, context.signal);
+      }),
+    );
+  }
+  return { checks, passed: allPassed(checks) };
 }
 
+/** Scores one arm on the experiment's checks and the case's. `earlier` is the trial as it was last stored. */
 export async function checkArm(
   run: RunDetail,
   arm: ArmName,
@@ -59,32 +88,30 @@ export async function checkArm(
   context: ScoringContext,
 ): Promise<ArmOutcome> {
   const measured = measureArm(run, arm);
-  const turns = turnsOf(run, arm);
-  const totals = sumMeasures(turns.map(({ metrics }) => metrics));
-  const checks: CheckOutcome[] = [];
-  for (const [index, check] of context.experiment.checks.entries()) {
-    if (check.type !== 'rubric') checks.push(await runCheck(check, turns, totals));
-    else
-      checks.push(
-        earlierGrade(earlier, arm, measured, index) ?? (await grade(run, arm, check.rubric, context)),
-      );
-  }
-  const verdicts = checks.map(({ passed }) => passed);
-  const unknown = verdicts.length === 0 || verdicts.includes(null);
-  return { ...measured, checks, passed: verdicts.includes(false) ? false : unknown ? null : true };
+  const before = earlier.arms?.[arm];
+  const subject = {
+    run,
+    conversation: await armConversation(run, arm, context.toolCalls),
+    turns: run.arms[arm]!.turns,
+    known: before?.fingerprint === measured.fingerprint ? before.checks : [],
+  };
+  return { ...measured, ...(await checkAll(subject, earlier, context)) };
 }
 
-async function grade(
+/** Scores the recording. It is the same in every repeat, so only the first does this. */
+export async function checkOriginal(
   run: RunDetail,
-  arm: ArmName,
-  rubric: string,
-  { judge, signal }: ScoringContext,
-): Promise<CheckOutcome> {
-  try {
-    const { passed, reason } = await requireJudge(judge).grade(run, arm, rubric, signal);
-    return { passed, detail: reason };
-  } catch (error) {
-    signal.throwIfAborted();
-    return { passed: null, detail: `The judge failed: ${messageOf(error)}` };
-  }
+  earlier: Trial,
+  context: ScoringContext,
+): Promise<Trial['original']> {
+  const isWanted =
+    earlier.repeat === 0 && run.status !== 'cancelled' && checksOf(context.experiment, earlier).length > 0;
+  if (!isWanted) return earlier.original;
+  const subject = {
+    run,
+    conversation: await originalConversation(run, context.toolCalls),
+    turns: recordedConversation(run.original).turns,
+    known: earlier.original?.checks ?? [],
+  };
+  return checkAll(subject, earlier, context);
 }

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import { parseJson } from '../../src/lib/domain/json.js';
 import { codeOf, AppError, messageOf } from './errors.js';
 import { log } from './log.js';
 
@@ -27,7 +28,7 @@ export async function readJsonFile(path: string): Promise<unknown> {
 
 export function parseJsonFile(text: string, path: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch (error) {
     // The parser's own message may quote the file, and with it a secret.
     const position = /at position (\d+)/.exec(messageOf(error))?.[1];

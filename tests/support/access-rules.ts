@@ -118,7 +118,7 @@ export const ROUTES = table(
       under('POST /api/', 'session-sets comparison-config comparison-preview run-comparison review-room'),
       under('POST /api/', 'analyze-all-sessions analysis-jobs/:id/cancel experiments'),
       under(`POST ${RUN}/`, 'update fork links'),
-      under(`POST ${EXPERIMENT}/`, 'cancel retry judge links'),
+      under(`POST ${EXPERIMENT}/`, 'cancel retry judge links checks'),
       `GET ${RUN}/links`,
       `GET ${EXPERIMENT}/links`,
       under('POST /api/', 'datasets datasets/import datasets/:id/cases'),

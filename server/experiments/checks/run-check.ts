@@ -73,10 +73,3 @@ export async function runCheck(check: Check, whole: Conversation, grade: Grader)
       return answerGap ? outcome(null, answerGap) : grade(check, conversation);
   }
 }
-
-/** Whether every check passed. Null if there are none, or if none failed and one is unknown. */
-export function allPassed(outcomes: CheckOutcome[]): boolean | null {
-  const verdicts = outcomes.map(({ passed }) => passed);
-  if (verdicts.includes(false)) return false;
-  return verdicts.length === 0 || verdicts.includes(null) ? null : true;
-}

@@ -11,7 +11,7 @@ import type { SettingsStore } from '../../settings/settings-store.js';
 import { messageOf } from '../../util/errors.js';
 import { withinSeconds } from '../../util/timeouts.js';
 import { validate } from '../../util/validate.js';
-import { finalAnswer, outcome, type Conversation } from './conversation.js';
+import { finalAnswer, type Conversation } from './conversation.js';
 
 const DEFAULT_SECONDS = 30;
 const MAX_AT_ONCE = 4;
@@ -111,10 +111,11 @@ export class Scorers {
       outcomeOf(await this.#run(check.scorer, input, signal), check),
     ).catch((error: unknown) => {
       signal.throwIfAborted();
-      return outcome(
-        null,
-        `The scorer ${check.scorer} broke, which is no verdict on the answer. ${messageOf(error)}`,
-      );
+      return {
+        passed: null,
+        detail: `The scorer ${check.scorer} broke, which is no verdict on the answer. ${messageOf(error)}`,
+        broke: true,
+      };
     });
     if (result.detail === null) return result;
     const detail = (await this.#deps.redactor())?.text(result.detail) ?? result.detail;

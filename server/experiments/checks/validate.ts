@@ -5,7 +5,7 @@ import { compileSchema } from '../../util/json-schema.js';
 import { compilePattern } from '../../util/patterns.js';
 
 /** Why a check could never be evaluated, on any server. Null if it can be. */
-export async function checkProblem(check: Check): Promise<string | null> {
+async function checkProblem(check: Check): Promise<string | null> {
   try {
     if (check.type === 'matches') compilePattern(check.pattern);
     if (check.type === 'json_schema') await compileSchema(check.schema);
@@ -30,10 +30,10 @@ function missingGrader(check: Check, { hasJudge, scorerIds }: Graders): string |
   return `There is no scorer "${check.scorer}" in settings.json. ${known}`;
 }
 
-/** Refuses the first check that this server cannot evaluate, before anything is spent on playing. */
-export async function validateChecks(checks: Check[], graders: Graders): Promise<void> {
+/** Refuses the first check that cannot be evaluated. A case is kept without `graders`, since another server may play it. */
+export async function validateChecks(checks: Check[], graders?: Graders): Promise<void> {
   for (const check of checks) {
-    const problem = (await checkProblem(check)) ?? missingGrader(check, graders);
+    const problem = (await checkProblem(check)) ?? (graders && missingGrader(check, graders));
     if (problem) throw new AppError('invalid', problem);
   }
 }

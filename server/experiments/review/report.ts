@@ -19,7 +19,9 @@ import { toHtml } from '../../review/report/html.js';
 import { toMarkdown } from '../../review/report/markdown.js';
 import { box, formatTime, heading, line, when, type Block, type Span } from '../../review/report/outline.js';
 import { AppError } from '../../util/errors.js';
-import { renderReport, resultSummary, type ReportFormat } from '../report.js';
+import { resultSummary, type Markup } from '../report-summary.js';
+import { renderReport, unpassedCases, type ReportFormat } from '../report.js';
+import { stringifyJson } from '../../../src/lib/domain/json.js';
 
 export interface ReportSources {
   /** Null for a blind reader, whose report then holds only the turnout. */
@@ -122,18 +124,20 @@ export function writeReport(sources: ReportSources, format: ReportFormat | 'html
   }
   const { experiment, decision } = sighted;
   if (format === 'junit') return renderReport(experiment, format);
-  if (format === 'json') return `${JSON.stringify({ ...experiment, votes, decision }, null, 2)}\n`;
+  if (format === 'json') return `${stringifyJson({ ...experiment, votes, decision }, 2)}\n`;
   const review = reviewBlocks(sources);
   if (format === 'md')
     return renderReport(experiment, format) + (review.length ? `\n${toMarkdown(review)}` : '');
 
-  const { notes, tables } = resultSummary(experiment, { text: (text) => text, strong: (text) => text });
+  const plain: Markup = { text: (text) => text, strong: (text) => text };
+  const { notes, tables } = resultSummary(experiment, plain);
   return toHtml(experiment.name, [
     heading(1, experiment.name),
-    line({ strong: experiment.results.sentence }),
+    line({ strong: experiment.results.headline }),
     ...review.map((block) => (block.kind === 'heading' ? heading(2, block.text) : block)),
     heading(2, 'Results'),
     { kind: 'list', items: notes.map((note) => [note]) },
     ...tables.map((table): Block => ({ kind: 'table', numeric: true, ...table })),
+    ...unpassedCases(experiment, plain).map((table): Block => ({ kind: 'table', ...table })),
   ]);
 }

@@ -58,6 +58,8 @@ export const checkOutcome = z.object({
   detail: z.string().nullable(),
   /** The number that a scorer gave. */
   score: z.number().optional(),
+  /** It is unknown because the judge or a scorer broke, so a retry may decide it. */
+  broke: z.boolean().optional(),
   /** The check was added after the run, and has not been scored yet. */
   pending: z.boolean().optional(),
 });

@@ -1,3 +1,4 @@
+import { parseJson, stringifyJson } from '../../../../src/lib/domain/json.js';
 import type { Trial } from '../../../../src/lib/protocol/experiment.js';
 import type { ExperimentRecord, ExperimentStore, StoredExperiment } from '../../experiment-store.js';
 import type { Database } from '../database.js';
@@ -19,13 +20,13 @@ export function sqliteExperimentStore(db: Database): ExperimentStore {
   const running = column(
     `SELECT id FROM experiments
      WHERE status = 'running'
-        OR id IN (SELECT experiment_id FROM trials WHERE body ->> 'status' IN ('running', 'waiting'))
+        OR id IN (SELECT experiment_id FROM trials WHERE body ->> 'status' IN ('running', 'waiting') OR body ->> 'scoring')
      ORDER BY position`,
   );
 
   const save = db.transaction((experiment: ExperimentRecord, changed: Iterable<[number, Trial]> = []) => {
-    update.run(experiment.status, JSON.stringify(experiment), experiment.id);
-    for (const [position, trial] of changed) putTrial.run(experiment.id, position, JSON.stringify(trial));
+    update.run(experiment.status, stringifyJson(experiment), experiment.id);
+    for (const [position, trial] of changed) putTrial.run(experiment.id, position, stringifyJson(trial));
   });
   const create = db.transaction((stored: StoredExperiment) => {
     const { id, dataset } = stored.experiment;
@@ -40,13 +41,13 @@ export function sqliteExperimentStore(db: Database): ExperimentStore {
       const text = body.get(experimentId);
       if (!text) return null;
       return {
-        experiment: JSON.parse(text) as ExperimentRecord,
-        trials: trials.all(experimentId).map((trial) => JSON.parse(trial) as Trial),
+        experiment: parseJson(text) as unknown as ExperimentRecord,
+        trials: trials.all(experimentId).map((trial) => parseJson(trial) as unknown as Trial),
       };
     },
     async record(experimentId) {
       const text = body.get(experimentId);
-      return text ? (JSON.parse(text) as ExperimentRecord) : null;
+      return text ? (parseJson(text) as unknown as ExperimentRecord) : null;
     },
     ids: async ({ limit, offset }) => ids.all(limit, offset),
     onDataset: async (datasetId, { limit, offset }) => onDataset.all(datasetId, limit, offset),
