@@ -28,15 +28,16 @@ function idOf(input: ScoreInput, { source, author }: ScoreOrigin): string {
 }
 
 function redact(input: ScoreInput, redactor: Redactor): ScoreInput {
-  // Under its name, the value is also removed by a rule for that key, as the field of an imported file would be.
-  const [value] = Object.values(redactor.json({ [input.name]: input.value }) as Record<string, ScoreValue>);
+  // Under a key, a value is treated as it is in telemetry: rules for that key apply, and an id gets the same hash.
+  const under = <Value extends ScoreValue>(key: string, value: Value) =>
+    Object.values(redactor.json({ [key]: value }) as Record<string, Value>)[0]!;
   const clean = (text?: string | null) => text && String(redactor.json(text));
   const { sessionId, name, label, comment } = input;
   return {
     ...input,
-    sessionId: clean(sessionId),
+    sessionId: sessionId && under('session.id', sessionId),
     name: redactor.text(name),
-    value: value!,
+    value: under(name, input.value),
     label: clean(label),
     comment: clean(comment),
   };

@@ -26,6 +26,10 @@ export const links = {
   connect: () => '/connect',
   settings: () => '/settings',
   members: (view?: { tab: string; before?: number }) => withQuery('/members', view),
+  queues: () => '/queues',
+  queue: (id: string) => path`/queues/${id}`,
+  /** A session with a queue's rubric above it. */
+  queuedSession: (queue: string, id: string) => withQuery('/session', { id, queue }),
   analyses: () => '/analyses',
   analysis: (jobId: string) => path`/analyses/${jobId}`,
   compare: (session: string, options?: CompareOptions) => withQuery('/compare', { session, ...options }),

@@ -1,4 +1,5 @@
 // Runs in the telemetry read worker, which attaches `review.db`.
+import { parseScoreCondition } from '../../../../src/lib/domain/score-filter.js';
 import type { Score, ScoreOverview, ScoreQuery, ScoreSummary } from '../../../../src/lib/protocol/scores.js';
 import type { SessionFilter } from '../../../../src/lib/protocol/telemetry.js';
 import { groupBy } from '../../../util/group-by.js';
@@ -86,7 +87,10 @@ export function scoreOverview(sql: Connection, filter: SessionFilter): ScoreOver
      SELECT bucket, ${GROUP_COLUMNS} FROM (${scored}) GROUP BY name, bucket, label`,
     { sessions: JSON.stringify(sessions), start: bucketStarts[0], bucketMs },
   );
-  const totals = summarizeByName(groups);
+  const filtered = new Set(filter.score?.map((expression) => parseScoreCondition(expression)?.name));
+  const totals = summarizeByName(groups).sort(
+    (a, b) => Number(filtered.has(b.name)) - Number(filtered.has(a.name)),
+  );
   const byName = groupBy(groups, ({ name }) => name);
   const scores = totals.slice(0, MAX_NAMES_CHARTED).map((total) => {
     const byBucket = groupBy(byName.get(total.name) ?? [], ({ bucket }) => bucket);

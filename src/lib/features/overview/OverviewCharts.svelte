@@ -7,6 +7,7 @@
   import { formatCost, formatCount, formatDuration, formatTokens } from '$lib/ui/format.js';
   import type { ChartSeries } from '$lib/ui/plot.js';
   import Spinner from '$lib/ui/Spinner.svelte';
+  import ScoreCharts from '../scores/ScoreCharts.svelte';
   import { apiFilter } from '../session-list/filter.js';
   import type { SessionList } from '../session-list/session-list.svelte.js';
   import ModelTable from './ModelTable.svelte';
@@ -25,9 +26,9 @@
   let { list }: { list: SessionList } = $props();
   let percentile = $state<keyof typeof PERCENTILES>('p95');
 
-  const loaded = new Resource((signal) => api.get('/api/overview', apiFilter(list.params), signal)).refreshOn(
-    'sessions',
-  );
+  const loaded = new Resource((signal) => api.get('/api/overview', apiFilter(list.params), signal))
+    .refreshOn('sessions')
+    .refreshOn('scores', () => list.dependsOnScores);
   const overview = $derived(loaded.value);
 
   // A session may use several models, so session counts cannot be stacked by model.
@@ -80,6 +81,10 @@
         />
       </section>
     {/each}
+    <ScoreCharts
+      filter={() => apiFilter(list.params)}
+      onselect={(from, to) => list.change({ within: null, ...draggedPeriod(overview, from, to) })}
+    />
   </div>
   {#if overview.models.length > 0}<ModelTable {overview} onpick={(model) => list.change({ model })} />{/if}
 {:else if loaded.loading}

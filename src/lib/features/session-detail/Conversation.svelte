@@ -11,12 +11,13 @@
   import CircleAlert from '@lucide/svelte/icons/circle-exclamation-point';
   import { onMount } from 'svelte';
   import { FoldState } from '../conversation/fold-state.svelte.js';
+  import type { SessionScores } from '../scores/session-scores.svelte.js';
   import { highlightMatches, matches, patternFor, turnsMatching } from './find.js';
   import SessionPreamble from './SessionPreamble.svelte';
   import TurnList from './TurnList.svelte';
   import TurnView from './TurnView.svelte';
 
-  let { session }: { session: Session } = $props();
+  let { session, scores }: { session: Session; scores: SessionScores } = $props();
   let list = $state<TurnList>();
 
   const folds = new FoldState().shareAs('session');
@@ -99,7 +100,14 @@
     {/snippet}
     {#snippet turn(index)}
       {#if session.turns[index]}
-        <TurnView sessionId={session.sessionId} turn={session.turns[index]} {index} {folds} {startsOpen} />
+        <TurnView
+          sessionId={session.sessionId}
+          turn={session.turns[index]}
+          {index}
+          {folds}
+          {scores}
+          {startsOpen}
+        />
       {/if}
     {/snippet}
   </TurnList>

@@ -8,13 +8,16 @@
   import { formatDateTime, formatDuration, formatTokens, nanosToMs } from '$lib/ui/format.js';
   import SessionAnalysis from '../analysis/SessionAnalysis.svelte';
   import SimilarSessions from '../analysis/SimilarSessions.svelte';
+  import type { SessionScores } from '../scores/session-scores.svelte.js';
+  import SessionScoresPanel from '../scores/SessionScoresPanel.svelte';
   import AsideSection from './AsideSection.svelte';
   import { formatMeasure } from '$lib/domain/measure-kinds.js';
   import { TOTALS } from './session.js';
   import RunLinks from './RunLinks.svelte';
 
   /** `runs` is undefined for a guest, who may not list them. */
-  let { session, runs }: { session: Session; runs: RunSummary[] | undefined } = $props();
+  let { session, scores, runs }: { session: Session; scores: SessionScores; runs: RunSummary[] | undefined } =
+    $props();
 
   const me = getMe();
   const sessionId = $derived(session.sessionId);
@@ -53,6 +56,12 @@
     </p>
   {/if}
 </AsideSection>
+
+{#if me.may('browse')}
+  <AsideSection title="Scores" headed={false}>
+    <SessionScoresPanel {scores} turns={session.turns} />
+  </AsideSection>
+{/if}
 
 <AsideSection title="Analysis" headed={false}>
   <SessionAnalysis

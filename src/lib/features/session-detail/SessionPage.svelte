@@ -8,6 +8,8 @@
   import PageHeader from '$lib/ui/PageHeader.svelte';
   import RelativeTime from '$lib/ui/RelativeTime.svelte';
   import Tabs from '$lib/ui/Tabs.svelte';
+  import QueueBar from '../scores/queues/QueueBar.svelte';
+  import { SessionScores } from '../scores/session-scores.svelte.js';
   import SessionBadges from '../session-list/SessionBadges.svelte';
   import ResourceFallback from '../shell/ResourceFallback.svelte';
   import Conversation from './Conversation.svelte';
@@ -25,6 +27,7 @@
 
   const me = getMe();
   const loaded = liveSession(() => id);
+  const scores = new SessionScores(() => id);
   const runs = new Resource(async (signal) =>
     me.may('browse')
       ? api.get('/api/comparison-runs', { sourceSessionId: id, limit: 1000 }, signal)
@@ -51,10 +54,11 @@
         {#if me.may('browse')}<SessionActions {session} runs={runs.value ?? []} />{/if}
       </PageHeader>
     </div>
+    {#if scores.queueId && me.may('browse')}<QueueBar {scores} queueId={scores.queueId} />{/if}
     <div class="panes"><Tabs label="Part of the session" options={PANES} bind:value={pane} /></div>
     <div class="body">
-      <div class="conversation fill grow"><Conversation {session} /></div>
-      <aside aria-label="Details"><SessionAside {session} runs={runs.value} /></aside>
+      <div class="conversation fill grow"><Conversation {session} {scores} /></div>
+      <aside aria-label="Details"><SessionAside {session} {scores} runs={runs.value} /></aside>
     </div>
   </div>
 {:else}

@@ -7,6 +7,7 @@
   import Switch from '$lib/ui/Switch.svelte';
   import ArrowLeftRight from '@lucide/svelte/icons/arrow-left-right';
   import { FoldState } from '../conversation/fold-state.svelte.js';
+  import { SessionScores } from '../scores/session-scores.svelte.js';
   import { liveSession } from './session.js';
   import SessionPicker from './SessionPicker.svelte';
   import SessionPreamble from './SessionPreamble.svelte';
@@ -20,11 +21,13 @@
   const me = getMe();
   const folds = new FoldState();
   const loaded = { left: liveSession(() => left), right: liveSession(() => right) };
+  const [leftScores, rightScores] = [new SessionScores(() => left), new SessionScores(() => right)];
   const sides = $derived(
     Object.entries(loaded).map(([key, { value, error }]) => ({
       key,
       label: key === 'left' ? 'Left' : 'Right',
       error,
+      scores: key === 'left' ? leftScores : rightScores,
       session: error ? null : value,
     })),
   );
@@ -67,11 +70,11 @@
     {/snippet}
     {#snippet turn(index)}
       <div class="pair">
-        {#each sides as { key, label, session } (key)}
+        {#each sides as { key, label, session, scores } (key)}
           <div class="stack" role="group" aria-label={label}>
             <span class="label eyebrow">{label}</span>
             {#if session?.turns[index]}
-              <TurnView sessionId={session.sessionId} turn={session.turns[index]} {index} {folds} />
+              <TurnView sessionId={session.sessionId} turn={session.turns[index]} {index} {folds} {scores} />
             {:else if session}
               <p class="ended muted">This session has no turn {index + 1}.</p>
             {/if}

@@ -13,6 +13,9 @@
   import { turnBlocks } from '../conversation/blocks.js';
   import Blocks from '../conversation/Blocks.svelte';
   import type { FoldState } from '../conversation/fold-state.svelte.js';
+  import LabelButtons from '../scores/LabelButtons.svelte';
+  import type { SessionScores } from '../scores/session-scores.svelte.js';
+  import TurnScores from '../scores/TurnScores.svelte';
   import TurnMetrics from './TurnMetrics.svelte';
   import TurnTraces from './TurnTraces.svelte';
 
@@ -21,10 +24,11 @@
     turn: Turn;
     index: number;
     folds: FoldState;
+    scores: SessionScores;
     startsOpen?: (text: string) => boolean;
   }
 
-  let { sessionId, turn, index, folds, startsOpen }: Props = $props();
+  let { sessionId, turn, index, folds, scores, startsOpen }: Props = $props();
 
   const me = getMe();
   const blocks = $derived(turnBlocks(turn));
@@ -65,9 +69,12 @@
     {/if}
   </div>
 
+  <TurnScores {scores} {turn} />
+
   <div class="foot row wrap">
     <TurnMetrics {turn} />
-    <span class="actions row">
+    <span class="actions row wrap">
+      <LabelButtons {scores} {turn} />
       {#if turn.traceIds.length > 1}
         <TurnTraces traceIds={turn.traceIds} />
       {:else if turn.trace_id}

@@ -7,6 +7,7 @@
   import { isFiltered, NO_FILTER } from './filter.js';
   import FilterChip from './FilterChip.svelte';
   import FilterForm from './FilterForm.svelte';
+  import ScoreFilter from './ScoreFilter.svelte';
   import type { SessionList } from './session-list.svelte.js';
   import TimeFilter from './TimeFilter.svelte';
 
@@ -70,6 +71,7 @@
         </FilterForm>
       {/snippet}
     </FilterChip>
+    <ScoreFilter {list} />
     {#each [...attributes, ''] as pair, index (index)}
       {const [key, ...value] = $derived(pair.split('='))}
       <FilterChip label="Attribute" value={pair} onclear={() => setAttribute(index, null)}>

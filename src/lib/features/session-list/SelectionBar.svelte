@@ -12,6 +12,7 @@
   import Flask from '@lucide/svelte/icons/flask-conical';
   import ScanSearch from '@lucide/svelte/icons/scan-search';
   import X from '@lucide/svelte/icons/x';
+  import BulkLabel from '../scores/BulkLabel.svelte';
   import { MAX_SELECTED, type SessionList } from './session-list.svelte.js';
 
   // Servers and proxies reject longer URLs, so a larger selection is saved as a set and linked by its id.
@@ -66,6 +67,7 @@
     Side by side
   </Button>
   <Button needs="curate" icon={Bookmark} onclick={() => (saving = 'set')}>Save as set</Button>
+  <BulkLabel sessionIds={ids} />
   <Button needs="analyze" icon={ScanSearch} onclick={() => analyse().catch(toastError)}>Analyse</Button>
   <Button needs="replay" icon={Flask} variant="primary" onclick={experiment}>Start an experiment</Button>
   <Button icon={X} variant="ghost" label="Clear the selection" onclick={() => list.selected.clear()} />

@@ -6,6 +6,9 @@
   import ArrowDown from '@lucide/svelte/icons/arrow-down';
   import ArrowUp from '@lucide/svelte/icons/arrow-up';
   import { onMount } from 'svelte';
+  import { scoreColumns } from '../scores/columns.js';
+  import ScoreHeadings from './ScoreHeadings.svelte';
+  import ScoreColumnPicker from '../scores/ScoreColumnPicker.svelte';
   import { sortOf, SORTS } from './filter.js';
   import type { SessionList } from './session-list.svelte.js';
   import SessionTableRow from './SessionTableRow.svelte';
@@ -27,11 +30,14 @@
   const ids = $derived(rows.map((row) => row.session_id));
   const tickedHere = $derived(ids.filter((id) => list.selected.has(id)).length);
   const { sort, order } = $derived(sortOf(list.params));
+  const scores = $derived(scoreColumns(rows, list.params));
+  const sorted = $derived(list.params.get('sortScore') ? null : sort);
 
   function sortBy(key: SessionQuery['sort']) {
     list.change({
       sort: key === 'start' ? null : key,
-      order: key === sort && order === 'desc' ? 'asc' : null,
+      sortScore: null,
+      order: key === sorted && order === 'desc' ? 'asc' : null,
     });
   }
 
@@ -86,6 +92,9 @@
         <th>
           <span class="row">
             <span class="grow">Session</span>
+            {#if rows.some((row) => row.scores) || list.params.has('column')}<ScoreColumnPicker
+                columns={scores}
+              />{/if}
             <select
               aria-label="Sort by"
               value={sort}
@@ -97,14 +106,15 @@
             </select>
           </span>
         </th>
+        <ScoreHeadings {list} names={scores} />
         {#each COLUMNS as [key, width] (key)}
           <th
             class={['num', { figure: key !== 'start' }]}
             style:--width="{width}px"
-            aria-sort={key === sort ? `${order}ending` : undefined}
+            aria-sort={key === sorted ? `${order}ending` : undefined}
           >
             <button type="button" onclick={() => sortBy(key)}>
-              {#if key === sort}{#if order === 'asc'}<ArrowUp />{:else}<ArrowDown />{/if}{/if}
+              {#if key === sorted}{#if order === 'asc'}<ArrowUp />{:else}<ArrowDown />{/if}{/if}
               {SORTS[key]}
             </button>
           </th>
@@ -115,6 +125,7 @@
       {#each rows as row (row.session_id)}
         <SessionTableRow
           {row}
+          {scores}
           href={links.session(row.session_id, undefined, list.params.get('q'))}
           selected={list.selected.has(row.session_id)}
           onselect={(selected, range) => tick(row.session_id, selected, range)}
@@ -132,7 +143,7 @@
   table {
     table-layout: fixed;
   }
-  th {
+  thead :global(th) {
     position: sticky;
     top: 0;
     z-index: 2;

@@ -11,18 +11,21 @@
   } from '$lib/ui/format.js';
   import ModelName from '$lib/ui/ModelName.svelte';
   import RelativeTime from '$lib/ui/RelativeTime.svelte';
+  import ScoreSummaryText from '../scores/ScoreSummaryText.svelte';
   import MatchedPassage from './MatchedPassage.svelte';
   import SessionBadges from './SessionBadges.svelte';
 
   interface Props {
     row: SessionRow;
+    /** The names of the scores that have a column. */
+    scores: string[];
     href: string;
     selected: boolean;
     /** `range` is set when Shift was held. */
     onselect: (selected: boolean, range: boolean) => void;
   }
 
-  let { row, href, selected, onselect }: Props = $props();
+  let { row, scores, href, selected, onselect }: Props = $props();
   const title = $derived(row.first_message?.trim() || row.session_id);
   const origin = $derived([row.service_name, row.user_id].filter(Boolean).join(' · '));
 </script>
@@ -54,8 +57,17 @@
       {#if row.error_count > 0}<span class="narrow">
           <Badge tone="danger">{plural(row.error_count, 'error')}</Badge>
         </span>{/if}
+      {#each row.scores?.filter(({ name }) => scores.includes(name)) ?? [] as summary (summary.name)}
+        <span class="narrow"><ScoreSummaryText {summary} named /></span>
+      {/each}
     </div>
   </td>
+  {#each scores as name (name)}
+    {const summary = $derived(row.scores?.find((it) => it.name === name))}
+    <td class="figure">
+      {#if summary}<ScoreSummaryText {summary} />{/if}
+    </td>
+  {/each}
   <td class="num figure">{formatCount(row.turn_count)}</td>
   <td class="num figure">{formatCount(row.tool_call_count)}</td>
   <td class="num figure">

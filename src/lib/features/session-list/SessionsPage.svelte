@@ -12,6 +12,7 @@
   import { formatCount } from '$lib/ui/format.js';
   import PageHeader from '$lib/ui/PageHeader.svelte';
   import ChartLine from '@lucide/svelte/icons/chart-line';
+  import ListChecks from '@lucide/svelte/icons/list-checks';
   import ListTree from '@lucide/svelte/icons/list-tree';
   import ScanSearch from '@lucide/svelte/icons/scan-search';
 
@@ -32,6 +33,7 @@
     {/if}
     <Button icon={ListTree} href={links.traces()}>Traces</Button>
     {#if !list.isBlank}
+      <Button icon={ListChecks} href={links.queues()}>Queues</Button>
       <Button icon={ScanSearch} href={links.analyses()}>Analyses</Button>
       <span class="wide-only"><ImportButton /></span>
     {/if}

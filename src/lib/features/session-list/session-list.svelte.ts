@@ -16,16 +16,23 @@ export class SessionList {
   readonly rows = new Resource((signal) => {
     const paging = { limit: PAGE_SIZE, offset: (pageOf(this.params) - 1) * PAGE_SIZE };
     return api.get('/api/sessions', { ...this.#query(), ...paging }, signal);
-  }).refreshOn('sessions');
+  })
+    .refreshOn('sessions')
+    .refreshOn('scores');
 
-  readonly facets = new Resource((signal) =>
-    api.get('/api/session-facets', apiFilter(this.params), signal),
-  ).refreshOn('sessions');
+  readonly facets = new Resource((signal) => api.get('/api/session-facets', apiFilter(this.params), signal))
+    .refreshOn('sessions')
+    .refreshOn('scores', () => this.dependsOnScores);
 
   readonly sets = new Resource((signal) => api.get('/api/session-sets', {}, signal));
 
   get params(): URLSearchParams {
     return page.url.searchParams;
+  }
+
+  /** Whether a new score can change which sessions match. A search also finds labels. */
+  get dependsOnScores(): boolean {
+    return this.params.has('score') || this.params.has('q');
   }
 
   /** True if no session has been recorded at all, as opposed to none matching the filter. */
@@ -61,6 +68,6 @@ export class SessionList {
   }
 
   #query(): Query {
-    return { ...apiFilter(this.params), ...sortOf(this.params) };
+    return { ...apiFilter(this.params), ...sortOf(this.params), sortScore: this.params.get('sortScore') };
   }
 }

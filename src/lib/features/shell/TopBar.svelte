@@ -23,7 +23,7 @@
       label: 'Sessions',
       href: links.sessions(),
       key: 's',
-      paths: /^\/($|session|side-by-side|traces|analyses)/,
+      paths: /^\/($|session|side-by-side|traces|analyses|queues)/,
     },
     { label: 'Overview', href: links.overview(), key: 'o', paths: /^\/overview/ },
     { label: 'Runs', href: links.runs(), key: 'r', paths: /^\/(runs|compare)/ },
