@@ -6,6 +6,7 @@ import { AppError, messageOf } from '../util/errors.js';
 import { validate } from '../util/validate.js';
 import type { Access } from '../access/index.js';
 import { describeRequest, isAudited } from './audit.js';
+import { blankIdIn } from './blank-ids.js';
 import { errorHandler } from './error-handler.js';
 import { guard, isRequirement } from '../access/guard.js';
 import type { Route } from './route.js';
@@ -107,5 +108,11 @@ export function createRouter(routes: Route[], deps: RouterDeps): Router {
         .send(answer instanceof Uint8Array ? answer : stringifyJson(answer));
     });
   }
+  router.use((request, _response, next) => {
+    const blank = blankIdIn(routes, request.method, request.path);
+    if (blank === null) return next();
+    deps.authenticator.checkAddress(request);
+    throw new AppError('invalid', `The ${blank} in the address is blank.`);
+  });
   return router.use(errorHandler);
 }

@@ -66,7 +66,7 @@ export function loginRoutes(access: Access) {
         const { token, email, password } = body;
         if (token !== undefined) return browsers.tryToken(request, () => logInWithToken(token, context));
         if (email === undefined || password === undefined) {
-          throw new AppError('invalid', 'Body: Give an email and a password, or a token.');
+          throw new AppError('invalid', 'Give an email and a password, or a token.');
         }
         const person = await browsers.tryPassword(request, email, () => passwords.verify(email, password));
         if (body.adoptGuest) await members.adoptGuest(person, await browsers.visitor(request));

@@ -1,4 +1,6 @@
+import { describeIssues } from '../domain/field-wording.js';
 import { isJsonObject, stringifyJson, tryParseJson } from '../domain/json.js';
+import type { InputIssue } from '../protocol/common.js';
 import type {
   ResponseOf,
   ApiPath,
@@ -52,6 +54,12 @@ function contentOf(body: unknown): RequestInit {
   return { body: stringifyJson(body), headers: { 'content-type': 'application/json' } };
 }
 
+function reasonIn(body: string): string | null {
+  const failure = tryParseJson(body);
+  if (!isJsonObject(failure) || typeof failure.error !== 'string') return null;
+  return Array.isArray(failure.issues) ? describeIssues(failure.issues as unknown as InputIssue[]) : failure.error;
+}
+
 async function fetchText(method: string, url: string, body?: unknown, signal?: AbortSignal): Promise<string> {
   let response: Response;
   let text: string;
@@ -63,9 +71,7 @@ async function fetchText(method: string, url: string, body?: unknown, signal?: A
     throw new ApiError(0, 'Lockstep cannot be reached. Check that the server is running.');
   }
   if (response.ok) return text;
-  const failure = tryParseJson(text);
-  const reason = isJsonObject(failure) && typeof failure.error === 'string' ? failure.error : null;
-  throw new ApiError(response.status, reason ?? `The server answered ${response.status}.`);
+  throw new ApiError(response.status, reasonIn(text) ?? `The server answered ${response.status}.`);
 }
 
 async function fetchJson<T>(...request: Parameters<typeof fetchText>): Promise<T> {

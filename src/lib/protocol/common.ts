@@ -8,6 +8,12 @@ export const isoTime = z.string().meta({ format: 'date-time' });
 export const success = z.object({ success: z.literal(true) });
 export const SUCCESS = { success: true } as const;
 
+/** One wrong value in a request. An error's `issues` lists them, so that a form can name its own fields. */
+export interface InputIssue {
+  path: (string | number)[];
+  message: string;
+}
+
 export const MAX_PAGE_SIZE = 10_000;
 
 /** The `limit` and `offset` of a list's query. */
