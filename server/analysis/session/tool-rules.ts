@@ -1,10 +1,10 @@
 import type { Finding } from '../../../src/lib/protocol/analysis.js';
 import type { ToolCall } from '../../../src/lib/protocol/conversation.js';
 import { isJsonObject } from '../../../src/lib/domain/json.js';
+import { failureOf } from '../../../src/lib/domain/tool-failures.js';
 import type { Json } from '../../../src/lib/protocol/json.js';
 import { excerpt } from '../../util/failures.js';
 import { digestOf } from '../digest.js';
-import { asText } from '../prompts.js';
 import { findingAt, type ConversationTurn } from './conversation.js';
 
 const MIN_LOOP_REPETITIONS = 3;
@@ -27,14 +27,6 @@ function withSortedKeys(value: Json): unknown {
       .sort()
       .map((key) => [key, withSortedKeys(value[key]!)]),
   };
-}
-
-/** Many tools report a failure in their result, while their span has no error. */
-function failureOf({ error, output }: ToolCall): string | null {
-  if (error !== null) return error;
-  if (typeof output === 'string') return /^\s*\w*(error|exception):/i.test(output) ? output : null;
-  if (!isJsonObject(output)) return null;
-  return output.error ? asText(output.error) : output.isError === true ? asText(output) : null;
 }
 
 /** Finds a short cycle of calls that starts at `start` and repeats within one turn. Returns all of its repetitions. */

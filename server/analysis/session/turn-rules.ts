@@ -1,6 +1,7 @@
 import type { Finding } from '../../../src/lib/protocol/analysis.js';
 import { formatCost, formatDuration, formatTokens } from '../../../src/lib/domain/format.js';
 import { excerpt } from '../../util/failures.js';
+import { closesConversation } from './closing.js';
 import { findingAt, type ConversationTurn } from './conversation.js';
 
 /**
@@ -12,7 +13,7 @@ const MIN_EXCESS = { ms: 5000, dollars: 0.01, tokens: 4000 };
 const ALWAYS_SLOW_MS = 120_000;
 const MIN_REPEATED_ANSWERS = 3;
 
-function failedOrUnanswered(turn: ConversationTurn): Finding[] {
+function failedOrUnanswered(turn: ConversationTurn, isLast: boolean): Finding[] {
   const failedCall = turn.modelCalls.findLast(({ error }) => error !== null);
   const error = turn.error ?? failedCall?.error;
   const answered = turn.output.trim() !== '';
@@ -23,7 +24,7 @@ function failedOrUnanswered(turn: ConversationTurn): Finding[] {
     const severity = turn.error === null && answered ? 'warning' : 'error';
     findings.push(findingAt(turn, { kind: 'turn_failed', severity, message }, failedCall));
   }
-  if (turn.userInput && !answered) {
+  if (turn.userInput && !answered && !(isLast && closesConversation(turn))) {
     const lastCall = turn.toolCalls.at(-1);
     const message = `The user got no answer${lastCall ? ` after ${lastCall.name} was called` : ''}.`;
     findings.push(findingAt(turn, { kind: 'unanswered', severity: 'error', message }));
@@ -117,5 +118,5 @@ function contextGrowth(turns: ConversationTurn[]): Finding[] {
 export function turnFindings(turns: ConversationTurn[]): Finding[] {
   return [repeatedAnswers, slowTurns, costlyTurns, contextGrowth]
     .flatMap((rule) => rule(turns))
-    .concat(turns.flatMap(failedOrUnanswered));
+    .concat(turns.flatMap((turn) => failedOrUnanswered(turn, turn === turns.at(-1))));
 }

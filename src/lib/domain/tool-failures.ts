@@ -3,6 +3,27 @@ import type { Json } from '../protocol/json.js';
 import type { ArmToolCall, RunDetail } from '../protocol/run.js';
 import { isJsonObject, stringifyJson, tryParseJson } from './json.js';
 
+/** The start of a text that is an error message, and not prose about errors. */
+const ERROR_MESSAGE =
+  /^\s*(?:[\w.]*(?:error|exception):|an error occurred\b|error (?:executing|calling|running|invoking) tool\b|traceback \(most recent)/i;
+const MAX_CAUSE_LENGTH = 200;
+
+/** Many tools return an error as an ordinary result, with no flag. Returns that error, or null if there is none. */
+export function errorInResult(output: Json | undefined): string | null {
+  const value = (typeof output === 'string' && output.startsWith('{') && tryParseJson(output)) || output;
+  if (typeof value === 'string') return ERROR_MESSAGE.test(value.slice(0, MAX_CAUSE_LENGTH)) ? value : null;
+  if (!isJsonObject(value)) return null;
+  const { error, status, ok, success, isError, result } = value;
+  if (error) return typeof error === 'string' ? error : stringifyJson(error);
+  if (status === 'error' || ok === false || success === false || isError === true) return stringifyJson(value);
+  // Google's ADK wraps a tool's text in `result`.
+  return typeof result === 'string' ? errorInResult(result) : null;
+}
+
+/** Why a call failed, or likely failed. The session list, the session page and analysis all count by this. */
+export const failureOf = ({ error, output }: Pick<ToolCall, 'error' | 'output'>): string | null =>
+  error ?? errorInResult(output);
+
 // A control whose tools fail where the original's worked is not the recorded agent: it may lack the user's identity,
 // a login or the data. Both arms then answer from errors, and can agree or pass checks for no good reason.
 
@@ -15,26 +36,24 @@ const ERROR_TEXT = /^\W*(?:\w*(?:error|exception)\b|an error occurred|traceback\
 const REFUSAL =
   /\b(?:not found|no such|unauthori[sz]ed|forbidden|(?:access|permission) denied|not (?:logged|signed) in)\b/i;
 const ERROR_STATUS = /^(?:error|failed|failure)$/i;
-const MAX_CAUSE_LENGTH = 200;
 
-/** Most tools return their errors to the model as an ordinary result, with no flag. */
-function errorIn(output: Json): string | null {
+/** Looser than `errorInResult`. That is safe here, where a result is compared with the original's. */
+function suspectedErrorIn(output: Json): string | null {
   const value = (typeof output === 'string' && output.startsWith('{') && tryParseJson(output)) || output;
   if (typeof value === 'string') {
     const isRefusal = value.length <= MAX_CAUSE_LENGTH && REFUSAL.test(value);
     return isRefusal || ERROR_TEXT.test(value.slice(0, MAX_CAUSE_LENGTH)) ? value : null;
   }
   if (!isJsonObject(value)) return null;
-  const { error, status, ok, success, isError, result, detail } = value;
-  if (error) return typeof error === 'string' ? error : stringifyJson(error);
-  const saysFailed = typeof status === 'string' && ERROR_STATUS.test(status);
-  if (saysFailed || ok === false || success === false || isError === true) return stringifyJson(value);
-  // Google's ADK wraps a tool's text in `result`, and FastAPI gives its errors as `detail`.
+  const { status, result, detail } = value;
+  if (typeof status === 'string' && ERROR_STATUS.test(status)) return stringifyJson(value);
+  // FastAPI gives its errors as `detail`.
   const text = result ?? detail;
-  return typeof text === 'string' ? errorIn(text) : null;
+  return typeof text === 'string' ? suspectedErrorIn(text) : null;
 }
 
-const failureOf = ({ error, output }: Pick<ToolCall, 'error' | 'output'>) => error ?? errorIn(output);
+const suspectedFailureOf = (call: Pick<ToolCall, 'error' | 'output'>) =>
+  failureOf(call) ?? suspectedErrorIn(call.output);
 
 export interface ToolFailure {
   tool: string;
@@ -52,13 +71,13 @@ export function newToolFailures(
 ): ToolFailure[] {
   const failures = new Map<string, string>();
   for (const call of calls) {
-    const cause = call.source === 'live' ? failureOf(call) : null;
+    const cause = call.source === 'live' ? suspectedFailureOf(call) : null;
     if (cause === null || cause === CALL_REJECTED || cause === CALL_UNFINISHED) continue;
     if (failures.has(call.name)) continue;
     const sameTool = ({ name }: { name: string }) => name === call.name;
     const inTurn = original[turn]?.filter(sameTool) ?? [];
     const recorded = inTurn.length > 0 ? inTurn : original.flat().filter(sameTool);
-    if (recorded.some((it) => failureOf(it) !== null)) continue;
+    if (recorded.some((it) => suspectedFailureOf(it) !== null)) continue;
     const line = cause.slice(0, MAX_CAUSE_LENGTH).toWellFormed().replace(/\s+/g, ' ').trim();
     failures.set(call.name, cause.length > MAX_CAUSE_LENGTH ? `${line}…` : line);
   }
