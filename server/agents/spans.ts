@@ -89,6 +89,7 @@ export function modelCallAttributes(
     'gen_ai.request.seed': parameters.seed,
     'gen_ai.request.stop_sequences': parameters.stopSequences,
     'gen_ai.request.reasoning_effort': parameters.reasoningEffort,
+    'gen_ai.request.service_tier': request.otherSettings?.service_tier,
     'gen_ai.system_instructions': systemPrompt
       ? stringifyJson([{ type: 'text', content: systemPrompt }])
       : null,

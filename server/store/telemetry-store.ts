@@ -6,6 +6,7 @@ import type { RecordedCall } from '../../src/lib/protocol/request.js';
 import type {
   NewSessionSet,
   Overview,
+  OverviewQuery,
   SessionFacets,
   SessionFilter,
   SessionQuery,
@@ -93,7 +94,7 @@ export interface TelemetryReads extends ScoreReads {
 
   sessions(query: SessionQuery & SessionScope): Promise<SessionRow[]>;
   facets(filter: SessionScope): Promise<SessionFacets>;
-  overview(filter: SessionScope): Promise<Overview>;
+  overview(query: OverviewQuery & SessionScope): Promise<Overview>;
   replaySessionIds(): Promise<string[]>;
   /** Members whose sessions are gone are listed only with `withMissing`. */
   sets(options?: { withMissing: boolean }): Promise<SessionSet[]>;

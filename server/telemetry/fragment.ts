@@ -71,6 +71,7 @@ export interface CallStep extends Step {
   /** A wrapper span sent one token count for several calls, and another of those calls holds it. */
   isCountedElsewhere?: boolean;
   cost?: number;
+  serviceTier?: string;
   firstTokenMs?: number;
   stoppedForTool?: boolean;
   /** Attributes were dropped, or a value was cut short. */
@@ -132,6 +133,8 @@ export interface Fragment {
   endTimeUnixNano: string;
   service: string | null;
   userId: string | null;
+  environment?: string;
+  release?: string;
   dialects: string[];
   setups: Setup[];
   calls: CallStep[];

@@ -1,4 +1,5 @@
-import type { ModelPrice } from '@pydantic/genai-prices';
+import { isDeepStrictEqual } from 'node:util';
+import type { ModelPrice, PriceCalculation } from '@pydantic/genai-prices';
 import { LRUCache } from 'lru-cache';
 import type { Usage } from '../../src/lib/protocol/conversation.js';
 import type { Price } from '../../src/lib/protocol/settings.js';
@@ -8,9 +9,11 @@ export interface CallDetails {
   responseModel?: string | null;
   /** When the call was made, since prices change. Now by default. */
   at?: Date;
+  /** Such as `flex` or `priority`. Leave it out for the standard tier. */
+  serviceTier?: string;
 }
 
-/** The cost of one call in dollars, or null if its model has no known price. */
+/** The cost of one call in dollars, or null if its model has no known price on its tier. */
 export type Pricer = (
   model: string | null,
   provider: string | null,
@@ -31,6 +34,12 @@ const LOCAL_PROVIDER = /^(?:ollama|lm-?studio|llama\.?cpp|vllm)/;
 const OPEN_WEIGHTS =
   /deepseek-(?!chat|reasoner)|llama|qwen|qwq|gemma|gpt-oss|phi-?\d|glm|kimi|minimax|granite|nemotron|command-r|stral(?!.*-(?:latest|\d{4})$)/i;
 const DATE_SUFFIX = /-(?:\d{4}-\d{2}-\d{2}|\d{8})$/;
+
+/** These charge half on their flex tier. The table lists that for only some of their models. */
+const HALF_PRICE_FLEX = ['openai', 'google'];
+
+/** A call's cost as a function of its usage. */
+type Tariff = (usage: Usage) => number;
 
 /** A model's name, followed by that name with each leading `provider/` removed in turn. */
 function aliasesOf(model: string): string[] {
@@ -72,17 +81,21 @@ function costOf(rates: ModelPrice, usage: Usage): number {
 export async function createPricer(prices: Record<string, Price> = {}): Promise<Pricer> {
   const { calcPrice } = await import('@pydantic/genai-prices');
   const configured = new Map(Object.entries(prices));
-  const cache = new LRUCache<string, ModelPrice | false>({ max: MAX_CACHED_RATES });
+  const cache = new LRUCache<string, Tariff | false>({ max: MAX_CACHED_RATES });
 
-  function fromSettings(models: string[], provider: string | null): ModelPrice | undefined {
+  function fromSettings(models: string[], provider: string | null, suffix = ''): ModelPrice | undefined {
     const names = models.flatMap((model) => [`${provider}/${model}`, ...aliasesOf(model)]);
     const price = [...names, ...names.map((name) => name.replace(DATE_SUFFIX, ''))]
-      .map((name) => configured.get(name))
+      .map((name) => configured.get(name + suffix))
       .find(Boolean);
     return price && toRates(price);
   }
 
-  function fromTable(models: string[], provider: string | null, timestamp: Date): ModelPrice | undefined {
+  function fromTable(
+    models: string[],
+    provider: string | null,
+    timestamp: Date,
+  ): PriceCalculation | undefined {
     if (LOCAL_PROVIDER.test(provider ?? '')) return undefined;
     for (const model of models) {
       const [prefix] = model.includes('/') ? model.split('/') : [];
@@ -94,24 +107,49 @@ export async function createPricer(prices: Record<string, Price> = {}): Promise<
         const hosts = providers.filter((id) => !id.startsWith('openai'));
         for (const providerId of OPEN_WEIGHTS.test(name) ? hosts : [...providers, undefined]) {
           const found = calcPrice({}, name, { providerId, timestamp });
-          if (found) return found.model_price;
+          if (found) return found;
         }
       }
     }
     return undefined;
   }
 
-  return (model, provider, usage, { responseModel, at = new Date() } = {}) => {
+  /** How many times the standard price a tier costs, if that is known. */
+  function tierFactor({ model, provider }: PriceCalculation, tier: string, at: Date): Tariff | undefined {
+    const priceContext: Record<string, string> =
+      tier === 'batch' ? { processing: tier } : { service_tier: tier };
+    const variant = model.price_variants?.find(({ when }) => isDeepStrictEqual(when, priceContext));
+    if (!variant) return tier === 'flex' && HALF_PRICE_FLEX.includes(provider.id) ? () => 0.5 : undefined;
+    // The table dates a tier's rates from the day they were checked, so an earlier call takes that day's ratio.
+    const since = variant.constraint?.type === 'start_date' ? Date.parse(variant.constraint.start_date) : 0;
+    const options = { providerId: provider.id, timestamp: new Date(Math.max(since, at.getTime())) };
+    const standard = calcPrice({}, model.id, options)?.model_price;
+    const tiered = calcPrice({}, model.id, { ...options, priceContext })?.model_price;
+    return standard && tiered && ((usage) => costOf(tiered, usage) / (costOf(standard, usage) || 1));
+  }
+
+  function tariffOf(models: string[], provider: string | null, at: Date, tier?: string): Tariff | undefined {
+    const own = fromSettings(models, provider, tier && `:${tier}`);
+    if (own) return (usage) => costOf(own, usage);
+    const listed = fromTable(models, provider, at);
+    if (!listed) return undefined;
+    const rates = fromSettings(models, provider) ?? listed.model_price;
+    const factor = tier ? tierFactor(listed, tier, at) : () => 1;
+    return factor && ((usage) => costOf(rates, usage) * factor(usage));
+  }
+
+  return (model, provider, usage, { responseModel, at = new Date(), serviceTier } = {}) => {
     if (usage.inputTokens === null && usage.outputTokens === null) return null;
-    const key = JSON.stringify([model, responseModel, provider, Math.floor(at.getTime() / HALF_HOUR_MS)]);
-    let rates = cache.get(key);
-    if (rates === undefined) {
+    const period = Math.floor(at.getTime() / HALF_HOUR_MS);
+    const key = JSON.stringify([model, responseModel, provider, serviceTier, period]);
+    let tariff = cache.get(key);
+    if (tariff === undefined) {
       const models = [responseModel, model].flatMap((name) =>
         name && name.length <= MAX_MODEL_NAME_LENGTH ? [name] : [],
       );
-      rates = fromSettings(models, provider) ?? fromTable(models, provider, at) ?? false;
-      cache.set(key, rates);
+      tariff = tariffOf(models, provider, at, serviceTier) ?? false;
+      cache.set(key, tariff);
     }
-    return rates ? costOf(rates, usage) : null;
+    return tariff ? tariff(usage) : null;
   };
 }

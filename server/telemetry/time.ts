@@ -1,3 +1,5 @@
+import { EARLIEST_PLAUSIBLE_MS } from '../../src/lib/domain/clock.js';
+
 /** Compares times in nanoseconds, which are decimal strings without leading zeros. */
 export const compareTimes = (a: string, b: string): number => a.length - b.length || compareText(a, b);
 
@@ -5,6 +7,12 @@ export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b
 
 export const earliest = (times: string[]): string =>
   times.reduce((a, b) => (compareTimes(a, b) <= 0 ? a : b));
+
+/** Like `earliest`, but it passes over times from a clock that was never set, if there are others. */
+export function earliestPlausible(times: string[]): string {
+  const plausible = times.filter((time) => Number(time) / 1e6 >= EARLIEST_PLAUSIBLE_MS);
+  return earliest(plausible.length > 0 ? plausible : times);
+}
 
 export const latest = (times: string[]): string => times.reduce((a, b) => (compareTimes(a, b) >= 0 ? a : b));
 

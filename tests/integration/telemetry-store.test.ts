@@ -1,5 +1,6 @@
 import { afterAll, afterEach, beforeAll } from 'vitest';
 import { ScratchStore } from '../support/telemetry-store.js';
+import { figureContract } from './store-contract/figures.js';
 import { queryContract } from './store-contract/queries.js';
 import { recordContract } from './store-contract/records.js';
 import { upkeepContract } from './store-contract/upkeep.js';
@@ -16,4 +17,5 @@ afterEach(async () => {
 
 recordContract(sqlite);
 queryContract(sqlite);
+figureContract(sqlite);
 upkeepContract(sqlite);

@@ -92,6 +92,7 @@ export const ROUTES = table(
         'GET /api/',
         'sessions session-facets overview comparison-session-ids session-sets telemetry-status',
       ),
+      'POST /api/missing-sessions',
       under(
         'GET /api/',
         'intake export agents comparison-config comparison-config/:configId comparison-runs',

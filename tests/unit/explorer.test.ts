@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { turnBlocks } from '../../src/lib/features/conversation/blocks.js';
-import { draggedPeriod, stackedByModel } from '../../src/lib/features/overview/series.js';
-import { matches, patternFor } from '../../src/lib/features/session-detail/find.js';
+import { draggedPeriod, stackedByGroup } from '../../src/lib/features/overview/series.js';
+import { termsOf } from '../../src/lib/domain/search-text.js';
+import { matches } from '../../src/lib/features/session-detail/find.js';
 import { apiFilter, pageOf, sortOf } from '../../src/lib/features/session-list/filter.js';
 import { renderBlocks } from '../../src/lib/domain/markdown.js';
 import {
@@ -59,13 +60,19 @@ describe('the address of the session list', () => {
   });
 });
 
-test('finding in a session takes symbols literally and quotes as a phrase', () => {
-  expect(matches(patternFor('$4.50 (a')!, 'cost $4.50')).toBe(true);
-  expect(matches(patternFor('4.50')!, '4x50')).toBe(false);
-  expect(matches(patternFor('"RED coat"')!, 'a red coat')).toBe(true);
-  expect(matches(patternFor('"red coat"')!, 'coat, red')).toBe(false);
-  expect(patternFor(' "" ')).toBeNull();
-});
+test.each([
+  ['$4.50 (a', 'cost $4.50', true],
+  ['4.50', '4x50', false],
+  ['"RED coat"', 'a red, coat', true],
+  ['“red coat”', 'coat, red', false],
+  ['"red coat"', 'red coats', false],
+  ['"red coa', 'red coats', true],
+  ['zurich', 'to Zürich', true],
+  ['café', 'two CAFES', true],
+  ['café', '{"name":"caf\\u00e9"}', true],
+  ['fund', 'a refund', false],
+  [' "" ', 'anything', false],
+])('finding %s in %s is %s', (query, text, found) => expect(matches(termsOf(query), text)).toBe(found));
 
 describe('the overview', () => {
   const series = (calls: number) => ({ totals: { calls }, buckets: [{ calls }] });
@@ -77,7 +84,7 @@ describe('the overview', () => {
   };
 
   test('stacks the six busiest models and the rest, up to the total', () => {
-    const stack = stackedByModel(overview, ({ calls }) => calls);
+    const stack = stackedByGroup(overview, { of: ({ calls }) => calls });
     expect(stack.map(({ label, values }) => `${label}=${values}`).join(' ')).toBe(
       'm8=8 m7=7 m6=6 m5=5 m4=4 m3=3 other=3',
     );

@@ -13,7 +13,10 @@ function refusal(schema: z.ZodType, value: unknown): InvalidInput {
   throw new Error('The value was accepted');
 }
 
-const kinds = z.discriminatedUnion('kind', [z.object({ kind: z.literal('a') }), z.object({ kind: z.literal('b') })]);
+const kinds = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('a') }),
+  z.object({ kind: z.literal('b') }),
+]);
 
 test.each<[string, z.ZodType, unknown, string]>([
   ['name', z.string().trim().min(1), '  ', 'Name must not be empty.'],
@@ -31,7 +34,12 @@ test.each<[string, z.ZodType, unknown, string]>([
   ['agent', z.strictObject({}), { colour: 1 }, 'Agent has no field called "colour".'],
   ['checks', z.array(kinds), [{ kind: 'a' }, { kind: 'c' }], 'Kind (check 2) must be a or b.'],
   ['value', z.union([z.number(), z.boolean()]), 'x', 'Value is not in any of the forms that are accepted.'],
-  ['prices', z.record(z.string(), z.object({ input: z.number() })), { 'gpt-4o': {} }, 'Input (prices, gpt-4o) is missing.'],
+  [
+    'prices',
+    z.record(z.string(), z.object({ input: z.number() })),
+    { 'gpt-4o': {} },
+    'Input (prices, gpt-4o) is missing.',
+  ],
 ])('a wrong %s is refused in plain words (%#)', (key, schema, value, sentence) => {
   const { issues, message } = refusal(z.object({ [key]: schema }), { [key]: value });
   expect(describeIssues(issues)).toBe(sentence);

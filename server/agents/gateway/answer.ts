@@ -28,6 +28,7 @@ export interface Answer {
   parts: Part[];
   usage: Usage | null;
   responseModel: string | undefined;
+  serviceTier: string | undefined;
   finish: string | undefined;
   isStreamed: boolean;
   error: string | null;
@@ -69,6 +70,7 @@ export async function readAnswer(wire: Wire, outcome: CallOutcome, keys: SeenKey
     parts: isOpaque ? [] : messages.flatMap(({ parts }) => parts),
     usage: readProviderUsage(whole.usage ?? whole.usageMetadata) ?? null,
     responseModel: asText(whole.model ?? whole.modelVersion),
+    serviceTier: asText(whole.service_tier),
     finish,
     isStreamed: read.isStreamed,
     error: errorOf(outcome, whole, text, finish !== undefined),

@@ -60,6 +60,7 @@ function spanOf(ended: EndedCall, { traceId, parentSpanId, labels }: SpanPlace):
       ...labels,
       ...modelCallAttributes(target, request, { ...answer, startedAt, firstOutputAt }),
       'gen_ai.response.id': answer.id,
+      'gen_ai.response.service_tier': answer.serviceTier,
       'server.address': route.upstream.hostname,
       'lockstep.gateway.changes': [...applied].map((key) => key.replace(/:$/, '')),
     },

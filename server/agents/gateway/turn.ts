@@ -168,7 +168,7 @@ export class GatewayTurn {
   #emitUsage(): void {
     const calls = [...this.#spent];
     if (calls.length === 0) return;
-    const sum = (key: keyof Usage) => sumKnown(calls.map(({ usage }) => usage[key]));
+    const sum = (key: keyof Usage) => sumKnown(calls.map(({ usage }) => usage[key] ?? null));
     const usage = {
       inputTokens: sum('inputTokens'),
       cachedInputTokens: sum('cachedInputTokens'),

@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { success, SUCCESS } from '../../../src/lib/protocol/common.js';
+import { id, MAX_PAGE_SIZE, success, SUCCESS } from '../../../src/lib/protocol/common.js';
 import {
   overview,
+  overviewQuery,
   sessionFacets,
   sessionFilter,
   sessionQuery,
@@ -34,11 +35,20 @@ export function sessionListRoutes(telemetry: TelemetryStore) {
     route({
       method: 'get',
       path: '/api/overview',
-      summary: 'Volume, latency, tokens, cost and errors over time, by model',
+      summary: 'Volume, latency, tokens, cost and errors over time, by model, environment or release',
       access: { may: 'browse' },
-      query: sessionFilter,
+      query: overviewQuery,
       answer: overview,
       handle: ({ query }) => telemetry.overview(query),
+    }),
+    route({
+      method: 'post',
+      path: '/api/missing-sessions',
+      summary: 'Which of these ids name no session',
+      access: { may: 'browse' },
+      body: z.object({ sessionIds: z.array(id).max(MAX_PAGE_SIZE) }),
+      answer: z.object({ sessionIds: z.array(z.string()) }),
+      handle: async ({ body }) => ({ sessionIds: await telemetry.missing(body.sessionIds) }),
     }),
     route({
       method: 'get',

@@ -9,6 +9,8 @@ export interface TokenCounts {
   cached?: number;
   cacheWrite?: number;
   reasoning?: number;
+  /** What Gemini's built-in tools added to the prompt. It is in the total, but not in `input`. */
+  toolInput?: number;
   total?: number;
 }
 
@@ -77,6 +79,7 @@ const COUNT_ALIASES: Record<keyof TokenCounts, string[]> = {
     'thoughts_token_count',
     'thoughtsTokenCount',
   ],
+  toolInput: ['tool_use_prompt_token_count', 'toolUsePromptTokenCount', 'tool_token_count'],
   total: ['total_tokens', 'totalTokens', 'total_token_count', 'totalTokenCount'],
 };
 
@@ -98,16 +101,18 @@ export const readCounts = countReader('');
 /**
  * Normalises counts so that input includes cached tokens and output includes reasoning. Those are added when
  * the library is known to exclude them, when the total only adds up with them, or when they exceed the count
- * that should contain them.
+ * that should contain them. What the total still has over is taken for thinking, which Gemini reports nowhere
+ * else on some of its APIs.
  */
 export function toUsage(counts: TokenCounts, excludes: Exclusions = {}): Usage | undefined {
-  const { input, output, cached, cacheWrite, reasoning = 0, total } = counts;
+  const { output, cached, cacheWrite, reasoning = 0, toolInput = 0, total } = counts;
+  const input = counts.input === undefined ? undefined : counts.input + toolInput;
   if (input === undefined && output === undefined) return undefined;
   const cache = (cached ?? 0) + (cacheWrite ?? 0);
   const surplus = total === undefined ? undefined : total - (input ?? 0) - (output ?? 0);
   const isLeftOut = (part: number, whole: number, known = false) =>
     known || part > whole || surplus === part || surplus === cache + reasoning;
-  return {
+  const usage = {
     inputTokens: input === undefined ? null : input + (isLeftOut(cache, input, excludes.cache) ? cache : 0),
     cachedInputTokens: cached ?? null,
     cacheWriteTokens: cacheWrite ?? null,
@@ -116,6 +121,28 @@ export function toUsage(counts: TokenCounts, excludes: Exclusions = {}): Usage |
         ? null
         : output + (isLeftOut(reasoning, output, excludes.reasoning) ? reasoning : 0),
     reasoningTokens: counts.reasoning ?? null,
+  };
+  if (total === undefined || usage.inputTokens === null || usage.outputTokens === null) return usage;
+  const inferredTokens = total - usage.inputTokens - usage.outputTokens;
+  if (inferredTokens <= 0) return usage;
+  return {
+    ...usage,
+    outputTokens: usage.outputTokens + inferredTokens,
+    reasoningTokens: reasoning || inferredTokens,
+    inferredTokens,
+  };
+}
+
+/** Claude's output always includes its thinking, so what only its total holds is the cached part of the input. */
+export function usageForModel(usage: Usage, model: string | undefined): Usage {
+  const { inputTokens, cachedInputTokens, outputTokens, inferredTokens } = usage;
+  if (!inferredTokens || !/claude/i.test(model ?? '')) return usage;
+  return {
+    ...usage,
+    inputTokens: (inputTokens ?? 0) + inferredTokens,
+    cachedInputTokens: (cachedInputTokens ?? 0) + inferredTokens,
+    outputTokens: (outputTokens ?? 0) - inferredTokens,
+    reasoningTokens: null,
   };
 }
 

@@ -2,7 +2,7 @@ import type { Session } from '../../../src/lib/protocol/conversation.js';
 import { sumMeasures } from '../../../src/lib/domain/measures.js';
 import type { Fragment, Setup } from '../fragment.js';
 import type { Pricer } from '../prices.js';
-import { compareText, compareTimes, latest } from '../time.js';
+import { compareText, compareTimes, earliestPlausible, latest } from '../time.js';
 import { findGaps } from './content-gaps.js';
 import { draftTurns } from './draft-turns.js';
 import { finishTurn } from './finish-turn.js';
@@ -36,14 +36,20 @@ export function assembleSession(sessionId: string, unordered: Fragment[], pricer
     : conversation.find((call) => call.setup.systemPrompt);
   const tools = withTools?.setup.tools ?? [];
   const mainFragment = fragments.find((fragment) => fragment.traceId === mainCall?.traceId) ?? fragments[0];
+  const [environment, release] = (['environment', 'release'] as const).map(
+    (key) => mainFragment?.[key] ?? fragments.find((fragment) => fragment[key])?.[key],
+  );
 
   return {
     sessionId,
     inferred: fragments.length > 0 && fragments.every((fragment) => fragment.sessionId === null),
     service: mainFragment?.service ?? null,
     userId: fragments.find((fragment) => fragment.userId !== null)?.userId ?? null,
+    ...(environment && { environment }),
+    ...(release && { release }),
     dialects: [...new Set(fragments.flatMap((fragment) => fragment.dialects))].sort(),
-    startTimeUnixNano: fragments[0]?.startTimeUnixNano ?? '0',
+    startTimeUnixNano:
+      fragments.length > 0 ? earliestPlausible(fragments.map((it) => it.startTimeUnixNano)) : '0',
     endTimeUnixNano: latest(['0', ...fragments.map((fragment) => fragment.endTimeUnixNano)]),
     model: mainCall ? modelOf(mainCall) : null,
     provider: mainCall?.provider ?? null,

@@ -1,4 +1,5 @@
 import { describeFiles } from '../../../src/lib/domain/attachments.js';
+import { knownDuration } from '../../../src/lib/domain/clock.js';
 import type {
   FilePart,
   Guess,
@@ -13,7 +14,7 @@ import { textOf } from '../content/parts.js';
 import { toText } from '../content/values.js';
 import type { Step } from '../fragment.js';
 import type { Pricer } from '../prices.js';
-import { compareTimes, earliest, latest, msBetween } from '../time.js';
+import { earliest, latest, msBetween } from '../time.js';
 import { lastAnswer, partsFrom } from '../trace/history.js';
 import { GUESSES } from '../trace/untyped-messages.js';
 import { follows, type TurnDraft } from './draft-turns.js';
@@ -106,12 +107,13 @@ function transcribeSubAgents({ otherCalls, tools }: TurnDraft) {
     const { messages, toolCalls } = transcribe(work.calls, work.tools, {});
     const task = partsFrom(work.calls[0]?.history?.tail ?? [], 'user');
     if (task.length > 0) messages.unshift({ role: 'user', parts: task });
-    return { name: work.name, spanId, messages, toolCalls };
+    const traceId = (work.calls[0] ?? work.tools[0])?.traceId;
+    return { name: work.name, spanId, traceId, messages, toolCalls };
   });
 }
 
 function toModelCall(call: Call, pricer: Pricer): ModelCall {
-  const { spanId, start, end, usage = null, provider = null, responseModel = null } = call;
+  const { spanId, start, end, usage = null, provider = null, responseModel = null, serviceTier } = call;
   const model = modelOf(call);
   const at = new Date(Number(start) / 1e6);
   return {
@@ -120,11 +122,13 @@ function toModelCall(call: Call, pricer: Pricer): ModelCall {
     responseModel,
     provider,
     startTimeUnixNano: start,
-    durationMs: call.isUntimed || compareTimes(end, start) <= 0 ? null : msBetween(start, end),
+    durationMs: call.isUntimed ? null : knownDuration(msBetween(start, end)),
     usage,
-    estimatedCost: (usage && pricer(model, provider, usage, { responseModel, at })) ?? call.cost ?? null,
+    estimatedCost:
+      (usage && pricer(model, provider, usage, { responseModel, at, serviceTier })) ?? call.cost ?? null,
     error: call.error ?? null,
     ...(call.agent && { agent: call.agent }),
+    ...(serviceTier && { serviceTier }),
     ...(isRefused(call) && { refused: true }),
   };
 }
@@ -222,14 +226,13 @@ export function finishTurn(
     agentMessages: main.messages,
     ...(first?.agent && { agent: first.agent }),
     ...(hasSeveralAgents && { speakers: speakersOf(main) }),
-    subAgents: subAgents.map(({ name, spanId, messages }) => ({ name, spanId, messages })),
+    subAgents: subAgents.map(({ name, spanId, traceId, messages }) => ({ name, spanId, traceId, messages })),
     toolCalls,
     ...(retrievals.length > 0 && { retrievals }),
     ...(guesses.length > 0 && { guesses }),
     modelCalls,
     metrics: {
-      durationMs:
-        compareTimes(start, end) < 0 && !timed.some((step) => step.isUntimed) ? msBetween(start, end) : null,
+      durationMs: timed.some((step) => step.isUntimed) ? null : knownDuration(msBetween(start, end)),
       timeToFirstTokenMs:
         first?.firstTokenMs === undefined ? null : msBetween(start, first.start) + first.firstTokenMs,
       ...measureTokens(allCalls, modelCalls),

@@ -87,5 +87,6 @@ export function toToolCall({ request, result, span, log }: ToolUse): ToolCall {
     startTimeUnixNano: timed?.start ?? null,
     endTimeUnixNano: timed?.end ?? null,
     spanId: span?.spanId ?? null,
+    ...(span && { traceId: span.traceId }),
   };
 }

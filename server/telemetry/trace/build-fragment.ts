@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { textOf } from '../content/parts.js';
 import { asId, asText, firstOf } from '../content/values.js';
+import { deploymentOf } from '../deployment.js';
 import { USER_KEYS } from '../dialects/index.js';
 import type { CallStep, Fragment, OpeningStep, RetrievalStep, Setup, Step } from '../fragment.js';
 import { linkOf } from '../infer-sessions.js';
-import { earliest, latest } from '../time.js';
+import { earliestPlausible, latest } from '../time.js';
 import type { TraceCalls } from './find-calls.js';
 import { hasQuestion, questionIn } from './history.js';
 import { readCall, readOpening, readTool, type ParsedCall } from './read-steps.js';
@@ -135,11 +136,12 @@ export function buildFragment(trace: TraceAnalysis, records: SessionRecords): Fr
   if (sessionId === null && !hasConversation) return null;
 
   const mainNode = callNodes[0] ?? nodes[0];
-  const service = asText((mainNode?.span?.resource_attributes ?? records.resource)['service.name']) ?? null;
+  const resource = mainNode?.span?.resource_attributes ?? records.resource;
+  const service = asText(resource['service.name']) ?? null;
   const userOf = (node: TraceNode) => firstOf(node.attributes, USER_KEYS, asId);
   const userNode = nodes.find(userOf);
   const userId = (userNode && userOf(userNode)) ?? null;
-  const start = earliest([...nodes.map((node) => node.start), ...logTimes]);
+  const start = earliestPlausible([...nodes.map((node) => node.start), ...logTimes]);
   return {
     traceId,
     sessionId,
@@ -148,6 +150,7 @@ export function buildFragment(trace: TraceAnalysis, records: SessionRecords): Fr
     endTimeUnixNano: latest([...nodes.map((node) => node.end), ...logTimes]),
     service,
     userId,
+    ...deploymentOf([...nodes.map((node) => node.attributes), resource]),
     dialects: [...new Set(nodes.flatMap((node) => node.dialect ?? []))],
     setups,
     calls,

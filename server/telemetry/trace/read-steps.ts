@@ -7,9 +7,11 @@ import {
 } from '../content/request-response.js';
 import { textOf, UNNAMED_TOOL } from '../content/parts.js';
 import { readSystemPrompt, readToolDefinitions } from '../content/setup.js';
+import { usageForModel } from '../content/usage.js';
 import { parseIfJson, toText, type MaybeJson } from '../content/values.js';
 import type { ParsedRecord } from '../dialects/dialect.js';
 import type { CallStep, OpeningStep, Setup, Step, ToolStep } from '../fragment.js';
+import { serviceTierOf } from '../service-tier.js';
 import { agentOf } from './agent-names.js';
 import { lastAnswer, partsFrom, questionIn, recentHistory } from './history.js';
 import type { Scope } from './scopes.js';
@@ -88,7 +90,8 @@ export function readCall(node: TraceNode, scope: Scope, needsWholeHistory: boole
   const { messages, observation, prompt, guesses } = withoutUntyped(request.messages);
   if (request.isSplit) guesses.push(GUESSES.historyAsText);
   if (parsed.guess) guesses.push(parsed.guess);
-  const { usage } = parsed;
+  const usage =
+    parsed.usage && usageForModel(parsed.usage, parsed.model ?? parsed.responseModel ?? request.model);
   const step = Object.assign(stepOf(node, scope), {
     dialect: node.dialect ?? 'genai',
     reporter: reporterOf(node),
@@ -99,6 +102,7 @@ export function readCall(node: TraceNode, scope: Scope, needsWholeHistory: boole
     provider: parsed.provider?.toLowerCase().replace(API_SUFFIX, ''),
     usage: usage && isEmbedding ? { ...usage, outputTokens: 0 } : usage,
     cost: parsed.cost,
+    serviceTier: serviceTierOf(node.attributes, parsed),
     firstTokenMs: parsed.firstTokenMs,
     stoppedForTool: /tool|function/.test(toText(parsed.finishReason ?? '')) || undefined,
     isCut: parsed.isCut || request.isCut || (node.span?.dropped_attributes_count ?? 0) > 0 || undefined,

@@ -57,7 +57,9 @@ function contentOf(body: unknown): RequestInit {
 function reasonIn(body: string): string | null {
   const failure = tryParseJson(body);
   if (!isJsonObject(failure) || typeof failure.error !== 'string') return null;
-  return Array.isArray(failure.issues) ? describeIssues(failure.issues as unknown as InputIssue[]) : failure.error;
+  return Array.isArray(failure.issues)
+    ? describeIssues(failure.issues as unknown as InputIssue[])
+    : failure.error;
 }
 
 async function fetchText(method: string, url: string, body?: unknown, signal?: AbortSignal): Promise<string> {

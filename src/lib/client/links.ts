@@ -17,8 +17,13 @@ export const links = {
   sessions: (filter?: Query) => withQuery('/', filter),
   session: (id: string, turn?: number, find?: string | null) => withQuery('/session', { id, turn, find }),
   sideBySide: (left: string, right: string) => withQuery('/side-by-side', { left, right }),
-  /** `run` is the run that the user came from. The trace page keeps them in that run's presence room. */
-  trace: (traceId: string, view?: { span?: string | null; run?: string }) =>
+  /** A session, at the first turn that a trace recorded. */
+  sessionAtTrace: (id: string, trace: string) => withQuery('/session', { id, trace }),
+  /**
+   * `run`, or `session` and `turn`, say where the user came from, and so where the back link leads. With `run`, the
+   * trace page also keeps them in that run's presence room.
+   */
+  trace: (traceId: string, view?: { span?: string | null; run?: string; session?: string; turn?: number }) =>
     withQuery(path`/traces/${traceId}`, view),
   traces: () => '/traces',
   overview: (filter?: Query) => withQuery('/overview', filter),

@@ -15,7 +15,8 @@ export function errorInResult(output: Json | undefined): string | null {
   if (!isJsonObject(value)) return null;
   const { error, status, ok, success, isError, result } = value;
   if (error) return typeof error === 'string' ? error : stringifyJson(error);
-  if (status === 'error' || ok === false || success === false || isError === true) return stringifyJson(value);
+  if (status === 'error' || ok === false || success === false || isError === true)
+    return stringifyJson(value);
   // Google's ADK wraps a tool's text in `result`.
   return typeof result === 'string' ? errorInResult(result) : null;
 }

@@ -77,6 +77,8 @@ export const toolCall = z
     startTimeUnixNano: unixNano.nullable(),
     endTimeUnixNano: unixNano.nullable(),
     spanId: z.string().nullable(),
+    /** The trace that holds the span. */
+    traceId: z.string().optional(),
   })
   .meta({ id: 'ToolCall' });
 export type ToolCall = z.infer<typeof toolCall>;
@@ -112,6 +114,8 @@ export const usage = z.object({
   cacheWriteTokens: z.number().nullable(),
   outputTokens: z.number().nullable(),
   reasoningTokens: z.number().nullable(),
+  /** How many of these tokens only the total held. They count as reasoning, or for Claude as cached input. */
+  inferredTokens: z.number().optional(),
 });
 export type Usage = z.infer<typeof usage>;
 
@@ -126,6 +130,8 @@ export const modelCall = z.object({
   usage: usage.nullable(),
   estimatedCost: z.number().nullable(),
   error: z.string().nullable(),
+  /** The provider's tier, such as `flex` or `priority`, unless it was the standard one. */
+  serviceTier: z.string().optional(),
   /** The call failed before anything came back, so it used no tokens. */
   refused: z.boolean().optional(),
   /** The name of the agent that made it. */
@@ -188,7 +194,12 @@ export const turn = z
     speakers: z.array(z.object({ agent: z.string(), firstMessage: z.number() })).optional(),
     /** Work that the agent handed to another agent during the turn. */
     subAgents: z.array(
-      z.object({ name: z.string(), spanId: z.string().nullable(), messages: z.array(message) }),
+      z.object({
+        name: z.string(),
+        spanId: z.string().nullable(),
+        traceId: z.string().optional(),
+        messages: z.array(message),
+      }),
     ),
     toolCalls: z.array(toolCall),
     retrievals: z.array(retrieval).optional(),
@@ -215,6 +226,8 @@ export const session = z
     inferred: z.boolean(),
     service: z.string().nullable(),
     userId: z.string().nullable(),
+    environment: z.string().optional(),
+    release: z.string().optional(),
     dialects: z.array(z.string()),
     startTimeUnixNano: unixNano,
     endTimeUnixNano: unixNano,

@@ -15,6 +15,10 @@ export const sessionRow = z
     turn_count: z.number(),
     tool_call_count: z.number(),
     error_count: z.number(),
+    /** How many of those are tool results that read as errors, although nothing marked them as failed. */
+    likely_error_count: z.number().optional(),
+    environment: z.string().optional(),
+    release: z.string().optional(),
     models: z.array(z.string()),
     duration_ms: z.number().nullable(),
     input_tokens: z.number().nullable(),
@@ -36,10 +40,12 @@ const text = z.string().max(1000);
 const repeatable = z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(text));
 
 export const sessionFilter = z.object({
-  q: text.optional(),
+  q: text.optional().meta({ description: 'Words, all of which must occur. Quotes make a phrase' }),
   from: z.coerce.number().optional().meta({ description: 'Started at or after, in ms since 1970' }),
   to: z.coerce.number().optional().meta({ description: 'Started before, in ms since 1970' }),
   service: text.optional(),
+  environment: text.optional(),
+  release: text.optional(),
   user: text.optional(),
   model: text.optional(),
   tool: text.optional(),
@@ -68,6 +74,8 @@ const facet = z.array(z.object({ value: z.string(), count: z.number() }));
 export const sessionFacets = z.object({
   total: z.number(),
   services: facet,
+  environments: facet,
+  releases: facet,
   users: facet,
   models: facet,
   tools: facet,
@@ -91,13 +99,28 @@ const overviewTotals = z.object({
 });
 export type OverviewTotals = z.infer<typeof overviewTotals>;
 const overviewSeries = z.object({ totals: overviewTotals, buckets: z.array(overviewTotals) });
+/** The sum of the models or groups that are too many to have a series each. */
+const overviewRest = z.object({ count: z.number(), totals: overviewTotals.omit({ sessions: true }) });
+
+export const overviewGrouping = z.enum(['environment', 'release', 'service']);
+export type OverviewGrouping = z.infer<typeof overviewGrouping>;
+export const overviewQuery = sessionFilter.extend({ groupBy: overviewGrouping.optional() });
+export type OverviewQuery = z.infer<typeof overviewQuery>;
 
 /** Model calls over time. Each `buckets` list parallels `bucketStarts` (ms). Latency is per call, in ms. */
 export const overview = z.object({
   bucketMs: z.number(),
   bucketStarts: z.array(z.number()),
   all: overviewSeries,
+  /** The busiest first. */
   models: z.array(overviewSeries.extend({ model: z.string().nullable() })),
+  otherModels: overviewRest.optional(),
+  /** With `groupBy`: the sessions of each value, busiest first. Null stands for those that have none. */
+  groupBy: overviewGrouping.optional(),
+  groups: z.array(overviewSeries.extend({ value: z.string().nullable() })).optional(),
+  otherGroups: overviewRest.optional(),
+  /** Sessions that started far from the rest, as with a wrong clock. They are in the totals, but in no bucket. */
+  uncharted: z.object({ earlier: z.number(), later: z.number() }).optional(),
 });
 export type Overview = z.infer<typeof overview>;
 
@@ -111,6 +134,8 @@ export const traceRow = z
     end_time_unix_nano: unixNano,
     span_count: z.number(),
     error_count: z.number(),
+    /** It was imported from a file that gave no durations, so its times only give the order. */
+    untimed: z.boolean().optional(),
   })
   .meta({ id: 'TraceRow' });
 export type TraceRow = z.infer<typeof traceRow>;
@@ -153,6 +178,7 @@ export const traceOutline = z.object({
         service_name: z.string().nullable(),
         /** The name of the span's tool, model or sub-agent. */
         label: z.string().nullable(),
+        untimed: z.boolean().optional(),
       }),
   ),
 });

@@ -91,7 +91,11 @@
       {#each series as one, index (index)}
         <div class="row">
           {@render key(one)}
-          <span class="num">{one.values[hovered] == null ? '–' : format(one.values[hovered]!)}</span>
+          <span class="num">
+            {one.values[hovered] == null
+              ? '–'
+              : (one.lowerBounds?.[hovered] ? '≥ ' : '') + format(one.values[hovered]!)}
+          </span>
         </div>
       {/each}
     </div>

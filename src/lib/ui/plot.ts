@@ -7,6 +7,8 @@ export interface ChartSeries {
   color: string;
   /** One for each x; null leaves a gap. */
   values: (number | null)[];
+  /** For each x, whether the true value may be higher. */
+  lowerBounds?: boolean[];
 }
 
 export interface PlotShape {

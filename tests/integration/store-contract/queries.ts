@@ -188,6 +188,8 @@ export function queryContract(h: Harness) {
     test('a facet ignores its own filter', async () => {
       expect(await h.store.facets({ service: 'desk' })).toEqual({
         total: 1,
+        environments: [],
+        releases: [],
         services: [
           { value: 'shop', count: 2 },
           { value: 'desk', count: 1 },

@@ -37,7 +37,9 @@ test.each([
   'OK',
   'Terminate my contract',
   'Hello?',
-])('a closing "%s" is still unanswered', (message) => expect(unanswered(opening, turn(1, message))).toEqual([1]));
+])('a closing "%s" is still unanswered', (message) =>
+  expect(unanswered(opening, turn(1, message))).toEqual([1]),
+);
 
 test('thanks in mid-conversation are unanswered, and so is a tool call unless it handed over to a person', () => {
   expect(unanswered(turn(0, 'Thanks'), turn(1, 'Bye'))).toEqual([0]);

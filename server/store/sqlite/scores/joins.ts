@@ -1,10 +1,10 @@
 // SQL that joins scores with sessions. It runs in the telemetry read worker, which attaches `review.db`.
+import { matchesIn, termsOf } from '../../../../src/lib/domain/search-text.js';
 import { decimalIn, parseScoreCondition } from '../../../../src/lib/domain/score-filter.js';
 import { FREE_LABEL, MAX_SCORE_FILTERS } from '../../../../src/lib/protocol/score-rules.js';
 import type { SessionFilter } from '../../../../src/lib/protocol/telemetry.js';
 import { AppError } from '../../../util/errors.js';
 import type { Connection } from '../telemetry/connection.js';
-import { termsOf } from '../telemetry/search-text.js';
 
 const attached = new WeakSet<Connection>();
 
@@ -77,14 +77,11 @@ export function scoreSelections(sql: Connection, expressions: string[] = []): Se
 
 /** The sessions with a free label that has all the words of a search. */
 export function sessionsLabelled(sql: Connection, search: string): number[] {
-  const wanted = termsOf(search).flat();
+  const wanted = termsOf(search);
   if (!hasScores(sql) || wanted.length === 0) return [];
   const labels = sql
     .column<string>('SELECT DISTINCT label FROM scores WHERE name = ? AND label IS NOT NULL', FREE_LABEL)
-    .filter((label) => {
-      const words = termsOf(label).flat();
-      return wanted.every((start) => words.some((word) => word.startsWith(start)));
-    });
+    .filter((label) => wanted.every((term) => matchesIn(label, [term]).length > 0));
   const values = [FREE_LABEL, JSON.stringify(labels)];
   const where = 'c.name = ? AND c.label IN (SELECT value FROM json_each(?))';
   return labels.length === 0 ? [] : sql.column(fromScores('s.id', where), ...values, ...values);

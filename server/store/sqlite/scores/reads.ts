@@ -6,10 +6,10 @@ import { groupBy } from '../../../util/group-by.js';
 import type { ResponseSpan } from '../../score-store.js';
 import { personJson, toPerson } from '../review/access.js';
 import { attributeWord } from '../telemetry/attribute-words.js';
-import { timelineOf } from '../telemetry/buckets.js';
 import type { Connection } from '../telemetry/connection.js';
 import { pageOfSessions, toCondition } from '../telemetry/filter.js';
 import { RecordReader, spanRows } from '../telemetry/record-rows.js';
+import { chartTimelineOf } from '../telemetry/timeline.js';
 import { TextReader } from '../telemetry/shared-texts.js';
 import { fromScores, fromSessions, SESSION_OF_SCORE } from './joins.js';
 import { GROUP_COLUMNS, summarize, summarizeByName, type Group } from './summaries.js';
@@ -69,7 +69,7 @@ export function scoreNames(sql: Connection): ScoreSummary[] {
 /** Uses the same buckets as the overview of model calls, so that the charts line up. */
 export function scoreOverview(sql: Connection, filter: SessionFilter): ScoreOverview {
   const condition = toCondition(sql, filter);
-  const { bucketMs, bucketStarts } = timelineOf(sql, filter, condition);
+  const { bucketMs, bucketStarts } = chartTimelineOf(sql, filter, condition);
   if (bucketStarts.length === 0 || sql.value('SELECT 1 FROM scores') === undefined) {
     return { bucketMs, bucketStarts, scores: [], omitted: 0 };
   }

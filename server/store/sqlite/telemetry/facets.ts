@@ -1,32 +1,40 @@
 import type { SessionFacets } from '../../../../src/lib/protocol/telemetry.js';
 import type { SessionScope } from '../../telemetry-store.js';
-import { BucketCache, timelineOf } from './buckets.js';
+import { BucketCache } from './buckets.js';
 import type { Connection } from './connection.js';
 import { LABEL_KINDS, type LabelKind, type Labels } from './session-rows.js';
+import { timelineOf } from './timeline.js';
 
 export const MAX_FACET_VALUES = 200;
 
 type Counts = Map<string, number>;
 type Bucket = { sessions: number } & Record<LabelKind, Counts>;
 
+type LabelRow = { labels: string };
+
+const emptyBucket = (): Bucket => ({
+  sessions: 0,
+  ...(Object.fromEntries(LABEL_KINDS.map((kind) => [kind, new Map()])) as Record<LabelKind, Counts>),
+});
+
 const increase = (counts: Counts, value: string, by: number) =>
   counts.set(value, (counts.get(value) ?? 0) + by);
 
-function addSession(bucket: Bucket, json: string): void {
-  const labels = JSON.parse(json) as Labels;
+function addSession(bucket: Bucket, row: LabelRow): void {
+  const labels = JSON.parse(row.labels) as Labels;
   bucket.sessions += 1;
-  for (const kind of LABEL_KINDS) for (const value of labels[kind]) increase(bucket[kind], value, 1);
+  for (const kind of LABEL_KINDS) for (const value of labels[kind] ?? []) increase(bucket[kind], value, 1);
 }
 
 export class Facets {
-  readonly #cache: BucketCache<Bucket>;
+  readonly #cache: BucketCache<Bucket, LabelRow>;
   readonly #sql: Connection;
 
   constructor(sql: Connection) {
     this.#sql = sql;
-    this.#cache = new BucketCache<Bucket>(sql, {
-      column: 'labels',
-      start: () => ({ sessions: 0, service: new Map(), user: new Map(), model: new Map(), tool: new Map() }),
+    this.#cache = new BucketCache(sql, {
+      columns: 's.labels',
+      start: emptyBucket,
       add: addSession,
       size: (bucket) => LABEL_KINDS.reduce((size, kind) => size + bucket[kind].size, 0),
     });
@@ -48,6 +56,8 @@ export class Facets {
     return {
       total: matching.reduce((total, { sessions }) => total + sessions, 0),
       services: facet('service'),
+      environments: facet('environment'),
+      releases: facet('release'),
       users: facet('user'),
       models: facet('model'),
       tools: facet('tool'),

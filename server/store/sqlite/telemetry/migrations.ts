@@ -142,4 +142,7 @@ const REPLAY_TRACES = `
   CREATE TABLE replay_traces (trace_id TEXT PRIMARY KEY, session_id TEXT NOT NULL) WITHOUT ROWID;
 `;
 
-export const TELEMETRY_SCHEMA: Schema = { telemetry: [RECORDS + DERIVED, REPLAY_TRACES] };
+/** Derived: how many of a trace's spans have times that an importer made up. */
+const UNTIMED_SPANS = 'ALTER TABLE traces ADD COLUMN untimed_spans INTEGER NOT NULL DEFAULT 0';
+
+export const TELEMETRY_SCHEMA: Schema = { telemetry: [RECORDS + DERIVED, REPLAY_TRACES, UNTIMED_SPANS] };

@@ -1,10 +1,10 @@
+import { termsOf, type Term } from '../../../../src/lib/domain/search-text.js';
 import type { SessionFilter } from '../../../../src/lib/protocol/telemetry.js';
 import { AppError } from '../../../util/errors.js';
 import { sessionsLabelled } from '../scores/joins.js';
 import { attributeWord } from './attribute-words.js';
 import type { Connection } from './connection.js';
 import type { IndexName } from './search-index.js';
-import { isPrefix, termsOf, type Term } from './search-text.js';
 
 /** A query with more terms is treated as a pasted passage, so all of them must be in one turn. */
 const MAX_SEPARATE_TERMS = 8;
@@ -30,11 +30,11 @@ function completionsOf(sql: Connection, prefix: string): string[] | null {
 }
 
 /** Expands a prefix into whole words where it can. FTS5 loads every match of a prefix, but can seek within a word's. */
-export function toMatchExpression(sql: Connection, term: Term): string {
-  if (!isPrefix(term)) return phrase(term);
-  const endings = completionsOf(sql, term.at(-1) ?? '');
-  if (endings === null) return `${phrase(term)}*`;
-  return `(${endings.map((word) => phrase(term.with(-1, word))).join(' OR ') || phrase(term)})`;
+export function toMatchExpression(sql: Connection, { words, isPrefix }: Term): string {
+  if (!isPrefix) return phrase(words);
+  const endings = completionsOf(sql, words.at(-1) ?? '');
+  if (endings === null) return `${phrase(words)}*`;
+  return `(${endings.map((word) => phrase(words.with(-1, word))).join(' OR ') || phrase(words)})`;
 }
 
 /** The sessions in which one expression has a match. */
@@ -84,7 +84,8 @@ function textSearches(sql: Connection, q: string): Search[] {
 }
 
 function attributeSearch(sql: Connection, pair: string): Search {
-  if (pair.indexOf('=') < 1) throw new AppError('invalid', `Query: attr: expected key=value, not "${pair}"`);
+  if (pair.indexOf('=') < 1)
+    throw new AppError('invalid', `Write the attribute filter (attr) as key=value, not "${pair}".`);
   return new Search(sql, 'attribute_index', phrase([attributeWord(pair)]));
 }
 

@@ -1,3 +1,4 @@
+import { passagesOf, termsOf, type Term } from '../../../../src/lib/domain/search-text.js';
 import type { SessionQuery, SessionRow } from '../../../../src/lib/protocol/telemetry.js';
 import type { SessionScope } from '../../telemetry-store.js';
 import { meanScoreOf } from '../scores/joins.js';
@@ -7,7 +8,7 @@ import { pageOfSessions, toCondition } from './filter.js';
 import { FragmentReader } from './fragment-rows.js';
 import { toMatchExpression } from './search-matches.js';
 import { TextReader } from './shared-texts.js';
-import { passagesOf, snippetOf, termsOf, type Term } from './search-text.js';
+import { snippetOf } from './snippets.js';
 
 const SORT_COLUMNS: Record<SessionQuery['sort'], string> = {
   start: 'start_ms',

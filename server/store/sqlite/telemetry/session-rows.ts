@@ -1,15 +1,18 @@
+import { knownDuration } from '../../../../src/lib/domain/clock.js';
+import { failureOf } from '../../../../src/lib/domain/tool-failures.js';
 import type { Session } from '../../../../src/lib/protocol/conversation.js';
 import type { SessionRow } from '../../../../src/lib/protocol/telemetry.js';
 import { toMs, type Connection } from './connection.js';
 import { removeSimilarity } from './similarity-rows.js';
-import { clip } from './search-text.js';
+import { clip } from './snippets.js';
 
 export const HOUR_MS = 3_600_000;
 const FIRST_MESSAGE_LENGTH = 300;
 
-export const LABEL_KINDS = ['service', 'user', 'model', 'tool'] as const;
+export const LABEL_KINDS = ['service', 'environment', 'release', 'user', 'model', 'tool'] as const;
 export type LabelKind = (typeof LABEL_KINDS)[number];
-export type Labels = Record<LabelKind, string[]>;
+/** A row that an older release wrote lacks the newer kinds until it is derived again. */
+export type Labels = Partial<Record<LabelKind, string[]>>;
 
 /** A session's calls to one model. */
 export interface ModelCalls {
@@ -37,7 +40,7 @@ export const noCalls = (): Omit<ModelCalls, 'model' | 'latencies'> => ({
 export const addKnown = (a: number | null, b: number | null | undefined): number | null =>
   b == null ? a : (a ?? 0) + b;
 
-const distinct = (values: (string | null)[]): string[] => [
+const distinct = (values: (string | null | undefined)[]): string[] => [
   ...new Set(values.flatMap((value) => (value ? [value.toWellFormed()] : []))),
 ];
 
@@ -59,12 +62,20 @@ function callsByModel({ turns, metrics }: Session): ModelCalls[] {
     sum.partial ||=
       metrics.partial && !refused && (usage?.inputTokens == null || usage.outputTokens === null);
     sum.partialCost ||= metrics.partialCost && !refused && estimatedCost === null;
-    if (durationMs !== null) sum.latencies.push(Math.round(durationMs * 10) / 10);
+    const latency = knownDuration(durationMs ?? 0);
+    if (latency !== null) sum.latencies.push(Math.round(latency * 10) / 10 || latency);
   }
-  return [...byModel.values()];
+  // An answer with no recorded call had a cost too. An entry without calls marks the sums as lower bounds.
+  const hasUnseenCalls = turns.some((turn) => turn.modelCalls.length === 0 && turn.llmOutput !== null);
+  const unseen = { model: null, ...noCalls(), partial: true, latencies: [] };
+  return [...byModel.values(), ...(hasUnseenCalls ? [unseen] : [])];
 }
 
-/** Failed tool and model calls. A turn that failed for neither reason counts once. */
+const countLikelyErrors = ({ turns }: Session): number =>
+  turns.flatMap((turn) => turn.toolCalls).filter((call) => call.error === null && failureOf(call) !== null)
+    .length;
+
+/** Tool and model calls that are marked as failed. A turn that failed for neither reason counts once. */
 function countErrors({ turns }: Session): number {
   return turns.reduce((count, turn) => {
     const failed = [...turn.toolCalls, ...turn.modelCalls].filter((call) => call.error !== null).length;
@@ -78,6 +89,7 @@ export const firstMessageOf = ({ turns }: Session): string | null =>
 function summarize(session: Session, models: string[]): SessionRow {
   const { metrics } = session;
   const first = firstMessageOf(session);
+  const likelyErrors = countLikelyErrors(session);
   return {
     session_id: session.sessionId,
     service_name: session.service,
@@ -87,7 +99,10 @@ function summarize(session: Session, models: string[]): SessionRow {
     end_time_unix_nano: session.endTimeUnixNano,
     turn_count: session.turns.length,
     tool_call_count: metrics.toolCallCount,
-    error_count: countErrors(session),
+    error_count: countErrors(session) + likelyErrors,
+    likely_error_count: likelyErrors,
+    environment: session.environment,
+    release: session.release,
     models,
     duration_ms: metrics.durationMs,
     input_tokens: metrics.inputTokens,
@@ -129,8 +144,10 @@ function relabel(sql: Connection, id: number, labels: Labels | null): void {
 
 export function saveSessionRow(sql: Connection, id: number, session: Session): void {
   const calls = callsByModel(session);
-  const labels: Labels = {
+  const labels: Required<Labels> = {
     service: distinct([session.service]),
+    environment: distinct([session.environment]),
+    release: distinct([session.release]),
     user: distinct([session.userId]),
     model: distinct(calls.map(({ model }) => model)),
     tool: distinct(session.turns.flatMap((turn) => turn.toolCalls.map(({ name }) => name))),

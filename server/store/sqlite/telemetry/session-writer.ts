@@ -1,5 +1,6 @@
 import type { LRUCache } from 'lru-cache';
 import type { Session } from '../../../../src/lib/protocol/conversation.js';
+import { indexablePassages, passagesOf } from '../../../../src/lib/domain/search-text.js';
 import { log } from '../../../util/log.js';
 import { assembleSession, type Fragment, type Pricer } from '../../../telemetry/index.js';
 import type { Connection } from './connection.js';
@@ -9,7 +10,6 @@ import { IndexWriter } from './search-index.js';
 import { deleteSessionRow, findSession, saveSessionRow } from './session-rows.js';
 import { transferMembership } from './session-sets.js';
 import type { TextWriter } from './shared-texts.js';
-import { indexable, passagesOf } from './search-text.js';
 
 interface CachedFragment {
   fragment: Fragment;
@@ -167,16 +167,16 @@ export class SessionWriter {
     const touched = turns.map(
       (turn) => open.lostFragment || turn.traceIds.some((id) => open.changed.has(id)),
     );
-    const stale = new Map<string, string[]>();
+    const stale = new Map<string, string[][]>();
     turns.forEach((turn, at) => {
       if (!touched[at - 1] && !touched[at] && !touched[at + 1]) return;
       for (const traceId of [turn.trace_id, ...turn.traceIds]) stale.set(traceId, []);
     });
-    for (const turn of turns) stale.get(turn.trace_id)?.push(passagesOf(turn).map(indexable).join('\n'));
+    for (const turn of turns) stale.get(turn.trace_id)?.push(passagesOf(turn));
     for (const [trace, cached] of open.fragments) {
-      const words = stale.get(cached.fragment.traceId)?.join('\n');
-      if (words === undefined) continue;
-      this.#textIndex.put(open.id, trace, words, cached.indexed);
+      const passages = stale.get(cached.fragment.traceId)?.flat();
+      if (passages === undefined) continue;
+      this.#textIndex.put(open.id, trace, indexablePassages(passages), cached.indexed);
       cached.indexed = true;
     }
   }

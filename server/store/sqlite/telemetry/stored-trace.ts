@@ -16,7 +16,7 @@ import {
 import { readOwnedTrace } from './replay-traces.js';
 import type { TraceContribution } from './session-writer.js';
 import type { TextWriter } from './shared-texts.js';
-import { summarizeTrace } from './trace-summary.js';
+import { isUntimed, summarizeTrace } from './trace-summary.js';
 
 export interface TraceKeys {
   id: number;
@@ -90,7 +90,7 @@ export class StoredTrace {
     if (!link) this.keys.inferred_session_id = null;
     const summary = summarizeTrace(spans, logs);
     this.#sql.run(
-      'INSERT OR REPLACE INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      'INSERT OR REPLACE INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
       id,
       trace_id,
       summary.name,
@@ -103,6 +103,7 @@ export class StoredTrace {
       this.keys.thread,
       link ? stringifyJson(link) : null,
       this.keys.inferred_session_id,
+      spans.filter(isUntimed).length,
     );
   }
 

@@ -1,6 +1,6 @@
 import type { Session, ToolCall } from '../../../../src/lib/protocol/conversation.js';
 import { isJsonObject } from '../../../../src/lib/domain/json.js';
-import { indexable } from './search-text.js';
+import { indexable } from '../../../../src/lib/domain/search-text.js';
 
 /**
  * A session's terms, for finding similar sessions. Each entry packs one term: 26 bits of hash, one bit that marks it

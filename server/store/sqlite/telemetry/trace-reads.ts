@@ -14,9 +14,13 @@ import { fromExactText, type Connection } from './connection.js';
 import { FragmentReader } from './fragment-rows.js';
 import { logRows, RecordReader, spanRows, type RecordRow, type SpanRow } from './record-rows.js';
 import { TextReader } from './shared-texts.js';
-import { compareSpans, serviceOf, summarizeTrace, type SpanHead } from './trace-summary.js';
+import { compareSpans, isUntimed, serviceOf, summarizeTrace, type SpanHead } from './trace-summary.js';
 
-type StoredRow = Omit<TraceRow, 'session_ids'> & { id: number; inferred_session_id: string | null };
+type StoredRow = Omit<TraceRow, 'session_ids'> & {
+  id: number;
+  inferred_session_id: string | null;
+  untimed_spans: number;
+};
 
 /** One trace, filtered for one viewer. A guest gets only their sessions' records, and nothing derived from the rest. */
 export class TraceView {
@@ -63,7 +67,12 @@ export class TraceView {
           this.#logs(),
         )
       : { name, service_name, start_time_unix_nano, end_time_unix_nano, span_count, error_count };
-    return { trace_id, ...summary, session_ids: this.#sessions.map(({ session_id }) => session_id) };
+    return {
+      trace_id,
+      ...summary,
+      ...(span_count > 0 && this.#stored.untimed_spans === span_count && { untimed: true }),
+      session_ids: this.#sessions.map(({ session_id }) => session_id),
+    };
   }
 
   detail(): TraceDetail {
@@ -83,13 +92,15 @@ export class TraceView {
   }
 
   outline(): TraceOutline {
-    const labels = new Map<string | null, string | null>();
-    for (const { subAgents, modelCalls, toolCalls } of this.#turns()) {
-      for (const { spanId, name } of [...subAgents, ...toolCalls]) labels.set(spanId, name);
-      for (const { spanId, model } of modelCalls) labels.set(spanId, model);
-    }
+    const labels = this.#labels();
+    const hasUntimed = this.#stored.untimed_spans > 0;
     const spans = this.#spanRows()
-      .map((row) => ({ ...this.#head(row), role: row.role, session_id: this.#sessionOf(row) }))
+      .map((row) => ({
+        ...this.#head(row),
+        role: row.role,
+        session_id: this.#sessionOf(row),
+        ...(hasUntimed && isUntimed(this.#span(row)) && { untimed: true }),
+      }))
       .sort(compareSpans)
       .map(({ resource_attributes, ...span }) => ({
         ...span,
@@ -109,6 +120,22 @@ export class TraceView {
     const span = this.#span(row);
     const logs = this.#logs().filter((log) => log.span_id === spanId);
     return { span, logs, ...spanMessages(span, logs) };
+  }
+
+  /** Read from the steps and not the turns, which keep only one of two spans that recorded the same call. */
+  #labels(): Map<string | null, string | undefined> {
+    const reader = new FragmentReader(this.#sql, this.#texts);
+    const labels = new Map<string | null, string | undefined>();
+    for (const { id } of this.#sessions) {
+      const { calls = [], tools = [] } = reader.one(id, this.#stored.id)?.fragment ?? {};
+      for (const { run, agent, subAgent } of calls) {
+        if (subAgent) labels.set(subAgent.spanId, subAgent.name);
+        else if (run && agent && !labels.has(run)) labels.set(run, agent);
+      }
+      for (const { spanId, name } of tools) labels.set(spanId, name);
+      for (const { spanId, model, responseModel } of calls) labels.set(spanId, model ?? responseModel);
+    }
+    return labels;
   }
 
   #turns(): Turn[] {

@@ -23,6 +23,8 @@ export const compareSpans = (a: SpanHead, b: SpanHead): number =>
   compareNanos(b.end_time_unix_nano, a.end_time_unix_nano) ||
   compareText(a.span_id, b.span_id);
 
+export const isUntimed = (span: Span): boolean => span.attributes['lockstep.untimed'] === true;
+
 export function serviceOf(resource: Attributes | undefined): string | null {
   const name = resource?.['service.name'];
   return typeof name === 'string' ? name : null;

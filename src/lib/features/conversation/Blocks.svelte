@@ -1,4 +1,7 @@
 <script lang="ts">
+  import { knownDuration } from '$lib/domain/clock.js';
+  import { errorInResult } from '$lib/domain/tool-failures.js';
+  import Badge from '$lib/ui/Badge.svelte';
   import ShowMore from '$lib/ui/ShowMore.svelte';
   import Fold from '$lib/ui/Fold.svelte';
   import { msBetween, plural } from '$lib/ui/format.js';
@@ -18,7 +21,7 @@
     folds: FoldState;
     /** A prefix that makes these blocks' keys unique in `folds`. */
     scope: string;
-    spanLink?: (spanId: string) => string;
+    spanLink?: (spanId: string, traceId: string | undefined) => string;
     /** Blocks start open if this returns true for their text. */
     startsOpen?: (text: string) => boolean;
   }
@@ -27,20 +30,25 @@
 
   function durationOf({ call }: ToolBlock): number | null {
     return call?.startTimeUnixNano && call.endTimeUnixNano
-      ? msBetween(call.startTimeUnixNano, call.endTimeUnixNano)
+      ? knownDuration(msBetween(call.startTimeUnixNano, call.endTimeUnixNano))
       : null;
   }
 </script>
+
+{#snippet likelyFailed()}
+  <Badge tone="warning" title="Its result reads as an error, although nothing marked the call as failed.">
+    likely failed
+  </Badge>
+{/snippet}
 
 {#each blocks as block, index (index)}
   {const key = $derived(`${scope}:${index}`)}
   {const isOpen = () => folds.isOpen(key, startsOpen?.(blockText(block)))}
   {const setOpen = (open: boolean | undefined) => folds.set(key, open)}
-  {const spanId = $derived(
-    block.type === 'tool' ? block.call?.spanId : block.type === 'agent' ? block.spanId : null,
-  )}
+  {const recorded = $derived(block.type === 'tool' ? block.call : block.type === 'agent' ? block : null)}
+  {const spanId = $derived(recorded?.spanId)}
   {#snippet toSpan()}
-    <a class="link small" href={spanLink?.(spanId!)}>Show in the trace</a>
+    <a class="link small" href={spanLink?.(spanId!, recorded?.traceId)}>Show in the trace</a>
   {/snippet}
 
   {#if block.type === 'text' && block.role === 'assistant'}
@@ -77,6 +85,7 @@
       status={block.failed ? 'failed' : 'completed'}
       durationMs={durationOf(block)}
       bind:open={isOpen, setOpen}
+      labels={!block.failed && errorInResult(block.output) !== null ? likelyFailed : undefined}
       children={spanId && spanLink ? toSpan : undefined}
     />
   {:else if block.type === 'agent'}

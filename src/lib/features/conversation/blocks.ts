@@ -1,5 +1,5 @@
 import type { Message, Part, ToolCall, Turn } from '../../protocol/conversation.js';
-import { stringifyJson } from '../../domain/json.js';
+import { textOfJson } from '../../domain/search-text.js';
 import type { Json } from '../../protocol/json.js';
 
 /** A tool call with its result. `input` or `output` is undefined if the messages do not contain it. */
@@ -18,6 +18,7 @@ export interface AgentBlock {
   type: 'agent';
   name: string;
   spanId: string | null;
+  traceId?: string;
   blocks: Block[];
 }
 
@@ -80,7 +81,7 @@ export function messageBlocks(messages: Message[], speakers: Turn['speakers'] = 
 
 /** The blocks of a turn. Tool calls and sub-agents that are missing from its messages go before the final answer. */
 export function turnBlocks(
-  turn: Pick<Turn, 'agentMessages' | 'subAgents' | 'toolCalls' | 'speakers'>,
+  turn: Pick<Turn, 'agentMessages' | 'subAgents' | 'toolCalls' | 'speakers' | 'agent'>,
 ): Block[] {
   const unmatched = [...turn.toolCalls];
   const attachCall = (block: Block): Block => {
@@ -89,11 +90,15 @@ export function turnBlocks(
     return at < 0 ? block : withCall(block, unmatched.splice(at, 1)[0]!);
   };
 
-  const blocks = messageBlocks(turn.agentMessages, turn.speakers).map(attachCall);
-  const agents = turn.subAgents.map(({ name, spanId, messages }): Block => ({
+  const onlySpeaker = turn.agent ? [{ agent: turn.agent, firstMessage: 0 }] : [];
+  const blocks = messageBlocks(turn.agentMessages, turn.speakers?.length ? turn.speakers : onlySpeaker).map(
+    attachCall,
+  );
+  const agents = turn.subAgents.map(({ name, spanId, traceId, messages }): Block => ({
     type: 'agent',
     name,
     spanId,
+    traceId,
     blocks: messageBlocks(messages).map(attachCall),
   }));
   const others = unmatched.map((call) =>
@@ -103,18 +108,15 @@ export function turnBlocks(
   return blocks.toSpliced(answerAt, 0, ...others, ...agents);
 }
 
-const jsonText = (value: Json | undefined) =>
-  typeof value === 'string' ? value : value == null ? '' : stringifyJson(value);
-
 /** The searchable text of a block. */
 export function blockText(block: Block): string {
   switch (block.type) {
     case 'tool':
-      return [block.name, jsonText(block.input), jsonText(block.output), block.call?.error].join('\n');
+      return [block.name, textOfJson(block.input), textOfJson(block.output), block.call?.error].join('\n');
     case 'agent':
       return [block.name, ...block.blocks.map(blockText)].join('\n');
     case 'unknown':
-      return jsonText(block.raw);
+      return textOfJson(block.raw);
     case 'speaker':
       return block.agent;
     case 'file':

@@ -2,38 +2,63 @@ import { sumKnown } from '../../domain/measures.js';
 import type { Overview, OverviewTotals } from '../../protocol/telemetry.js';
 import type { ChartSeries } from '../../ui/plot.js';
 
-export type Measure = (totals: OverviewTotals) => number | null;
-type ModelSeries = Overview['models'][number];
+export type Totals = Omit<OverviewTotals, 'sessions'> & { sessions?: number };
+
+export interface Measure {
+  of: (totals: Totals) => number | null;
+  isLowerBound?: (totals: Totals) => boolean;
+}
+
+/** One model, or one environment, release or service. */
+export type Group = Overview['all'] & { value: string | null; label: string };
 
 const COLORS = 6;
 
-export const tokensOf: Measure = (totals) => sumKnown([totals.inputTokens, totals.outputTokens]);
+export const lacksUsage = (totals: Totals): boolean => totals.partial;
+/** A call without usage has no cost either. */
+export const lacksCost = (totals: Totals): boolean => totals.partial || totals.partialCost;
 
-export const busiestFirst = (overview: Overview): ModelSeries[] =>
-  overview.models.toSorted((a, b) => b.totals.calls - a.totals.calls);
+export const TOKENS: Measure = {
+  of: (totals) => sumKnown([totals.inputTokens, totals.outputTokens]),
+  isLowerBound: lacksUsage,
+};
+export const COST: Measure = { of: (totals) => totals.cost, isLowerBound: lacksCost };
+
+/** What the overview is broken down by, busiest first. */
+export function groupsOf({ groupBy, groups, models }: Overview): Group[] {
+  const all = groups
+    ? groups.map((group) => ({ ...group, label: group.value ?? `no ${groupBy}` }))
+    : models.map(({ model, ...series }) => ({ ...series, value: model, label: model ?? 'unknown model' }));
+  return all.sort((a, b) => b.totals.calls - a.totals.calls);
+}
 
 export const colorAt = (rank: number): string => (rank < COLORS ? `series-${rank + 1}` : 'original');
 
-/** A series for each of the busiest models. */
-export function byModel(overview: Overview, measure: Measure): ChartSeries[] {
-  return busiestFirst(overview)
+/** A series for each of the busiest groups. */
+export function byGroup(overview: Overview, { of, isLowerBound }: Measure): ChartSeries[] {
+  return groupsOf(overview)
     .slice(0, COLORS)
-    .map(({ model, buckets }, rank) => ({
-      label: model ?? 'unknown model',
+    .map(({ label, buckets }, rank) => ({
+      label,
       color: colorAt(rank),
-      values: buckets.map(measure),
+      values: buckets.map(of),
+      lowerBounds: isLowerBound && buckets.map(isLowerBound),
     }));
 }
 
-/** Like `byModel`, plus an "other" series for the remainder, so that the stack adds up to the total. */
-export function stackedByModel(overview: Overview, measure: Measure): ChartSeries[] {
-  const series = byModel(overview, measure);
-  const rest = overview.all.buckets.map((bucket, at) => {
-    const left = (measure(bucket) ?? 0) - (sumKnown(series.map(({ values }) => values[at] ?? null)) ?? 0);
+/** Like `byGroup`, plus an "other" series for the remainder, so that the stack adds up to the total. */
+export function stackedByGroup(overview: Overview, measure: Measure): ChartSeries[] {
+  const series = byGroup(overview, measure);
+  const { buckets } = overview.all;
+  const values = buckets.map((bucket, at) => {
+    const left = (measure.of(bucket) ?? 0) - (sumKnown(series.map((one) => one.values[at] ?? null)) ?? 0);
     // Ignore floating-point error in sums of costs.
     return left > 1e-9 ? left : null;
   });
-  return rest.some(Boolean) ? [...series, { label: 'other', color: 'original', values: rest }] : series;
+  const lowerBounds = measure.isLowerBound && buckets.map(measure.isLowerBound);
+  return values.some(Boolean)
+    ? [...series, { label: 'other', color: 'original', values, lowerBounds }]
+    : series;
 }
 
 /** Rounds a dragged range to whole buckets. Each bucket is drawn centred on its start time. */

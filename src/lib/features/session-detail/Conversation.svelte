@@ -1,6 +1,8 @@
 <script lang="ts">
   import { page } from '$app/state';
   import { updateQuery } from '$lib/client/update-query.js';
+  import { termsOf } from '$lib/domain/search-text.js';
+  import { failureOf } from '$lib/domain/tool-failures.js';
   import type { Session, Turn } from '$lib/protocol/conversation.js';
   import Button from '$lib/ui/Button.svelte';
   import EmptyState from '$lib/ui/EmptyState.svelte';
@@ -12,7 +14,7 @@
   import { onMount } from 'svelte';
   import { FoldState } from '../conversation/fold-state.svelte.js';
   import type { SessionScores } from '../scores/session-scores.svelte.js';
-  import { highlightMatches, matches, patternFor, turnsMatching } from './find.js';
+  import { highlightMatches, matches, turnsMatching } from './find.js';
   import SessionPreamble from './SessionPreamble.svelte';
   import TurnList from './TurnList.svelte';
   import TurnView from './TurnView.svelte';
@@ -22,12 +24,13 @@
 
   const folds = new FoldState().shareAs('session');
   const query = $derived(page.url.searchParams.get('find') ?? '');
-  const pattern = $derived(patternFor(query));
-  const found = $derived(pattern ? turnsMatching(session.turns, pattern) : []);
-  const startsOpen = $derived(pattern ? (text: string) => matches(pattern, text) : undefined);
+  const terms = $derived(termsOf(query));
+  const found = $derived(turnsMatching(session.turns, terms));
+  const startsOpen = $derived(terms.length > 0 ? (text: string) => matches(terms, text) : undefined);
 
   const hasError = (turn: Turn) =>
-    [turn, ...turn.toolCalls, ...turn.modelCalls].some(({ error }) => error !== null);
+    [turn, ...turn.modelCalls].some(({ error }) => error !== null) ||
+    turn.toolCalls.some((call) => failureOf(call) !== null);
   const failed = $derived(session.turns.flatMap((turn, index) => (hasError(turn) ? [index] : [])));
 
   /** Goes to the next of `turns`, starting over after the last. */
@@ -40,12 +43,17 @@
   }
 
   function search(find: string) {
-    const next = patternFor(find);
-    updateQuery({ find, turn: next && turnsMatching(session.turns, next)[0] }, 'replace');
+    updateQuery({ find, turn: turnsMatching(session.turns, termsOf(find))[0] }, 'replace');
   }
 
   onMount(() => {
-    if (found.length > 0 && !page.url.searchParams.has('turn')) search(query);
+    const params = page.url.searchParams;
+    const traceId = params.get('trace');
+    if (traceId) {
+      // A trace's page that was opened on its own knows its trace, but not the number of its turn.
+      const index = session.turns.findIndex((turn) => turn.traceIds.includes(traceId));
+      updateQuery({ trace: null, turn: index < 0 ? params.get('turn') : index }, 'replace');
+    } else if (found.length > 0 && !params.has('turn')) search(query);
   });
 
   useShortcuts('Conversation', [
@@ -62,7 +70,7 @@
     onsearch={search}
     onnext={(backwards) => visit(found, backwards)}
   />
-  {#if pattern}
+  {#if query.trim()}
     <Button
       variant="ghost"
       disabled={found.length === 0}
@@ -87,7 +95,7 @@
   <Switch label="Expand all" checked={folds.allOpen} onchange={(open) => folds.setAll(open)} />
 </div>
 
-<div class="turns fill" {@attach (root) => (pattern ? highlightMatches(root, pattern) : undefined)}>
+<div class="turns fill" {@attach (root) => (terms.length > 0 ? highlightMatches(root, terms) : undefined)}>
   <TurnList bind:this={list} count={session.turns.length} width={880}>
     {#snippet header()}
       <SessionPreamble {session} />

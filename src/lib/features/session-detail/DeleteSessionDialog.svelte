@@ -2,6 +2,7 @@
   import { goto } from '$app/navigation';
   import { api, messageOf, runUrl } from '$lib/client/api.js';
   import { links } from '$lib/client/links.js';
+  import { getNavigationHistory } from '$lib/client/navigation-history.svelte.js';
   import type { RunSummary } from '$lib/protocol/run.js';
   import Button from '$lib/ui/Button.svelte';
   import Dialog from '$lib/ui/Dialog.svelte';
@@ -15,6 +16,7 @@
     sessionId,
     runs,
   }: { open: boolean; sessionId: string; runs: RunSummary[] } = $props();
+  const navigation = getNavigationHistory();
   let withRuns = $state(false);
   let busy = $state(false);
   let error = $state<string | null>(null);
@@ -26,7 +28,7 @@
       for (const { id } of withRuns ? runs : []) await api.delete(runUrl(id, ''));
       await api.delete('/api/session', { sessionId });
       toast('Session deleted');
-      await goto(links.sessions(), { replaceState: true });
+      await goto(navigation.backTo(links.sessions()), { replaceState: true });
     } catch (failure) {
       error = messageOf(failure);
     }

@@ -12,7 +12,7 @@
   import SessionScoresPanel from '../scores/SessionScoresPanel.svelte';
   import AsideSection from './AsideSection.svelte';
   import { formatMeasure } from '$lib/domain/measure-kinds.js';
-  import { TOTALS } from './session.js';
+  import { inferredTokensNote, TOTALS } from './session.js';
   import RunLinks from './RunLinks.svelte';
 
   /** `runs` is undefined for a guest, who may not list them. */
@@ -22,11 +22,10 @@
   const me = getMe();
   const sessionId = $derived(session.sessionId);
   const metrics = $derived(session.metrics);
-  const unpriced = $derived(
-    session.turns
-      .flatMap((turn) => turn.modelCalls)
-      .find((call) => call.usage && call.estimatedCost === null),
-  );
+  const calls = $derived(session.turns.flatMap((turn) => turn.modelCalls));
+  const unpriced = $derived(calls.find((call) => call.usage && call.estimatedCost === null));
+  const inferred = $derived(inferredTokensNote(calls));
+  const tiers = $derived([...new Set(calls.flatMap((call) => call.serviceTier ?? []))].join(', '));
   const parameters = $derived(
     Object.entries(session.parameters).map(([name, value]): [string, string] => [name, String(value)]),
   );
@@ -47,12 +46,17 @@
       ['of which cached', formatTokens(metrics.cachedInputTokens, metrics.partial)],
       ['Output tokens', formatTokens(metrics.outputTokens, metrics.partial)],
       ['Mean time to first token', formatDuration(metrics.timeToFirstTokenMs)],
+      ['Service tier', tiers || null],
     ]}
   />
+  {#if inferred}<p class="small muted">{inferred}</p>{/if}
   {#if unpriced && me.may('configure')}
     <p class="small muted">
-      {unpriced.model ?? 'A model here'} has no known price.
-      <a class="link" href={links.settings()}>Set one</a>.
+      {const { model, serviceTier: tier } = $derived(unpriced)}
+      {model ?? 'A model here'} has no known price{tier ? ` on the ${tier} tier` : ''}.
+      <a class="link" href={links.settings()}>Set one</a>{tier && model
+        ? ` under the name ${model}:${tier}`
+        : ''}.
     </p>
   {/if}
 </AsideSection>
@@ -94,6 +98,8 @@
     facts={[
       ['Started', formatDateTime(nanosToMs(session.startTimeUnixNano))],
       ['Service', session.service],
+      ['Environment', session.environment ?? null],
+      ['Release', session.release ?? null],
       ['User', session.userId],
       ['Provider', session.provider],
       ['Read as', session.dialects.join(', ') || null],

@@ -5,9 +5,11 @@
   import { formatCost, formatCount, formatDuration, formatTokens } from '$lib/ui/format.js';
   import ModelName from '$lib/ui/ModelName.svelte';
   import Popover from '$lib/ui/Popover.svelte';
+  import { inferredTokensNote } from './session.js';
 
   let { turn }: { turn: Turn } = $props();
 
+  const inferred = $derived(inferredTokensNote(turn.modelCalls));
   const summary = $derived.by(() => {
     const { durationMs, totalTokens, estimatedCost, partial, partialCost, refused } = turn.metrics;
     const duration = durationMs === null ? 'duration unknown' : formatDuration(durationMs);
@@ -41,6 +43,9 @@
           <td>
             <ModelName model={call.model} />
             {#if call.agent}<span class="muted">{call.agent}</span>{/if}
+            {#if call.serviceTier}<Badge title="The service tier, which sets the price">
+                {call.serviceTier}
+              </Badge>{/if}
             {#if call.error}<Badge tone="danger" title={call.error}>failed</Badge>{/if}
           </td>
           <td class="num">{formatDuration(call.durationMs)}</td>
@@ -52,6 +57,7 @@
       {:else}
         <tr><td colspan="6" class="muted">None was recorded.</td></tr>
       {/each}
+      {#if inferred}<tr><td colspan="6" class="muted note">{inferred}</td></tr>{/if}
       <tr>
         <td colspan="6" class="muted">
           Time to first token: {formatDuration(turn.metrics.timeToFirstTokenMs)}
@@ -62,6 +68,10 @@
 </Popover>
 
 <style>
+  .note {
+    max-width: 0;
+    white-space: normal;
+  }
   .summary {
     color: var(--text-3);
     font-weight: 400;

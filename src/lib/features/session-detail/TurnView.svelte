@@ -4,6 +4,7 @@
   import { describeFiles } from '$lib/domain/attachments.js';
   import type { Turn } from '$lib/protocol/conversation.js';
   import Button from '$lib/ui/Button.svelte';
+  import Fold from '$lib/ui/Fold.svelte';
   import ShowMore from '$lib/ui/ShowMore.svelte';
   import Note from '$lib/ui/Note.svelte';
   import RecordedImage from '$lib/ui/RecordedImage.svelte';
@@ -16,6 +17,7 @@
   import LabelButtons from '../scores/LabelButtons.svelte';
   import type { SessionScores } from '../scores/session-scores.svelte.js';
   import TurnScores from '../scores/TurnScores.svelte';
+  import Retrievals from './Retrievals.svelte';
   import TurnMetrics from './TurnMetrics.svelte';
   import TurnTraces from './TurnTraces.svelte';
 
@@ -34,9 +36,9 @@
   const blocks = $derived(turnBlocks(turn));
   const files = $derived(turn.userFiles ?? []);
   const scope = $derived(`${sessionId}:${index}`);
-  const spanLink = $derived(
-    turn.traceIds.length === 1 ? (span: string) => links.trace(turn.trace_id, { span }) : undefined,
-  );
+  const traceLink = (traceId: string, span?: string) =>
+    links.trace(traceId, { span, session: sessionId, turn: index });
+  const spanLink = (span: string, traceId = turn.trace_id) => traceLink(traceId, span);
 </script>
 
 <div class="turn stack">
@@ -60,13 +62,27 @@
   {/if}
 
   <div class="agent stack">
+    {#if turn.sentInput}
+      <Fold
+        title="Sent to the model as"
+        preview={turn.sentInput}
+        bind:open={
+          () => folds.isOpen(`${scope}:sent`, startsOpen?.(turn.sentInput ?? '')),
+          (open) => folds.set(`${scope}:sent`, open)
+        }
+      >
+        <p class="sent plain-text" dir="auto">{turn.sentInput}</p>
+      </Fold>
+    {/if}
     <span class="sr-only">Agent:</span>
+    <Retrievals retrievals={turn.retrievals ?? []} {folds} {scope} {spanLink} {startsOpen} />
     <Blocks {blocks} {folds} {scope} {spanLink} {startsOpen} />
     {#if turn.error}
       <Note tone="danger" title="This turn failed"><span class="plain-text">{turn.error}</span></Note>
     {:else if blocks.length === 0}
       <p class="muted small">No answer was recorded.</p>
     {/if}
+    {#each turn.guesses ?? [] as { message }, at (at)}<p class="muted small">{message}</p>{/each}
   </div>
 
   <TurnScores {scores} {turn} />
@@ -76,9 +92,9 @@
     <span class="actions row wrap">
       <LabelButtons {scores} {turn} />
       {#if turn.traceIds.length > 1}
-        <TurnTraces traceIds={turn.traceIds} />
+        <TurnTraces traceIds={turn.traceIds} linkOf={traceLink} />
       {:else if turn.trace_id}
-        <Button variant="ghost" size="sm" icon={ListTree} href={links.trace(turn.trace_id)}>Trace</Button>
+        <Button variant="ghost" size="sm" icon={ListTree} href={traceLink(turn.trace_id)}>Trace</Button>
       {/if}
       {#if me.may('replay') && turn.userInput}
         <Button variant="ghost" size="sm" icon={Repeat} href={links.compare(sessionId, { turn: index })}>
@@ -102,6 +118,10 @@
   .agent {
     --gap: var(--space-2);
     padding-inline: var(--space-3);
+  }
+  .sent {
+    color: var(--text-2);
+    font-size: var(--text-md);
   }
   .foot {
     justify-content: space-between;

@@ -1,46 +1,50 @@
+import { matchesIn, passagesOf, readingsOf, type Term } from '../../domain/search-text.js';
 import type { Turn } from '../../protocol/conversation.js';
-import { blockText, turnBlocks } from '../conversation/blocks.js';
 
 const HIGHLIGHT = 'found';
 
-/** Matches any word of `query`, or any phrase in quotes, whatever its case. Null for a blank query. */
-export function patternFor(query: string): RegExp | null {
-  const terms = [...query.matchAll(/"([^"]+)"|[^\s"]+/g)].map(([word, phrase]) => phrase ?? word);
-  if (terms.length === 0) return null;
-  return new RegExp(terms.map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'), 'giu');
+export const matches = (terms: Term[], text: string): boolean =>
+  readingsOf(text).some((reading) => matchesIn(reading, terms).length > 0);
+
+/** The turns that hold any of the terms, read exactly as the search of the session list reads them. */
+export function turnsMatching(turns: Turn[], terms: Term[]): number[] {
+  if (terms.length === 0) return [];
+  return turns.flatMap((turn, index) =>
+    passagesOf(turn).some((text) => matchesIn(text, terms).length > 0) ? [index] : [],
+  );
 }
 
-export const matches = (pattern: RegExp, text: string): boolean => text.search(pattern) >= 0;
-
-export function turnsMatching(turns: Turn[], pattern: RegExp): number[] {
-  return turns.flatMap((turn, index) => {
-    const texts = [
-      turn.userInput ?? '',
-      turn.error ?? '',
-      ...(turn.userFiles ?? []).map(({ name }) => name ?? ''),
-      ...turnBlocks(turn).map(blockText),
-    ];
-    return texts.some((text) => matches(pattern, text)) ? [index] : [];
+/** Markup can split a phrase over several text nodes, so they are searched as one text. */
+function rangesIn(root: HTMLElement, terms: Term[]): StaticRange[] {
+  const pieces: { node: Node; start: number }[] = [];
+  let text = '';
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+  for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+    pieces.push({ node, start: text.length });
+    text += `${node.textContent} `;
+  }
+  const pieceAt = (offset: number, from: number) => {
+    while ((pieces[from + 1]?.start ?? Infinity) <= offset) from++;
+    return from;
+  };
+  let at = 0;
+  return matchesIn(text, terms).map(({ start, end }) => {
+    at = pieceAt(start, at);
+    const [first, last] = [pieces[at]!, pieces[pieceAt(end - 1, at)]!];
+    return new StaticRange({
+      startContainer: first.node,
+      startOffset: start - first.start,
+      endContainer: last.node,
+      endOffset: end - last.start,
+    });
   });
 }
 
 /** Highlights matches inside `root` as it changes, without modifying the DOM. Returns a function that stops. */
-export function highlightMatches(root: HTMLElement, pattern: RegExp): () => void {
+export function highlightMatches(root: HTMLElement, terms: Term[]): () => void {
   function paint() {
     const highlight = new Highlight();
-    const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
-    for (let node = walker.nextNode(); node; node = walker.nextNode()) {
-      for (const { 0: text, index } of node.textContent!.matchAll(pattern)) {
-        highlight.add(
-          new StaticRange({
-            startContainer: node,
-            startOffset: index,
-            endContainer: node,
-            endOffset: index + text.length,
-          }),
-        );
-      }
-    }
+    for (const range of rangesIn(root, terms)) highlight.add(range);
     CSS.highlights.set(HIGHLIGHT, highlight);
   }
 

@@ -49,7 +49,7 @@
       }}
     >
       <input
-        aria-label="Find a {label.toLowerCase()}"
+        aria-label="Find {/^[AEIO]/.test(label) ? 'an' : 'a'} {label.toLowerCase()}"
         placeholder="Find…"
         bind:value={typed}
         {@attach (input) => void requestAnimationFrame(() => input.focus())}

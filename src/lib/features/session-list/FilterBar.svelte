@@ -13,10 +13,17 @@
 
   const FACETS = [
     { key: 'service', label: 'Service', facet: 'services' },
+    { key: 'environment', label: 'Environment', facet: 'environments' },
+    { key: 'release', label: 'Release', facet: 'releases' },
     { key: 'user', label: 'User', facet: 'users' },
     { key: 'model', label: 'Model', facet: 'models' },
     { key: 'tool', label: 'Tool', facet: 'tools' },
   ] as const;
+
+  const HOW_TO_SEND: Record<string, string> = {
+    environment: 'None in these sessions. Send it as the resource attribute deployment.environment.name.',
+    release: 'None in these sessions. Send it as the resource attribute service.version.',
+  };
 
   let { list }: { list: SessionList } = $props();
 
@@ -51,6 +58,7 @@
         allowCustom
         value={params.get(key)}
         options={list.facets.value?.[facet]}
+        empty={HOW_TO_SEND[key]}
         onchange={(value) => list.change({ [key]: value })}
       />
     {/each}
@@ -83,10 +91,10 @@
             }}
           >
             <Field label="Key" hint="On any span, log or resource of the session.">
-              <input name="key" required placeholder="deployment.environment" value={key} />
+              <input name="key" required placeholder="customer.plan" value={key} />
             </Field>
             <Field label="Value">
-              <input name="value" placeholder="production" value={value.join('=')} />
+              <input name="value" placeholder="enterprise" value={value.join('=')} />
             </Field>
           </FilterForm>
         {/snippet}

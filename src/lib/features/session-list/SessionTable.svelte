@@ -16,7 +16,7 @@
   const COLUMNS = [
     ['turns', 72],
     ['tools', 72],
-    ['errors', 76],
+    ['errors', 88],
     ['duration', 96],
     ['tokens', 92],
     ['cost', 108],
@@ -126,7 +126,7 @@
         <SessionTableRow
           {row}
           {scores}
-          href={links.session(row.session_id, undefined, list.params.get('q'))}
+          href={links.session(row.session_id, undefined, row.snippet?.length ? list.params.get('q') : null)}
           selected={list.selected.has(row.session_id)}
           onselect={(selected, range) => tick(row.session_id, selected, range)}
         />

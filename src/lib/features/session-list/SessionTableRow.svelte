@@ -1,17 +1,10 @@
 <script lang="ts">
   import type { SessionRow } from '$lib/protocol/telemetry.js';
-  import Badge from '$lib/ui/Badge.svelte';
-  import {
-    formatCost,
-    formatCount,
-    formatDuration,
-    formatTokens,
-    nanosToMs,
-    plural,
-  } from '$lib/ui/format.js';
+  import { formatCost, formatCount, formatDuration, formatTokens, nanosToMs } from '$lib/ui/format.js';
   import ModelName from '$lib/ui/ModelName.svelte';
   import RelativeTime from '$lib/ui/RelativeTime.svelte';
   import ScoreSummaryText from '../scores/ScoreSummaryText.svelte';
+  import ErrorCount from './ErrorCount.svelte';
   import MatchedPassage from './MatchedPassage.svelte';
   import SessionBadges from './SessionBadges.svelte';
 
@@ -27,7 +20,7 @@
 
   let { row, scores, href, selected, onselect }: Props = $props();
   const title = $derived(row.first_message?.trim() || row.session_id);
-  const origin = $derived([row.service_name, row.user_id].filter(Boolean).join(' · '));
+  const origin = $derived([row.service_name, row.environment, row.user_id].filter(Boolean).join(' · '));
 </script>
 
 <tr class={{ selected }}>
@@ -55,7 +48,7 @@
           <SessionBadges inferred={row.inferred} partial={row.partial} />
         </span>{/if}
       {#if row.error_count > 0}<span class="narrow">
-          <Badge tone="danger">{plural(row.error_count, 'error')}</Badge>
+          <ErrorCount {row} named />
         </span>{/if}
       {#each row.scores?.filter(({ name }) => scores.includes(name)) ?? [] as summary (summary.name)}
         <span class="narrow"><ScoreSummaryText {summary} named /></span>
@@ -71,13 +64,11 @@
   <td class="num figure">{formatCount(row.turn_count)}</td>
   <td class="num figure">{formatCount(row.tool_call_count)}</td>
   <td class="num figure">
-    {#if row.error_count > 0}<Badge tone="danger">{formatCount(row.error_count)}</Badge>{:else}<span
-        class="muted"
-      >
+    {#if row.error_count > 0}<span class="above"><ErrorCount {row} /></span>{:else}<span class="muted">
         0
       </span>{/if}
   </td>
-  <td class="num figure">{formatDuration(row.duration_ms)}</td>
+  <td class={['num figure', { muted: row.duration_ms === null }]}>{formatDuration(row.duration_ms)}</td>
   <td class={['num figure', { muted: row.total_tokens === null }]}>
     {formatTokens(row.total_tokens, row.partial)}
   </td>

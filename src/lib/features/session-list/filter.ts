@@ -30,6 +30,8 @@ const KEYS = [
   'from',
   'to',
   'service',
+  'environment',
+  'release',
   'user',
   'model',
   'tool',

@@ -3,15 +3,15 @@ import { api, type Query } from '$lib/client/api.js';
 import { Resource } from '$lib/client/resource.svelte.js';
 import { updateQuery } from '$lib/client/update-query.js';
 import type { SessionSet } from '$lib/protocol/telemetry.js';
-import { SvelteSet } from 'svelte/reactivity';
 import { apiFilter, isFiltered, PAGE_SIZE, pageOf, sortOf } from './filter.js';
+import { keptSelection } from './selection.svelte.js';
 
 /** The most sessions that the server returns in one response. */
 export const MAX_SELECTED = 10_000;
 
 /** The live list of sessions that match the URL's filter, and the user's selection. */
 export class SessionList {
-  readonly selected = new SvelteSet<string>();
+  readonly selected = keptSelection();
 
   readonly rows = new Resource((signal) => {
     const paging = { limit: PAGE_SIZE, offset: (pageOf(this.params) - 1) * PAGE_SIZE };

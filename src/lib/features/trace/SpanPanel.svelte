@@ -13,6 +13,7 @@
   import ZoomIn from '@lucide/svelte/icons/zoom-in';
   import { isAboutTrace } from './load-trace.js';
   import { SPAN_ROLES } from './span-roles.js';
+  import { labelOf } from './span-tree.js';
   import SpanDetails from './SpanDetails.svelte';
   import type { TraceView } from './trace-view.svelte.js';
 
@@ -31,9 +32,9 @@
     <h2 class="plain-text">{node?.span.name ?? spanId}</h2>
     {#if node}
       <p class="small muted">
-        {SPAN_ROLES[node.span.role].label} · {formatDuration(node.durationMs)} · starts at {formatDuration(
-          node.startMs,
-        )}
+        {SPAN_ROLES[node.span.role].label}
+        {labelOf(node.span)} · {node.isTimed ? formatDuration(node.durationMs) : 'duration unknown'}
+        {#if node.isTimed && !node.hasWrongClock}· starts at {formatDuration(node.startMs)}{/if}
         {#if node.span.service_name}· {node.span.service_name}{/if}
       </p>
     {/if}

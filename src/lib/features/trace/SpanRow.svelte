@@ -2,7 +2,7 @@
   import Badge from '$lib/ui/Badge.svelte';
   import { formatDuration } from '$lib/ui/format.js';
   import ChevronDown from '@lucide/svelte/icons/chevron-down';
-  import { isFailed, type Row } from './span-tree.js';
+  import { isFailed, labelOf, type Row } from './span-tree.js';
   import { SPAN_ROLES } from './span-roles.js';
   import type { TraceView } from './trace-view.svelte.js';
 
@@ -13,7 +13,8 @@
 
   let { row, view }: { row: Row; view: TraceView } = $props();
 
-  const { span, startMs, durationMs, detached } = $derived(row.node);
+  const { span, startMs, durationMs, isTimed, hasWrongClock, detached } = $derived(row.node);
+  const label = $derived(labelOf(span));
   const role = $derived(SPAN_ROLES[span.role]);
   const collapsed = $derived(view.collapsed.has(span.span_id));
   const percent = (ms: number) =>
@@ -41,19 +42,28 @@
     <span class="indent"></span>
     {#if row.hasChildren}<span class="twist"><ChevronDown /></span>{:else}<span class="leaf"></span>{/if}
     <span class="glyph"><role.icon /></span>
-    <span class="truncate" title={span.name}>{span.name || 'unnamed'}</span>
+    <span class="truncate" title={[label, span.name].filter(Boolean).join(' · ')}>
+      {#if label}{label} <span class="muted">{span.name}</span>{:else}{span.name || 'unnamed'}{/if}
+    </span>
+    {#if hasWrongClock}
+      <Badge tone="warning" title="It started months away from the other spans, so it is drawn at the start.">
+        wrong clock
+      </Badge>
+    {/if}
     {#if isFailed(span)}<Badge tone="danger">error</Badge>{/if}
     {#if detached}<Badge tone="warning" title={DETACHED[detached].title}>
         {DETACHED[detached].label}
       </Badge>{/if}
   </span>
-  <span class="small muted num duration">{formatDuration(durationMs)}</span>
+  <span class="small muted num duration">{formatDuration(isTimed ? durationMs : null)}</span>
   <span class="track">
-    <span
-      class="bar"
-      style:left="{percent(startMs)}%"
-      style:width="{percent(startMs + durationMs) - percent(startMs)}%"
-    ></span>
+    {#if view.isTimed}
+      <span
+        class="bar"
+        style:left="{percent(startMs)}%"
+        style:width="{isTimed ? percent(startMs + durationMs) - percent(startMs) : 0}%"
+      ></span>
+    {/if}
   </span>
 </div>
 

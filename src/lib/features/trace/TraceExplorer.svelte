@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { page } from '$app/state';
   import { links } from '$lib/client/links.js';
   import { updateQuery } from '$lib/client/update-query.js';
   import type { TraceOutline } from '$lib/protocol/telemetry.js';
@@ -23,8 +24,15 @@
   const trace = $derived(outline.trace);
   const back = $derived.by(() => {
     if (runId) return { href: links.run(runId), label: 'Back to the room' };
-    const sessionId = view.selected?.span.session_id ?? trace.session_ids[0];
-    return sessionId ? { href: links.session(sessionId), label: 'Session' } : undefined;
+    const params = page.url.searchParams;
+    const origin = trace.session_ids.find((id) => id === params.get('session'));
+    const sessionId = view.selected?.span.session_id ?? origin ?? trace.session_ids[0];
+    if (!sessionId) return undefined;
+    const turn = sessionId === origin ? /^\d+$/.exec(params.get('turn') ?? '') : null;
+    const href = turn
+      ? links.session(sessionId, Number(turn[0]))
+      : links.sessionAtTrace(sessionId, trace.trace_id);
+    return { href, label: 'Session' };
   });
 </script>
 
@@ -33,7 +41,7 @@
     {#snippet meta()}
       {#if trace.service_name}<span>{trace.service_name}</span>{/if}
       <span>{plural(view.nodes.length, 'span')}</span>
-      <span>{formatDuration(view.totalMs)}</span>
+      <span>{view.isTimed ? formatDuration(view.totalMs) : 'duration unknown'}</span>
       <RelativeTime time={nanosToMs(trace.start_time_unix_nano)} />
       <span class="row wide-only">
         <span class="mono">{trace.trace_id}</span><CopyButton

@@ -4,6 +4,7 @@
   import { links } from '$lib/client/links.js';
   import { Resource } from '$lib/client/resource.svelte.js';
   import { updateQuery } from '$lib/client/update-query.js';
+  import { knownDuration } from '$lib/domain/clock.js';
   import Badge from '$lib/ui/Badge.svelte';
   import Button from '$lib/ui/Button.svelte';
   import EmptyState from '$lib/ui/EmptyState.svelte';
@@ -54,7 +55,11 @@
             </td>
             <td class="num wide-only">{formatCount(trace.span_count)}</td>
             <td class="num">
-              {formatDuration(msBetween(trace.start_time_unix_nano, trace.end_time_unix_nano))}
+              {formatDuration(
+                trace.untimed
+                  ? null
+                  : knownDuration(msBetween(trace.start_time_unix_nano, trace.end_time_unix_nano)),
+              )}
             </td>
             <td class="num muted"><RelativeTime time={nanosToMs(trace.start_time_unix_nano)} /></td>
           </tr>

@@ -46,9 +46,9 @@
     <span class="name">Span</span>
     <span class="duration">Duration</span>
     <span class="ticks num">
-      {#each [0, 0.5, 1] as share (share)}<span>
+      {#each view.isTimed ? [0, 0.5, 1] : [] as share (share)}<span>
           {formatDuration(view.window.startMs + share * view.window.durationMs)}
-        </span>{/each}
+        </span>{:else}<span>No durations were recorded</span>{/each}
     </span>
   </div>
   {#if view.rows.length > 0}

@@ -1,3 +1,4 @@
+import { knownDuration, MAX_DURATION_MS } from '../../domain/clock.js';
 import type { TraceOutline } from '../../protocol/telemetry.js';
 import { msBetween } from '../../ui/format.js';
 
@@ -9,7 +10,11 @@ export interface SpanNode {
   depth: number;
   /** Relative to the start of the trace's first span. */
   startMs: number;
+  /** The length of its bar. It is a measurement only if `isTimed`. */
   durationMs: number;
+  isTimed: boolean;
+  /** It started months away from most of the trace, so it is drawn at the trace's start. */
+  hasWrongClock: boolean;
   /** Why the span is shown as a root although it names a parent. */
   detached: 'orphan' | 'cycle' | null;
 }
@@ -27,21 +32,32 @@ const STATUS_ERROR = 2;
 export const isFailed = (span: Pick<OutlineSpan, 'status_code'>): boolean =>
   span.status_code === STATUS_ERROR;
 
+/** The span's tool, model or agent, unless its name already says so. */
+export const labelOf = ({ name, label }: OutlineSpan): string | null =>
+  label && !name.includes(label) ? label : null;
+
 /** Lists every span exactly once, even if parent links are broken. It is iterative, so it handles any depth. */
 export function flatten(spans: OutlineSpan[]): SpanNode[] {
   if (spans.length === 0) return [];
-  const origin = spans[0]!.start_time_unix_nano;
+  const starts = spans.map((span) => span.start_time_unix_nano).sort((a, b) => Number(a) - Number(b));
+  const median = starts[starts.length >> 1]!;
   const nodes = spans
-    .map((span): SpanNode => ({
-      span,
-      depth: 0,
-      startMs: msBetween(origin, span.start_time_unix_nano),
-      durationMs: Math.max(0, msBetween(span.start_time_unix_nano, span.end_time_unix_nano)),
-      detached: null,
-    }))
+    .map((span): SpanNode => {
+      const startMs = msBetween(median, span.start_time_unix_nano);
+      const durationMs = knownDuration(msBetween(span.start_time_unix_nano, span.end_time_unix_nano));
+      return {
+        span,
+        depth: 0,
+        startMs,
+        durationMs: durationMs ?? 0,
+        isTimed: durationMs !== null && !span.untimed,
+        hasWrongClock: Math.abs(startMs) > MAX_DURATION_MS,
+        detached: null,
+      };
+    })
     .sort((a, b) => a.startMs - b.startMs || b.durationMs - a.durationMs);
-  const earliest = nodes[0]!.startMs;
-  for (const node of nodes) node.startMs -= earliest;
+  const earliest = nodes.find((node) => !node.hasWrongClock)!.startMs;
+  for (const node of nodes) node.startMs = node.hasWrongClock ? 0 : node.startMs - earliest;
 
   const byId = new Map(nodes.map((node) => [node.span.span_id, node]));
   const parentOf = ({ span }: SpanNode) => (span.parent_span_id ? byId.get(span.parent_span_id) : undefined);

@@ -31,6 +31,7 @@ export class TraceView {
   readonly totalMs = $derived(
     this.nodes.reduce((end, node) => Math.max(end, node.startMs + node.durationMs), 0),
   );
+  readonly isTimed = $derived(this.nodes.some((node) => node.isTimed));
   readonly zoomed = $derived(this.nodes.find(({ span }) => span.span_id === this.#zoomedId));
   /** The time range that the waterfall shows. */
   readonly window = $derived(this.zoomed ?? { startMs: 0, durationMs: this.totalMs });
@@ -101,7 +102,8 @@ export class TraceView {
 
   /** A search also matches hidden framework spans. */
   #passes(node: SpanNode): boolean {
-    if (this.query) return node.span.name.toLowerCase().includes(this.query.toLowerCase());
+    const { name, label } = node.span;
+    if (this.query) return `${label ?? ''} ${name}`.toLowerCase().includes(this.query.toLowerCase());
     return this.showsAll || !this.frameworkSpans.has(node);
   }
 }

@@ -1,6 +1,7 @@
-import type { Message, Part, Turn } from '../../../../src/lib/protocol/conversation.js';
-import type { Json } from '../../../../src/lib/protocol/json.js';
-import type { SessionRow } from '../../../../src/lib/protocol/telemetry.js';
+import type { Message, Part, Turn } from '../protocol/conversation.js';
+import type { Json } from '../protocol/json.js';
+
+// What a search looks at, and what it matches. The index and "Find in this session" share it, so they agree.
 
 /** In these scripts spaces do not mark off words, so each character is a word and a query is a phrase. */
 const UNSPACED =
@@ -15,8 +16,6 @@ const NOT_ASCII = /[^\0-\x7f]/;
 const ESCAPE = /\\(?:u([0-9a-fA-F]{4})|[nrt])/g;
 /** Matches base64 data, which would only bloat the index. */
 const BINARY = /^(?:data:[^,]{0,100},)?[A-Za-z0-9+/]{1000}/;
-const SNIPPET_LEAD = 50;
-const SNIPPET_LENGTH = 200;
 
 /** Normalizes case, width and accents. */
 function fold(word: string): string {
@@ -29,6 +28,9 @@ const wordsOf = (text: string): string[] => (text.match(WORD) ?? []).map(fold).f
 
 /** Prepares text for the index. ASCII is left alone, since SQLite's `ascii` tokenizer treats it as `wordsOf` does. */
 export const indexable = (text: string): string => (NOT_ASCII.test(text) ? wordsOf(text).join(' ') : text);
+
+/** The text to index for several passages. No query holds the separator, so no phrase runs from one to the next. */
+export const indexablePassages = (passages: string[]): string => passages.map(indexable).join(' ¶ ');
 
 /** Tool data is often JSON inside a string, whose escapes would hide the words. */
 const unescaped = (text: string): string =>
@@ -70,88 +72,78 @@ function textOf(part: Part): string {
   }
 }
 
+/** The keys and values of tool data, without JSON's punctuation. */
+export const textOfJson = (value: Json | undefined): string =>
+  value == null ? '' : flatten(value).join(' ');
+
+/** A backslash may be an escape or part of a path such as C:\temp, so both readings count. */
+export const readingsOf = (text: string): string[] => [...new Set([unescaped(text), text])];
+
 /** Everything in a turn that search looks at. */
 export function passagesOf(turn: Turn): string[] {
   const messages: Message[] = [...turn.agentMessages, ...turn.subAgents.flatMap((agent) => agent.messages)];
+  const parts = messages.flatMap((message) => message.parts);
+  const requested = new Set(parts.map((part) => part.type === 'tool_call' && part.name));
+  const unmentioned = turn.toolCalls.filter((call) => !requested.has(call.name));
   const texts = [
     turn.userInput ?? '',
     ...(turn.userFiles ?? []).map(textOf),
-    ...messages.flatMap((message) => message.parts.map(textOf)),
+    ...parts.map(textOf),
+    ...unmentioned.flatMap(({ name, input, output }) => [`${name} ${textOfJson(input)}`, textOfJson(output)]),
     ...turn.toolCalls.map((call) => call.error ?? ''),
     turn.error ?? '',
-  ].filter(Boolean);
-  // A backslash may be an escape or part of a path such as C:\temp, so both readings count.
-  return texts.flatMap((text) => [...new Set([unescaped(text), text])]);
+    ...(turn.retrievals ?? []).flatMap(({ query, documents }) => [
+      query ?? '',
+      ...documents.flatMap(({ source, text }) => [source ?? '', text]),
+    ]),
+    turn.sentInput ?? '',
+  ];
+  return texts.filter(Boolean).flatMap(readingsOf);
 }
 
-/** A phrase: words that must appear in this order. */
-export type Term = string[];
+/** Words that must appear together, in this order. */
+export interface Term {
+  words: string[];
+  /** Whether the last word may be the start of a longer one. */
+  isPrefix: boolean;
+}
 
+/** Phones type curly quotes. A quote that is still open runs to the end, since the user may be typing. */
+const QUERY_PART = /["“”„]([^"“”„]*)(["“”„]|$)|[^\s"“”„]+/g;
+
+/** A phrase in quotes matches whole words. Anything else may be a prefix, unless it ends in a single character. */
 export function termsOf(query: string): Term[] {
-  return [...new Set(query.split(/\s+/))].map(wordsOf).filter((term) => term.length > 0);
+  const terms = new Map<string, Term>();
+  for (const [part, quoted, closingQuote] of query.matchAll(QUERY_PART)) {
+    const words = wordsOf(quoted ?? part);
+    const term = { words, isPrefix: !closingQuote && [...(words.at(-1) ?? '')].length > 1 };
+    if (words.length > 0) terms.set(JSON.stringify(term), term);
+  }
+  return [...terms.values()];
 }
 
-/** The last word of a term may be the start of a longer one, unless it is a single character. */
-export const isPrefix = (term: Term): boolean => [...(term.at(-1) ?? '')].length > 1;
-
-interface Match {
+export interface Match {
   start: number;
   end: number;
   term: Term;
 }
 
-function matchesIn(text: string, terms: Term[]): Match[] {
+/** Where any of the terms occurs in a text, in order. */
+export function matchesIn(text: string, terms: Term[]): Match[] {
+  const lower = NOT_ASCII.test(text) ? null : text.toLowerCase();
+  if (lower !== null && !terms.some(({ words }) => words.every((word) => lower.includes(word)))) return [];
   const found = [...text.matchAll(WORD)];
   const words = found.map(([word]) => fold(word));
   const matches: Match[] = [];
   for (const term of terms) {
-    const open = isPrefix(term) ? term.length - 1 : -1;
+    const open = term.isPrefix ? term.words.length - 1 : -1;
     found.forEach((first, at) => {
-      const fits = term.every((word, n) =>
+      const fits = term.words.every((word, n) =>
         n === open ? words[at + n]?.startsWith(word) : words[at + n] === word,
       );
-      const last = fits && found[at + term.length - 1];
+      const last = fits && found[at + term.words.length - 1];
       if (last) matches.push({ start: first.index, end: last.index + last[0].length, term });
     });
   }
   return matches.sort((a, b) => a.start - b.start);
-}
-
-/** Moves a cut back so that it does not split a surrogate pair. */
-const safeCut = (text: string, at: number): number => (/[\udc00-\udfff]/.test(text[at] ?? '') ? at - 1 : at);
-
-export const clip = (text: string, length: number): string =>
-  text.length > length ? `${text.slice(0, safeCut(text, length))}…` : text;
-
-type Snippet = NonNullable<SessionRow['snippet']>;
-
-function excerpt(text: string, matches: Match[]): Snippet {
-  const first = matches[0]?.start ?? 0;
-  let at = safeCut(text, Math.max(0, first - SNIPPET_LEAD));
-  if (at > 0) at += text.slice(at, first).search(/\s/) + 1;
-  const limit = at + SNIPPET_LENGTH;
-  const pieces: Snippet = [];
-  let lead = at > 0 ? '…' : '';
-  for (const { start, end } of matches) {
-    if (start < at || start >= limit) continue;
-    pieces.push({ text: lead + text.slice(at, start), match: false });
-    pieces.push({ text: clip(text.slice(start, end), SNIPPET_LENGTH), match: true });
-    [at, lead] = [end, ''];
-  }
-  pieces.push({ text: clip(text.slice(at), Math.max(0, limit - at)), match: false });
-  return pieces.filter((piece) => piece.text);
-}
-
-/** An excerpt of the first passage that holds the most terms, or null if none holds any. */
-export function snippetOf(passages: string[], terms: Term[]): Snippet | null {
-  let best: { text: string; matches: Match[]; count: number } | undefined;
-  for (const text of passages) {
-    const lower = NOT_ASCII.test(text) ? null : text.toLowerCase();
-    if (lower !== null && !terms.some((term) => term.every((word) => lower.includes(word)))) continue;
-    const matches = matchesIn(text, terms);
-    const count = new Set(matches.map((match) => match.term)).size;
-    if (count > (best?.count ?? 0)) best = { text, matches, count };
-    if (count === terms.length) break;
-  }
-  return best ? excerpt(best.text, best.matches) : null;
 }

@@ -1,0 +1,59 @@
+import type { OverviewTotals } from '../../../../src/lib/protocol/telemetry.js';
+import { addKnown, noCalls, type ModelCalls } from './session-rows.js';
+
+type Counts = Omit<ModelCalls, 'model' | 'latencies'>;
+
+/** Rounds to three significant digits, which bounds a tally's size however many calls it counts. */
+function rounded(ms: number): number {
+  if (ms < 100) return ms;
+  const unit = 10 ** (Math.floor(Math.log10(ms)) - 2);
+  return Math.round(ms / unit) * unit;
+}
+
+/** A running sum of sessions and their model calls. */
+export class Tally {
+  sessions = 0;
+  readonly counts: Counts = noCalls();
+  /** How many calls took each time. */
+  readonly latencies = new Map<number, number>();
+  #totals: OverviewTotals | undefined;
+
+  addCalls(calls: ModelCalls): void {
+    this.#addCounts(calls);
+    for (const ms of calls.latencies) this.#addLatency(rounded(ms), 1);
+  }
+
+  merge(other: Tally): void {
+    this.sessions += other.sessions;
+    this.#addCounts(other.counts);
+    other.latencies.forEach((count, ms) => this.#addLatency(ms, count));
+  }
+
+  /** The result is cached, so add nothing after calling this. */
+  totals(): OverviewTotals {
+    if (this.#totals) return this.#totals;
+    const times = Float64Array.from(this.latencies.keys()).sort();
+    const timed = times.reduce((sum, ms) => sum + (this.latencies.get(ms) ?? 0), 0);
+    const percentile = (fraction: number) => {
+      let seen = 0;
+      return times.find((ms) => (seen += this.latencies.get(ms) ?? 0) >= fraction * timed) ?? null;
+    };
+    const [latencyP50, latencyP95, latencyP99] = [percentile(0.5), percentile(0.95), percentile(0.99)];
+    return (this.#totals = { sessions: this.sessions, ...this.counts, latencyP50, latencyP95, latencyP99 });
+  }
+
+  #addCounts(other: Counts): void {
+    const { counts } = this;
+    counts.calls += other.calls;
+    counts.errors += other.errors;
+    counts.inputTokens = addKnown(counts.inputTokens, other.inputTokens);
+    counts.outputTokens = addKnown(counts.outputTokens, other.outputTokens);
+    counts.cost = addKnown(counts.cost, other.cost);
+    counts.partial ||= other.partial;
+    counts.partialCost ||= other.partialCost;
+  }
+
+  #addLatency(ms: number, count: number): void {
+    this.latencies.set(ms, (this.latencies.get(ms) ?? 0) + count);
+  }
+}

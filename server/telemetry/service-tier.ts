@@ -1,0 +1,46 @@
+import type { Attributes } from '../../src/lib/protocol/records.js';
+import { asObject, asText, firstOf, type MaybeJson } from './content/values.js';
+
+const ANSWERED_KEYS = ['openai.response', 'gen_ai.openai.response', 'gen_ai.response', 'gen_ai.usage'].map(
+  (prefix) => `${prefix}.service_tier`,
+);
+const REQUESTED_KEYS = ['openai.request', 'gen_ai.openai.request', 'gen_ai.request'].map(
+  (prefix) => `${prefix}.service_tier`,
+);
+const RESPONSE_BODIES = ['output.value', 'ai.response.providerMetadata'];
+const REQUEST_BODIES = ['llm.invocation_parameters', 'langfuse.observation.model.parameters', 'request_data'];
+
+/** The members of a body that hold settings or usage. Messages are not searched, since a tool may use the same key. */
+const HOLDERS = ['usage', 'usageMetadata', 'response_metadata', 'llm_output', 'openai', 'azure', 'google'];
+
+const STANDARD = new Set(['default', 'standard', 'standard_only', 'auto', 'on_demand', 'unspecified']);
+const MAX_LENGTH = 40;
+
+function tierIn(body: MaybeJson): string | undefined {
+  // Bodies are long and few name a tier, so most need not be parsed.
+  if (typeof body === 'string' && !body.includes('service_tier') && !body.includes('serviceTier'))
+    return undefined;
+  const fields = asObject(body);
+  return [fields, ...HOLDERS.map((key) => asObject(fields[key]))]
+    .map((holder) => asText(holder.service_tier ?? holder.serviceTier))
+    .find(Boolean);
+}
+
+/**
+ * The tier that a call is billed on, unless it is the standard one. The response decides, because a provider may
+ * serve a call on another tier than the one requested.
+ */
+export function serviceTierOf(
+  attributes: Attributes,
+  { input, output }: { input?: MaybeJson; output?: MaybeJson },
+): string | undefined {
+  const tier = (
+    firstOf(attributes, ANSWERED_KEYS, asText) ??
+    tierIn(output) ??
+    firstOf(attributes, RESPONSE_BODIES, tierIn) ??
+    firstOf(attributes, REQUESTED_KEYS, asText) ??
+    firstOf(attributes, REQUEST_BODIES, tierIn) ??
+    tierIn(input)
+  )?.toLowerCase();
+  return tier && !STANDARD.has(tier) ? tier.slice(0, MAX_LENGTH) : undefined;
+}
