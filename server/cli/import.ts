@@ -1,6 +1,7 @@
 import { open } from 'node:fs/promises';
 import type { Readable } from 'node:stream';
 import { Command } from 'commander';
+import { describeImported, describeLeftOut } from '../../src/lib/domain/import-wording.js';
 import type { ImportResult, IngestStatus } from '../../src/lib/protocol/ingest.js';
 import { codeOf, AppError, messageOf } from '../util/errors.js';
 import { connect, withConnectionOptions, type Connection, type ConnectionOptions } from './connection.js';
@@ -48,13 +49,14 @@ function showProgress(server: Connection, name: string, size: number): () => voi
 async function importOne(server: Connection, path: string): Promise<void> {
   const { stream, size } = await openFile(path);
   const endProgress = showProgress(server, path, size);
-  const { sessionIds, spans, logs, warnings } = await server
+  const result = await server
     .upload<ImportResult>(`/api/import?${new URLSearchParams({ name: path })}`, stream)
     .finally(endProgress);
-  for (const warning of warnings) console.error(printable(`${path}: ${warning}`));
-  const counts = [formatCount(sessionIds.length, 'session'), formatCount(spans, 'span')];
-  if (logs > 0) counts.push(formatCount(logs, 'log record'));
-  console.log(`${path}: imported ${counts.join(', ')}`);
+  // A server of an earlier release gives neither the formats nor what was left out.
+  const leftOut = result.leftOut?.map((kind) => `Left out: ${describeLeftOut(kind)}`) ?? [];
+  for (const warning of [...result.warnings, ...leftOut]) console.error(printable(`${path}: ${warning}`));
+  console.log(`${path}: imported ${describeImported(result)}`);
+  if (result.formats) console.error(`${path}: read as ${result.formats.join(', ')}`);
 }
 
 export function importCommand(): Command {
@@ -62,7 +64,7 @@ export function importCommand(): Command {
     .description('load files of traces or conversations')
     .argument(
       '<file...>',
-      'OTLP JSON, a Tempo, Jaeger or Langfuse export, or message lists; - for standard input',
+      "OTLP JSON, a tool's export, an agent's log, or conversations as JSON or CSV; - for standard input",
     );
   return withConnectionOptions(command).action(async (paths: string[], options: ConnectionOptions) => {
     const server = connect(options);

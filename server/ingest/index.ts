@@ -25,7 +25,7 @@ export interface ReceiverOptions {
 }
 
 interface IngestDeps {
-  telemetry: Pick<TelemetryStore, 'ingest' | 'changes'>;
+  telemetry: Pick<TelemetryStore, 'ingest' | 'changes' | 'tracesOfSpans'>;
   scores: ScoreSink;
   notices: Channel<Notice>;
   admitsKey?: KeyCheck;
@@ -47,6 +47,7 @@ export class Ingest {
     this.#scores = scores;
     this.#telemetry = {
       changes: telemetry.changes,
+      tracesOfSpans: (spanIds) => telemetry.tracesOfSpans(spanIds),
       ingest: async (payload) => storeFoundScores(await telemetry.ingest(payload), scores),
     };
     this.#activity = new Activity(() => notices.publish({ topic: 'ingest' }));
@@ -81,7 +82,9 @@ export class Ingest {
   import(file: Readable, name: string): Promise<ImportResult> {
     const closing = this.#closing.signal;
     return this.#activity.trackImport(name, (onProgress) =>
-      this.#limitImports(() => importFile(file, this.#telemetry, { closing, onProgress })),
+      this.#limitImports(() =>
+        importFile(file, this.#telemetry, { closing, onProgress, scores: this.#scores }),
+      ),
     );
   }
 

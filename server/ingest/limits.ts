@@ -45,3 +45,11 @@ export const MAX_ITEM_CHARACTERS = 256 * MIB;
 export const MAX_ITEM_VALUES = 20_000_000;
 /** An import lists this many warnings, and only counts the rest. */
 export const MAX_IMPORT_WARNINGS = 100;
+/** An import names this many kinds of thing that it left out, and counts the rest together. */
+export const MAX_LEFT_OUT_KINDS = 50;
+/** Text that an import holds back, to put the lines or rows of each conversation together and in order. */
+export const MAX_HELD_CHARACTERS = 32 * MIB;
+/** Conversations that later rows can still continue, once the text that was held back has been stored. */
+export const MAX_OPEN_CONVERSATIONS = 20_000;
+/** A table's header must be among this many first lines. */
+export const MAX_LINES_TO_HEADER = 30;

@@ -19,6 +19,7 @@ import type {
   TraceRow,
 } from '../../src/lib/protocol/telemetry.js';
 import type { Channel } from '../util/channel.js';
+import type { ImportedPart, ImportOutcome } from './imported.js';
 import type { ScoreReads } from './score-store.js';
 
 /** An OTLP request as it arrived. It is inflated and decoded off the main thread. */
@@ -27,6 +28,7 @@ export interface OtlpPayload {
   encoding: 'protobuf' | 'json';
   gzip: boolean;
   body: Uint8Array;
+  imported?: ImportedPart;
 }
 
 /** The scores that telemetry carried, by source. They have not been checked yet. */
@@ -40,6 +42,10 @@ export interface IngestReceipt {
   warnings: string[];
   sessionIds: string[];
   found?: FoundScores;
+  /** How many of those were stored. */
+  scores?: number;
+  /** For a request that was made from a file. */
+  imported?: ImportOutcome;
 }
 
 export interface TelemetryChange {
@@ -102,6 +108,8 @@ export interface TelemetryReads extends ScoreReads {
   similar(sessionId: string, query: SimilarQuery): Promise<SimilarSessions | null>;
   /** Returns the given ids that name no session. */
   missing(sessionIds: string[]): Promise<string[]>;
+  /** The trace of each of these spans that is stored. It scans every span, so ask for many at once. */
+  tracesOfSpans(spanIds: string[]): Promise<{ spanId: string; traceId: string }[]>;
 
   /** Newest first. If `visible` is not null, `sessionId` is required. */
   traces(query: Page & { sessionId?: string }, visible: VisibleSessions): Promise<TraceRow[]>;

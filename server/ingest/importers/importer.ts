@@ -5,16 +5,17 @@ import { codeOf, AppError } from '../../util/errors.js';
 import { startWorker } from '../../util/launch.js';
 import { unlessAborted } from '../../util/timeouts.js';
 import { connectToWorker } from '../../util/worker-rpc.js';
+import type { ScoreSink } from '../../store/score-store.js';
 import type { IngestReceipt, OtlpPayload, TelemetryStore } from '../../store/telemetry-store.js';
-import { Warnings } from './warnings.js';
+import type { FoundScore } from './findings.js';
+import { Tally } from './tally.js';
 import type { ImportWorker } from './worker.js';
 
-type Store = Pick<TelemetryStore, 'ingest' | 'changes'>;
+type Store = Pick<TelemetryStore, 'ingest' | 'changes' | 'tracesOfSpans'>;
 
 const WORKER_HEAP_MB = 2048;
 const BUSY_RETRIES = 20;
 const BUSY_PAUSE_MS = 500;
-const REASONS_SHOWN = 3;
 
 /** Retries while the store is busy. An exporter would be told to retry, but an upload cannot be. */
 async function ingestWithRetry(
@@ -38,16 +39,25 @@ async function ingestWithRetry(
   }
 }
 
-function nothingImported(warnings: string[]): AppError {
-  const reasons = warnings.slice(0, REASONS_SHOWN).join(' ') || 'The file holds no traces or conversations.';
-  return new AppError('invalid', `Nothing was imported. ${reasons}`);
+/** Phoenix's annotations name a span without its trace. Those whose span is not stored are left out. */
+async function withTraces(scores: FoundScore[], telemetry: Store): Promise<FoundScore[]> {
+  const spanIds = scores.flatMap(({ traceId, spanId }) => (spanId && !traceId ? [spanId] : []));
+  const found = spanIds.length > 0 ? await telemetry.tracesOfSpans(spanIds) : [];
+  const traceOf = new Map(found.map(({ spanId, traceId }) => [spanId, traceId]));
+  return scores
+    .map((score) => ({ ...score, traceId: score.traceId ?? traceOf.get(score.spanId ?? '') }))
+    .filter(({ traceId, spanId }) => traceId || !spanId);
 }
 
 /** Parses `file` on a worker thread as it arrives, and stores its records. A failure keeps what was already stored. */
 export async function importFile(
   file: Readable,
   telemetry: Store,
-  options: { closing: AbortSignal; onProgress(progress: Omit<ImportProgress, 'name'>): void },
+  options: {
+    closing: AbortSignal;
+    scores: ScoreSink;
+    onProgress(progress: Omit<ImportProgress, 'name'>): void;
+  },
 ): Promise<ImportResult> {
   const worker = startWorker(new URL('worker.js', import.meta.url), {
     stdin: true,
@@ -63,31 +73,25 @@ export async function importFile(
   finished(file, (error) => error && stopped.abort(new AppError('invalid', 'The upload was cut short.')));
   file.pipe(worker.stdin!);
 
-  const sessionIds = new Set<string>();
-  // Later records can rename a session or merge it into another. The result must not list its old id.
-  const unsubscribe = telemetry.changes.subscribe(({ deleted }) => {
-    if (deleted === 'all') sessionIds.clear();
-    else deleted.forEach((id) => sessionIds.delete(id));
-  });
-  const fromStore = new Warnings();
-  const totals = { spans: 0, logs: 0 };
+  const tally = new Tally();
+  const unsubscribe = telemetry.changes.subscribe((change) => tally.follow(change));
   try {
     for (let next = reader.$call('next'); ;) {
       const step = await unlessAborted(next, signal);
-      if ('warnings' in step) {
-        const warnings = [...step.warnings, ...fromStore.list()];
-        if (totals.spans + totals.logs === 0) throw nothingImported(warnings);
-        return { sessionIds: [...sessionIds], ...totals, warnings };
-      }
+      if ('warnings' in step) return tally.result(step);
       // The worker prepares the next request while this one is stored. Its failure is thrown in the next round.
       next = reader.$call('next');
       next.catch(() => {});
-      const receipt = await ingestWithRetry(telemetry, step.payload, signal);
-      totals.spans += receipt.spans;
-      totals.logs += receipt.logs;
-      receipt.sessionIds.forEach((id) => sessionIds.add(id));
-      receipt.warnings.forEach((warning) => fromStore.add(warning));
-      options.onProgress({ bytesRead: step.bytesRead, spans: totals.spans });
+      if ('scores' in step) {
+        const scores = await withTraces(step.scores, telemetry);
+        tally.addScores(
+          await options.scores.record(scores, { source: 'import' }),
+          step.scores.length - scores.length,
+        );
+      } else {
+        tally.addRecords(await ingestWithRetry(telemetry, step.payload, signal));
+        options.onProgress({ bytesRead: step.bytesRead, spans: tally.spans });
+      }
     }
   } catch (error) {
     signal.throwIfAborted();

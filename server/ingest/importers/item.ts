@@ -11,6 +11,8 @@ export interface Item {
   place: string;
   /** Identifies the array that the item is a member of, or is 0 if there is none. */
   list: number;
+  /** Set for a row of a table, whose values are all text or null. */
+  isRow?: boolean;
 }
 
 /** Splits a file's text into items. Text that cannot be parsed becomes a warning. */

@@ -1,24 +1,25 @@
-import { isJsonObject } from '../../../src/lib/domain/json.js';
+import { isJsonObject, stringifyJson } from '../../../src/lib/domain/json.js';
 import type { Json, JsonObject } from '../../../src/lib/protocol/json.js';
 import type { Batch } from '../../../src/lib/protocol/records.js';
 import { AppError } from '../../util/errors.js';
-import { isMessage } from '../../telemetry/content/messages.js';
-import { Collector, quote } from '../otlp/decode/collector.js';
-import { readJsonRequest, signalsIn } from '../otlp/decode/json.js';
-import type { Clock } from './formats/conversation-spans.js';
-import { isMessageList, messageKeyOf, readConversation } from './formats/conversation.js';
-import { isJaegerTrace, readJaegerTrace } from './formats/jaeger.js';
-import { isLangfuseExport, readLangfuseExport } from './formats/langfuse.js';
+import { MAX_HELD_CHARACTERS } from '../limits.js';
+import { quote } from '../otlp/decode/collector.js';
+import { Findings } from './findings.js';
+import { conversation, messageRow, namedSession, namesItsSession } from './formats/conversation.js';
+import { keyOf } from './formats/fields.js';
+import { BOOKKEEPING, FORMATS } from './formats/index.js';
+import { isMessageItem } from './formats/message-items.js';
 import type { Item } from './item.js';
+import { Reading, type Format } from './reading.js';
 import { splitItems } from './split.js';
 import { readText } from './text.js';
 import type { Warnings } from './warnings.js';
 
-/** Keys under which APIs and logs wrap their payload. */
-const ENVELOPES = ['data', 'traces', 'trace', 'result', 'conversations', 'request', 'body'];
+/** Keys under which APIs and logs wrap their records. */
+const ENVELOPES =
+  'data traces trace spans runs events rows items results result conversations request body'.split(' ');
 const MAX_ENVELOPES = 4;
 const KEYS_SHOWN = 6;
-const FORMATS = 'OTLP, a Tempo, Jaeger or Langfuse export, or a list of messages with roles';
 
 function describe(value: Json): string {
   if (!isJsonObject(value))
@@ -27,72 +28,127 @@ function describe(value: Json): string {
   return keys.length > 0 ? `an object with ${keys.join(', ')}` : 'an empty object';
 }
 
-/** Returns false if the record is in no known format. */
-function readRecord(record: JsonObject, clock: Clock, out: Collector): boolean {
-  const signals = signalsIn(record);
-  const messageKey = messageKeyOf(record);
-  // A Langfuse record's input is often a list of messages too.
-  const isLangfuse = !('messages' in record) && isLangfuseExport(record);
-  if (signals.length > 0) for (const signal of signals) readJsonRequest(record, signal, out);
-  else if (isJaegerTrace(record)) readJaegerTrace(record, out);
-  else if (isLangfuse) readLangfuseExport(record, out);
-  else if (messageKey !== undefined) readConversation(record, messageKey, clock, out);
-  // Metrics are dropped here as they are by the receivers.
-  else return 'resourceMetrics' in record;
-  return true;
+const formatOf = (record: JsonObject) => FORMATS.find((format) => format.matches(record));
+
+/** A message that is in no tool's format and names no conversation. Its neighbours are its conversation. */
+const isLoneMessage = (value: Json, reading: Reading): boolean =>
+  isMessageItem(value) &&
+  [undefined, messageRow].includes(formatOf(value)) &&
+  !namesItsSession(value, reading);
+
+/** The rows of a table that pandas wrote column by column, as its `to_json` does by default. */
+function rowsOfColumns(record: JsonObject): JsonObject[] {
+  const columns = Object.entries(record).flatMap(([name, cells]) =>
+    isJsonObject(cells) ? [{ name, cells }] : [],
+  );
+  const labels = Object.keys(columns[0]?.cells ?? {});
+  const isTable =
+    columns.length > 1 &&
+    columns.length === Object.keys(record).length &&
+    columns.every(({ cells }) => Object.keys(cells).length === labels.length && (labels[0] ?? '') in cells);
+  if (!isTable) return [];
+  return labels.map((label) =>
+    Object.fromEntries(columns.map(({ name, cells }) => [name, cells[label] ?? null])),
+  );
 }
 
-function readValue(value: Json, clock: Clock, out: Collector, envelopes = 0): void {
-  if (isMessageList(value)) return readConversation({ messages: value }, 'messages', clock, out);
-  if (isJsonObject(value) && readRecord(value, clock, out)) return;
-  if (envelopes < MAX_ENVELOPES) {
-    if (Array.isArray(value)) return value.forEach((member) => readValue(member, clock, out, envelopes + 1));
-    const wrapped =
-      isJsonObject(value) &&
-      ENVELOPES.map((key) => value[key]).find((inner) => inner && typeof inner === 'object');
-    // In a request log, the response and the ids are siblings of the request, so merge them into it.
-    if (isJsonObject(wrapped) && isJsonObject(value) && 'messages' in wrapped) {
+function readAs(format: Format, record: JsonObject, reading: Reading): void {
+  if (format.name) reading.findings.formats.add(format.name);
+  format.read(record, reading);
+}
+
+function readValue(value: Json, reading: Reading, envelopes = 0): void {
+  const mayUnwrap = envelopes < MAX_ENVELOPES;
+  if (Array.isArray(value) && value.some((item) => isLoneMessage(item, reading)))
+    return conversation.read({ messages: value }, reading);
+  if (Array.isArray(value) && mayUnwrap)
+    return value.forEach((member) => readValue(member, reading, envelopes + 1));
+  if (isJsonObject(value)) {
+    const rows = mayUnwrap ? rowsOfColumns(value) : [];
+    if (rows[0] && (formatOf(rows[0]) || isMessageItem(rows[0])))
+      return readValue(rows, reading, envelopes + 1);
+    const wrapped = ENVELOPES.map((key) => value[key]).find((inner) => inner && typeof inner === 'object');
+    const holdsRows =
+      Array.isArray(wrapped) && wrapped.some((row) => isJsonObject(row) && messageRow.matches(row));
+    const format = holdsRows && !namedSession(value) ? undefined : formatOf(value);
+    if (format) return readAs(format, value, reading);
+    if (mayUnwrap && isJsonObject(wrapped) && 'messages' in wrapped) {
       const siblings = Object.entries(value).filter(([, field]) => field !== wrapped);
-      return readValue({ ...Object.fromEntries(siblings), ...wrapped }, clock, out, envelopes + 1);
+      return readValue({ ...Object.fromEntries(siblings), ...wrapped }, reading, envelopes + 1);
     }
-    if (wrapped) return readValue(wrapped, clock, out, envelopes + 1);
+    if (mayUnwrap && wrapped) return readValue(wrapped, reading, envelopes + 1);
+    const other = BOOKKEEPING.find((candidate) => candidate.matches(value));
+    if (other) return readAs(other, value, reading);
   }
-  out.warn(`Expected ${FORMATS}, but found ${describe(value)}.`);
+  reading.findings.leaveOut('Records in no known format');
+  const list = isJsonObject(value) ? keyOf(value, ['messages']) : undefined;
+  reading.out.warn(
+    list === undefined
+      ? `Expected OTLP, a tool's export, messages with roles, or an input and an output, but found ${describe(value)}.`
+      : `${quote(list)} holds no list of messages with a role and a content.`,
+  );
 }
 
-/** Joins consecutive messages, whether lines or members of one array, into one conversation. */
-async function* joinMessages(items: AsyncIterable<Item>): AsyncGenerator<Item> {
+/** Joins consecutive messages, whether lines, rows or members of one array, into one conversation. */
+async function* joinMessages(items: AsyncIterable<Item>, reading: Reading): AsyncGenerator<Item> {
   let joined: (Item & { value: Json[] }) | undefined;
+  let characters = 0;
   for await (const item of items) {
-    const isLoneMessage = isMessage(item.value);
-    if (joined && item.list !== joined.list) {
+    if (item.isRow) reading.findings.formats.add('CSV');
+    reading.place = item.place;
+    if (joined && (item.list !== joined.list || characters > MAX_HELD_CHARACTERS)) {
+      if (item.list === joined.list)
+        reading.warnOnce(
+          'These messages are too long for one conversation, so another begins here. Give each a conversation_id.',
+        );
       yield joined;
-      joined = undefined;
+      [joined, characters] = [undefined, 0];
     }
-    if (isLoneMessage) (joined ??= { ...item, value: [] }).value.push(item.value);
-    else yield item;
+    const isLone = guarded(
+      reading,
+      () => isLoneMessage(item.value, reading) && stringifyJson(item.value).length,
+    );
+    if (isLone === false) yield item;
+    else if (isLone) {
+      if (item.isRow) reading.warnOnce('Rows with no conversation_id were read as one conversation.');
+      (joined ??= { ...item, value: [] }).value.push(item.value);
+      characters += isLone;
+    }
   }
   if (joined) yield joined;
 }
 
-/** Reads a file in any supported format, and yields one batch of records for each item. */
+/** Turns the failure of one item into a warning. */
+function guarded<Result>(reading: Reading, work: () => Result): Result | undefined {
+  try {
+    return work();
+  } catch (error) {
+    if (!(error instanceof AppError || error instanceof RangeError)) throw error;
+    reading.out.warn(
+      error instanceof AppError ? error.message : 'This is nested too deeply, or too large, to be read.',
+    );
+    reading.findings.leaveOut('Records that could not be read');
+    return undefined;
+  }
+}
+
+/** Reads a file in any supported format, and yields its records in batches. */
 export async function* readFile(
   file: AsyncIterable<Buffer>,
   warnings: Warnings,
   now = Date.now(),
+  findings = new Findings(),
 ): AsyncGenerator<Batch> {
-  const clock = { nanos: BigInt(now) * 1_000_000n };
-  for await (const { value, place } of joinMessages(splitItems(readText(file, warnings), warnings))) {
-    const out = new Collector();
-    try {
-      readValue(value, clock, out);
-    } catch (error) {
-      if (error instanceof AppError) out.warn(error.message);
-      else if (error instanceof RangeError) out.warn('This is nested too deeply, or too large, to be read.');
-      else throw error;
-    }
-    const { batch, warnings: found } = out.result();
-    for (const warning of found) warnings.add(`${place}: ${warning}`);
-    yield batch;
+  const reading = new Reading(findings, warnings, now);
+  for await (const { value, place } of joinMessages(
+    splitItems(readText(file, warnings), warnings),
+    reading,
+  )) {
+    reading.place = place;
+    guarded(reading, () => readValue(value, reading));
+    yield reading.take();
+    if (reading.heldCharacters > MAX_HELD_CHARACTERS) yield* reading.flush(false);
   }
+  yield reading.take();
+  yield* reading.flush(true);
 }

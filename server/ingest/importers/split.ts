@@ -1,5 +1,5 @@
 import { tryParseJson } from '../../../src/lib/domain/json.js';
-import { MIB } from '../limits.js';
+import { MAX_ITEM_CHARACTERS, MIB } from '../limits.js';
 import { countLines, PendingText, type Item, type Splitter } from './item.js';
 import { DocumentSplitter } from './split-document.js';
 import { LineSplitter } from './split-lines.js';
@@ -28,32 +28,33 @@ function isJsonLines(head: string, isWholeFile: boolean): boolean {
   });
 }
 
-/** Yields the JSON values of a file, using bounded memory. */
+/** Yields the JSON values of a file, or the rows of a table, using bounded memory. */
 export async function* splitItems(
   pieces: AsyncIterable<string>,
   warnings: Warnings,
-  limit?: number,
+  limit = MAX_ITEM_CHARACTERS,
 ): AsyncGenerator<Item> {
-  const pending = new PendingText(warnings, limit);
-  const choose = (isWholeFile: boolean): Splitter =>
-    isJsonLines(head, isWholeFile) ? new LineSplitter(pending) : new DocumentSplitter(pending, warnings);
-  let splitter: Splitter | undefined;
+  const iterator = pieces[Symbol.asyncIterator]();
+  const rest = { [Symbol.asyncIterator]: () => iterator };
   let head = '';
-  let headLines = 0;
-
-  for await (const piece of pieces) {
-    if (splitter) {
-      yield* splitter.push(piece);
-      continue;
-    }
-    head += piece;
-    headLines += countLines(piece);
-    if (headLines < HEAD_LINES && head.length < HEAD_CHARACTERS) continue;
-    splitter = choose(false);
-    yield* splitter.push(head);
-    head = '';
+  let isWholeFile = false;
+  for (let lines = 0; !isWholeFile && lines < HEAD_LINES && head.length < HEAD_CHARACTERS;) {
+    const next = await iterator.next();
+    if (next.done) isWholeFile = true;
+    else [head, lines] = [head + next.value, lines + countLines(next.value)];
   }
-  splitter ??= choose(true);
+
+  if (!/^\s*[{[]/.test(head)) {
+    const { findHeader, splitTable } = await import('./split-table.js');
+    const header = findHeader(head);
+    if (header) return yield* splitTable(header, rest, warnings, limit);
+  }
+  const pending = new PendingText(warnings, limit);
+  const splitter: Splitter = isJsonLines(head, isWholeFile)
+    ? new LineSplitter(pending)
+    : new DocumentSplitter(pending, warnings);
   yield* splitter.push(head);
+  head = '';
+  for await (const piece of rest) yield* splitter.push(piece);
   yield* splitter.end();
 }

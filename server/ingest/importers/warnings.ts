@@ -5,6 +5,10 @@ export class Warnings {
   readonly #listed: string[] = [];
   #unlisted = 0;
 
+  get isFull(): boolean {
+    return this.#unlisted > 0;
+  }
+
   add(warning: string): void {
     if (this.#listed.length < MAX_IMPORT_WARNINGS) this.#listed.push(warning);
     else this.#unlisted++;

@@ -6,7 +6,7 @@ import { MAX_SCORES_AT_ONCE } from '../../../src/lib/protocol/score-rules.js';
 import type { ScoreSink } from '../../store/score-store.js';
 import { asId, asObject, asText } from '../../telemetry/content/values.js';
 import { AppError } from '../../util/errors.js';
-import { langfuseId } from '../importers/formats/langfuse.js';
+import { toId as langfuseId } from '../importers/formats/fields.js';
 import { MIB } from '../limits.js';
 import { SPAN_ID_BYTES, TRACE_ID_BYTES } from '../otlp/decode/values.js';
 import { refusalWarnings } from './store-found.js';

@@ -20,5 +20,6 @@ export async function storeFoundScores(
   const otel = await sink.record(found.otel, { source: 'otel' });
   const openinference = await sink.record(found.openinference, { source: 'openinference' });
   const warnings = refusalWarnings([...otel.refused, ...openinference.refused]);
-  return { ...receipt, warnings: [...receipt.warnings, ...warnings] };
+  const scores = otel.stored + openinference.stored;
+  return { ...receipt, scores, warnings: [...receipt.warnings, ...warnings] };
 }

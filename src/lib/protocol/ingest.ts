@@ -49,10 +49,22 @@ export const ingestStatus = z.object({
 });
 export type IngestStatus = z.infer<typeof ingestStatus>;
 
+/** A kind of thing that a file held and that was not imported. */
+export const leftOut = z.object({ what: z.string(), count: z.number() });
+export type LeftOut = z.infer<typeof leftOut>;
+
 export const importResult = z.object({
+  /** The formats that the file was read as, such as `LangSmith` or `CSV`. */
+  formats: z.array(z.string()),
   sessionIds: z.array(z.string()),
   spans: z.number(),
   logs: z.number(),
+  scores: z.number(),
+  /** How many of the sessions had been imported before with other content, which this file replaced. */
+  replaced: z.number(),
+  /** How many sessions are older than the retention limit, and so will be deleted. */
+  expired: z.number(),
+  leftOut: z.array(leftOut),
   warnings: z.array(z.string()),
 });
 export type ImportResult = z.infer<typeof importResult>;

@@ -147,7 +147,7 @@ it('exports the sessions that are asked for', async () => {
 
 it.each([
   ['', 'The file holds no traces'],
-  ['name,age\nx,1\n', 'Line 1: This is not JSON'],
+  ['name,age\nx,1\n', 'a table with the columns "name", "age"'],
   ['{"hello":"world"}', 'an object with "hello"'],
   ['PK\x03\x04 and so on', 'zip archive'],
 ])('refuses %j with its cause', async (file, cause) => {

@@ -154,15 +154,17 @@ describe('bad input', () => {
     });
   });
 
-  it('names a role that it had to guess', async () => {
+  it('names a role that it does not know, and makes no turn of it', async () => {
     const chat = (role) => [
       { role: 'user', content: 'Hi' },
       { role, content: 'Hello' },
     ];
     const padded = await readImport(chat(' Assistant '));
     expect([padded.spans.length, padded.warnings]).toEqual([2, []]);
-    expect((await readImport(chat('concierge'))).warnings).toEqual([
-      expect.stringContaining('The role "concierge" is unknown'),
+    const unknown = await readImport(chat('concierge'));
+    expect([unknown.spans.length, unknown.warnings]).toEqual([
+      1,
+      [expect.stringContaining('the role "concierge" were left out')],
     ]);
   });
 
@@ -240,7 +242,7 @@ describe('formats', () => {
     const read = await readImport(fixture('langfuse.json').replace('2026-01-01T00:00:00.610Z', '01/02/2026'));
     expect(namesIn(read)).toEqual(['plan', 'answer', 'support']);
     expect(read.warnings).toEqual([
-      'Line 1: "find_order" was skipped: its startTime "01/02/2026" is not an ISO 8601 time.',
+      'Line 1: "find_order" was skipped: its startTime "01/02/2026" could have its day or its month first. Write it as 2026-05-28T20:26:40Z.',
     ]);
   });
 

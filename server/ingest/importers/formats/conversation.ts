@@ -1,91 +1,134 @@
 import { isJsonObject } from '../../../../src/lib/domain/json.js';
 import type { Json, JsonObject } from '../../../../src/lib/protocol/json.js';
-import type { RequestMessage } from '../../../../src/lib/protocol/request.js';
-import { SYSTEM_KEYS } from '../../../telemetry/content/request-response.js';
-import { isMessage, readMessages, roleOf } from '../../../telemetry/content/messages.js';
-import { readSystemMessage } from '../../../telemetry/content/setup.js';
-import { firstOf, valueAt } from '../../../telemetry/content/values.js';
-import { IMPORTED } from '../../../telemetry/request/imported.js';
-import { KNOWN_SETTINGS, pick } from '../../../telemetry/request/setting-names.js';
-import { quote, type Collector } from '../../otlp/decode/collector.js';
+import { isMessage } from '../../../telemetry/content/messages.js';
 import { textOf } from '../../otlp/decode/json-values.js';
-import { ConversationSpans, type Clock } from './conversation-spans.js';
-import { derivedId, fieldOf, isoToNanos, objectsIn, type Field } from './fields.js';
+import type { Format, Reading } from '../reading.js';
+import { setupOf, turnAttributes, usageOf } from './conversation-attributes.js';
+import { ConversationSpans, type Entry } from './conversation-spans.js';
+import { derivedId, keyOf, looseField, looseName, objectsIn, structured } from './fields.js';
+import { formatOfMessages, isMessageItem, isMessageList, readEntries } from './message-items.js';
+import { NAMES } from './names.js';
+import { isPydanticAiMessage } from './pydantic-ai.js';
+import { addScore, scoreFields } from './score-fields.js';
+import { Threads } from './threads.js';
+import { startOf } from './times.js';
 
-const MESSAGE_KEYS = ['messages', 'conversation', 'trajectory', 'traj', 'history', 'contents'];
-const SESSION_KEYS = ['sessionId', 'conversationId', 'threadId'];
-const PARAMETERS = ['temperature', 'top_p', 'max_tokens', 'frequency_penalty', 'presence_penalty', 'seed'];
-const READ_ELSEWHERE = [...SYSTEM_KEYS, 'tools', 'functions', 'model', ...PARAMETERS];
-
-export const isMessageList = (field: Field): field is Json[] => Array.isArray(field) && field.some(isMessage);
+/** Releases up to 0.3.0 knew only these, and the ids of records with a list of messages must never change. */
+const RECORD_SESSION_NAMES = NAMES.session.slice(0, 3);
+/** A list of whole conversations, as opposed to a list of messages. */
+const holdsRecords = (list: Json[]) =>
+  list.some((item) => isJsonObject(item) && isMessageList(item.messages));
 
 /** Finds the key that holds a record's messages. Well-known keys are tried first, then all others. */
 export const messageKeyOf = (record: JsonObject): string | undefined =>
-  [...MESSAGE_KEYS, ...Object.keys(record)].find((key) => isMessageList(record[key]));
+  NAMES.messages
+    .map((name) => keyOf(record, [name]))
+    .find((key) => {
+      const list = key === undefined ? undefined : structured(record[key]);
+      return isMessageList(list) && !holdsRecords(list);
+    }) ??
+  Object.keys(record).find((key) => {
+    const list = record[key];
+    return (
+      Array.isArray(list) &&
+      list.some((item) => isMessage(item) || (isJsonObject(item) && isPydanticAiMessage(item)))
+    );
+  });
+
+export const namedSession = (record: JsonObject, names = NAMES.session): string | undefined =>
+  names.map((name) => textOf(structured(looseField(record, [name])))).find((id) => id.trim());
 
 /** Many files number their records from 1, so `id` alone is not unique. A hash of the record is added to it. */
-function sessionIdOf(record: JsonObject): string {
-  const named = SESSION_KEYS.map((key) => textOf(fieldOf(record, key))).find(Boolean);
-  return named ?? `${textOf(record.id).slice(0, 100) || 'import'}-${derivedId(6, record)}`;
+export const sessionIdOf = (record: JsonObject): string =>
+  namedSession(record, RECORD_SESSION_NAMES) ??
+  `${textOf(record.id).slice(0, 100) || 'import'}-${derivedId(6, record)}`;
+
+/** Pydantic AI keeps the system prompt beside each request. */
+const instructionsIn = (items: Json[]): JsonObject => {
+  const instructions = objectsIn(items).find(
+    (item) => isPydanticAiMessage(item) && item.instructions,
+  )?.instructions;
+  return instructions ? { instructions } : {};
+};
+
+/** Gives a record's time, settings and other fields to the messages that it holds. */
+export function describeEntries(
+  entries: Entry[],
+  record: JsonObject,
+  read: (string | undefined)[],
+  reading: Reading,
+): void {
+  const attributes = turnAttributes(record, read);
+  for (const entry of entries) entry.attributes = attributes;
+  const [first] = entries;
+  if (!first) return;
+  first.at ??= startOf(record, reading);
+  first.setup = setupOf(record);
 }
 
-/** A request log stores the last answer under `response`, outside the list of messages. */
-function answerOf({ response }: JsonObject): Json[] {
-  if (!isJsonObject(response)) return [];
-  const message = objectsIn(response.choices)[0]?.message ?? response;
-  return isMessage(message) ? [message] : [];
+export function writeConversation(record: JsonObject, entries: Entry[], reading: Reading): void {
+  const sessionId = sessionIdOf(record);
+  new ConversationSpans(sessionId, reading).write(entries);
+  if (entries.every(({ message }) => message.role === 'system')) return;
+  for (const score of scoreFields(record, reading)) addScore(reading, score, { sessionId });
 }
 
-function metadataOf(record: JsonObject, messageKey: string): Record<string, Field> {
-  const { metadata, ...rest } = record;
-  const own = Object.entries(rest).filter(([key]) => key !== messageKey && !READ_ELSEWHERE.includes(key));
-  const given = Object.entries(isJsonObject(metadata) ? metadata : { value: metadata });
-  return Object.fromEntries([...own, ...given].map(([key, value]) => [`metadata.${key}`, value]));
-}
-
-/** A record's other keys may be anything, such as a reward, so only those known to be settings count. */
-const settingsOf = (record: JsonObject) =>
-  pick(record, (key) => KNOWN_SETTINGS.has(key) || (key === 'text' && isJsonObject(record.text)));
-
-function readAll(items: Json[], out: Collector): RequestMessage[] {
-  const messages = items.filter((item, index) => {
-    if (!isMessage(item)) out.warn(`Message ${index + 1} was skipped: it has no role, or no content.`);
-    else if (isJsonObject(item) && typeof item.role === 'string' && !roleOf(item)) {
-      const advice = 'Use system, user, assistant or tool.';
-      out.warn(`The role ${quote(item.role)} is unknown, so its messages were read as the user's. ${advice}`);
+/** A record that holds a list of messages, in the format of OpenAI, Anthropic, ShareGPT or another. */
+export const conversation: Format = {
+  matches: (record) => messageKeyOf(record) !== undefined,
+  read(record, reading) {
+    const key = messageKeyOf(record) ?? '';
+    const items = structured(record[key]) as Json[];
+    reading.findings.formats.add(formatOfMessages(items));
+    const entries = readEntries(items, reading);
+    describeEntries(entries, { ...instructionsIn(items), ...record }, [key], reading);
+    const answers = entries.filter(({ message }) => message.role === 'assistant');
+    const last = answers.at(-1);
+    if (last && !answers.some(({ usage }) => usage)) {
+      last.usage = usageOf(record);
+      if (last.usage && answers.length > 1)
+        reading.warnOnce('The token counts are for a whole conversation, and were put on its last answer.');
     }
-    return isMessage(item);
-  });
-  return readMessages(messages, 'user', true);
+    for (const [other, field] of Object.entries(record)) {
+      if (other !== key && Array.isArray(field) && field.some(isMessage))
+        reading.findings.leaveOut(
+          `Second lists of messages, kept only as the attribute metadata.${other.slice(0, 80)}`,
+        );
+    }
+    writeConversation(record, entries, reading);
+  },
+};
+
+/** A spreadsheet often has a conversation's id on its first row only. */
+export function sessionOfRow(record: JsonObject, reading: Reading): string | undefined {
+  const threads = reading.gatherer(Threads);
+  const named = namedSession(record)?.trim();
+  if (named) return (threads.lastSessionId = named);
+  if (keyOf(record, NAMES.session) === undefined || !threads.lastSessionId) return undefined;
+  reading.warnOnce('A row with no conversation id was read as part of the conversation above it.');
+  return threads.lastSessionId;
 }
 
-/** Reads a record that holds a list of messages, in the format of OpenAI, Anthropic or another API. */
-export function readConversation(record: JsonObject, messageKey: string, clock: Clock, out: Collector): void {
-  const messages = readAll([...(record[messageKey] as Json[]), ...answerOf(record)], out);
-  const firstNonSystem = messages.findIndex(({ role }) => role !== 'system');
-  if (firstNonSystem === -1) return out.warn('The conversation was skipped: it has only a system prompt.');
-  const leading = [
-    ...readSystemMessage(firstOf(record, SYSTEM_KEYS, (sent) => sent ?? undefined)),
-    ...messages.slice(0, firstNonSystem),
-  ];
-  const system = leading.flatMap(({ parts }) => parts);
-  const isPlainPrompt = leading.length <= 1 && !leading[0]?.isDeveloper && !leading[0]?.name;
-  const settings = settingsOf(record);
-  const startedAt = isoToNanos(record.timestamp ?? fieldOf(record, 'createdAt'));
+export const namesItsSession = (item: JsonObject, reading: Reading): boolean =>
+  namedSession(item) !== undefined ||
+  (keyOf(item, NAMES.session) !== undefined && reading.gatherer(Threads).lastSessionId !== undefined);
 
-  const spans = new ConversationSpans({
-    sessionId: sessionIdOf(record),
-    clock: startedAt === undefined ? clock : { nanos: startedAt },
-    onTurns: { ...metadataOf(record, messageKey), 'user.id': textOf(fieldOf(record, 'userId')) || null },
-    onCalls: {
-      'gen_ai.request.model': textOf(record.model) || null,
-      'gen_ai.system_instructions': system.length > 0 ? system : null,
-      'gen_ai.tool.definitions': record.tools ?? record.functions ?? valueAt(record, ['toolConfig', 'tools']),
-      [IMPORTED.system]: isPlainPrompt ? null : leading,
-      [IMPORTED.settings]: Object.keys(settings).length > 0 ? settings : null,
-      ...Object.fromEntries(PARAMETERS.map((name) => [`gen_ai.request.${name}`, record[name]])),
-    },
-  });
-  for (const message of messages.slice(firstNonSystem)) spans.add(message);
-  for (const span of spans.all) out.addSpan(span);
-}
+/** One message that names its conversation. */
+export const messageRow: Format = {
+  matches: (record) => isMessageItem(record) && keyOf(record, NAMES.session) !== undefined,
+  read(record, reading) {
+    reading.findings.formats.add(formatOfMessages([record]));
+    const entries = readEntries([record], reading);
+    const [first] = entries;
+    if (!first) return;
+    const read = Object.keys(record).filter((key) =>
+      [...NAMES.role, ...NAMES.text, 'parts', 'toolcalls'].includes(looseName(key)),
+    );
+    first.attributes = turnAttributes(record, read);
+    first.setup = setupOf(record);
+    // A row that names only its model must not unset the other settings.
+    if (first.setup && Object.keys(first.setup).join() === 'model' && first.model) delete first.setup;
+    first.scores = scoreFields(record, reading);
+    reading.gatherer(Threads).add(sessionOfRow(record, reading) ?? sessionIdOf(record), entries);
+  },
+};

@@ -110,6 +110,7 @@ export async function openTelemetryStore({
     sets: read('sets'),
     similar: read('similar'),
     missing: read('missing'),
+    tracesOfSpans: read('tracesOfSpans'),
     traces: read('traces'),
     trace: read('trace'),
     outline: read('outline'),

@@ -106,6 +106,15 @@ export class IngestTransaction {
     this.rederiveTrace(traceId);
   }
 
+  /** The trace must be re-derived afterwards, and not have been loaded before. */
+  removeSpans(trace: number, spanIds: string[]): void {
+    const query = `DELETE FROM spans WHERE trace = ? AND span_id IN (SELECT value FROM json_each(?)) RETURNING origin, packed`;
+    this.#counts.spans -= releaseRows(
+      this.sql.all<RecordRow>(query, trace, JSON.stringify(spanIds)),
+      this.#texts,
+    );
+  }
+
   removeLog(id: number): void {
     const rows = this.sql.all<RecordRow>('DELETE FROM logs WHERE id = ? RETURNING origin, packed', id);
     this.#counts.logs -= releaseRows(rows, this.#texts);

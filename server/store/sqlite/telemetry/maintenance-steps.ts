@@ -14,8 +14,8 @@ const SPANS_PER_STEP = 500;
 const PAGES_PER_MERGE = 500;
 const SESSIONS_PER_REMOVAL = 20;
 
-const DAY_MS = 86_400_000;
-const MEGABYTE = 1024 * 1024;
+export const DAY_MS = 86_400_000;
+export const MEGABYTE = 1024 * 1024;
 
 type Stage = Rederivation['stages'][number];
 

@@ -67,6 +67,12 @@ export function createReads(sql: Connection, pricer: Pricer, options: ReadOption
     replaySessionIds: () => sql.column('SELECT session_id FROM replay_sessions'),
     sets: (options) => listSets(sql, options?.withMissing),
     similar: (sessionId, query) => findSimilar(sql, sessionId, query),
+    tracesOfSpans: (spanIds) =>
+      sql.all(
+        `SELECT p.span_id AS spanId, t.trace_id AS traceId FROM spans p JOIN traces t ON t.id = p.trace
+         WHERE p.span_id IN (SELECT value FROM json_each(?))`,
+        JSON.stringify(spanIds),
+      ),
     missing: (sessionIds) => sessionIds.filter((sessionId) => findSession(sql, sessionId) === undefined),
 
     traces: (query, visible) => listTraces(sql, query, visible),

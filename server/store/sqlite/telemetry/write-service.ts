@@ -13,9 +13,11 @@ import type {
   TelemetryChange,
   TelemetryWrites,
 } from '../../telemetry-store.js';
+import type { ImportedPart } from '../../imported.js';
 import { Maintenance } from './maintenance.js';
 import { saveVector } from './similarity-rows.js';
 import { redactBatch } from './redact-batch.js';
+import { removeReplaced, importedState, type Replacement } from './replace-imported.js';
 import { claimTrace } from './replay-traces.js';
 import { findSession, markAsReplay } from './session-rows.js';
 import { deleteSet, saveSet } from './session-sets.js';
@@ -49,7 +51,7 @@ interface Deferred<Value> {
   reject(error: unknown): void;
 }
 
-type Request = Deferred<IngestReceipt> & { decode(): Decoded; bytes: number };
+type Request = Deferred<IngestReceipt> & { decode(): Decoded; bytes: number; imported?: ImportedPart };
 type Command = { run(): Promise<void> };
 
 // A commit accepts no more requests once it holds this much. That bounds memory, and the first request's latency.
@@ -86,7 +88,7 @@ export class WriteService implements TelemetryWrites {
   }
 
   ingest(payload: OtlpPayload): Promise<IngestReceipt> {
-    return this.#request(() => this.#deps.decodePayload(payload), payload.body.byteLength);
+    return this.#request(() => this.#deps.decodePayload(payload), payload.body.byteLength, payload.imported);
   }
 
   write(batch: Batch): Promise<IngestReceipt> {
@@ -146,8 +148,8 @@ export class WriteService implements TelemetryWrites {
     });
   }
 
-  #request(decode: () => Decoded, bytes: number): Promise<IngestReceipt> {
-    return new Promise((resolve, reject) => this.#enqueue({ decode, bytes, resolve, reject }));
+  #request(decode: () => Decoded, bytes: number, imported?: ImportedPart): Promise<IngestReceipt> {
+    return new Promise((resolve, reject) => this.#enqueue({ decode, bytes, imported, resolve, reject }));
   }
 
   #command<Result>(work: (writer: Writer) => Result): Promise<Result> {
@@ -234,7 +236,8 @@ export class WriteService implements TelemetryWrites {
     const group: (Request & Decoded)[] = [];
     for (let records = 0, bytes = 0; records < GROUP_RECORDS && bytes < GROUP_BYTES;) {
       const [request] = this.#queue;
-      if (!request || 'run' in request) break;
+      // An import removes what it replaces before anything is added, so it comes first in its group.
+      if (!request || 'run' in request || (request.imported && group.length > 0)) break;
       this.#queue.shift();
       try {
         const decoded = request.decode();
@@ -251,7 +254,18 @@ export class WriteService implements TelemetryWrites {
 
   #commit(writer: Writer, group: (Request & Decoded)[]): void {
     try {
-      const sessionIds = writer.addAll(group.map(({ batch }) => batch));
+      const [first] = group;
+      let replacement: Replacement | undefined;
+      const sessionIds = writer.addAll(
+        group.map(({ batch }) => batch),
+        (tx) => {
+          replacement = first?.imported && removeReplaced(tx, first.batch, first.imported);
+        },
+      );
+      const imported = replacement && {
+        ...replacement,
+        ...importedState(writer.sql, sessionIds[0] ?? [], this.#settings.retention),
+      };
       group.forEach(({ batch: { spans, logs }, rejected, warnings, resolve }, at) => {
         const found = this.#deps.findScores({ spans, logs }, this.#settings);
         resolve({
@@ -261,6 +275,7 @@ export class WriteService implements TelemetryWrites {
           warnings,
           sessionIds: sessionIds[at] ?? [],
           ...(found && { found }),
+          ...(at === 0 && imported && { imported }),
         });
       });
     } catch (error) {

@@ -68,12 +68,13 @@ export class Writer {
   }
 
   /** Commits the batches in one transaction, and returns the session ids of each. */
-  addAll(batches: Batch[]): string[][] {
+  addAll(batches: Batch[], first?: (tx: IngestTransaction) => void): string[][] {
     const query = `SELECT DISTINCT s.session_id FROM json_each(?) j
       JOIN traces t ON t.trace_id = j.value JOIN fragments f ON f.trace = t.id JOIN sessions s ON s.id = f.session`;
-    return this.changeRecords((tx) => batches.map((batch) => tx.add(batch))).map((traceIds) =>
-      this.sql.column<string>(query, JSON.stringify([...traceIds])),
-    );
+    return this.changeRecords((tx) => {
+      first?.(tx);
+      return batches.map((batch) => tx.add(batch));
+    }).map((traceIds) => this.sql.column<string>(query, JSON.stringify([...traceIds])));
   }
 
   reset(): void {

@@ -55,7 +55,7 @@
   <div class="veil">
     <Upload />
     <strong>Drop to import</strong>
-    <span class="muted">Traces or conversations, as JSON or JSON lines</span>
+    <span class="muted">Traces or conversations, as JSON, JSON lines or CSV</span>
   </div>
 {/if}
 

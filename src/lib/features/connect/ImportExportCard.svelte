@@ -9,8 +9,8 @@
 <section class="card pad stack" aria-labelledby={id}>
   <h2 {id}>Or bring a file</h2>
   <p class="muted">
-    Drop it on any page: OTLP JSON, an export from Tempo, Jaeger or Langfuse, or conversations as OpenAI or
-    Anthropic messages. JSON or JSON lines, gzipped or not.
+    Drop it on any page: OTLP JSON, an export from Langfuse, LangSmith, Phoenix, MLflow, Braintrust, Tempo or
+    Jaeger, a Claude Code or Codex log, or conversations as JSON or CSV.
   </p>
   <div class="row wrap">
     <ImportButton />

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import { describeImported, describeLeftOut } from '$lib/domain/import-wording.js';
   import type { ImportProgress } from '$lib/protocol/ingest.js';
   import ShowMore from '$lib/ui/ShowMore.svelte';
   import { plural } from '$lib/ui/format.js';
@@ -13,9 +14,7 @@
   function describe(): string {
     if (error) return 'Failed';
     if (!result) return !started ? 'Waiting' : progress?.spans ? plural(progress.spans, 'span') : 'Reading';
-    const counts = [plural(result.sessionIds.length, 'session'), plural(result.spans, 'span')];
-    if (result.logs > 0) counts.push(plural(result.logs, 'log record'));
-    return `Imported ${counts.join(', ')}`;
+    return `Imported ${describeImported(result)}`;
   }
 </script>
 
@@ -28,16 +27,27 @@
     <Progress label="Importing {file.name}" value={progress?.bytesRead || null} max={file.size} />
   {:else if error}
     <Note tone="danger" role="alert"><span class="plain-text">{error}</span></Note>
-  {:else if result?.warnings.length}
-    <Note tone="warning" title="The rest of the file was loaded">
-      <ShowMore height={140}>
-        <ul>
-          {#each result.warnings as warning, index (index)}<li class="plain-text">{warning}</li>{/each}
-        </ul>
-      </ShowMore>
-    </Note>
+  {:else if result}
+    <p class="small muted">
+      Read as {result.formats.join(', ')}.
+      {#if result.leftOut.length + result.warnings.length === 0}Nothing was left out.{/if}
+    </p>
+    {#if result.warnings.length > 0}
+      <Note tone="warning" title="Check these">{@render list(result.warnings)}</Note>
+    {/if}
+    {#if result.leftOut.length > 0}
+      <Note title="Left out">{@render list(result.leftOut.map(describeLeftOut))}</Note>
+    {/if}
   {/if}
 </div>
+
+{#snippet list(lines: string[])}
+  <ShowMore height={140}>
+    <ul>
+      {#each lines as line, index (index)}<li class="plain-text">{line}</li>{/each}
+    </ul>
+  </ShowMore>
+{/snippet}
 
 <style>
   .file {
