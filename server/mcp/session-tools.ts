@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { id } from '../../src/lib/protocol/common.js';
+import { id, MAX_PAGE_SIZE } from '../../src/lib/protocol/common.js';
 import type { Message, Turn } from '../../src/lib/protocol/conversation.js';
 import { AppError } from '../util/errors.js';
 import { cursor, documentPage, full, listPage, shorten, shortenEach } from './pages.js';
@@ -41,9 +41,12 @@ export const sessionTools: Tool[] = [
       q: z.string().optional().describe('Words in the conversation. Put a phrase in double quotes'),
       service: z.string().optional(),
       user: z.string().optional(),
+      environment: z.string().optional(),
+      release: z.string().optional(),
       model: z.string().optional(),
       tool: z.string().optional().describe('The name of a tool that was called'),
       errors: z.boolean().optional().describe('Only sessions with a failure'),
+      score: z.array(z.string()).optional().describe('Conditions such as reward<1 or feedback=down'),
       attr: z.array(z.string()).optional().describe('Span or resource attributes, each as key=value'),
       from: time.describe('Started at or after this date or time'),
       to: time.describe('Started before this date or time'),
@@ -69,7 +72,7 @@ export const sessionTools: Tool[] = [
   tool({
     name: 'read_session',
     description:
-      'Reads a recorded conversation: its system prompt, tools, gaps in the recording, and every turn with its tool calls and trace ids.',
+      'Reads a recorded conversation: its system prompt, tools, gaps in the recording, scores and labels, and every turn with its tool calls and trace ids.',
     input: z.strictObject({
       sessionId: id,
       turn: z.number().int().min(0).optional().describe('Only this turn'),
@@ -85,7 +88,12 @@ export const sessionTools: Tool[] = [
       const url = `${origin}/session?${new URLSearchParams({ id: sessionId })}`;
       const { gaps, ...facts } = session;
       const head = { type: 'session', url, turnCount: turns.length, gaps, ...shortenEach(facts, whole) };
-      return documentPage([head, ...turns.flatMap((each, index) => turnItems(each, index, whole))], from);
+      const scores = await api('get', '/api/scores', { query: { sessionId, limit: MAX_PAGE_SIZE } });
+      const scoreItems = scores.map((score) => ({ type: 'score', ...score }));
+      return documentPage(
+        [head, ...scoreItems, ...turns.flatMap((each, index) => turnItems(each, index, whole))],
+        from,
+      );
     },
   }),
   tool({

@@ -69,6 +69,18 @@ test('a search is paged without gaps or repeats, and filters', async () => {
   expect(await found({ tool: 'lookup' })).toEqual(['a&b']);
 });
 
+test('a score finds its session, and is read with it', async () => {
+  const score = { name: 'feedback', value: 'down', comment: 'Wrong order' };
+  await world.server.api.post('/api/scores', { sessionId: 'a&b', ...score });
+  expect(await reader.all('search_sessions', { score: ['feedback=down'] })).toMatchObject([
+    { sessionId: 'a&b' },
+  ]);
+  expect((await reader.all('read_session', { sessionId: 'a&b' }))[1]).toMatchObject({
+    type: 'score',
+    ...score,
+  });
+});
+
 test('a conversation keeps its text as text, and says what it shortened', async () => {
   const { items, nextCursor } = await reader.page('read_session', { sessionId: 'a&b' });
   expect(nextCursor).toBeNull();
