@@ -195,6 +195,8 @@ export async function createApp(options: AppOptions): Promise<App> {
         telemetry,
         agents,
         runs,
+        scores,
+        hasJudge: () => analysis.judge() !== null,
         validateChecks,
         redactor,
         notices,

@@ -1,11 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
-import type { AnalysisJob, AnalysisJobDetail, BatchResult } from '../../src/lib/protocol/analysis.js';
+import type {
+  AnalysisJob,
+  AnalysisJobDetail,
+  BatchResult,
+  FailureGroup,
+} from '../../src/lib/protocol/analysis.js';
 import type { Page } from '../../src/lib/protocol/common.js';
 import { AppError, found, messageOf } from '../util/errors.js';
 import { log } from '../util/log.js';
 import type { AnalysisJobStore } from '../store/analysis-store.js';
 import type { AnalysisDeps } from './deps.js';
+import { groupFailures } from './failure-groups.js';
+import { configuredModel } from './prompts.js';
 import type { SessionAnalyses } from './session/index.js';
 
 /** How many sessions are analysed at once, across all jobs. */
@@ -17,7 +24,7 @@ const INTERRUPTED =
 const sortPriority = ({ status, outcome, findingCount }: BatchResult) =>
   status === 'failed' ? Infinity : (findingCount ?? -1) + (outcome === 'failure' ? 1000 : 0);
 
-export interface AnalysisJobsDeps extends Pick<AnalysisDeps, 'store' | 'notices'> {
+export interface AnalysisJobsDeps extends AnalysisDeps {
   sessions: SessionAnalyses;
 }
 
@@ -62,7 +69,19 @@ export class AnalysisJobs {
   async get(id: string, { limit, offset }: Page): Promise<AnalysisJobDetail> {
     const job = await this.#job(id);
     const results = (await this.#store.results(id)).sort((a, b) => sortPriority(b) - sortPriority(a) || 0);
-    return { ...job, results: results.slice(offset, offset + limit) };
+    const shown = results.slice(offset, offset + limit);
+    const messages = await this.#firstMessages(shown.map(({ session_id }) => session_id));
+    return {
+      ...job,
+      results: shown.map((it) => ({ ...it, firstMessage: messages.get(it.session_id) ?? null })),
+    };
+  }
+
+  async groups(id: string): Promise<FailureGroup[]> {
+    await this.#job(id);
+    const analysed = await this.#store.findings(id);
+    const firstMessages = await this.#firstMessages(analysed.map(({ sessionId }) => sessionId));
+    return groupFailures(analysed, { firstMessages, hasJudge: configuredModel(this.#deps) !== null });
   }
 
   /** Model calls in progress are already paid for, so they finish and their results are stored. */
@@ -89,6 +108,14 @@ export class AnalysisJobs {
 
   async #job(id: string): Promise<AnalysisJob> {
     return found(await this.#store.get(id), `job "${id}"`);
+  }
+
+  async #firstMessages(sessionIds: string[]): Promise<Map<string, string | null>> {
+    const rows = await this.#deps.telemetry.sessions({
+      among: [{ sessionIds, traceIds: [] }],
+      ...{ replays: true, sort: 'start', order: 'asc', limit: sessionIds.length, offset: 0 },
+    });
+    return new Map(rows.map((row) => [row.session_id, row.first_message]));
   }
 
   #run(id: string): void {

@@ -1,4 +1,5 @@
-import type { CaseEdit, CaseInput } from '../../src/lib/protocol/datasets.js';
+import type { Check } from '../../src/lib/protocol/checks.js';
+import type { CaseEdit, CaseInput, NewCases } from '../../src/lib/protocol/datasets.js';
 import { MAX_CHECKS } from '../../src/lib/protocol/experiment-limits.js';
 import { Warnings } from '../ingest/importers/warnings.js';
 import type { CaseWrite, StoredCase } from '../store/dataset-store.js';
@@ -6,7 +7,10 @@ import { AppError } from '../util/errors.js';
 import { LOST_REQUESTS, newCase, withCopy, withRevision, writtenCopy } from './cases.js';
 import type { DatasetDeps } from './deps.js';
 import { keyOf } from './messages.js';
+import { proposalsFor } from './proposals.js';
 import { sentence, type FileCases } from './read-file.js';
+
+const distinct = (checks: Check[]) => [...new Map(checks.map((it) => [keyOf(it), it])).values()];
 
 /** Puts the name of the case before the message of an `invalid` error. */
 async function about<Result>(name: string, work: () => Result | Promise<Result>): Promise<Result> {
@@ -22,7 +26,10 @@ async function about<Result>(name: string, work: () => Result | Promise<Result>)
  * Builds the cases of a request. A mistake in the request refuses all of it. A session that cannot be played is only
  * left out, since whoever selected many could not have known.
  */
-export async function prepareCases(deps: DatasetDeps, inputs: CaseInput[]): Promise<FileCases> {
+export async function prepareCases(
+  deps: DatasetDeps,
+  { cases: inputs, proposeChecks }: NewCases,
+): Promise<FileCases> {
   const nameOf = ({ id, sessionId }: CaseInput, index: number) =>
     (id ?? sessionId) ? `Case "${id ?? sessionId}"` : `Case ${index + 1}`;
   const [unknown] = await deps.telemetry.missing(
@@ -39,7 +46,19 @@ export async function prepareCases(deps: DatasetDeps, inputs: CaseInput[]): Prom
     try {
       const { write, lostRequests } = await about(name, () => newCase(deps, input));
       if (lostRequests) warnings.add(`${name}: ${LOST_REQUESTS}.`);
-      cases.push(write);
+      if (!proposeChecks || input.messages) cases.push(write);
+      else {
+        const { proposals, complaint, correction } = await proposalsFor(deps, {
+          sessionId: input.sessionId,
+          runId: input.runId,
+        });
+        if (complaint && !correction)
+          warnings.add(`${name} is scored ${complaint.score}, so no check was taken from what it did.`);
+        const suggested = proposals.flatMap((it) => (it.suggested ? it.check : []));
+        cases.push(
+          withRevision({ ...write, checks: distinct([...write.checks, ...suggested]).slice(0, MAX_CHECKS) }),
+        );
+      }
     } catch (error) {
       if (!(error instanceof AppError) || error.kind === 'unavailable') throw error;
       if (input.messages || input.sessionId === undefined) throw error;
@@ -66,9 +85,9 @@ export async function mergeCases(
       continue;
     }
     const isCopied = write.copy !== undefined && write.copy.measured.length > 0;
-    if (!isCopied || earlier.sessionId !== write.sessionId)
+    if (!isCopied || (earlier.sessionId ?? earlier.id) !== write.sessionId)
       throw new AppError('conflict', `Another case has the id "${write.id}".`);
-    const checks = [...new Map([...earlier.checks, ...write.checks].map((it) => [keyOf(it), it])).values()];
+    const checks = distinct([...earlier.checks, ...write.checks]);
     if (checks.length > MAX_CHECKS)
       throw new AppError('invalid', `Case "${write.id}" would have more than ${MAX_CHECKS} checks.`);
     const marks = { checks, required: earlier.required || write.required, note: write.note || earlier.note };

@@ -65,17 +65,19 @@ export async function newCase(
   deps: DatasetDeps,
   input: CaseInput,
 ): Promise<{ write: CaseWrite; lostRequests: boolean }> {
-  const { id, sessionId, required, note, checks, messages, ...rest } = input;
+  const { id, sessionId, runId, required, note, checks, messages, ...rest } = input;
   if (messages) {
     const { copy, lostRequests } = await writtenCopy(deps, { ...rest, messages });
     const name = id ?? sessionId ?? `case-${digestOf(copy.conversation).slice(0, 8)}`;
     return { write: withCopy(emptyCase(name, input), copy), lostRequests };
   }
-  if (sessionId === undefined) throw new AppError('invalid', 'it needs "messages", or a "sessionId" to copy');
+  if ((sessionId ?? runId) === undefined)
+    throw new AppError('invalid', 'it needs "messages", or a "sessionId" to copy');
   const [extra] = Object.keys(rest);
   if (extra) throw new AppError('invalid', `it has "${extra}" but no "messages"`);
+  const { sessionId: copied, copy } = await copySession(deps, input);
   return {
-    write: withCopy(emptyCase(id ?? sessionId, input), await copySession(deps, sessionId)),
+    write: withCopy(emptyCase(id ?? copied, { ...input, sessionId: copied }), copy),
     lostRequests: false,
   };
 }

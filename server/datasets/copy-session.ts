@@ -1,6 +1,9 @@
 import { MAX_CASE_MESSAGES } from '../../src/lib/protocol/dataset-limits.js';
+import type { CaseInput } from '../../src/lib/protocol/datasets.js';
 import { readRecording } from '../replay/new-runs.js';
+import { isReplayable } from '../replay/select-recording.js';
 import type { CaseCopy } from '../store/dataset-store.js';
+import { allTurns, type Recording } from '../telemetry/recording.js';
 import { AppError } from '../util/errors.js';
 import type { DatasetDeps } from './deps.js';
 import { fromRecording } from './from-recording.js';
@@ -31,16 +34,34 @@ async function attributesOf({ telemetry, agents }: DatasetDeps, sessionId: strin
   return Object.fromEntries([...own, ...sent].sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
+type Source = Pick<CaseInput, 'sessionId' | 'runId'>;
+
+/** A run stands for its session. Its own copy is used if the session is gone, or if it played a case. */
+export async function recordingToCopy(
+  deps: DatasetDeps,
+  { sessionId, runId }: Source,
+  withCalls: boolean,
+): Promise<Recording> {
+  const ofRun = runId === undefined ? undefined : await deps.runs.recording(runId);
+  const id = ofRun?.sessionId ?? sessionId;
+  if (id === undefined) throw new AppError('invalid', 'Give a sessionId or a runId.');
+  if (!ofRun || !(ofRun.isCase || (await deps.telemetry.missing([id])).length > 0))
+    return (await readRecording(deps, id, {}, withCalls)).recording;
+  if (ofRun.spanId !== undefined)
+    throw new AppError('invalid', 'This run holds one model call, and its session has been deleted.');
+  return { ...ofRun, turns: allTurns(ofRun).filter(isReplayable), laterTurns: [], firstTurn: 0 };
+}
+
 /** Throws `not_found`, or an `invalid` error whose message is part of a sentence. */
-export async function copySession(deps: DatasetDeps, sessionId: string): Promise<CaseCopy> {
-  const [{ recording }, attributes] = await Promise.all([
-    readRecording(deps, sessionId, {}, true),
-    attributesOf(deps, sessionId),
-  ]);
-  if (recording.turns.length === 0)
-    throw new AppError('invalid', 'its session holds no user message to play');
+export async function copySession(
+  deps: DatasetDeps,
+  source: Source,
+): Promise<{ sessionId: string; copy: CaseCopy }> {
+  const recording = await recordingToCopy(deps, source, true);
+  const { sessionId, turns, attributes = await attributesOf(deps, sessionId) } = recording;
+  if (turns.length === 0) throw new AppError('invalid', 'its session holds no user message to play');
   const copy = fromRecording({ ...recording, attributes });
-  if (copy.conversation.messages.length <= MAX_CASE_MESSAGES) return copy;
+  if (copy.conversation.messages.length <= MAX_CASE_MESSAGES) return { sessionId, copy };
   throw new AppError(
     'invalid',
     `its session has more than ${MAX_CASE_MESSAGES.toLocaleString('en')} messages`,

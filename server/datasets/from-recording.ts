@@ -1,6 +1,7 @@
 import type {
   CallSettings,
   CaseConversation,
+  Recorded,
   RecordedTurn,
 } from '../../src/lib/protocol/case-conversation.js';
 import type { Message, Turn } from '../../src/lib/protocol/conversation.js';
@@ -10,6 +11,7 @@ import { typedText, userMessage } from '../agents/direct/messages.js';
 import { stepsOf } from '../agents/direct/steps.js';
 import type { MeasuredTurn } from '../store/dataset-store.js';
 import type { RecordedStep, Recording, SideCall } from '../telemetry/recording.js';
+import { groupBy } from '../util/group-by.js';
 import { digestOf, keyOf, withoutDetails, writeMessage, writeTool } from './messages.js';
 import { plainCalls, toolCallsIn, type Call, type Range } from './to-recording.js';
 
@@ -74,6 +76,16 @@ function messagesOf(turns: Turn[], steps: RecordedStep[]): RequestMessage[][] {
   );
 }
 
+function gapsOf(steps: RecordedStep[][]): Recorded['gaps'] {
+  const all = steps.flatMap((ofTurn, turn) =>
+    ofTurn.flatMap(({ gaps }) => gaps.map((gap) => ({ gap, turn }))),
+  );
+  return [...groupBy(all, ({ gap }) => keyOf(gap)).values()].map((same) => {
+    const turns = [...new Set(same.map(({ turn }) => turn))];
+    return { ...same[0]!.gap, ...(turns.length < steps.length && { turns }) };
+  });
+}
+
 /** The part of a conversation that `recorded` refers to by position. */
 export const digestOfMessages = ({ messages, tools = [] }: Pick<CaseConversation, 'messages' | 'tools'>) =>
   digestOf([messages, tools]).slice(0, 12);
@@ -101,7 +113,7 @@ export function fromRecording(recording: Recording): {
       ...(call.provider !== provider && { provider: call.provider }),
       ...(keyOf(parameters) !== keyOf(first.parameters) && { parameters }),
       ...(keyOf(offered) !== keyOf(toolPool.rangesOf(first.tools)) && { tools: offered }),
-      ...compact({ agent: call.agent, api, ...rest, gaps: 'gaps' in call ? call.gaps : [] }),
+      ...compact({ agent: call.agent, api, ...rest }),
     };
   }
   const usual = settingsOf(steps[0]![0]!);
@@ -154,6 +166,7 @@ export function fromRecording(recording: Recording): {
   const hasTurns = !turns.every(isEmpty);
   const recorded = compact({
     settings: usual,
+    gaps: gapsOf(steps),
     sideCalls,
     messages: messagePool.added.map(writeMessage),
     tools: toolPool.added.map(writeTool),

@@ -6,12 +6,14 @@ import type {
   CaseDetail,
   CaseEdit,
   CaseSummary,
+  CheckProposals,
   Dataset,
   DatasetEdit,
   DatasetImport,
   DatasetReceipt,
   NewCases,
   NewDataset,
+  ProposalInput,
   SessionCase,
 } from '../../src/lib/protocol/datasets.js';
 import type { CaseChange, StoredCase, StoredDataset } from '../store/dataset-store.js';
@@ -19,6 +21,7 @@ import { AppError, found } from '../util/errors.js';
 import { editedCase, mergeCases, prepareCases } from './case-changes.js';
 import { toLine } from './cases.js';
 import type { DatasetDeps } from './deps.js';
+import { proposalsFor } from './proposals.js';
 import { readCases, tooManyCases, type FileCases } from './read-file.js';
 import { SavedSets } from './saved-sets.js';
 import { DatasetVersions } from './versions.js';
@@ -49,7 +52,7 @@ export class Datasets {
   }
 
   /** A name that is taken gets a number. */
-  async create({ name, note = '', cases }: NewDataset): Promise<DatasetReceipt> {
+  async create({ name, note = '', ...cases }: NewDataset): Promise<DatasetReceipt> {
     const prepared = await prepareCases(this.#deps, cases);
     return this.#serially(async () => {
       const id = randomUUID();
@@ -99,7 +102,7 @@ export class Datasets {
     return { ...summaryOf(stored), conversation: copy?.conversation ?? null, hasSession };
   }
 
-  async addCases(id: string, { cases }: NewCases): Promise<DatasetReceipt> {
+  async addCases(id: string, cases: NewCases): Promise<DatasetReceipt> {
     await this.get(id);
     const prepared = await prepareCases(this.#deps, cases);
     return this.#serially(async () => {
@@ -126,6 +129,10 @@ export class Datasets {
       await this.#deps.store.change(id, { remove: [caseId] });
       await this.sets.announce(id);
     });
+  }
+
+  propose(input: ProposalInput): Promise<CheckProposals> {
+    return proposalsFor(this.#deps, input);
   }
 
   /** The cases that copy a session. Any that were still to be copied are copied first, as it may be about to go. */

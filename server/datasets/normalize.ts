@@ -16,9 +16,8 @@ const EDITED: RequestDifference = {
 };
 
 /** Keeps what does not depend on the messages: the settings of the first call. */
-function withoutRequests({ settings: { gaps = [], ...settings } = {} }: Recorded): Recorded {
-  const others = gaps.filter(({ message }) => message !== EDITED.message);
-  return { settings: { ...settings, isEdited: true, gaps: [...others, EDITED] } };
+function withoutRequests({ settings, gaps = [] }: Recorded): Recorded {
+  return { settings: { ...settings, isEdited: true }, gaps: [...gaps.filter(({ turns }) => !turns), EDITED] };
 }
 
 function assertFits({ messages, tools = [], recorded = {} }: CaseConversation): void {

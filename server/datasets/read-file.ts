@@ -19,7 +19,9 @@ import type { DatasetDeps } from './deps.js';
 export const MAX_FILE_CHARACTERS = 256 * MIB;
 export const MAX_LINE_CHARACTERS = 32 * MIB;
 
-const line = caseInput.extend({ checks: z.array(z.unknown()).max(MAX_CHECKS).optional() });
+const line = caseInput
+  .omit({ runId: true })
+  .extend({ checks: z.array(z.unknown()).max(MAX_CHECKS).optional() });
 
 export interface FileCases {
   cases: CaseWrite[];

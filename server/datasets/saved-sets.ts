@@ -126,7 +126,7 @@ export class SavedSets {
     for (const sessionId of sessionIds) {
       if (this.#closed) break;
       try {
-        copies.set(sessionId, await copySession(this.#deps, sessionId));
+        copies.set(sessionId, (await copySession(this.#deps, { sessionId })).copy);
       } catch (error) {
         // The case stays without a copy, which its page says.
         if (!(error instanceof AppError) || error.kind === 'unavailable') throw error;

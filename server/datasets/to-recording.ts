@@ -137,32 +137,29 @@ export function toRecording(
   const allTools = [...tools, ...readCaseTools(recorded?.tools)];
 
   function callOf(sent: RequestMessage[], settings: CallSettings) {
-    const defaults = { agent: null, api: null, model, provider, parameters, gaps };
-    const {
-      agent,
-      model: own,
-      provider: host,
-      gaps: known,
-      tools: offered,
-      ...rest
-    } = { ...defaults, ...settings };
+    const defaults = { agent: null, api: null, model, provider, parameters };
+    const { agent, model: own, provider: host, tools: offered, ...rest } = { ...defaults, ...settings };
     const request = { ...rest, messages: sent, tools: offered ? pick(allTools, offered) : tools };
-    return { agent, model: own, provider: host, request, gaps: known };
+    return { agent, model: own, provider: host, request };
   }
+  const gapsIn = (turn: number) =>
+    recorded?.gaps?.flatMap(({ turns, ...gap }) => (!turns || turns.includes(turn) ? gap : [])) ?? gaps;
   const steps = turnRanges(messages, recorded?.turns).map((range, turn) =>
     (recorded?.turns?.[turn]?.calls ?? plainCalls(messages, range)).map((call, at): RecordedStep => ({
       spanId: measured[turn]?.spanIds[at] ?? null,
       ...callOf(pick(allMessages, call.messages), call.settings ?? recorded?.settings ?? {}),
+      gaps: gapsIn(turn),
       answer: pick(allMessages, call.answer).flatMap(({ parts }) => parts.map(withoutDetails)),
     })),
   );
-  const sideCalls = recorded?.sideCalls?.map(({ turns, messages, settings }) => {
-    const { gaps, ...call } = callOf(readCaseMessages(messages), settings);
-    return { ...call, turns };
-  });
+  const sideCalls = recorded?.sideCalls?.map((call) => ({
+    ...callOf(readCaseMessages(call.messages), call.settings),
+    turns: call.turns,
+  }));
   const offered = steps.flat().flatMap(({ request }) => request.tools);
   return {
     sessionId,
+    isCase: true,
     inferred: false,
     service: null,
     userId: conversation.userId ?? null,

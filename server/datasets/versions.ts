@@ -78,6 +78,11 @@ export class DatasetVersions {
     };
   }
 
+  /** The current cases, by their ids. */
+  recordings(id: string): RecordingSource {
+    return async (caseId) => this.#recordingOf(await this.#deps.store.case(id, caseId), caseId);
+  }
+
   async recording({ id, version }: ExperimentDataset, caseId: string, sessionId: string): Promise<Recording> {
     return this.#recordingOf(await this.#deps.store.case(id, caseId, version), sessionId);
   }

@@ -127,10 +127,10 @@ export class Experiments {
     }
     await this.#validate(allChecks);
     const config = await replay.pinCommits(await replay.config(configId));
-    if (variantsOf(config).length === 0) {
+    if (variantsOf(config).length === 0 && allChecks.length === 0) {
       throw new AppError(
         'invalid',
-        'An experiment compares a variant with the control, and this config has none. Add one; {} changes nothing.',
+        'Without checks, an experiment needs a variant to compare, and this config has none. Add a check or a variant.',
       );
     }
     await replay.validate(sessionIds, config, recordings);

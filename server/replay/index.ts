@@ -114,10 +114,11 @@ export class Replay implements RunReader {
     agentId: string | undefined,
     sessionId: string,
     scope: ReplayScope,
+    recordings?: RecordingSource,
   ): Promise<AgentDescription> {
     const agent = this.#deps.agents.get(agentId);
     const { recording, sessionTurn } = await readRecording(
-      this.#deps,
+      { ...this.#deps, recordings },
       sessionId,
       scope,
       !!agent.forecast || !!scope.spanId,

@@ -65,11 +65,12 @@ function newRecord(origin: Origin, given?: ScriptLine[]): RunRecord {
 
 /** What a run of a session would replay. The model calls are slow to read, and only direct replay needs them. */
 export async function readRecording(
-  { telemetry }: Pick<ReplayDeps, 'telemetry'>,
+  { telemetry, recordings }: Pick<PlanningDeps, 'telemetry' | 'recordings'>,
   sessionId: string,
   scope: ReplayScope,
   withCalls: boolean,
 ): Promise<Selection> {
+  if (recordings) return { recording: await recordings(sessionId), sessionTurn: 0 };
   const [session, calls] = await Promise.all([
     telemetry.session(sessionId),
     withCalls ? telemetry.calls(sessionId) : null,
@@ -92,9 +93,7 @@ export async function planRun<Given extends ConfigInput>(
 ): Promise<Selection & { config: Given; arms: PlannedArm[] }> {
   const isPart = (scope.turn ?? scope.spanId) !== undefined;
   const config = await pinCommits(deps, isPart ? forPartOfSession(deps, given) : given);
-  const selection = deps.recordings
-    ? { recording: await deps.recordings(sessionId), sessionTurn: 0 }
-    : await readRecording(deps, sessionId, scope, needsRecordedRequests(deps, config));
+  const selection = await readRecording(deps, sessionId, scope, needsRecordedRequests(deps, config));
   if (selection.recording.turns.length === 0) {
     const gap = selection.recording.gaps.find(({ kind }) => kind === 'no_content');
     const why = gap ? ` ${gap.message} ${gap.fix ?? ''}`.trimEnd() : '';

@@ -39,6 +39,10 @@ export interface RunAnalysisStore {
   load(runId: string): Promise<StoredRunAnalysis | null>;
 }
 
+export interface SessionFindings extends Pick<SessionAnalysis, 'outcome' | 'cause' | 'findings'> {
+  sessionId: string;
+}
+
 export interface AnalysisJobStore {
   create(job: Pick<AnalysisJob, 'id' | 'createdAt'>, sessionIds: string[]): Promise<void>;
   get(jobId: string): Promise<AnalysisJob | null>;
@@ -48,6 +52,8 @@ export interface AnalysisJobStore {
   unfinished(): Promise<string[]>;
   /** In the order given. */
   results(jobId: string): Promise<BatchResult[]>;
+  /** The latest analysis of each session that the job completed, unless the session has been deleted. */
+  findings(jobId: string): Promise<SessionFindings[]>;
   record(jobId: string, result: Omit<BatchResult, 'success'>): Promise<void>;
   /** Cancels the sessions that are still queued. */
   cancel(jobId: string): Promise<void>;

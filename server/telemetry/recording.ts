@@ -32,6 +32,8 @@ export interface Recording extends Session {
   firstTurn?: number;
   /** Set if the run replays a single model call. That call's tool calls are not answered. */
   spanId?: string;
+  /** It was built from a dataset's case, so it may differ from any session with this id. */
+  isCase?: boolean;
   /** The session's attributes that the run's agents are sent. */
   attributes?: Record<string, string>;
 }

@@ -93,14 +93,18 @@ test('search, every filter and the order live in the address', async ({ page, se
   await expect(page.getByRole('alert')).toContainText('minCost');
 });
 
-test('the keyboard selects sessions, to save as a set or to view side by side', async ({ page, server }) => {
+test('the keyboard selects sessions, to add to a dataset or to view side by side', async ({
+  page,
+  server,
+}) => {
   await recordThree(server);
   await expect(titles(page)).toHaveCount(3);
   await page.keyboard.type('jxjjx');
-  await page.getByRole('button', { name: 'Save as set' }).click();
+  await page.getByRole('button', { name: 'Add to dataset' }).click();
   await page.getByLabel('Name', { exact: true }).fill('Two <b>cases</b>');
   await page.keyboard.press('Enter');
-  await page.getByRole('button', { name: 'Set', exact: true }).click();
+  await page.getByRole('button', { name: 'Done' }).click();
+  await page.getByRole('button', { name: 'Dataset', exact: true }).click();
   await page.getByRole('button', { name: 'Two <b>cases</b>' }).click();
   await expect(titles(page)).toHaveText(['Hello', 'Refund me']);
 

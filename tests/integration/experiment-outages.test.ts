@@ -200,8 +200,10 @@ test('a session in which the edit finds nothing is not played, and the report sa
   expect(await experiment.report('junit')).toContain('errors="0" skipped="6"');
 });
 
-test('a config with no variant is refused', async () => {
-  await expect(start({ ...DIRECT, variants: [] })).rejects.toThrow(/400.*this config has none/);
+test('a config with no variant is refused if there are no checks', async () => {
+  await expect(start({ ...DIRECT, variants: [] }, { checks: [] })).rejects.toThrow(
+    /400.*this config has none/,
+  );
 });
 
 test('a retry redoes a failed judging without playing the run again', async () => {

@@ -101,8 +101,8 @@ export const ROUTES = table(
         'GET /api/',
         'session-analyses/:sessionId/similar similar-sessions analysis-jobs analysis-jobs/:id',
       ),
-      under('GET /api/', 'datasets datasets/:id session-cases'),
-      under('GET /api/datasets/:id/', 'cases cases/:caseId export experiments'),
+      under('GET /api/', 'datasets datasets/:id session-cases analysis-jobs/:id/groups'),
+      under('GET /api/datasets/:id/', 'cases case export experiments'),
       under('GET /api/', 'experiments people demo scorers'),
       under(
         'GET /api/',
@@ -122,9 +122,9 @@ export const ROUTES = table(
       under(`POST ${EXPERIMENT}/`, 'cancel retry judge links checks'),
       `GET ${RUN}/links`,
       `GET ${EXPERIMENT}/links`,
-      under('POST /api/', 'datasets datasets/import datasets/:id/cases'),
-      under('PATCH /api/datasets/', ':id :id/cases/:caseId'),
-      under('DELETE /api/datasets/', ':id :id/cases/:caseId'),
+      under('POST /api/', 'datasets datasets/import datasets/:id/cases check-proposals'),
+      under('PATCH /api/datasets/', ':id :id/case'),
+      under('DELETE /api/datasets/', ':id :id/case'),
       under('DELETE /api/', 'session-sets/:setId links/:id guests/:id'),
       [
         'PUT /api/labels',

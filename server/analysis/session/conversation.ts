@@ -99,8 +99,14 @@ export const digestOfConversation = ({ turns }: Conversation): string =>
 /** Builds a finding that points at a turn, and at one of its spans if given. */
 export function findingAt(
   { turn, traceId }: ConversationTurn,
-  what: Pick<Finding, 'kind' | 'severity' | 'message'>,
-  span?: { spanId: string | null },
+  what: Pick<Finding, 'kind' | 'severity' | 'message' | 'category'>,
+  span?: { spanId: string | null } | ToolCall,
 ): Finding {
-  return { ...what, turn, traceId, spanId: span?.spanId ?? null };
+  return {
+    ...what,
+    turn,
+    traceId,
+    spanId: span?.spanId ?? null,
+    ...(span && 'input' in span && { tool: span.name }),
+  };
 }

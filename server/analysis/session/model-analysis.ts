@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { finding, outcome } from '../../../src/lib/protocol/analysis.js';
+import { finding, findingCategory, outcome } from '../../../src/lib/protocol/analysis.js';
 import { stringifyJson } from '../../../src/lib/domain/json.js';
 import { listOf, sentences } from '../../providers/answer-limits.js';
 import { truncateToFit } from '../truncate.js';
@@ -18,7 +18,7 @@ Answer in JSON:
 - summary: what happened, in at most three sentences.
 - cause: why it ended as it did, in one or two sentences. Name the passage of the system prompt or the tool result that led there.
 - outcome: success, partial, failure or unknown. It is a success only if the agent did the right thing, which is not always what the user asked for.
-- findings: up to ${MAX_OBSERVATIONS} faults of the agent that knownFaults does not list, each with its turn, its tool call if one is at fault, a severity (error, warning or info) and a message. Report only what the transcript shows.
+- findings: up to ${MAX_OBSERVATIONS} faults of the agent that knownFaults does not list, each with its turn, its tool call if one is at fault, a severity (error, warning or info), a category (${findingCategory.options.join(', ')}) and a message. Report only what the transcript shows.
 - suggestion: the one change to the system prompt or the tools that is most likely to help, or null if none is needed.`;
 
 const answer = z.object({
@@ -31,6 +31,7 @@ const answer = z.object({
       turn: z.number(),
       call: z.number().nullish(),
       severity: finding.shape.severity,
+      category: findingCategory.nullish(),
       message: sentences(2),
     }),
     MAX_OBSERVATIONS,
@@ -70,9 +71,13 @@ export async function analyzeWithModel(
     // Ignore findings about turns that were cut from the prompt.
     .filter(({ turn }) => shownTurns.has(turn))
     .slice(0, MAX_OBSERVATIONS)
-    .map(({ turn, call, severity, message }) => {
+    .map(({ turn, call, severity, category, message }) => {
       const at = conversation.turns.find((each) => numberOf(each.turn) === turn)!;
-      return findingAt(at, { kind: 'observation', severity, message }, at.toolCalls[(call ?? 0) - 1]);
+      return findingAt(
+        at,
+        { kind: 'observation', severity, message, ...(category && { category }) },
+        at.toolCalls[(call ?? 0) - 1],
+      );
     });
   return {
     method: 'model',

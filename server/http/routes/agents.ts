@@ -3,6 +3,7 @@ import { agentDescription, agentSummary } from '../../../src/lib/protocol/agents
 import { id, json } from '../../../src/lib/protocol/common.js';
 import { agentRefs } from '../../../src/lib/protocol/config.js';
 import type { Agents } from '../../agents/index.js';
+import type { Datasets } from '../../datasets/index.js';
 import type { ProviderModels } from '../../providers/index.js';
 import { AppError } from '../../util/errors.js';
 import type { Replay } from '../../replay/index.js';
@@ -11,11 +12,12 @@ import { route } from '../route.js';
 
 export interface AgentRouteDeps {
   agents: Agents;
+  datasets: Datasets;
   models: ProviderModels;
   replay: Replay;
 }
 
-export function agentRoutes({ agents, models, replay }: AgentRouteDeps) {
+export function agentRoutes({ agents, datasets, models, replay }: AgentRouteDeps) {
   return [
     route({
       method: 'get',
@@ -33,14 +35,20 @@ export function agentRoutes({ agents, models, replay }: AgentRouteDeps) {
       query: z.object({
         agentId: id.optional(),
         sessionId: id.optional(),
+        datasetId: id.optional().meta({ description: 'Makes `sessionId` the id of a case of this dataset' }),
         turn: z.coerce.number().int().min(0).optional(),
         spanId: id.optional(),
       }),
       answer: agentDescription,
-      handle: ({ query: { agentId, sessionId, ...scope } }) =>
+      handle: ({ query: { agentId, sessionId, datasetId, ...scope } }) =>
         sessionId === undefined
           ? agents.get(agentId).describe(null)
-          : replay.describe(agentId, sessionId, scope),
+          : replay.describe(
+              agentId,
+              sessionId,
+              scope,
+              datasetId === undefined ? undefined : datasets.versions.recordings(datasetId),
+            ),
     }),
     route({
       method: 'get',

@@ -6,6 +6,7 @@ import {
   batchResult,
   comparisonAnalysis,
   comparisonAnalysisState,
+  failureGroup,
   sessionAnalysis,
   sessionAnalysisState,
   similarSessions,
@@ -114,6 +115,14 @@ function jobRoutes({ jobs }: Analysis) {
       query: z.object(paging(1000)),
       answer: analysisJobDetail,
       handle: ({ params, query }) => jobs.get(params.id, query),
+    }),
+    route({
+      method: 'get',
+      path: '/api/analysis-jobs/:id/groups',
+      summary: "A job's sessions by kind of failure, the largest group first",
+      access: { may: 'browse' },
+      answer: z.array(failureGroup),
+      handle: ({ params }) => jobs.groups(params.id),
     }),
     route({
       method: 'post',

@@ -5,6 +5,7 @@ import {
   caseDetail,
   caseEdit,
   caseSummary,
+  checkProposals,
   dataset,
   datasetEdit,
   datasetImport,
@@ -12,6 +13,7 @@ import {
   datasetResult,
   newCases,
   newDataset,
+  proposalInput,
   sessionCase,
 } from '../../../src/lib/protocol/datasets.js';
 import { newSessionSet, sessionSet } from '../../../src/lib/protocol/telemetry.js';
@@ -23,6 +25,8 @@ import { uploadStream } from './ingest.js';
 
 const JSON_LINES = 'application/x-ndjson';
 const [read, change] = [{ may: 'browse' }, { may: 'curate' }] as const;
+// A case's id goes in the query, because `..` in a path would name the dataset instead.
+const caseQuery = z.object({ caseId: id });
 const versionQuery = z.object({
   version: z.coerce.number().int().min(1).optional().meta({ description: 'One that an experiment ran' }),
 });
@@ -103,28 +107,31 @@ export function datasetRoutes({ datasets, experiments }: { datasets: Datasets; e
     }),
     route({
       method: 'get',
-      path: '/api/datasets/:id/cases/:caseId',
+      path: '/api/datasets/:id/case',
       summary: 'One case, with its conversation',
       access: read,
+      query: caseQuery,
       answer: caseDetail,
-      handle: ({ params }) => datasets.case(params.id, params.caseId),
+      handle: ({ params, query }) => datasets.case(params.id, query.caseId),
     }),
     route({
       method: 'patch',
-      path: '/api/datasets/:id/cases/:caseId',
+      path: '/api/datasets/:id/case',
       summary: 'Change a case',
       access: change,
+      query: caseQuery,
       body: caseEdit,
       answer: caseDetail.extend({ warnings: z.array(z.string()) }),
-      handle: ({ params, body }) => datasets.editCase(params.id, params.caseId, body),
+      handle: ({ params, query, body }) => datasets.editCase(params.id, query.caseId, body),
     }),
     route({
       method: 'delete',
-      path: '/api/datasets/:id/cases/:caseId',
+      path: '/api/datasets/:id/case',
       summary: 'Delete a case',
       access: change,
+      query: caseQuery,
       answer: success,
-      handle: ({ params }) => datasets.deleteCase(params.id, params.caseId).then(() => SUCCESS),
+      handle: ({ params, query }) => datasets.deleteCase(params.id, query.caseId).then(() => SUCCESS),
     }),
     route({
       method: 'get',
@@ -150,6 +157,16 @@ export function datasetRoutes({ datasets, experiments }: { datasets: Datasets; e
       query: z.object(paging(100)),
       answer: z.array(datasetResult),
       handle: async ({ params, query }) => experiments.onDataset((await datasets.get(params.id)).id, query),
+    }),
+    route({
+      method: 'post',
+      path: '/api/check-proposals',
+      summary:
+        "Checks for a new case, from its recording, an arm's answers or a corrected answer; nothing is stored",
+      access: change,
+      body: proposalInput,
+      answer: checkProposals,
+      handle: ({ body }) => datasets.propose(body),
     }),
     route({
       method: 'get',

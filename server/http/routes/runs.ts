@@ -59,7 +59,10 @@ export function runRoutes({ access: { creators }, datasets, replay, documentName
       async handle({ body, response }) {
         const disconnected = new AbortController();
         response.once('close', () => disconnected.abort());
-        const { sessionIds, recordings } = await datasets.versions.toPlay(body, { keep: false });
+        const { sessionIds, recordings } =
+          body.sessionIds && body.datasetId
+            ? { sessionIds: body.sessionIds, recordings: datasets.versions.recordings(body.datasetId) }
+            : await datasets.versions.toPlay(body, { keep: false });
         return replay.preview({ ...body, sessionIds }, disconnected.signal, recordings);
       },
     }),

@@ -41,9 +41,13 @@ export const links = {
   runs: () => '/runs',
   run: (runId: string, view?: { turn?: number; comment?: string }) => withQuery(path`/runs/${runId}`, view),
   ballot: (runId: string) => path`/runs/${runId}/vote`,
+  datasets: () => '/datasets',
+  dataset: (id: string) => path`/datasets/${id}`,
+  /** Without `caseId`, the form for a new case. */
+  case: (datasetId: string, caseId?: string) => withQuery(path`/datasets/${datasetId}/case`, { id: caseId }),
   experiments: () => '/experiments',
   /** `like` is an earlier experiment to start from. */
-  newExperiment: (from: { set?: string; session?: string[]; config?: string; like?: string } = {}) =>
+  newExperiment: (from: { dataset?: string; session?: string[]; config?: string; like?: string } = {}) =>
     withQuery('/experiments/new', from),
   experiment: (id: string) => path`/experiments/${id}`,
   experimentReview: (id: string, view?: { run: string; turn: number }) =>

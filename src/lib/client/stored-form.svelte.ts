@@ -1,4 +1,4 @@
-import { isJsonObject, tryParseJson } from '../domain/json.js';
+import { isJsonObject, parseJson, stringifyJson, tryParseJson } from '../domain/json.js';
 
 const PREFIX = 'lockstep-draft:';
 
@@ -15,11 +15,11 @@ export class StoredForm<Fields extends object> {
 
   constructor(key: string, initial: Fields) {
     this.#key = PREFIX + key;
-    const initialJson = JSON.stringify(initial);
+    const initialJson = stringifyJson(initial);
     const stored = tryParseJson(this.#withStorage((storage) => storage.getItem(this.#key)) ?? '');
-    this.value = $state({ ...(JSON.parse(initialJson) as Fields), ...(isJsonObject(stored) && stored) });
+    this.value = $state({ ...(parseJson(initialJson) as Fields), ...(isJsonObject(stored) && stored) });
     $effect(() => {
-      const text = JSON.stringify(this.value);
+      const text = stringifyJson(this.value);
       if (text === initialJson) this.discard();
       else this.#withStorage((storage) => storage.setItem(this.#key, text));
     });

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { check } from './checks.js';
 import { id, isoTime } from './common.js';
 import { measures } from './conversation.js';
 import { column, preference } from './review.js';
@@ -12,6 +13,17 @@ const provenance = {
   cuts: z.array(z.string()),
   createdAt: isoTime,
 };
+
+/** The kinds of fault that the analysis model chooses from. More may be added. */
+export const findingCategory = z.enum([
+  'wrong_action',
+  'missed_action',
+  'wrong_answer',
+  'broke_rule',
+  'misunderstood',
+  'other',
+]);
+export type FindingCategory = z.infer<typeof findingCategory>;
 
 export const finding = z
   .object({
@@ -33,6 +45,10 @@ export const finding = z
     turn: z.number(),
     traceId: z.string().nullable(),
     spanId: z.string().nullable(),
+    /** The tool whose call it is about. */
+    tool: z.string().optional(),
+    /** For an `observation`. */
+    category: findingCategory.optional(),
   })
   .meta({ id: 'Finding' });
 export type Finding = z.infer<typeof finding>;
@@ -118,8 +134,27 @@ export const analysisJob = z
   .meta({ id: 'AnalysisJob' });
 export type AnalysisJob = z.infer<typeof analysisJob>;
 
-export const analysisJobDetail = analysisJob.extend({ results: z.array(batchResult) });
+export const analysisJobDetail = analysisJob.extend({
+  results: z.array(batchResult.extend({ firstMessage: z.string().nullable() })),
+});
 export type AnalysisJobDetail = z.infer<typeof analysisJobDetail>;
+
+/** The sessions of a job that have one kind of failure. */
+export const failureGroup = z.object({
+  label: z.string(),
+  sessions: z.array(
+    z.object({
+      sessionId: z.string(),
+      firstMessage: z.string().nullable(),
+      turn: z.number().nullable(),
+      /** The finding that put it in this group. */
+      message: z.string(),
+      /** For a case made from it: checks that fail as long as the fault remains. */
+      checks: z.array(check),
+    }),
+  ),
+});
+export type FailureGroup = z.infer<typeof failureGroup>;
 
 const judgement = {
   /** Null if the judge was not asked or gave no verdict. */

@@ -29,16 +29,6 @@ const callSettings = z.strictObject({
     .optional(),
   otherSettings: jsonObject.optional(),
   isEdited: z.boolean().optional(),
-  /** How the request is known to differ from what was really sent. */
-  gaps: z
-    .array(
-      z.object({
-        kind: z.enum(['not_recorded', 'dropped', 'changed']),
-        subject: z.string(),
-        message: z.string(),
-      }),
-    )
-    .optional(),
 });
 export type CallSettings = z.infer<typeof callSettings>;
 
@@ -64,6 +54,17 @@ export type RecordedTurn = z.infer<typeof recordedTurn>;
 const recorded = z.strictObject({
   /** Those of every call that has none of its own. */
   settings: callSettings.optional(),
+  /** How the requests are known to differ from what was really sent: in these turns, or without `turns` in all. */
+  gaps: z
+    .array(
+      z.object({
+        kind: z.enum(['not_recorded', 'dropped', 'changed']),
+        subject: z.string(),
+        message: z.string(),
+        turns: z.array(index).optional(),
+      }),
+    )
+    .optional(),
   /** Calls beside the conversation, such as a router's. */
   sideCalls: z
     .array(z.strictObject({ turns: z.array(index), messages: z.array(json), settings: callSettings }))

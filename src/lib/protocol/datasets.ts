@@ -2,8 +2,9 @@ import { z } from 'zod';
 import { caseConversation } from './case-conversation.js';
 import { check } from './checks.js';
 import { id, isoTime } from './common.js';
-import { MAX_CASES, MAX_DATASET_NAME, MAX_NOTE_LENGTH } from './dataset-limits.js';
+import { MAX_CASES, MAX_CORRECTION_LENGTH, MAX_DATASET_NAME, MAX_NOTE_LENGTH } from './dataset-limits.js';
 import { MAX_CHECKS } from './experiment-limits.js';
+import { armName } from './run.js';
 
 export const datasetName = z.string().trim().min(1).max(MAX_DATASET_NAME);
 const note = z.string().max(MAX_NOTE_LENGTH);
@@ -15,6 +16,8 @@ export const caseInput = caseConversation.partial().extend({
   id: id.optional(),
   /** The session that is copied, or with `messages` the one that was. */
   sessionId: id.optional(),
+  /** In place of `sessionId`: a run, whose own recording is copied if its session has been deleted. */
+  runId: id.optional(),
   /** A gate fails if a required case does, whatever the pass rate. */
   required: z.boolean().optional(),
   note: note.optional(),
@@ -22,7 +25,11 @@ export const caseInput = caseConversation.partial().extend({
 });
 export type CaseInput = z.infer<typeof caseInput>;
 
-export const newCases = z.object({ cases: z.array(caseInput).max(MAX_CASES).default([]) });
+export const newCases = z.object({
+  cases: z.array(caseInput).max(MAX_CASES).default([]),
+  /** Gives each copied session the checks that `POST /api/check-proposals` suggests for it, after its own. */
+  proposeChecks: z.boolean().optional(),
+});
 export type NewCases = z.infer<typeof newCases>;
 export const newDataset = newCases.extend({ name: datasetName, note: note.optional() });
 export type NewDataset = z.infer<typeof newDataset>;
@@ -106,6 +113,34 @@ export const datasetImport = z.object({
 });
 export type DatasetImport = z.infer<typeof datasetImport>;
 
+/** `turn` is counted from 1, as in a check. */
+const correction = z.object({
+  turn: z.int().min(1),
+  answer: z.string().trim().min(1).max(MAX_CORRECTION_LENGTH),
+});
+
+export const proposalInput = caseInput.pick({ sessionId: true, runId: true }).extend({
+  /** With `runId`: the arm whose answers are right. By default the recorded ones are. */
+  arm: armName.optional(),
+  /** What the agent should have said. By default the session's latest score of `corrected`; null for none. */
+  correction: correction.nullish(),
+});
+export type ProposalInput = z.infer<typeof proposalInput>;
+
+const proposedCheck = z.object({ check, suggested: z.boolean(), reason: z.string() });
+export type ProposedCheck = z.infer<typeof proposedCheck>;
+
+export const checkProposals = z.object({
+  proposals: z.array(proposedCheck),
+  /** The one that was used. */
+  correction: z.object({ turn: z.number(), answer: z.string() }).nullable(),
+  /** A score that calls the session bad. What it did is then not suggested as what it should do. */
+  complaint: z.object({ score: z.string(), comment: z.string().nullable(), turn: z.number() }).nullable(),
+  turns: z.array(z.object({ userInput: z.string(), output: z.string() })),
+  tools: z.array(z.string()),
+});
+export type CheckProposals = z.infer<typeof checkProposals>;
+
 /** A case that copies a session. */
 export const sessionCase = z.object({ datasetId: z.string(), datasetName: z.string(), caseId: z.string() });
 export type SessionCase = z.infer<typeof sessionCase>;
@@ -123,6 +158,8 @@ export const datasetResult = z.object({
       arm: z.string(),
       label: z.string(),
       commit: z.string().nullable(),
+      /** It changes nothing but the code, so its result is the commit's own. */
+      isCommitAlone: z.boolean(),
       /** The runs that passed all their checks, out of those for which that is known. */
       passed: z.number(),
       of: z.number(),

@@ -13,7 +13,7 @@ export const replayScope = z.object({
 export type ReplayScope = z.infer<typeof replayScope>;
 
 export const previewInput = replayScope.extend({
-  /** Give either these or `datasetId`. */
+  /** With `datasetId`, the ids of its cases; by default all of them. */
   sessionIds: z.array(id).min(1).max(MAX_EXPERIMENT_RUNS).optional(),
   datasetId: id.optional(),
   config: configInput,

@@ -18,6 +18,8 @@
     format?: (value: number) => string;
     /** Formats an x value for the tooltip. */
     formatX?: (x: number) => string;
+    /** Labels a tick of the x axis, in place of its number. */
+    formatTick?: (x: number) => string;
     /** Lets the reader drag over a range of x. */
     onselect?: (from: number, to: number) => void;
   }
@@ -32,6 +34,7 @@
     legend = true,
     format = formatCount,
     formatX,
+    formatTick,
     onselect,
   }: Props = $props();
 
@@ -59,6 +62,7 @@
       createPlot(host, {
         ...shape,
         format: (value) => format(value),
+        formatTick: formatTick && ((at) => formatTick(at)),
         onhover: (index) => (hovered = index),
         onselect: onselect && ((from, to) => onselect(from, to)),
       }),

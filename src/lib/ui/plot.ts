@@ -17,6 +17,7 @@ export interface PlotShape {
   height: number;
   colors: string[];
   format: (value: number) => string;
+  formatTick?: (x: number) => string;
   /** Keeps the y axis to whole numbers. */
   integers: boolean;
   onhover: (index: number | null) => void;
@@ -114,7 +115,12 @@ export function createPlot(host: HTMLElement, shape: PlotShape): uPlot {
               space: 76,
               values: (_plot, ticks, _axis, _space, step) => ticks.map((tick) => timeLabel(tick, step)),
             }
-          : { size: 26, incrs: INTEGER_STEPS, values: (_plot, ticks) => ticks.map(String) }),
+          : {
+              size: 26,
+              incrs: INTEGER_STEPS,
+              ...(shape.formatTick && { space: 72 }),
+              values: (_plot, ticks) => ticks.map(shape.formatTick ?? String),
+            }),
       },
       {
         ...axis,

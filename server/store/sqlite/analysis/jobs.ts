@@ -1,5 +1,5 @@
 import type { AnalysisJob, BatchResult, Outcome } from '../../../../src/lib/protocol/analysis.js';
-import type { AnalysisJobStore } from '../../analysis-store.js';
+import type { AnalysisJobStore, SessionFindings } from '../../analysis-store.js';
 import type { Database } from '../database.js';
 
 type Head = Pick<AnalysisJob, 'id' | 'createdAt'>;
@@ -46,6 +46,14 @@ export function sqliteJobStore(db: Database): AnalysisJobStore {
   const items = db.prepare<[string], ItemRow>(
     'SELECT * FROM analysis_job_items WHERE job_id = ? ORDER BY position',
   );
+  const findings = db
+    .prepare<[string], string>(
+      `SELECT json_object('sessionId', session_id, 'outcome', body -> '$.analysis.outcome',
+         'cause', body -> '$.analysis.cause', 'findings', body -> '$.analysis.findings')
+       FROM analysis_job_items i JOIN session_analyses USING (session_id)
+       WHERE job_id = ? AND status = 'completed' ORDER BY i.position`,
+    )
+    .pluck();
   const record = db.prepare(
     'UPDATE analysis_job_items SET status = ?, error = ?, outcome = ?, finding_count = ? WHERE job_id = ? AND session_id = ?',
   );
@@ -81,6 +89,7 @@ export function sqliteJobStore(db: Database): AnalysisJobStore {
     list: async ({ limit, offset }) => heads.all(limit, offset).map(withProgress),
     unfinished: async () => unfinished.all(),
     results: async (jobId) => items.all(jobId).map(toResult),
+    findings: async (jobId) => findings.all(jobId).map((text) => JSON.parse(text) as SessionFindings),
     async record(jobId, { session_id, status, error, outcome, findingCount }) {
       record.run(status, error ?? null, outcome ?? null, findingCount ?? null, jobId, session_id);
     },

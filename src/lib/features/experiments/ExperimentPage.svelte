@@ -9,6 +9,7 @@
   import { dimensionsOf, variantsOf } from '$lib/domain/arms.js';
   import { describeCommits } from '$lib/domain/code-version.js';
   import { describeCostCaps } from '$lib/domain/experiment-wording.js';
+  import DatasetLink from '$lib/features/datasets/DatasetLink.svelte';
   import Badge from '$lib/ui/Badge.svelte';
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
   import { formatCost, formatCount, plural } from '$lib/ui/format.js';
@@ -71,6 +72,7 @@
         {#each describeCommits(config) as code (code)}<span>{code}</span>{/each}
         {#each experiment.models as model (model)}<ModelName {model} />{/each}
         <span>{plural(experiment.sessionCount, 'session')} × {plural(experiment.repeats, 'repeat')}</span>
+        {#if experiment.dataset}<DatasetLink dataset={experiment.dataset} />{/if}
         {#if progress.spent > 0}<span>{formatCost(progress.spent)} spent</span>{/if}
         {#each describeCostCaps(experiment) as cap (cap)}<span>{cap}</span>{/each}
         {#if experiment.createdBy}<span>by <bdi>{experiment.createdBy.name}</bdi></span>{/if}

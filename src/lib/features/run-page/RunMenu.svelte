@@ -2,6 +2,8 @@
   import { goto } from '$app/navigation';
   import { api } from '$lib/client/api.js';
   import { links } from '$lib/client/links.js';
+  import { armLabel } from '$lib/domain/arms.js';
+  import AddToDataset from '$lib/features/datasets/AddToDataset.svelte';
   import Button from '$lib/ui/Button.svelte';
   import Dialog from '$lib/ui/Dialog.svelte';
   import Menu, { type MenuItem } from '$lib/ui/Menu.svelte';
@@ -10,6 +12,7 @@
 
   const openRun = getOpenRun();
   const { run } = openRun;
+  let adding = $state(false);
   let confirming = $state(false);
 
   const items = $derived.by(() => {
@@ -32,6 +35,7 @@
     return [
       { label: run.configId ? 'Compare again…' : 'Compare this session…', href: again },
       ...(openRun.hasVariant && !run.spanId ? [asExperiment] : []),
+      { label: 'Add to dataset…', needs: 'curate', onselect: () => (adding = true) } satisfies MenuItem,
       ...sessions,
       {
         label: 'Delete this run…',
@@ -50,6 +54,16 @@
 
 <Menu label="More about this run" {items} />
 
+{#if adding}
+  <AddToDataset
+    sessionIds={[run.sourceSessionId]}
+    run={{
+      id: run.id,
+      arms: run.spanId ? [] : openRun.arms.map((name) => ({ name, label: armLabel(run.config, name) })),
+    }}
+    onclose={() => (adding = false)}
+  />
+{/if}
 <Dialog bind:open={confirming} title="Delete this run?">
   <p>Its answers, comments, notes, votes and links are deleted for everyone. The recorded session stays.</p>
   {#snippet footer()}

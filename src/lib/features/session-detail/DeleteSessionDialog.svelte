@@ -1,8 +1,9 @@
 <script lang="ts">
   import { goto } from '$app/navigation';
-  import { api, messageOf, runUrl } from '$lib/client/api.js';
+  import { api, apiUrl, messageOf, runUrl } from '$lib/client/api.js';
   import { links } from '$lib/client/links.js';
   import { getNavigationHistory } from '$lib/client/navigation-history.svelte.js';
+  import { Resource } from '$lib/client/resource.svelte.js';
   import type { RunSummary } from '$lib/protocol/run.js';
   import Button from '$lib/ui/Button.svelte';
   import Dialog from '$lib/ui/Dialog.svelte';
@@ -18,19 +19,26 @@
   }: { open: boolean; sessionId: string; runs: RunSummary[] } = $props();
   const navigation = getNavigationHistory();
   let withRuns = $state(false);
+  let withCases = $state(false);
   let busy = $state(false);
   let error = $state<string | null>(null);
+  const cases = new Resource(async (signal) =>
+    open ? api.get('/api/session-cases', { sessionId }, signal) : [],
+  );
 
   async function remove() {
     busy = true;
     try {
-      // Delete the runs first. If that fails, the session's page still exists and the user can try again.
+      // Delete the copies first. If that fails, the session's page still exists and the user can try again.
       for (const { id } of withRuns ? runs : []) await api.delete(runUrl(id, ''));
+      for (const { datasetId: id, caseId } of withCases ? (cases.value ?? []) : [])
+        await api.delete(apiUrl('/api/datasets/:id/case', { id }), { caseId });
       await api.delete('/api/session', { sessionId });
       toast('Session deleted');
       await goto(navigation.backTo(links.sessions()), { replaceState: true });
     } catch (failure) {
       error = messageOf(failure);
+      await cases.refresh();
     }
     busy = false;
   }
@@ -47,9 +55,35 @@
   {:else}
     <p>No run holds a copy of it.</p>
   {/if}
-  <ErrorNote {error} />
+  {#if cases.value?.length}
+    <p>{plural(cases.value.length, 'case keeps its', 'cases keep their')} own copy, in:</p>
+    <ul aria-label="Cases that copy it">
+      {#each cases.value as { datasetId, datasetName, caseId } (`${datasetId} ${caseId}`)}
+        <li>
+          <a href={links.case(datasetId, caseId)} dir="auto">{datasetName}</a>
+          <span class="muted small">{caseId}</span>
+        </li>
+      {/each}
+    </ul>
+    <label class="row">
+      <input type="checkbox" bind:checked={withCases} />
+      Also delete {cases.value.length === 1 ? 'this case, with its' : 'these cases, with their'} checks
+    </label>
+  {/if}
+  <ErrorNote error={error ?? cases.error} />
   {#snippet footer()}
     <Button onclick={() => (open = false)}>Cancel</Button>
-    <Button tone="danger" {busy} onclick={remove}>Delete</Button>
+    <Button tone="danger" busy={busy || cases.loading} onclick={remove}>Delete</Button>
   {/snippet}
 </Dialog>
+
+<style>
+  ul {
+    margin: 0;
+    padding-left: var(--space-4);
+    overflow-wrap: anywhere;
+  }
+  a {
+    text-decoration: underline;
+  }
+</style>

@@ -3,6 +3,7 @@
   import { api } from '$lib/client/api.js';
   import { links } from '$lib/client/links.js';
   import { getMe } from '$lib/client/me.svelte.js';
+  import AddToDataset from '$lib/features/datasets/AddToDataset.svelte';
   import type { Session } from '$lib/protocol/conversation.js';
   import type { RunSummary } from '$lib/protocol/run.js';
   import Button from '$lib/ui/Button.svelte';
@@ -11,6 +12,7 @@
   import { toastError } from '$lib/ui/toast.svelte.js';
   import Columns from '@lucide/svelte/icons/columns-2';
   import GitCompare from '@lucide/svelte/icons/git-compare-arrows';
+  import Library from '@lucide/svelte/icons/library';
   import Trash from '@lucide/svelte/icons/trash';
   import Users from '@lucide/svelte/icons/users';
   import DeleteSessionDialog from './DeleteSessionDialog.svelte';
@@ -18,6 +20,7 @@
   let { session, runs }: { session: Session; runs: RunSummary[] } = $props();
   const me = getMe();
   let deleting = $state(false);
+  let adding = $state(false);
   let opening = $state(false);
 
   const sessionId = $derived(session.sessionId);
@@ -41,11 +44,20 @@
       run: () => goto(links.compare(sessionId)),
       when: () => replayable && me.may('replay'),
     },
+    {
+      keys: 'd',
+      label: 'Add to dataset',
+      run: () => (adding = true),
+      when: () => replayable && me.may('curate'),
+    },
   ]);
 </script>
 
 <Button needs="replay" class="wide-only" icon={Users} busy={opening} onclick={openForReview}>
   Open as a room
+</Button>
+<Button needs="curate" icon={Library} disabled={!replayable} onclick={() => (adding = true)}>
+  Add to dataset
 </Button>
 <Button
   needs="replay"
@@ -71,4 +83,5 @@
     },
   ]}
 />
+{#if adding}<AddToDataset sessionIds={[sessionId]} onclose={() => (adding = false)} />{/if}
 <DeleteSessionDialog bind:open={deleting} {sessionId} {runs} />

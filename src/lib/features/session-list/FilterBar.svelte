@@ -101,10 +101,10 @@
       </FilterChip>
     {/each}
     <ChoiceFilter
-      label="Set"
+      label="Dataset"
       value={params.get('set')}
       options={sets}
-      empty="Tick some sessions to save them as a set."
+      empty="Tick some sessions to add them to a dataset."
       onchange={(set) => list.change({ set })}
     />
     <span class="switches row">

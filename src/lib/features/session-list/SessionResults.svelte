@@ -36,7 +36,7 @@
 </script>
 
 <div class="stack" bind:this={top}>
-  {#if set}<SetBanner {list} {set} />{/if}
+  {#if set}<SetBanner {set} />{/if}
   <ErrorNote error={list.rows.error} onretry={() => list.rows.refresh()} />
   {#if rows?.length}
     <SessionTable {list} {rows} />

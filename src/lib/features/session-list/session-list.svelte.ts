@@ -2,7 +2,6 @@ import { page } from '$app/state';
 import { api, type Query } from '$lib/client/api.js';
 import { Resource } from '$lib/client/resource.svelte.js';
 import { updateQuery } from '$lib/client/update-query.js';
-import type { SessionSet } from '$lib/protocol/telemetry.js';
 import { apiFilter, isFiltered, PAGE_SIZE, pageOf, sortOf } from './filter.js';
 import { keptSelection } from './selection.svelte.js';
 
@@ -24,7 +23,7 @@ export class SessionList {
     .refreshOn('sessions')
     .refreshOn('scores', () => this.dependsOnScores);
 
-  readonly sets = new Resource((signal) => api.get('/api/session-sets', {}, signal));
+  readonly sets = new Resource((signal) => api.get('/api/session-sets', {}, signal)).refreshOn('datasets');
 
   get params(): URLSearchParams {
     return page.url.searchParams;
@@ -59,12 +58,6 @@ export class SessionList {
       rows.map((row) => row.session_id),
       true,
     );
-  }
-
-  saveSet(name: string): Promise<SessionSet> {
-    return api
-      .post('/api/session-sets', { name, sessionIds: [...this.selected] })
-      .finally(() => this.sets.refresh());
   }
 
   #query(): Query {

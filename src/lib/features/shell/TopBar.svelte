@@ -27,6 +27,7 @@
     },
     { label: 'Overview', href: links.overview(), key: 'o', paths: /^\/overview/ },
     { label: 'Runs', href: links.runs(), key: 'r', paths: /^\/(runs|compare)/ },
+    { label: 'Datasets', href: links.datasets(), key: 'd', paths: /^\/datasets/ },
     { label: 'Experiments', href: links.experiments(), key: 'x', paths: /^\/experiments/ },
     { label: 'Connect', href: links.connect(), key: 'c', paths: /^\/connect/ },
     { label: 'Members', href: links.members(), key: 'm', paths: /^\/members/ },

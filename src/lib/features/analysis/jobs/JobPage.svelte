@@ -15,6 +15,7 @@
   import { toastError } from '$lib/ui/toast.svelte.js';
   import { STATUS_BADGES } from '$lib/ui/badges.js';
   import { describeProgress, OUTCOME_BADGES } from '../wording.js';
+  import FailureGroups from './FailureGroups.svelte';
 
   let { id }: { id: string } = $props();
   const url = $derived(apiUrl('/api/analysis-jobs/:id', { id }));
@@ -52,6 +53,7 @@
         value={progress.done}
         max={progress.total}
       />{/if}
+    {#if progress.done === progress.total && progress.completed > 0}<FailureGroups {id} />{/if}
     <div class="card">
       <table class="table hover">
         <thead><tr><th>Session, worst first</th><th>Result</th></tr></thead>
@@ -62,7 +64,9 @@
             )}
             <tr>
               <th scope="row" class="truncate">
-                <a href={links.session(result.session_id)}>{result.session_id}</a>
+                <a href={links.session(result.session_id)} title={result.session_id} dir="auto">
+                  {result.firstMessage || result.session_id}
+                </a>
               </th>
               <td>
                 {#if result.error}

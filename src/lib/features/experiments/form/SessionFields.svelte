@@ -2,15 +2,13 @@
   import Plus from '@lucide/svelte/icons/plus';
   import { links } from '$lib/client/links.js';
   import SessionPicker from '$lib/features/session-detail/SessionPicker.svelte';
-  import type { SessionSet } from '$lib/protocol/telemetry.js';
   import Button from '$lib/ui/Button.svelte';
   import { formatCount } from '$lib/ui/format.js';
-  import Menu from '$lib/ui/Menu.svelte';
   import ChosenSession from './ChosenSession.svelte';
 
   const PAGE_SIZE = 12;
 
-  let { sessionIds = $bindable(), sets }: { sessionIds: string[]; sets: SessionSet[] } = $props();
+  let { sessionIds = $bindable() }: { sessionIds: string[] } = $props();
   let shown = $state(PAGE_SIZE);
   let picking = $state(false);
 
@@ -36,15 +34,6 @@
 {/if}
 <div class="row wrap">
   <Button size="sm" icon={Plus} onclick={() => (picking = true)}>Add a session</Button>
-  {#if sets.length}
-    <Menu
-      size="sm"
-      showLabel
-      icon={Plus}
-      label="Add a saved set"
-      items={sets.map((set) => ({ label: set.name, onselect: () => add(set.sessionIds) }))}
-    />
-  {/if}
   {#if sessionIds.length > shown}
     <Button size="sm" variant="ghost" onclick={() => (shown += 4 * PAGE_SIZE)}>
       Show more of the other {formatCount(sessionIds.length - shown)}
