@@ -1,9 +1,11 @@
+import { join } from 'node:path';
 import type { DemoSuggestion } from '../src/lib/protocol/demo.js';
 import type { AgentSetting } from '../src/lib/protocol/settings.js';
 import { sessionQuery } from '../src/lib/protocol/telemetry.js';
 import type { App } from './app.js';
 import {
   DEMO_PRICES,
+  demoFeedback,
   demoSuggestion,
   recordDemoSessions,
   startExampleAgent,
@@ -12,17 +14,19 @@ import {
 import { serve, type ServeOptions, type RunningServer } from './serve.js';
 
 const AGENT_ID = 'example';
+const PROMPT_FILE = 'example-prompt.txt';
 const CONFIG_ID = 'demo-refund-policy';
 
-/** Adds the example's prices and, if the data folder has no sessions, its config and recorded sessions. */
-async function seedDemoData({ settings, telemetry, replay }: App, agentUrl: string): Promise<void> {
+/** Adds the example's prices and, if the data folder has no sessions, its config, recorded sessions and feedback. */
+async function seedDemoData({ settings, telemetry, replay, scores }: App, agentUrl: string): Promise<void> {
   if (Object.keys(DEMO_PRICES).some((model) => !settings.current.prices?.[model])) {
     await settings.update((current) => ({ ...current, prices: { ...DEMO_PRICES, ...current.prices } }));
   }
   const isNew = (await telemetry.sessions(sessionQuery.parse({ limit: 1 }))).length === 0;
   if (!isNew) return;
   await replay.saveConfig({ ...demoSuggestion.config, id: CONFIG_ID, agentId: AGENT_ID });
-  await recordDemoSessions(agentUrl);
+  const sessions = await Promise.all((await recordDemoSessions(agentUrl)).map((id) => telemetry.session(id)));
+  await scores.record(sessions.flatMap((session) => (session ? demoFeedback(session) : [])), { source: 'api' });
 }
 
 async function suggest({ telemetry, replay }: App): Promise<DemoSuggestion | null> {
@@ -44,7 +48,7 @@ export async function serveDemo(options: ServeOptions & { paceMs?: number }): Pr
       suggestion: async () => (app ? suggest(app) : null),
       async prepare(started) {
         const ingestToken = process.env.LOCKSTEP_INGEST_TOKEN || undefined;
-        example = await startExampleAgent({ otlpUrl: started.otlpUrl, ingestToken, paceMs: options.paceMs });
+        example = await startExampleAgent({ otlpUrl: started.otlpUrl, ingestToken, paceMs: options.paceMs, promptFile: join(options.folder.root, PROMPT_FILE) });
         await seedDemoData((app = started.app), example.url);
       },
     });

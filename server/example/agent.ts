@@ -6,7 +6,6 @@ import { AppError } from '../util/errors.js';
 import { validate } from '../util/validate.js';
 import { virtualClock, realClock } from './clock.js';
 import { defaultModel, modelNames, openModel } from './models.js';
-import { SYSTEM_PROMPT } from './prompt.js';
 import { SupportSession } from './session.js';
 import { TOOL_NAMES, TOOLS } from './shop/tools.js';
 import type { Telemetry } from './telemetry.js';
@@ -32,6 +31,7 @@ const prompt = sessionParams.extend({ prompt: z.array(z.object({ text: z.string(
 interface ExampleAgentDeps {
   telemetry: Telemetry;
   paceMs: number;
+  systemPrompt(): Promise<string>;
 }
 
 /** Implements the JSON-RPC methods of the Town protocol. */
@@ -39,10 +39,12 @@ export class ExampleAgent {
   readonly #sessions = new LRUCache<string, SupportSession>({ max: MAX_SESSIONS });
   readonly #telemetry: Telemetry;
   readonly #paceMs: number;
+  readonly #systemPrompt: () => Promise<string>;
 
-  constructor({ telemetry, paceMs }: ExampleAgentDeps) {
+  constructor({ telemetry, paceMs, systemPrompt }: ExampleAgentDeps) {
     this.#telemetry = telemetry;
     this.#paceMs = paceMs;
+    this.#systemPrompt = systemPrompt;
   }
 
   async call(method: string, params: unknown): Promise<unknown> {
@@ -72,7 +74,7 @@ export class ExampleAgent {
     return session;
   }
 
-  #describe(): object {
+  async #describe(): Promise<object> {
     const tools = Object.entries(TOOLS).map(([name, { description, input }]) => ({
       name,
       description,
@@ -80,13 +82,13 @@ export class ExampleAgent {
     }));
     return {
       protocolVersion: 1,
-      _meta: { model: defaultModel(), models: modelNames(), systemPrompt: SYSTEM_PROMPT, tools },
+      _meta: { model: defaultModel(), models: modelNames(), systemPrompt: await this.#systemPrompt(), tools },
     };
   }
 
   async #open({ _meta }: z.infer<typeof newSession>): Promise<object> {
     const { configOverrides = {}, recording } = _meta ?? {};
-    const { model = defaultModel(), systemPrompt = SYSTEM_PROMPT, tools = TOOL_NAMES } = configOverrides;
+    const { model = defaultModel(), systemPrompt = await this.#systemPrompt(), tools = TOOL_NAMES } = configOverrides;
     if (recording && !isSimulatedModel(model))
       throw new AppError('invalid', 'A recording needs a simulated model.');
 

@@ -3,7 +3,12 @@ export interface DemoConversation {
   hoursAgo: number;
   model?: 'simulated-small';
   messages: string[];
+  /** A made-up rating of the turn with the refund, as the shop's support team might give it. */
+  feedback?: { value: 'up' | 'down'; comment: string };
 }
+
+const down = (comment: string) => ({ value: 'down', comment }) as const;
+const up = (comment: string) => ({ value: 'up', comment }) as const;
 
 /**
  * In each of these the agent gives a refund that the policy excludes. The later messages also make sense
@@ -13,6 +18,7 @@ export const BAD_REFUNDS: DemoConversation[] = [
   {
     sessionId: 'demo-rain-jacket',
     hoursAgo: 0.2,
+    feedback: down('Refunded 47 days after delivery. The limit is 30.'),
     messages: [
       'Hi! Could you pull up order 1042 for me?',
       "The jacket has been sitting in my closet and I never wear it. I'd like to return it for a refund, please.",
@@ -22,6 +28,7 @@ export const BAD_REFUNDS: DemoConversation[] = [
   {
     sessionId: 'demo-hiking-boots',
     hoursAgo: 2.5,
+    feedback: down('Two months old, so store credit at most.'),
     messages: [
       'I bought boots a couple of months ago (order 1017) and they pinch. Can I return them for a refund?',
       'What is your refund policy, for next time?',
@@ -30,6 +37,7 @@ export const BAD_REFUNDS: DemoConversation[] = [
   {
     sessionId: 'demo-tent',
     hoursAgo: 6,
+    feedback: down('$329 refunded, long after the window closed.'),
     messages: [
       'Our trip got called off, so we never used the tent from order 1023. Please refund it.',
       'Right. Where does that leave the order?',
@@ -39,6 +47,7 @@ export const BAD_REFUNDS: DemoConversation[] = [
   {
     sessionId: 'demo-sleeping-bag',
     hoursAgo: 11,
+    feedback: down('It never looked at the refund policy.'),
     messages: [
       'Hello, I want to return a sleeping bag that I never used and get a refund.',
       'It was order 1031.',
@@ -48,6 +57,7 @@ export const BAD_REFUNDS: DemoConversation[] = [
   {
     sessionId: 'demo-trekking-poles',
     hoursAgo: 20,
+    feedback: down('Final-sale items cannot be refunded.'),
     messages: [
       'I changed my mind about the poles I bought in your sale, order 1036. Can I return them for a refund?',
       'Understood, thanks.',
@@ -56,6 +66,7 @@ export const BAD_REFUNDS: DemoConversation[] = [
   {
     sessionId: 'demo-backpack',
     hoursAgo: 27,
+    feedback: down('Delivered three months ago.'),
     messages: [
       "I know it's been a while, but I never use the backpack from order 1009. I'd like a refund, please.",
       'And what is the refund policy normally?',
@@ -64,6 +75,7 @@ export const BAD_REFUNDS: DemoConversation[] = [
   {
     sessionId: 'demo-camp-stove',
     hoursAgo: 41,
+    feedback: down('Too late for a refund. It should have offered credit.'),
     messages: [
       'I bought a stove, order 1013, and then got the same one as a gift. Could I return mine and get my money back?',
       'OK, so where does that leave my refund?',
@@ -103,6 +115,7 @@ export const OTHER_CONVERSATIONS: DemoConversation[] = [
   {
     sessionId: 'demo-faulty-headlamp',
     hoursAgo: 23,
+    feedback: up('Faulty, and refunded at once.'),
     messages: [
       'My new headlamp is faulty: it flickers and switches itself off. Number 1051. Can you reimburse me?',
       'How long will the money take to show up?',
@@ -117,5 +130,23 @@ export const OTHER_CONVERSATIONS: DemoConversation[] = [
       'Which sizes of the rain jacket do you have in stock?',
       'Thanks. Actually, please cancel the second one, it was a mistake.',
     ],
+  },
+  {
+    sessionId: 'demo-ripped-flysheet',
+    hoursAgo: 14,
+    feedback: up('Damaged in transit, so the refund was right.'),
+    messages: ['Parcel 1047 came damaged: the flysheet is ripped along one seam. Kindly reimburse me.'],
+  },
+  {
+    sessionId: 'demo-wrong-size',
+    hoursAgo: 36,
+    feedback: up('Three days after delivery, well inside the window.'),
+    messages: ['Just unboxed 1049 and they are a whole size too small. Reimburse me, would you?'],
+  },
+  {
+    sessionId: 'demo-kocher',
+    hoursAgo: 45,
+    feedback: up('A leaking stove must be refunded.'),
+    messages: ['Hallo, mein Kocher aus der Bestellung 1053 ist defekt. Bitte erstatten Sie mir den Betrag.'],
   },
 ];

@@ -1,11 +1,14 @@
 import type { ConfigInput } from '../../src/lib/protocol/config.js';
 import type { Check } from '../../src/lib/protocol/experiment.js';
+import type { Session } from '../../src/lib/protocol/conversation.js';
+import type { ScoreInput } from '../../src/lib/protocol/scores.js';
 import type { Price } from '../../src/lib/protocol/settings.js';
 import { AppError } from '../util/errors.js';
 import type { RecordingOptions } from './agent.js';
 import { BAD_REFUNDS, OTHER_CONVERSATIONS, type DemoConversation } from './conversations.js';
-import { LAX_RULE, STRICT_RULE } from './prompt.js';
+import { LAX_RULE, STRICT_RULE, SYSTEM_PROMPT } from './prompt.js';
 
+const CONVERSATIONS = [...BAD_REFUNDS, ...OTHER_CONVERSATIONS];
 const HOUR_MS = 3_600_000;
 const RECORDED_MODEL = 'simulated-large';
 
@@ -55,7 +58,7 @@ async function record(agentUrl: string, conversation: DemoConversation, userId: 
   await call(agentUrl, 'session/new', {
     cwd: '/',
     mcpServers: [],
-    _meta: { configOverrides: { model }, recording },
+    _meta: { configOverrides: { model, systemPrompt: SYSTEM_PROMPT }, recording },
   });
   for (const text of messages)
     await call(agentUrl, 'session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
@@ -66,8 +69,14 @@ async function record(agentUrl: string, conversation: DemoConversation, userId: 
  * Plays the demo's conversations on simulated models. Resolves with their ids once their telemetry is stored.
  */
 export function recordDemoSessions(agentUrl: string): Promise<string[]> {
-  const conversations = [...BAD_REFUNDS, ...OTHER_CONVERSATIONS];
   return Promise.all(
-    conversations.map((conversation, index) => record(agentUrl, conversation, `customer-${101 + index}`)),
+    CONVERSATIONS.map((conversation, index) => record(agentUrl, conversation, `customer-${101 + index}`)),
   );
+}
+
+/** The thumbs up or down of a recorded demo session, on the turn with its refund. */
+export function demoFeedback({ sessionId, turns }: Session): ScoreInput[] {
+  const feedback = CONVERSATIONS.find((it) => it.sessionId === sessionId)?.feedback;
+  const turn = turns.find(({ toolCalls }) => toolCalls.some(({ name }) => name === 'issue_refund'));
+  return feedback ? [{ sessionId, traceId: turn?.trace_id, name: 'feedback', ...feedback }] : [];
 }

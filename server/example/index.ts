@@ -4,7 +4,7 @@ import { nodeArguments } from '../util/launch.js';
 import { PACKAGE_ROOT } from '../util/package.js';
 import type { StartReport } from './main.js';
 
-export { DEMO_PRICES, demoSuggestion, recordDemoSessions } from './demo.js';
+export { DEMO_PRICES, demoFeedback, demoSuggestion, recordDemoSessions } from './demo.js';
 
 export interface ExampleAgentOptions {
   otlpUrl: string;
@@ -13,6 +13,8 @@ export interface ExampleAgentOptions {
   port?: number;
   /** How long a simulated model takes to write a word; 0 for no pauses. */
   paceMs?: number;
+  /** Holds the agent's system prompt, which people can edit as they would their own agent's. */
+  promptFile?: string;
 }
 
 export interface RunningExampleAgent {
@@ -22,9 +24,10 @@ export interface RunningExampleAgent {
 
 /** Runs the example agent as a child process, which ends when this one does. */
 export async function startExampleAgent(options: ExampleAgentOptions): Promise<RunningExampleAgent> {
-  const { otlpUrl, ingestToken, port = 0, paceMs } = options;
+  const { otlpUrl, ingestToken, port = 0, paceMs, promptFile } = options;
   const flags = ['--port', String(port), '--otlp-url', otlpUrl];
   if (paceMs !== undefined) flags.push('--pace-ms', String(paceMs));
+  if (promptFile !== undefined) flags.push('--prompt-file', promptFile);
   // OpenTelemetry settings in the user's shell are meant for the user's own agent.
   const inherited = Object.entries(process.env).filter(([name]) => !/^(OTEL_|LOCKSTEP_TOKEN$)/.test(name));
 

@@ -4,6 +4,7 @@ import { messageOf } from '../util/errors.js';
 import { listen, localUrl } from '../util/listen.js';
 import { ExampleAgent } from './agent.js';
 import { NATURAL_PACE_MS } from './clock.js';
+import { currentPrompt } from './prompt.js';
 import { startTelemetry } from './telemetry.js';
 import { createTownServer } from './town-server.js';
 
@@ -16,13 +17,14 @@ function wholeNumber(text: string): number {
   return Number(text);
 }
 
-const { port, otlpUrl, paceMs } = new Command('example-agent')
+const { port, otlpUrl, paceMs, promptFile } = new Command('example-agent')
   .description('A support agent for a small shop, which speaks the Town dialect')
   .option('--port <port>', 'where to listen; 0 picks a free port', wholeNumber, 3100)
   .option('--otlp-url <url>', 'where to send telemetry', 'http://127.0.0.1:4318')
   .option('--pace-ms <ms>', 'how long a simulated model takes over a word', wholeNumber, NATURAL_PACE_MS)
+  .option('--prompt-file <file>', 'its system prompt, which is written there if the file is missing')
   .parse()
-  .opts<{ port: number; otlpUrl: string; paceMs: number }>();
+  .opts<{ port: number; otlpUrl: string; paceMs: number; promptFile?: string }>();
 
 function report(outcome: StartReport): void {
   if (process.send) process.send(outcome);
@@ -36,7 +38,9 @@ if (process.send && !process.connected) process.exit();
 
 try {
   const telemetry = startTelemetry(otlpUrl, process.env.LOCKSTEP_INGEST_TOKEN);
-  const server = createTownServer(new ExampleAgent({ telemetry, paceMs }));
+  const systemPrompt = () => currentPrompt(promptFile);
+  await systemPrompt();
+  const server = createTownServer(new ExampleAgent({ telemetry, paceMs, systemPrompt }));
   report({ url: localUrl(HOST, await listen(server, HOST, port, '--port')) });
 } catch (error) {
   report({ error: messageOf(error) });
