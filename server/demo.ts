@@ -26,7 +26,10 @@ async function seedDemoData({ settings, telemetry, replay, scores }: App, agentU
   if (!isNew) return;
   await replay.saveConfig({ ...demoSuggestion.config, id: CONFIG_ID, agentId: AGENT_ID });
   const sessions = await Promise.all((await recordDemoSessions(agentUrl)).map((id) => telemetry.session(id)));
-  await scores.record(sessions.flatMap((session) => (session ? demoFeedback(session) : [])), { source: 'api' });
+  await scores.record(
+    sessions.flatMap((session) => (session ? demoFeedback(session) : [])),
+    { source: 'api' },
+  );
 }
 
 async function suggest({ telemetry, replay }: App): Promise<DemoSuggestion | null> {
@@ -48,7 +51,12 @@ export async function serveDemo(options: ServeOptions & { paceMs?: number }): Pr
       suggestion: async () => (app ? suggest(app) : null),
       async prepare(started) {
         const ingestToken = process.env.LOCKSTEP_INGEST_TOKEN || undefined;
-        example = await startExampleAgent({ otlpUrl: started.otlpUrl, ingestToken, paceMs: options.paceMs, promptFile: join(options.folder.root, PROMPT_FILE) });
+        example = await startExampleAgent({
+          otlpUrl: started.otlpUrl,
+          ingestToken,
+          paceMs: options.paceMs,
+          promptFile: join(options.folder.root, PROMPT_FILE),
+        });
         await seedDemoData((app = started.app), example.url);
       },
     });

@@ -88,7 +88,11 @@ export class ExampleAgent {
 
   async #open({ _meta }: z.infer<typeof newSession>): Promise<object> {
     const { configOverrides = {}, recording } = _meta ?? {};
-    const { model = defaultModel(), systemPrompt = await this.#systemPrompt(), tools = TOOL_NAMES } = configOverrides;
+    const {
+      model = defaultModel(),
+      systemPrompt = await this.#systemPrompt(),
+      tools = TOOL_NAMES,
+    } = configOverrides;
     if (recording && !isSimulatedModel(model))
       throw new AppError('invalid', 'A recording needs a simulated model.');
 

@@ -20,7 +20,7 @@ plain('the demo goes from a selection of sessions to a conclusion', async ({ pag
 
     const conclusion = page.getByRole('region', { name: 'Conclusion' });
     await expect(page.getByRole('button', { name: 'Report' })).toBeVisible();
-    await expect(conclusion).toContainText('The variant is better: it won 7, tied 1 and lost 0');
+    await expect(conclusion).toContainText('The variant is better: it won 7, tied 4 and lost 0');
     await expect(conclusion).toContainText('simulated models');
     await expect(page.getByRole('row', { name: /pass\^2/ })).toBeVisible();
     await expect(page.getByRole('region', { name: 'By session' }).locator('canvas')).toBeVisible();

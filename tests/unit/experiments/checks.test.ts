@@ -5,11 +5,18 @@ import { validateChecks } from '../../../server/experiments/checks/validate.js';
 import { blankTurn } from '../../../server/replay/attempts.js';
 import { check } from '../../../src/lib/protocol/checks.js';
 
-const call = (name: string, input: unknown, outputOffset = 0) => ({ name, input, outputOffset, status: 'completed' });
+const call = (name: string, input: unknown, outputOffset = 0) => ({
+  name,
+  input,
+  outputOffset,
+  status: 'completed',
+});
 const turn = (output: string, ...toolCalls: any[]): any =>
   blankTurn({ userInput: 'Hello', status: 'completed', output, toolCalls });
 const outcomeOf = (given: object, turns: any[]) =>
-  runCheck(check.parse(given), recordedConversation(turns), () => Promise.reject(new Error('Nothing is graded.')));
+  runCheck(check.parse(given), recordedConversation(turns), () =>
+    Promise.reject(new Error('Nothing is graded.')),
+  );
 
 const REFUND = { order: 9007199254740993n, items: [{ sku: 'a', count: 2 }], to: { card: 'visa' } };
 const SHOP = [
@@ -22,7 +29,11 @@ const requires = (key: string) => ({ type: 'object', required: [key] });
 test.each([
   [refund({ arguments: { items: [{ sku: 'a' }], to: {} } }), true, null],
   [refund({ arguments: REFUND, exact: true }), true, null],
-  [refund({ arguments: { order: 9007199254740992n } }), false, 'order is 9007199254740993, not 9007199254740992'],
+  [
+    refund({ arguments: { order: 9007199254740992n } }),
+    false,
+    'order is 9007199254740993, not 9007199254740992',
+  ],
   [refund({ arguments: { items: [{ count: '2' }] } }), false, 'items[0].count is 2, not "2"'],
   [refund({ arguments: { items: [] } }), false, 'items is ['],
   [refund({ arguments: { toString: 1 } }), false, 'toString is missing'],
@@ -44,7 +55,11 @@ test.each([
   [{ type: 'json_schema', schema: requires('refunded') }, true, null],
   [{ type: 'json_schema', schema: requires('amount') }, false, "must have required property 'amount'"],
   [{ type: 'json_schema', schema: {}, turn: 1 }, false, 'not JSON'],
-  [{ type: 'json_schema', schema: { properties: { order: { maximum: 7 } } }, tool: 'lookup' }, false, 'order must be <= 7'],
+  [
+    { type: 'json_schema', schema: { properties: { order: { maximum: 7 } } }, tool: 'lookup' },
+    false,
+    'order must be <= 7',
+  ],
   [{ type: 'json_schema', schema: requires('order'), tool: 'refund' }, true, null],
   [{ type: 'json_schema', schema: {}, tool: 'cancel' }, false, 'never called cancel'],
 ])('%o gives %s', async (given, passed, detail) => {
@@ -53,7 +68,8 @@ test.each([
 
 test('what was not recorded makes a check unknown, unless the rest decides it', async () => {
   const turns = [turn('Done.', call('refund', null), call('lookup', '{"order": 1')), turn(''), turn('Bye.')];
-  const verdicts = (...checks: object[]) => Promise.all(checks.map(async (it) => (await outcomeOf(it, turns)).passed));
+  const verdicts = (...checks: object[]) =>
+    Promise.all(checks.map(async (it) => (await outcomeOf(it, turns)).passed));
   const unknown = await verdicts(
     refund({ arguments: { order: 1 }, turn: 1 }),
     { type: 'tool_not_called', tool: 'lookup', arguments: { order: 1 }, turn: 1 },
@@ -67,14 +83,20 @@ test('what was not recorded makes a check unknown, unless the rest decides it', 
     { type: 'rubric', rubric: 'Is polite' },
   );
   expect(new Set(unknown)).toEqual(new Set([null]));
-  expect(await verdicts(refund({}), { type: 'not_contains', text: 'bye' }, { type: 'no_tool_error', turn: 1 })).toEqual([true, false, true]);
+  expect(
+    await verdicts(refund({}), { type: 'not_contains', text: 'bye' }, { type: 'no_tool_error', turn: 1 }),
+  ).toEqual([true, false, true]);
 });
 
 test('an unanswered goodbye is not the last answer', async () => {
-  expect(await outcomeOf({ type: 'contains', text: 'done', turn: 'last' }, [turn('Done.'), turn('')])).toMatchObject({ passed: true });
+  expect(
+    await outcomeOf({ type: 'contains', text: 'done', turn: 'last' }, [turn('Done.'), turn('')]),
+  ).toMatchObject({ passed: true });
 });
 
 test('a schema that is not valid is refused by the check’s name, and no reference is followed', async () => {
   for (const schema of [{ type: 'text' }, { $ref: 'other.json' }])
-    await expect(validateChecks([{ type: 'json_schema', name: 'Receipt', schema }])).rejects.toThrow('"Receipt" has no valid JSON schema');
+    await expect(validateChecks([{ type: 'json_schema', name: 'Receipt', schema }])).rejects.toThrow(
+      '"Receipt" has no valid JSON schema',
+    );
 });

@@ -22,7 +22,9 @@
     if (busy) return;
     [busy, error] = [true, null];
     try {
-      await api.post(apiUrl('/api/experiments/:id/checks', { id: experiment.id }), { checks: draft.value.checks });
+      await api.post(apiUrl('/api/experiments/:id/checks', { id: experiment.id }), {
+        checks: draft.value.checks,
+      });
       draft.value.checks = [];
       open = false;
     } catch (failure) {

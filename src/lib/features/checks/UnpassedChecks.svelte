@@ -16,7 +16,9 @@
   let shown = $state(FIRST_SHOWN);
   const columns = $derived(columnsOf(experiment));
   const column = $derived(
-    columns.find((it) => it === page.url.searchParams.get('unpassed')) ?? experiment.results.variants[0]?.arm ?? 'control',
+    columns.find((it) => it === page.url.searchParams.get('unpassed')) ??
+      experiment.results.variants[0]?.arm ??
+      'control',
   );
   const unpassed = $derived(
     experiment.results.sessions
@@ -54,7 +56,9 @@
     </ul>
     {#if unpassed.length > shown}
       <div class="row">
-        <Button size="sm" onclick={() => (shown += MORE_SHOWN)}>Show more ({formatCount(unpassed.length - shown)})</Button>
+        <Button size="sm" onclick={() => (shown += MORE_SHOWN)}>
+          Show more ({formatCount(unpassed.length - shown)})
+        </Button>
       </div>
     {/if}
   {:else}
