@@ -29,6 +29,7 @@ export const HTTP_AGENTS = {
   adk: { pip: 'google-adk[a2a]==2.17.1 a2a-sdk==1.4.1 uvicorn==0.58.0' },
   'openai-agents': { pip: 'openai-agents==0.30.0 fastapi==0.170.4 uvicorn==0.58.0' },
   'ai-sdk': { npm: 'ai@6.0.347 @ai-sdk/openai@3.0.141 zod@4.6.7 hono@4.13.28 @hono/node-server@2.1.13' },
+  scores: { pip: 'langfuse==5.4.0 openinference-instrumentation==0.1.86 opentelemetry-sdk==1.46.2' },
   example: { pip: readFileSync(join(ROOT, 'docs/examples/shop/requirements.txt'), 'utf8').trim().replace(/\s+/g, ' ') },
 };
 

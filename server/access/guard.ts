@@ -31,7 +31,7 @@ const VERBS: Record<Permission, string> = {
   account: 'manage an account',
   browse: 'browse this workspace',
   ingest: 'import telemetry',
-  curate: 'change datasets',
+  curate: 'change datasets or label sessions',
   replay: 'start comparisons',
   analyze: 'start analyses',
   share: 'share',

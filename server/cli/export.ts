@@ -41,11 +41,17 @@ export function exportCommand(): Command {
   const command = new Command('export')
     .description('write spans and logs as OTLP JSON, one request a line')
     .argument('[file]', 'a new file, gzipped if it ends in .gz; - for standard output', '-')
-    .option('--session <id>', 'only this session; repeatable', (id, ids: string[] = []) => [...ids, id]);
+    .option('--session <id>', 'only this session; repeatable', (id, ids: string[] = []) => [...ids, id])
+    .option(
+      '--score <condition>',
+      'only sessions with such a score, as in "reward<1"; repeatable',
+      (one, all: string[] = []) => [...all, one],
+    );
   return withConnectionOptions(command).action(
-    async (path: string, options: ConnectionOptions & { session?: string[] }) => {
+    async (path: string, options: ConnectionOptions & { session?: string[]; score?: string[] }) => {
       const server = connect(options);
       const query = new URLSearchParams(options.session?.map((id): [string, string] => ['sessionId', id]));
+      for (const condition of options.score ?? []) query.append('score', condition);
       const download = () => server.download(`/api/export?${query}`);
       await (path === '-' ? writeToOutput(await download()) : writeToFile(download, path));
     },

@@ -1,14 +1,17 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { MAX_SCORE_COMMENT_LENGTH, MAX_SCORES_AT_ONCE } from '../../src/lib/protocol/score-rules.js';
 import { score, scoreOverview } from '../../src/lib/protocol/scores.js';
+import { Sqlite } from '../../server/store/sqlite/database.js';
+import { DATA_FILES, RELEASES } from '../releases/releases.js';
 import { openSocket } from '../support/live.js';
 import { addKey, addMember } from '../support/members.js';
 import { invite } from '../support/review.js';
 import { useReviewServer } from '../support/review-server.js';
 import { hex, sendSpans, sessionsWith, turnIds, turnSpan } from '../support/scores.js';
-import { apiClient, startTestServer } from '../support/server.js';
+import { apiClient, scratchFolder, startTestServer } from '../support/server.js';
 
 const world = useReviewServer({ settings: { redact: { patterns: ['sk-[a-z0-9]{8}'] } } });
 const post = (body: unknown) => world.server.api.post('/api/scores', body);
@@ -113,6 +116,11 @@ test('filters, columns, sorting, counts and charts follow the scores', async () 
   await post({ ...turnIds('q3'), name: 'q', value: 0.75 });
   expect(await counts()).toEqual([3, 3]);
 
+  const exported = (query: string) => api.get(`/api/export?${query}`);
+  expect(await exported('score=q>=1')).toEqual(await exported('sessionId=q2'));
+  expect(await exported('score=q<1&sessionId=q1&sessionId=q2')).toEqual(await exported('sessionId=q1'));
+  expect(await exported('score=q>1')).toBe('');
+
   const chart = scoreOverview.parse(await api.get('/api/score-overview?user=q'));
   expect(chart.bucketStarts).toEqual((await api.get('/api/overview?user=q')).bucketStarts);
   expect(chart.scores[0]).toMatchObject({ name: 'q', count: 4, mean: 0.5625 });
@@ -216,6 +224,9 @@ test('secrets are redacted, and deleting a session erases its scores from the fi
     { name: 'n [REDACTED]', value: '[REDACTED]', comment: 'My street, [REDACTED]' },
   ]);
   expect([onDisk('sk-aaaa1111'), onDisk('My street')]).toEqual([false, true]);
+  await sendSpans(server, turnSpan('sk-bbbb2222'), turnSpan('sk-cccc3333'));
+  await post({ sessionId: 'sk-bbbb2222', name: 'hashed', value: 1 });
+  expect(await matching('hashed=1')).toEqual([expect.stringContaining('[REDACTED:')]);
   await server.api.delete('/api/session?sessionId=private');
   expect(onDisk('My street')).toBe(false);
 });
@@ -231,4 +242,17 @@ test('scores outlive a reset and a restart, and return with their session', asyn
   expect(await server.api.get('/api/scores')).toHaveLength(2);
   await sendSpans(server, turnSpan('kept'));
   expect(await sessionsWith(server.api, 'reward<1', 'feedback=down')).toEqual(['kept']);
+});
+
+test('the labels of comments written before there were scores are found too', async () => {
+  const dataDir = scratchFolder();
+  for (const name of DATA_FILES) {
+    writeFileSync(join(dataDir, name), gunzipSync(readFileSync(join(RELEASES, '0.3.0', `${name}.gz`))));
+  }
+  const db = new Sqlite(join(dataDir, 'review.db'));
+  db.exec(`UPDATE comments SET content = json_set(content, '$.labels', json('["made it up"]'))`);
+  db.close();
+  const server = await startTestServer({ dataDir });
+  onTestFinished(() => server.dispose());
+  expect(await sessionsWith(server.api, 'label=made it up')).toHaveLength(1);
 });

@@ -4,6 +4,7 @@ import type { Request } from 'express';
 import { z } from 'zod';
 import { id } from '../../../src/lib/protocol/common.js';
 import { importResult, ingestStatus } from '../../../src/lib/protocol/ingest.js';
+import { sessionFilter, type SessionFilter } from '../../../src/lib/protocol/telemetry.js';
 import { stringifyJson } from '../../../src/lib/domain/json.js';
 import { codeOf, found } from '../../util/errors.js';
 import { encodeBatches } from '../../ingest/otlp/encode.js';
@@ -22,6 +23,16 @@ export function uploadStream(request: Request): Readable {
 
 async function* exportLines(telemetry: TelemetryStore, sessionIds?: string[]): AsyncGenerator<string> {
   for await (const { text } of encodeBatches(telemetry.records(sessionIds))) yield `${text}\n`;
+}
+
+async function matching(
+  telemetry: TelemetryStore,
+  filter: SessionFilter,
+  named?: string[],
+): Promise<string[]> {
+  const among = named && [{ sessionIds: named, traceIds: [] }];
+  const everything = { sort: 'start', order: 'asc', limit: Number.MAX_SAFE_INTEGER, offset: 0 } as const;
+  return (await telemetry.sessions({ ...filter, among, ...everything })).map((row) => row.session_id);
 }
 
 export function ingestRoutes({ ingest, telemetry }: { ingest: Ingest; telemetry: TelemetryStore }) {
@@ -55,17 +66,18 @@ export function ingestRoutes({ ingest, telemetry }: { ingest: Ingest; telemetry:
       path: '/api/export',
       summary: 'Spans and logs as OTLP JSON, one request a line',
       access: { may: 'browse' },
-      query: z.object({
+      query: sessionFilter.extend({
         sessionId: z
           .union([id, z.array(id)])
           .optional()
           .meta({ description: 'Only these sessions; repeatable' }),
       }),
       answer: { contentTypes: [JSON_LINES] },
-      async handle({ query, response }) {
-        const sessionIds = query.sessionId === undefined ? undefined : [query.sessionId].flat();
-        for (const sessionId of sessionIds ?? [])
+      async handle({ query: { sessionId: given, ...filter }, response }) {
+        const named = given === undefined ? undefined : [given].flat();
+        for (const sessionId of named ?? [])
           found(await telemetry.session(sessionId), `session ${sessionId}`);
+        const sessionIds = Object.keys(filter).length > 0 ? await matching(telemetry, filter, named) : named;
         response.attachment('lockstep-export.jsonl').type(JSON_LINES);
         await pipeline(exportLines(telemetry, sessionIds), response).catch((error: unknown) => {
           // A client that disconnects during the download is not a server error.

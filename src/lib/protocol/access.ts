@@ -22,9 +22,9 @@ export const workspacePermission = z.enum([
   'account',
   /** List, search and export sessions, runs, configs and experiments, and get every change notice. */
   'browse',
-  /** Send and import telemetry. */
+  /** Send and import telemetry, and send scores. */
   'ingest',
-  /** Make, change and delete datasets. */
+  /** Make, change and delete datasets, and label sessions. */
   'curate',
   /** Query agents, save configs, create runs, and start or stop experiments. */
   'replay',

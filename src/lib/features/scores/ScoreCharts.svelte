@@ -57,7 +57,8 @@
   section {
     padding: var(--space-3) var(--space-2) var(--space-1) var(--space-1);
   }
-  .heading {
+  .heading,
+  section :global(figcaption) {
     padding-inline: var(--space-3) var(--space-1);
   }
   .heading p {

@@ -14,8 +14,8 @@
 
 {#if own.length + questions.length > 0}
   <div class="stack">
-    <ScoreList scores={own} label="Scores of this turn" />
     {#each questions as question (question.name)}<Question {scores} {question} {turn} />{/each}
+    <ScoreList scores={own} label="Scores of this turn" />
   </div>
 {/if}
 

@@ -1,8 +1,8 @@
 import { parseScoreCondition } from '../../domain/score-filter.js';
 import type { SessionRow } from '../../protocol/telemetry.js';
 
-export const MAX_SCORE_COLUMNS = 4;
-const COLUMNS_BY_DEFAULT = 3;
+export const MAX_SCORE_COLUMNS = 3;
+const COLUMNS_BY_DEFAULT = 2;
 /** The value of `column` that asks for none, since a URL without it gets the default ones. */
 export const NO_COLUMNS = '-';
 
@@ -18,8 +18,8 @@ export function scoreColumns(rows: SessionRow[], params: URLSearchParams): strin
   const filtered = params
     .getAll('score')
     .flatMap((expression) => parseScoreCondition(expression)?.name ?? []);
+  const inUse = new Set([...params.getAll('sortScore'), ...filtered]);
+  const count = Math.min(MAX_SCORE_COLUMNS, Math.max(COLUMNS_BY_DEFAULT, inUse.size));
   // In the order of their names, so that columns do not swap places as people label.
-  return [...new Set([...params.getAll('sortScore'), ...filtered, ...commonest])]
-    .slice(0, COLUMNS_BY_DEFAULT)
-    .sort();
+  return [...new Set([...inUse, ...commonest])].slice(0, count).sort();
 }

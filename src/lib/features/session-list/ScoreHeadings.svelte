@@ -33,7 +33,7 @@
 
 <style>
   th {
-    width: clamp(64px, 8.5cqw, 120px);
+    width: 104px;
   }
   bdi {
     display: block;
@@ -48,7 +48,7 @@
   [aria-sort] button {
     color: var(--text);
   }
-  @container (max-width: 860px) {
+  @container (max-width: 1100px) {
     th {
       display: none;
     }

@@ -51,13 +51,13 @@
           <ErrorCount {row} named />
         </span>{/if}
       {#each row.scores?.filter(({ name }) => scores.includes(name)) ?? [] as summary (summary.name)}
-        <span class="narrow"><ScoreSummaryText {summary} named /></span>
+        <span class="inline-score"><ScoreSummaryText {summary} named /></span>
       {/each}
     </div>
   </td>
   {#each scores as name (name)}
     {const summary = $derived(row.scores?.find((it) => it.name === name))}
-    <td class="figure">
+    <td class="figure score">
       {#if summary}<ScoreSummaryText {summary} />{/if}
     </td>
   {/each}
@@ -136,8 +136,18 @@
   .figure:not(.muted) {
     color: var(--text-2);
   }
-  .narrow {
+  .narrow,
+  .inline-score {
     display: none;
+  }
+  @container (max-width: 1100px) {
+    .score {
+      display: none;
+    }
+    .inline-score {
+      display: flex;
+      min-width: 0;
+    }
   }
   @container (max-width: 860px) {
     .figure {

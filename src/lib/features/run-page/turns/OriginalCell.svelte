@@ -1,6 +1,8 @@
 <script lang="ts">
   import Note from '$lib/ui/Note.svelte';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
+  import { getRecordingScores } from '../../scores/recording-scores.js';
+  import ScoreList from '../../scores/ScoreList.svelte';
   import Answer from './Answer.svelte';
   import AnswerCell from './AnswerCell.svelte';
   import SubstitutedMessage from './SubstitutedMessage.svelte';
@@ -8,6 +10,8 @@
   let { turn }: { turn: number } = $props();
   const openRun = getOpenRun();
   const original = $derived(openRun.run.original[turn]);
+  const recorded = getRecordingScores();
+  const scores = $derived(recorded.all.filter(({ traceId }) => traceId && traceId === original?.traceId));
 </script>
 
 <AnswerCell {turn} column="original" traceId={original?.traceId} hasAnswer={Boolean(original)}>
@@ -17,6 +21,7 @@
     {/if}
     <Answer {turn} column="original" answer={original} whenEmpty="No answer was recorded." />
     {#if original.error}<Note tone="danger" title="Recorded error">{original.error}</Note>{/if}
+    <ScoreList {scores} label="Scores of the recorded turn" />
   {:else}
     <p class="muted">Past the end of the recording.</p>
   {/if}

@@ -1,5 +1,7 @@
 <script lang="ts">
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
+  import { setRecordingScores } from '../../scores/recording-scores.js';
+  import { SessionScores } from '../../scores/session-scores.svelte.js';
   import { anchorScroll } from './scroll-anchoring.js';
   import { autoScroll } from './auto-scroll.js';
   import TurnSlot from './TurnSlot.svelte';
@@ -8,6 +10,8 @@
   const MAX_EAGER_ROWS = 40;
 
   const openRun = getOpenRun();
+  const sessionId = $derived(openRun.run.sourceSessionId);
+  setRecordingScores(new SessionScores(() => sessionId));
   const count = $derived(openRun.run.script.length);
   const lazy = $derived(count > MAX_EAGER_ROWS);
   const newest = $derived(openRun.newestTurn);

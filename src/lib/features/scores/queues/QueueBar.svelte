@@ -146,4 +146,10 @@
   .error {
     color: var(--danger);
   }
+  @media (max-width: 900px) {
+    section {
+      margin-top: var(--space-2);
+      border-top: 1px solid var(--border);
+    }
+  }
 </style>
