@@ -1,6 +1,7 @@
 import type {
   EarlierVotes,
-  RevealedVote,
+PairResults,
+RevealedVote,
   Tally,
   TurnVotes,
   VotedAnswers,
@@ -8,6 +9,7 @@ import type {
 } from '../../src/lib/protocol/review.js';
 import type { Reveal, RoundVote, StoredVote, VoteHistory } from '../store/review-store.js';
 import { agreementOf } from './agreement.js';
+import type { BallotPaper } from './ballot.js';
 
 function count(votes: RevealedVote[]): Tally {
   const tally = { control: 0, variant: 0, tie: 0 };
@@ -36,11 +38,13 @@ function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Item[][] {
 /** A turn that was played several times has a pair of answers for each. */
 const byPair = (votes: StoredVote[]) => groupBy(votes, ({ turn, version }) => `${turn}:${version}`);
 
-export function resultsOf(votes: StoredVote[], reveal: Reveal): VoteResults {
+/** Groups the votes that one person cast together. One rating of a turn's answers is stored as a vote for each variant. */
+export const byBallot = (votes: (StoredVote & { round?: number })[]): StoredVote[][] =>
+  groupBy(votes, ({ round, voter, turn, arm, version, ratings }) => `${round}:${voter.id}:${turn}:${ratings ? '' : arm + version}`);
+
+function pairResultsOf(votes: StoredVote[]): PairResults {
   const pairs = byPair(votes);
   return {
-    revealedAt: reveal.at,
-    revealedBy: reveal.by,
     ...tallies(votes),
     turns: pairs.map((cast) => ({
       turn: cast[0]!.turn,
@@ -48,6 +52,16 @@ export function resultsOf(votes: StoredVote[], reveal: Reveal): VoteResults {
       votes: cast.map(({ voter, choice, reason, blind }) => ({ voter, choice, reason, blind })),
     })),
     agreement: agreementOf(pairs.flatMap((cast, pair) => cast.map((vote) => ({ ...vote, turn: pair })))),
+  };
+}
+
+export function resultsOf(votes: StoredVote[], reveal: Reveal, variants: BallotPaper['variants']): VoteResults {
+  const on = (arm: StoredVote['arm']) => pairResultsOf(votes.filter((vote) => vote.arm === arm));
+  return {
+    revealedAt: reveal.at,
+    revealedBy: reveal.by,
+    ...on('variant'),
+    ...(variants && { variants: variants.map((variant) => ({ ...variant, ...on(variant.arm) })) }),
   };
 }
 
@@ -59,14 +73,16 @@ export function earlierResults(
   { round, reveals, votes }: VoteHistory,
   currentVersions: Set<string>,
   answers: Map<string, VotedAnswers>,
+namesVariants: boolean,
 ): EarlierVotes[] {
   const isReplaced = ({ version }: RoundVote) => !currentVersions.has(version);
   const earlier = votes
     .filter((vote) => vote.round <= reveals.length && (vote.round < round || isReplaced(vote)))
-    .sort((a, b) => b.round - a.round || Number(a.superseded) - Number(b.superseded));
-  return groupBy(earlier, (vote) => `${vote.round}:${vote.superseded}`).map((cast) => {
-    const { round } = cast[0]!;
-    const results = resultsOf(cast, reveals[round - 1]!);
+    .sort((a, b) => b.round - a.round || Number(a.superseded) - Number(b.superseded) || a.arm.localeCompare(b.arm));
+  return groupBy(earlier, (vote) => `${vote.round}:${vote.superseded}:${vote.arm}`).map((cast) => {
+    const { round, arm } = cast[0]!;
+const { at, by } = reveals[round - 1]!;
+const results = { revealedAt: at, revealedBy: by, ...pairResultsOf(cast), ...(namesVariants && { arm }) };
     const turns = byPair(cast).map(([vote], index) => ({
       ...results.turns[index]!,
       answers: answers.get(vote!.version) ?? null,

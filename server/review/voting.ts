@@ -1,4 +1,5 @@
 import { setImmediate as nextTick } from 'node:timers/promises';
+import type { VariantName } from '../../src/lib/protocol/arm-names.js';
 import type { Actor } from '../../src/lib/protocol/access.js';
 import type {
   Ballot,
@@ -17,9 +18,10 @@ import type { AccessControl } from '../access/access-control.js';
 import type { RunReader } from '../replay/run-reader.js';
 import type { Channel } from '../util/channel.js';
 import { AppError, found } from '../util/errors.js';
+import { groupBy } from '../util/group-by.js';
 import type { BallotScope, Reveal, StoredVote, VoteHistory, VoteStore } from '../store/review-store.js';
 import { BallotPaper, differenceOf } from './ballot.js';
-import { earlierResults, resultsOf } from './tally.js';
+import { byBallot, earlierResults, resultsOf } from './tally.js';
 
 const closed = () =>
   new AppError('conflict', 'The votes are revealed, so voting is closed. A driver can start a new round.');
@@ -38,8 +40,12 @@ export interface VotingDeps {
 export interface Standing {
   /** The turns that can be voted on. `differs` counts tool calls and their arguments as well as text. */
   turns: { turn: number; differs: boolean; difference: ReturnType<typeof differenceOf> }[];
-  /** The votes on the current answers. */
+  /** The same for each variant alone. */
+  pairs: { turn: number; arm: VariantName; differs: boolean }[];
+  /** The votes on the current answers: one for each variant that a voter compared with the control. */
   votes: StoredVote[];
+  /** Who has voted on which turn. */
+  ballots: Pick<StoredVote, 'turn' | 'voter'>[];
   /** How many more were cast in earlier rounds, or on answers that have been replaced. */
   earlierCount: number;
   revealed: boolean;
@@ -84,16 +90,16 @@ export class Voting {
   }
 
   async cast(runId: string, voter: Actor, input: VoteInput): Promise<OwnVote> {
-    const { turn, choice } = input;
+    const { turn } = input;
     const { store, accessControl } = this.#deps;
     const { paper, reveal, turnout } = await this.#round(runId);
-    const pair = paper.pairs.get(turn);
+    const open = paper.turns.get(turn);
     // Once the answers that were voted on have been replaced, the first vote on the new ones starts a round.
-    if (reveal && !(turnout.replacedCount && pair && pair.startedAt > reveal.at)) throw closed();
+    if (reveal && !(turnout.replacedCount && open?.pairs.some(({ startedAt }) => startedAt > reveal.at))) throw closed();
     if (paper.isControlAlone) throw new AppError('conflict', CONTROL_ALONE);
-    if (!pair)
+    if (!open)
       throw new AppError('conflict', `Turn ${turn} is not on the ballot: it needs two finished answers.`);
-    const { version } = pair;
+    const { version } = open;
     if ((input.version ?? (await store.shown(runId, voter.id, turn)) ?? version) !== version) {
       throw new AppError(
         'conflict',
@@ -101,13 +107,15 @@ export class Voting {
       );
     }
 
-    if (reveal) await this.#startRound(runId);
+    const options = await this.#optionsFor(runId, paper);
+const preferences = paper.interpret(voter.id, open, input, options);
+if (reveal) await this.#startRound(runId);
     const reason = input.reason || null;
     const blind = await accessControl.isBlind(voter, runId);
-    const vote = { voter, turn, version, reason, blind, choice: paper.preferenceOf(voter.id, turn, choice) };
-    if (!(await store.cast(runId, vote, pair.answers, new Date().toISOString()))) throw closed();
+    const votes = preferences.map((preference) => ({ ...preference, voter, turn, reason, blind }));
+    if (!(await store.cast(runId, votes, new Date().toISOString()))) throw closed();
     this.#deps.notices.publish({ topic: 'votes', runId });
-    return { turn, choice, reason };
+    return paper.ownVote(voter.id, open, votes, options)!;
   }
 
   async reveal(runId: string, by: Actor): Promise<Votes> {
@@ -149,24 +157,27 @@ export class Voting {
     const { paper, reveal, votes } = round;
     const maySeeArms = await this.#deps.accessControl.may(asker, 'watch', runId);
     const earlier = maySeeArms ? await this.#earlier(runId, round) : [];
-    const common = {
-      mine: votes
-        .filter(({ voter }) => voter.id === asker.id)
-        .map(({ turn, choice, reason }) => ({ turn, choice: paper.sideOf(asker.id, turn, choice), reason })),
+    const options = await this.#optionsFor(runId, paper);
+const own = groupBy(votes.filter(({ voter }) => voter.id === asker.id), ({ turn }) => turn);
+const common = {
+mine: [...own].flatMap(([turn, cast]) => {
+  const open = paper.turns.get(turn);
+  return (open && paper.ownVote(asker.id, open, cast, options)) ?? [];
+}),
       ...round.turnout,
       ...(earlier.length > 0 && { earlier }),
       ...(paper.firstTurn > 0 && { firstTurn: paper.firstTurn }),
       ...(paper.isControlAlone && { controlAlone: true as const }),
     };
     return reveal && maySeeArms
-      ? { revealed: true, ...common, ...resultsOf(votes, reveal) }
+      ? { revealed: true, ...common, ...resultsOf(votes, reveal, paper.variants) }
       : { revealed: false, ...common };
   }
 
   /** The votes on the current answers, by arm and turn. Null until the reveal. */
   async results(runId: string): Promise<VoteResults | null> {
-    const { reveal, votes } = await this.#round(runId);
-    return reveal && resultsOf(votes, reveal);
+    const { paper, reveal, votes } = await this.#round(runId);
+return reveal && resultsOf(votes, reveal, paper.variants);
   }
 
   /** All that a report may say of the votes. */
@@ -174,9 +185,9 @@ export class Voting {
     runId: string,
   ): Promise<{ votes: VoteResults | null; turnout: VoteTurnout; earlierVotes: EarlierVotes[] }> {
     const round = await this.#round(runId);
-    const { reveal, votes, turnout } = round;
+    const { paper, reveal, votes, turnout } = round;
     return {
-      votes: reveal && resultsOf(votes, reveal),
+      votes: reveal && resultsOf(votes, reveal, paper.variants),
       turnout,
       earlierVotes: await this.#earlier(runId, round),
     };
@@ -190,11 +201,20 @@ export class Voting {
       runId,
       new BallotPaper(run, this.#deps.secret),
     );
-    const turns = [...paper.pairs.values()].map(({ turn, answers }) => {
-      const difference = differenceOf(answers);
+    const open = [...paper.turns.values()];
+    const turns = open.map(({ turn, pairs }) => {
+      const differences = pairs.map(({ answers }) => differenceOf(answers));
+      const difference = (['text', 'tools'] as const).find((kind) => differences.includes(kind)) ?? null;
       return { turn, differs: difference !== null, difference };
     });
-    return { turns, votes, earlierCount: history.votes.length - votes.length, revealed: reveal !== null };
+    const pairs = open.flatMap(({ turn, pairs }) => pairs.map(({ arm, answers }) => ({ turn, arm, differs: differenceOf(answers) !== null })));
+    // Someone who rated the answers is asked again if a variant has given a new one since.
+    const ballots = byBallot(votes)
+      .filter((cast) => !cast[0]!.ratings || cast.length === paper.turns.get(cast[0]!.turn)?.pairs.length)
+      .map(([vote]) => ({ turn: vote!.turn, voter: vote!.voter }));
+    const current = new Set(votes);
+const earlierCount = byBallot(history.votes.filter((vote) => !current.has(vote))).length;
+    return { turns, pairs, votes, ballots, earlierCount, revealed: reveal !== null };
   }
 
   async discardVotesOf(personId: string): Promise<void> {
@@ -231,18 +251,19 @@ export class Voting {
     const versions = paper.versions();
     const cast = history.votes.filter((vote) => vote.round === round);
     const votes = cast.filter(({ version }) => versions.has(version));
-    const turnout = {
-      count: votes.length,
+    const replaced = cast.filter(({ version }) => !versions.has(version));
+const turnout = {
+count: byBallot(votes).length,
       voterCount: new Set(votes.map(({ voter }) => voter.id)).size,
       ...(round > 1 && { round }),
-      ...(cast.length > votes.length && { replacedCount: cast.length - votes.length }),
+      ...(replaced.length > 0 && { replacedCount: byBallot(replaced).length }),
     };
     return { paper, history, reveal: history.reveals[round - 1] ?? null, votes, turnout };
   }
 
   async #earlier(runId: string, { paper, history, turnout }: Round): Promise<EarlierVotes[]> {
     if (history.round === 1 && !turnout.replacedCount) return [];
-    return earlierResults(history, paper.versions(), await this.#deps.store.answers(runId));
+    return earlierResults(history, paper.versions(), await this.#deps.store.answers(runId), paper.variants !== null);
   }
 
   async #startRound(runId: string): Promise<void> {

@@ -5,6 +5,7 @@ import type {
   SessionAnalysis,
 } from '../../src/lib/protocol/analysis.js';
 import type { Page } from '../../src/lib/protocol/common.js';
+import type { VariantName } from '../../src/lib/protocol/arm-names.js';
 
 export interface StoredSessionAnalysis {
   analysis: SessionAnalysis;
@@ -17,8 +18,10 @@ export interface StoredSessionAnalysis {
 }
 
 export interface StoredRunAnalysis {
-  analysis: Omit<ComparisonAnalysis, 'stale' | 'agreement'>;
+  analysis: Omit<ComparisonAnalysis, 'stale' | 'agreement' | 'variants'>;
   digest: string;
+  /** Present if the run has several variants. The fields above repeat the first of these. */
+  variants?: (Omit<StoredRunAnalysis, 'variants'> & { arm: VariantName })[];
 }
 
 export interface SessionAnalysisStore {

@@ -1,3 +1,4 @@
+import type { VariantName } from '../../src/lib/protocol/arm-names.js';
 import type { TurnRef } from '../../src/lib/protocol/experiment-review.js';
 import type { Reveal } from './review-store.js';
 
@@ -5,10 +6,11 @@ export interface Assignment extends TurnRef {
   personId: string;
 }
 
-/** The judge's score for one run, and the answers that it was given for. */
+/** The judge's score for one variant in one run, and the answers that it was given for. */
 export interface JudgePreference {
   runId: string;
-  fingerprint: string;
+arm: VariantName;
+fingerprint: string;
   score: number;
 }
 

@@ -7,6 +7,7 @@ import type {
   RevealedVote,
   VotedAnswers,
 } from '../../src/lib/protocol/review.js';
+import type { VariantName } from '../../src/lib/protocol/arm-names.js';
 
 /** The owner has a row in `people`, so they have a name and can comment like anyone else. */
 export const OWNER_ID = 'owner';
@@ -105,8 +106,12 @@ export interface CommentStore {
 
 export interface StoredVote extends RevealedVote {
   turn: number;
+  /** The variant that was compared with the control. */
+  arm: VariantName;
   /** Identifies the pair of answers that was voted on. */
   version: string;
+  /** The ratings from which `choice` follows, if the voter gave any. */
+  ratings: [control: number, variant: number] | null;
 }
 
 export interface Reveal {
@@ -140,8 +145,8 @@ export interface VoteStore {
   /** Remembers which pairs of answers a person was last shown. */
   recordShown(runId: string, personId: string, turns: { turn: number; version: string }[]): Promise<void>;
   shown(runId: string, personId: string, turn: number): Promise<string | null>;
-  /** Replaces the voter's vote on the same answers in this round. False if the round is already revealed. */
-  cast(runId: string, vote: StoredVote, answers: VotedAnswers, at: string): Promise<boolean>;
+  /** Stores all the votes or, if the round is already revealed, none. Each replaces the voter's on the same answers. */
+  cast(runId: string, votes: (StoredVote & { answers: VotedAnswers })[], at: string): Promise<boolean>;
   history(runId: string): Promise<VoteHistory>;
   /** The answers that were voted on, by version. */
   answers(runId: string): Promise<Map<string, VotedAnswers>>;

@@ -39,7 +39,7 @@ export class AcpAgent implements Agent {
       notes.push(
         "It reports the tokens of a turn's last model call only, so tokens and cost will be unknown.",
       );
-    if (setting.url && setting.cwd) notes.push('Both arms work in the same folder.');
+    if (setting.url && setting.cwd) notes.push('The arms work in the same folder.');
     return {
       model: models ? plainModel(models.current) : null,
       systemPrompt: null,

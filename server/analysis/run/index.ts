@@ -1,10 +1,14 @@
 import type {
   ComparisonAnalysis,
   ComparisonAnalysisState,
-  TurnComparison,
+PairAnalysis,
+TurnComparison,
 } from '../../../src/lib/protocol/analysis.js';
-import type { VoteResults } from '../../../src/lib/protocol/review.js';
+import { runFor, variantsIn } from '../../../src/lib/domain/comparisons.js';
+import type { VariantName } from '../../../src/lib/protocol/arm-names.js';
+import type { PairResults } from '../../../src/lib/protocol/review.js';
 import type { RunDetail } from '../../../src/lib/protocol/run.js';
+import type { StoredRunAnalysis } from '../../store/analysis-store.js';
 import { found } from '../../util/errors.js';
 import { SingleFlight } from '../single-flight.js';
 import type { AnalysisDeps } from '../deps.js';
@@ -12,7 +16,7 @@ import { configuredModel } from '../prompts.js';
 import { analyzeRun } from './analyze.js';
 import { pairTurns, digestOfPairs, requirePairedTurns } from './paired-turns.js';
 
-function agreementWith(votes: VoteResults | null, turns: TurnComparison[]): ComparisonAnalysis['agreement'] {
+function agreementWith(votes: PairResults | null, turns: TurnComparison[]): ComparisonAnalysis['agreement'] {
   const verdicts = new Map(turns.map(({ turn, verdict }) => [turn, verdict]));
   const agreements = (votes?.turns ?? []).flatMap(({ turn, votes: cast }) =>
     verdicts.get(turn) ? cast.map(({ choice }) => choice === verdicts.get(turn)) : [],
@@ -23,7 +27,7 @@ function agreementWith(votes: VoteResults | null, turns: TurnComparison[]): Comp
     : null;
 }
 
-/** Analyses runs: compares the original, the control and the variant, and tests the hypothesis. */
+/** Analyses runs: compares the original, the control and each variant, and tests the hypothesis. */
 export class RunAnalyses {
   readonly #inFlight = new SingleFlight<void>();
   readonly #deps: AnalysisDeps;
@@ -32,14 +36,22 @@ export class RunAnalyses {
     this.#deps = deps;
   }
 
+  /** With several variants, it analyses each one that has a turn to compare, and keeps nothing unless all succeed. */
   async analyze(runId: string): Promise<ComparisonAnalysis> {
     const run = await this.#run(runId);
-    const paired = requirePairedTurns(run);
-    const work = async (signal: AbortSignal) => {
+    const comparable = variantsIn(run).filter((arm) => pairTurns(runFor(run, arm)).judged.length > 0);
+    const comparisons = (comparable.length > 0 ? comparable : (['variant'] as const)).map((arm) => {
+      const pair = runFor(run, arm);
+      const paired = requirePairedTurns(pair);
       // The digest is computed first, since a run that is still playing can change during the model calls.
-      const digest = digestOfPairs(paired);
-      const analysis = await analyzeRun(run, paired, configuredModel(this.#deps), signal);
-      await this.#deps.store.runs.save({ analysis, digest });
+      return { arm, pair, paired, digest: digestOfPairs(paired) };
+    });
+    const work = async (signal: AbortSignal) => {
+      const analysed = [];
+      for (const { arm, pair, paired, digest } of comparisons)
+        analysed.push({ arm, digest, analysis: await analyzeRun(pair, paired, configuredModel(this.#deps), signal) });
+      const { analysis, digest } = analysed[0]!;
+      await this.#deps.store.runs.save({ analysis, digest, ...(run.variants && { variants: analysed }) });
     };
     await this.#inFlight.run(runId, work, () =>
       this.#deps.notices.publish({ topic: 'analysis', sessionIds: [], runId }),
@@ -54,10 +66,17 @@ export class RunAnalyses {
   async get(runId: string): Promise<ComparisonAnalysis | null> {
     const stored = await this.#deps.store.runs.load(runId);
     if (!stored) return null;
-    const stale = digestOfPairs(pairTurns(await this.#run(runId))) !== stored.digest;
-    // Votes refer to the current answers, so they cannot be compared with a stale analysis.
-    const agreement = stale ? null : agreementWith(await this.#deps.votes(runId), stored.analysis.turns);
-    return { ...stored.analysis, stale, agreement };
+    const [run, votes] = [await this.#run(runId), await this.#deps.votes(runId)];
+    const read = (arm: VariantName, { analysis, digest }: StoredRunAnalysis): PairAnalysis => {
+      const stale = digestOfPairs(pairTurns(runFor(run, arm))) !== digest;
+      // Votes refer to the current answers, so they cannot be compared with a stale analysis.
+      const cast = votes?.variants?.find((it) => it.arm === arm) ?? votes;
+      return { ...analysis, stale, agreement: stale ? null : agreementWith(cast, analysis.turns) };
+    };
+    if (!stored.variants) return read('variant', stored);
+    const variants = stored.variants.map(({ arm, ...own }) => ({ arm, ...read(arm, own) }));
+    const { arm, ...first } = variants[0]!;
+    return { ...first, variants };
   }
 
   async exists(runId: string): Promise<boolean> {

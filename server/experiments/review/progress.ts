@@ -7,11 +7,11 @@ import type { RunStanding } from './standings.js';
 /** The turns on which the arms differ. An assignment to someone who may no longer vote holds no turn back. */
 export function reviewTurns(runs: RunStanding[], assignments: Assignment[], voters: Actor[]): ReviewTurn[] {
   const turns = new Map<string, ReviewTurn>();
-  for (const { runId, revealed: closed, turns: votable, votes } of runs) {
+  for (const { runId, revealed: closed, turns: votable, ballots } of runs) {
     for (const { turn } of votable.filter(({ differs }) => differs)) {
       turns.set(keyOf({ runId, turn }), { runId, turn, closed, voterIds: new Set(), assigneeIds: new Set() });
     }
-    for (const { turn, voter } of votes) turns.get(keyOf({ runId, turn }))?.voterIds.add(voter.id);
+    for (const { turn, voter } of ballots) turns.get(keyOf({ runId, turn }))?.voterIds.add(voter.id);
   }
   const mayVote = new Set(voters.map(({ id }) => id));
   for (const { personId, ...ref } of assignments) {
@@ -26,7 +26,7 @@ export function turnoutOf(
   turns: ReviewTurn[],
   votesPerTurn: number | null,
 ): ReviewTurnout {
-  const votes = runs.flatMap((run) => run.votes);
+  const votes = runs.flatMap((run) => run.ballots);
   return {
     count: votes.length,
     voterCount: new Set(votes.map(({ voter }) => voter.id)).size,
@@ -41,7 +41,7 @@ export function progressByPerson(
   turns: ReviewTurn[],
   voters: Actor[],
 ): Record<string, PersonProgress> {
-  const votes = runs.flatMap((run) => run.votes);
+  const votes = runs.flatMap((run) => run.ballots);
   const known = new Map([...votes.map(({ voter }) => voter), ...voters].map((person) => [person.id, person]));
   const people: Record<string, PersonProgress> = {};
   const of = (id: string) =>

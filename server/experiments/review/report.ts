@@ -1,3 +1,4 @@
+import { armLabel } from '../../../src/lib/domain/arms.js';
 import { formatShare, plural } from '../../../src/lib/domain/format.js';
 import {
   describeCoverage,
@@ -13,6 +14,7 @@ import type {
   ExperimentVotes,
   ReviewProgress,
   ReviewResults,
+VariantVerdicts,
 } from '../../../src/lib/protocol/experiment-review.js';
 import type { Experiment } from '../../../src/lib/protocol/experiment.js';
 import { toHtml } from '../../review/report/html.js';
@@ -58,7 +60,7 @@ function outcomeSpan(outcome: Disagreement['people']): Span {
   return arm === 'tie' ? PREFERENCE_LABELS.tie : { tag: PREFERENCE_LABELS[arm], tone: arm };
 }
 
-function verdictBlocks(results: ReviewResults, origin: string): Block[] {
+function verdictBlocks(results: VariantVerdicts & Pick<ReviewResults, 'revealedAt' | 'revealedBy'>, origin: string): Block[] {
   const { verdicts, agreement, disagreements } = results;
   const sources = VERDICT_SOURCES.filter((source) => verdicts[source]);
   const caseRow = ({ sessionId, firstUserMessage, runId, turn, ...outcomes }: Disagreement): Span[] => [
@@ -96,6 +98,14 @@ function verdictBlocks(results: ReviewResults, origin: string): Block[] {
   ];
 }
 
+function verdictsByVariant(results: ReviewResults, { config }: Experiment, origin: string): Block[] {
+  if (!results.variants) return verdictBlocks(results, origin);
+  return results.variants.flatMap((variant) => [
+    line({ tag: armLabel(config, variant.arm), tone: variant.arm }, 'against the control'),
+    ...verdictBlocks({ ...results, ...variant }, origin),
+  ]);
+}
+
 /** Empty for an experiment that nobody has reviewed. */
 function reviewBlocks({ sighted, votes, progress, origin }: ReportSources): Block[] {
   const decision = sighted?.decision.trim() ?? '';
@@ -106,7 +116,7 @@ function reviewBlocks({ sighted, votes, progress, origin }: ReportSources): Bloc
     ...when(
       isReviewed,
       heading(3, "People's review"),
-      ...(votes.revealed && sighted ? verdictBlocks(votes, origin) : [hidden]),
+      ...(votes.revealed && sighted ? verdictsByVariant(votes, sighted.experiment, origin) : [hidden]),
       ...turnoutBlocks(progress),
     ),
   ];

@@ -1,4 +1,7 @@
 import pLimit from 'p-limit';
+import { variantNamesOf } from '../../../src/lib/domain/arms.js';
+import { experimentFor } from '../../../src/lib/domain/comparisons.js';
+import type { VariantName } from '../../../src/lib/protocol/arm-names.js';
 import type { Judging } from '../../../src/lib/protocol/experiment-review.js';
 import type { Experiment, Trial } from '../../../src/lib/protocol/experiment.js';
 import type { Notice } from '../../../src/lib/protocol/notices.js';
@@ -30,6 +33,23 @@ const needsJudge = ({ status, noResult, brokeSchema }: Trial) =>
   brokeSchema?.length !== 1 &&
   (noResult === null || noResult === 'undecidable' || noResult === 'judge_failed');
 
+/** Each variant's trials as the judge scores them. A variant is missing if the judge has scored none of them. */
+export type JudgedTrials = Partial<Record<VariantName, Trial[]>>;
+
+/** One variant against the control, in one run. */
+interface Question {
+  arm: VariantName;
+  trial: Trial;
+}
+
+const trialsByVariant = (experiment: Experiment) =>
+  variantNamesOf(experiment.config).map((arm) => [arm, experimentFor(experiment, arm).trials] as const);
+
+const questionsIn = (experiment: Experiment): Question[] =>
+  trialsByVariant(experiment).flatMap(([arm, trials]) => trials.filter(needsJudge).map((trial) => ({ arm, trial })));
+
+const countRuns = (questions: Question[]) => new Set(questions.map(({ trial }) => trial.runId ?? trial)).size;
+
 /** Asks the judge about an experiment that it did not decide. Its scores never change the experiment's own verdict. */
 export class SecondOpinion {
   readonly #deps: SecondOpinionDeps;
@@ -41,39 +61,42 @@ export class SecondOpinion {
     this.#deps = deps;
   }
 
-  /** The trials as the judge scores them, or null if it has scored none. */
-  async read(experiment: Experiment): Promise<{ judged: Trial[] | null; judging: Judging | null }> {
-    const { id, trials, results } = experiment;
-    if (results.decidedBy === 'judge') return { judged: trials, judging: null };
+  async read(experiment: Experiment): Promise<{ judged: JudgedTrials; judging: Judging | null }> {
+    const { id, results } = experiment;
+    const byVariant = trialsByVariant(experiment);
+    if (results.decidedBy === 'judge') return { judged: Object.fromEntries(byVariant), judging: null };
     const scoreOf = await this.#scores(id);
-    const judged = trials.map((trial): Trial => {
-      if (!needsJudge(trial)) return trial;
-      const score = scoreOf(trial);
-      return { ...trial, score, noResult: score === null ? 'judge_failed' : null };
-    });
-    const asked = trials.filter(needsJudge);
-    const remaining = asked.filter((trial) => scoreOf(trial) === null).length;
+    const judged: JudgedTrials = {};
+    for (const [arm, trials] of byVariant) {
+      if (!trials.some((trial) => needsJudge(trial) && scoreOf({ trial, arm }) !== null)) continue;
+      judged[arm] = trials.map((trial): Trial => {
+        if (!needsJudge(trial)) return trial;
+        const score = scoreOf({ trial, arm });
+        return { ...trial, score, noResult: score === null ? 'judge_failed' : null };
+      });
+    }
+    const remaining = countRuns(questionsIn(experiment).filter((question) => scoreOf(question) === null));
     const judging = { running: this.#running.has(id), remaining, error: this.#errors.get(id) ?? null };
-    return { judged: remaining < asked.length ? judged : null, judging: this.#deps.judge() && judging };
+    return { judged, judging: this.#deps.judge() && judging };
   }
 
   /** Starts judging in the background, and returns how many runs that takes. Asking again goes on where it stopped. */
   async start(experiment: Experiment): Promise<number> {
-    const { id, trials, results, concurrency } = experiment;
+    const { id, results, concurrency } = experiment;
     const judge = this.#deps.judge();
     if (!judge) throw new AppError('conflict', 'The judge needs an analysis model. Set one in the settings.');
     if (results.decidedBy === 'judge') return 0;
     const scoreOf = await this.#scores(id);
-    const waiting = trials.filter((trial) => needsJudge(trial) && scoreOf(trial) === null);
-    if (this.#running.has(id)) return waiting.length;
+    const waiting = questionsIn(experiment).filter((question) => scoreOf(question) === null);
+    if (this.#running.has(id)) return countRuns(waiting);
 
     this.#errors.delete(id);
     const announce = () => this.#deps.notices.publish({ topic: 'experiments', id });
     let failures = 0;
-    const judgeOne = async (trial: Trial) => {
+    const judgeOne = async (question: Question) => {
       if (failures >= MAX_FAILURES_IN_A_ROW || this.#shutdown.signal.aborted) return;
       try {
-        await this.#judge(id, trial, judge);
+        await this.#judge(id, question, judge);
         failures = 0;
       } catch (error) {
         failures++;
@@ -82,10 +105,10 @@ export class SecondOpinion {
       announce();
     };
     const limit = pLimit(concurrency);
-    const work = Promise.all(waiting.map((trial) => limit(judgeOne, trial)));
+    const work = Promise.all(waiting.map((question) => limit(judgeOne, question)));
     this.#running.set(id, work.then(() => void this.#running.delete(id)).then(announce));
     announce();
-    return waiting.length;
+    return countRuns(waiting);
   }
 
   async close(): Promise<void> {
@@ -93,21 +116,22 @@ export class SecondOpinion {
     await Promise.all(this.#running.values());
   }
 
-  async #judge(experimentId: string, trial: Trial, judge: Judge): Promise<void> {
+  async #judge(experimentId: string, { arm, trial }: Question, judge: Judge): Promise<void> {
     const run = found(await this.#deps.runs.get(trial.runId!), `run ${trial.runId}`);
-    const score = winFor(await judge.prefer(run, this.#shutdown.signal));
+    const score = winFor(await judge.prefer(run, this.#shutdown.signal, arm));
     await this.#deps.store.savePreference(experimentId, {
       runId: run.id,
+arm,
       fingerprint: fingerprintOf(trial),
       score,
     });
   }
 
   /** A score counts only while the run still has the answers that were judged. */
-  async #scores(experimentId: string): Promise<(trial: Trial) => number | null> {
-    const stored = new Map((await this.#deps.store.preferences(experimentId)).map((it) => [it.runId, it]));
-    return (trial) => {
-      const preference = stored.get(trial.runId ?? '');
+  async #scores(experimentId: string): Promise<(question: Question) => number | null> {
+    const stored = new Map((await this.#deps.store.preferences(experimentId)).map((it) => [`${it.runId}/${it.arm}`, it]));
+    return ({ arm, trial }) => {
+ const preference = stored.get(`${trial.runId}/${arm}`);
       return preference?.fingerprint === fingerprintOf(trial) ? preference.score : null;
     };
   }

@@ -1,22 +1,27 @@
+import { givenLabel, variantNamesOf } from '../../../src/lib/domain/arms.js';
+import { experimentFor } from '../../../src/lib/domain/comparisons.js';
+import type { VariantName } from '../../../src/lib/protocol/arm-names.js';
 import { formatCount, plural } from '../../../src/lib/domain/format.js';
 import type {
   Disagreement,
   ReviewResults,
   SourceAgreement,
   SourceVerdict,
-  VerdictSource,
+VariantVerdicts,
+VerdictSource,
 } from '../../../src/lib/protocol/experiment-review.js';
 import type { Experiment, Trial } from '../../../src/lib/protocol/experiment.js';
 import type { Preference, Tally } from '../../../src/lib/protocol/review.js';
 import { agreementOf, cohenKappa } from '../../review/agreement.js';
 import type { StoredVote } from '../../store/review-store.js';
 import { groupBy } from '../../util/group-by.js';
-import { conclude, missingResultsOf, outcomeOf, type MissingResults } from '../conclusion.js';
+import { conclude, missingResultsOf, outcomeOf, subjectOf, type MissingResults, type Subject } from '../conclusion.js';
 import { winFor } from '../compare-arms.js';
 import { mean, scoreInterval } from '../statistics.js';
 import type { RunStanding } from './standings.js';
+import type { JudgedTrials } from './second-opinion.js';
 
-type Verdicts = Omit<ReviewResults, 'revealedAt' | 'revealedBy' | 'judging'>;
+
 
 /** Each session's score from one source, from -1 to 1 in the variant's favour. */
 type Scores = Map<string, number>;
@@ -56,14 +61,13 @@ const peoplesScores = (runs: RunStanding[]): Scores =>
     })),
   );
 
-function verdictFrom(scores: Scores, missing?: MissingResults): SourceVerdict {
+function verdictFrom(scores: Scores, subject: Subject, missing?: MissingResults): SourceVerdict {
   const values = [...scores.values()];
-  const { moreSessions, ...conclusion } = conclude(values, 'judge', missing);
-  return { ...conclusion, score: values.length ? scoreInterval(values) : null };
+  const { moreSessions, ...conclusion } = conclude(values, 'judge', missing, subject);
+  return { ...conclusion, score: values.length ? scoreInterval(values, subject.variants) : null };
 }
 
-const verdictOfTrials = (trials: Trial[]) =>
-  verdictFrom(sessionScores(trials), missingResultsOf([...bySession(trials).values()]));
+const verdictOfTrials = (trials: Trial[], subject: Subject) => verdictFrom(sessionScores(trials), subject, missingResultsOf([...bySession(trials).values()]));
 
 function agreementBetween(scores: Record<VerdictSource, Scores>): SourceAgreement[] {
   return PAIRS.flatMap(([one, other]) => {
@@ -127,25 +131,34 @@ function caveatsOf(
   ].filter((caveat) => caveat !== false);
 }
 
-/** Sets people's verdict beside those of the checks and the judge. `judged` holds the trials with the judge's scores. */
-export function verdictsOf(
-  experiment: Experiment,
-  standings: RunStanding[],
-  judged: Trial[] | null,
-): Verdicts {
-  const runs = standings.map((run) => (run.revealed ? run : { ...run, votes: [] }));
+/** The turns and revealed votes of one variant against the control. */
+function standingFor(run: RunStanding, arm: VariantName): RunStanding {
+  const differs = new Map(run.pairs.filter((pair) => pair.arm === arm).map((pair) => [pair.turn, pair.differs]));
+  return {
+    ...run,
+    turns: run.turns.filter(({ turn }) => differs.has(turn)).map((it) => ({ ...it, differs: differs.get(it.turn)! })),
+    votes: run.revealed ? run.votes.filter((vote) => vote.arm === arm) : [],
+  };
+}
+
+const countHidden = (standings: RunStanding[]) => standings.reduce((sum, run) => sum + (run.revealed ? 0 : run.ballots.length), 0);
+
+function verdictsOn(arm: VariantName, whole: Experiment, standings: RunStanding[], judged: Trial[] | null): VariantVerdicts {
+  const experiment = experimentFor(whole, arm);
+  const subject = subjectOf(whole.config, arm);
+  const runs = standings.map((run) => standingFor(run, arm));
   const checked = experiment.results.decidedBy === 'checks' ? experiment.trials : null;
   const scores = {
     people: peoplesScores(runs),
     checks: sessionScores(checked ?? []),
     judge: sessionScores(judged ?? []),
   };
-  const people = verdictFrom(scores.people);
+  const people = verdictFrom(scores.people, subject);
   if (scores.people.size === 0) people.sentence = 'Nobody voted.';
 
   const votes = runs.flatMap((run) => run.votes);
   const turns = runs.flatMap((run) => [...groupBy(run.votes, ({ turn }) => turn).values()]);
-  const hiddenCount = standings.reduce((sum, run) => sum + (run.revealed ? 0 : run.votes.length), 0);
+  
   return {
     tally: tallyOf(votes),
     blind: tallyOf(votes.filter(({ blind }) => blind)),
@@ -154,12 +167,23 @@ export function verdictsOf(
     agreement: agreementOf(turns.flatMap((cast, turn) => cast.map((vote) => ({ ...vote, turn })))),
     verdicts: {
       people,
-      checks: checked && verdictOfTrials(checked),
-      judge: judged && verdictOfTrials(judged),
+      checks: checked && verdictOfTrials(checked, subject),
+      judge: judged && verdictOfTrials(judged, subject),
     },
     sourceAgreement: agreementBetween(scores),
     disagreements: disagreementsOf(runs, scores),
-    hiddenCount,
-    caveats: caveatsOf(experiment, runs, scores.people, hiddenCount),
+    caveats: caveatsOf(experiment, runs, scores.people, countHidden(standings)),
+  };
+}
+
+/** Sets people's verdict on each variant beside those of the checks and the judge. */
+export function verdictsOf(experiment: Experiment, standings: RunStanding[], judged: JudgedTrials): Omit<ReviewResults, 'revealedAt' | 'revealedBy' | 'judging'> {
+  const { config } = experiment;
+  const on = (arm: VariantName) => verdictsOn(arm, experiment, standings, judged[arm] ?? null);
+  const names = variantNamesOf(config);
+  return {
+    ...on('variant'),
+    hiddenCount: countHidden(standings),
+    ...(names.length > 1 && { variants: names.map((arm) => ({ arm, label: givenLabel(config, arm), ...on(arm) })) }),
   };
 }

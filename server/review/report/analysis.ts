@@ -4,12 +4,13 @@ import {
   DIFFERENCE_LABELS,
 } from '../../../src/lib/domain/analysis-wording.js';
 import { turnNumber } from '../../../src/lib/domain/format.js';
+import type { PairAnalysis } from '../../../src/lib/protocol/analysis.js';
 import type { Report } from '../../../src/lib/protocol/report.js';
 import { PREFERENCE_LABELS } from '../../../src/lib/domain/vote-wording.js';
 import { box, formatTime, heading, line, when, type Block, type Line } from './outline.js';
+import { variantLine } from './summary.js';
 
-export function analysisSection({ run, analysis }: Report): Block[] {
-  if (!analysis) return [];
+function analysisBlocks(run: Report['run'], analysis: PairAnalysis): Block[] {
   const { model, reason, hypothesisOutcome, suggestion, agreement, cuts } = analysis;
   const points: Line[] = [
     ...when<Line>(hypothesisOutcome, [
@@ -31,7 +32,7 @@ export function analysisSection({ run, analysis }: Report): Block[] {
   ]);
   const source = model ? `Judged by ${model}, blind and in both orders,` : 'Measured, with no judge,';
   return [
-    heading(2, 'Analysis'),
+    
     ...when(analysis.stale, box('warning', [line('The answers have changed since this analysis was made.')])),
     line({ strong: analysis.summary }, ...when(reason, reason ?? '')),
     { kind: 'list', items: points },
@@ -44,4 +45,10 @@ export function analysisSection({ run, analysis }: Report): Block[] {
     }),
     line({ aside: [`${source} on ${formatTime(analysis.createdAt)}.`, ...cuts].join(' ') }),
   ];
+}
+
+export function analysisSection({ run, analysis }: Report): Block[] {
+  if (!analysis) return [];
+  const byVariant = analysis.variants?.flatMap((each) => [variantLine(run, each.arm), ...analysisBlocks(run, each)]);
+  return [heading(2, 'Analysis'), ...(byVariant ?? analysisBlocks(run, analysis))];
 }

@@ -1,4 +1,5 @@
-import { plural, turnNumber } from '../../../src/lib/domain/format.js';
+import { armPhrase } from '../../../src/lib/domain/arms.js';
+import { capitalize, plural, turnNumber } from '../../../src/lib/domain/format.js';
 import {
   countDifferences,
   differencesOf,
@@ -9,6 +10,7 @@ import type { RunDetail } from '../../../src/lib/protocol/run.js';
 import { isSimulatedModel } from '../../../src/lib/domain/simulated.js';
 import { FAR_FROM_ORIGINAL } from '../../../src/lib/domain/run-wording.js';
 import { failedToolsWarning } from '../../../src/lib/domain/tool-failures.js';
+import { armEntries } from '../../replay/by-arm.js';
 
 export function caveatsOf(run: RunDetail): string[] {
   const caveats: string[] = [];
@@ -34,16 +36,18 @@ export function caveatsOf(run: RunDetail): string[] {
   }
   const unchecked = uncheckedNote(run);
   if (unchecked) caveats.push(unchecked);
-  for (const [name, arm] of Object.entries(run.arms)) {
+  for (const [name, arm] of armEntries(run.arms)) {
+const phrase = armPhrase(run.config, name);
+if (arm.dropped) caveats.push(`${capitalize(phrase)} stopped at turn ${turnNumber(run, arm.turns.length - 1)}, and the run went on without it.`);
     for (const { dimension, status, detail } of arm.overrides) {
       if (status === 'confirmed') continue;
       const why = detail ?? 'Nothing has shown that it took effect.';
-      caveats.push(`The ${name}'s ${dimension.replace('_', ' ')} override is ${status}. ${why}`);
+      caveats.push(`${capitalize(phrase)}'s ${dimension.replace('_', ' ')} override is ${status}. ${why}`);
     }
     const isSynthetic = arm.turns
       .flatMap(({ toolCalls }) => toolCalls)
       .some(({ source }) => source === 'simulated');
-    if (isSynthetic) caveats.push(`Some of the ${name}'s tool results were simulated by a model.`);
+    if (isSynthetic) caveats.push(`Some of ${phrase}'s tool results were simulated by a model.`);
   }
   if (run.firstDriftTurn !== null) {
     const turn = turnNumber(run, run.firstDriftTurn);

@@ -1,3 +1,4 @@
+import { armLabel, hasSeveralVariants } from '../../../src/lib/domain/arms.js';
 import { formatTurns } from '../../../src/lib/domain/format.js';
 import {
   describePlace,
@@ -31,7 +32,7 @@ const placeOf = ({ applies, turns }: VariantChange): Line =>
 export function changesSection({ run }: Report): Block[] {
   const arms = armsOf(run).flatMap((arm): Block[] => {
     const changes = run.setups[arm]?.changes ?? [];
-    const label = { strong: `The ${arm}:` };
+    const label = { strong: `${hasSeveralVariants(run.config) ? armLabel(run.config, arm) : `The ${arm}`}:` };
     if (changes.length === 0) return [line(label, summariseArm(run, arm).join('; '))];
     const edits = changes.filter(({ kind }) => kind === 'prompt_edit' || kind === 'message_edit');
     return [

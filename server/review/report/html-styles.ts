@@ -13,6 +13,13 @@ export const STYLES = `
 }
 .control { --tone: var(--blue); }
 .variant { --tone: var(--orange); }
+.variant2 { --tone: light-dark(#7b3fbf, #c9a2ff); }
+.variant3 { --tone: light-dark(#0a7068, #4fd6c8); }
+.variant4 { --tone: light-dark(#b0277a, #f78cc8); }
+.variant5 { --tone: light-dark(#4a6f0c, #a9d45f); }
+.variant6 { --tone: light-dark(#7d5c00, #e3c15a); }
+.variant7 { --tone: light-dark(#0b6a8f, #6ccdf2); }
+.variant8 { --tone: light-dark(#8c3f46, #e8a3a8); }
 .warning { --tone: var(--amber); }
 .original, .neutral, .tie { --tone: var(--muted); }
 

@@ -1,3 +1,6 @@
+import { armLabel, armTitle } from '../../../src/lib/domain/arms.js';
+import { variantsIn } from '../../../src/lib/domain/comparisons.js';
+import type { VariantName } from '../../../src/lib/protocol/arm-names.js';
 import { describeCode } from '../../../src/lib/domain/code-version.js';
 import {
   describeScope,
@@ -6,14 +9,14 @@ import {
   formatShareDelta,
   plural,
 } from '../../../src/lib/domain/format.js';
-import { differenceOf, formatMeasure, MEASURE_KINDS } from '../../../src/lib/domain/measure-kinds.js';
+import { differenceOf, formatMeasure, MEASURE_KINDS, type MeasureKind } from '../../../src/lib/domain/measure-kinds.js';
 import type { Report } from '../../../src/lib/protocol/report.js';
 import type { Column, VoteResults } from '../../../src/lib/protocol/review.js';
 import type { ArmName, ArmSetup, RunDetail } from '../../../src/lib/protocol/run.js';
 import { describeParameters } from '../../../src/lib/domain/setup-changes.js';
 import { isSimulatedModel } from '../../../src/lib/domain/simulated.js';
 import { hasVariant } from '../../../src/lib/domain/run-totals.js';
-import { COLUMN_LABELS, CONTROL_ALONE, describeArms } from '../../../src/lib/domain/run-wording.js';
+import { CONTROL_ALONE, describeArms } from '../../../src/lib/domain/run-wording.js';
 import {
   describeEarlier,
   describeTally,
@@ -26,7 +29,11 @@ import { box, formatTime, heading, line, when, type Block, type Span } from './o
 
 const MAX_TITLE_LENGTH = 100;
 
-export const columnTag = (column: Column): Span => ({ tag: COLUMN_LABELS[column], tone: column });
+export const columnTag = (run: RunDetail, column: Column): Span => ({ tag: armTitle(run.config, column), tone: column });
+
+/** Introduces what follows as being about one of several variants. */
+export const variantLine = (run: RunDetail, arm: VariantName): Block =>
+  line({ tag: armLabel(run.config, arm), tone: arm }, 'against the control');
 export const armsOf = (run: RunDetail): ArmName[] => Object.keys(run.arms) as ArmName[];
 
 export function titleOf({ firstUserMessage }: RunDetail): string {
@@ -88,7 +95,7 @@ function agreementBlocks({ agreement }: VoteResults): Block[] {
 export function votesSection({ run, votes, turnout, earlierVotes }: Report): Block[] {
   if (run.kind === 'review') return [];
   if (!hasVariant(run)) return [heading(2, 'Votes'), line({ aside: CONTROL_ALONE })];
-  const earlier = earlierVotes.flatMap((each) => [heading(3, describeEarlier(each)), ...resultBlocks(each)]);
+  const earlier = earlierVotes.flatMap((each) => [heading(3, describeEarlier(each)), ...resultBlocks(run, each, each.arm)]);
   if (!votes) {
     const hidden = line(`${describeTurnout(turnout)}.`, {
       aside: 'Votes stay hidden until they are revealed.',
@@ -98,22 +105,22 @@ export function votesSection({ run, votes, turnout, earlierVotes }: Report): Blo
   const current =
     turnout.count === 0 && turnout.replacedCount
       ? [line({ aside: 'An arm has played again, and its new answers have no votes yet.' })]
-      : resultBlocks(votes);
+      : (votes.variants?.flatMap((each) => [variantLine(run, each.arm), ...resultBlocks(run, { ...votes, ...each }, each.arm)]) ?? resultBlocks(run, votes));
   return [heading(2, 'Votes'), ...current, ...earlier];
 }
 
-function resultBlocks(votes: VoteResults): Block[] {
+function resultBlocks(run: RunDetail, votes: VoteResults, arm: VariantName = 'variant'): Block[] {
   const groups = { Everyone: votes.tally, Blind: votes.blind, Sighted: votes.sighted };
   return [
     line(
-      { strong: `${describeTally(votes.tally)}.` },
+      { strong: `${describeTally(votes.tally, armTitle(run.config, arm))}.` },
       { aside: `Revealed by ${votes.revealedBy.name} on ${formatTime(votes.revealedAt)}.` },
     ),
     { kind: 'bar', tally: votes.tally },
     {
       kind: 'table',
       numeric: true,
-      head: ['Voters', ...PREFERENCES.map((each) => (each === 'tie' ? 'Tie' : columnTag(each)))],
+      head: ['Voters', ...PREFERENCES.map((each) => (each === 'tie' ? 'Tie' : columnTag(run, each === 'variant' ? arm : each)))],
       rows: Object.entries(groups).map(([name, tally]) => [
         name,
         ...PREFERENCES.map((each) => `${tally[each]}`),
@@ -123,30 +130,50 @@ function resultBlocks(votes: VoteResults): Block[] {
   ];
 }
 
-export function metricsSection({ run, totals }: Report): Block[] {
+function differenceCell(kind: MeasureKind, { columns }: Report['totals'], arm: VariantName): string {
+  const difference = differenceOf(kind, columns.control, columns[arm]);
+  return formatDelta(difference?.amount, kind.format) + (difference?.share ? ` (${formatShareDelta(difference.share)})` : '');
+}
+
+/** Ten columns would not fit on a page, so several variants get a row each. */
+function metricsByArm({ run, totals }: Report): Block {
+  const cell = (column: Column, kind: MeasureKind) => {
+    const sum = totals.columns[column];
+    if (!sum) return column !== 'original' && run.arms[column]?.dropped ? 'stopped' : 'unknown';
+    const share = column !== 'original' && differenceOf(kind, totals.columns.control, sum)?.share;
+    return formatMeasure(kind, sum) + (share ? ` (${formatShareDelta(share)})` : '');
+  };
+  return {
+    kind: 'table',
+    numeric: true,
+    head: ['Arm (against the control)', ...MEASURE_KINDS.map(({ label }) => label)],
+    rows: (['original', ...armsOf(run)] as const).map((column) => [columnTag(run, column), ...MEASURE_KINDS.map((kind) => cell(column, kind))]),
+  };
+}
+
+export function metricsSection(report: Report): Block[] {
+const { run, totals } = report;
   const columns = ['original' as const, ...armsOf(run)];
   const compared = hasVariant(run);
   if (totals.turns.length === 0) {
     return [heading(2, 'Metrics'), line({ aside: `No turn has been completed by ${describeArms(run)}.` })];
   }
   const rows = MEASURE_KINDS.map((kind) => {
-    const difference = differenceOf(kind, totals.columns.control, totals.columns.variant);
-    const share = difference?.share ? ` (${formatShareDelta(difference.share)})` : '';
+    
     return [
       kind.label,
       ...columns
         .map((column) => totals.columns[column])
         .map((sum) => (sum ? formatMeasure(kind, sum) : 'unknown')),
-      ...when(compared, formatDelta(difference?.amount, kind.format) + share),
+      ...when(compared, differenceCell(kind, totals, 'variant')),
     ];
   });
   const scope = `Over the ${plural(totals.turns.length, 'turn')} ${run.kind === 'review' ? 'recorded' : `that ${describeArms(run)} completed`}`;
   return [
     heading(2, 'Metrics'),
-    {
-      kind: 'table',
+variantsIn(run).length > 1 ? metricsByArm(report) : { kind: 'table',
       numeric: true,
-      head: ['Measure', ...columns.map(columnTag), ...when(compared, 'Variant − control')],
+      head: ['Measure', ...columns.map((column) => columnTag(run, column)), ...when(compared, 'Variant − control')],
       rows,
     },
     line({ aside: `${scope}. First token is a mean, and cost is an estimate.` }),
@@ -167,10 +194,10 @@ export function settingsSection({ run }: Report): Block[] {
     const texts = setups.map(([, setup]) => read(setup));
     const same = new Set(texts).size === 1;
     const each = setups.map(([arm, setup]) =>
-      box(arm, [line(columnTag(arm)), { kind: 'text', text: read(setup) || 'Unknown' }]),
+      box(arm, [line(columnTag(run, arm)), { kind: 'text', text: read(setup) || 'Unknown' }]),
     );
     const blocks: Block[] = same ? [{ kind: 'quote', text: texts[0]! }] : [{ kind: 'columns', blocks: each }];
-    const title = hasVariant(run) ? `${summary}: ${same ? 'the same in both arms' : 'changed'}` : summary;
+    const title = hasVariant(run) ? `${summary}: ${same ? `the same in ${setups.length > 2 ? 'all' : 'both'} arms` : 'changed'}` : summary;
     return when(texts.some(Boolean), { kind: 'fold', summary: title, blocks, ...(same && { always: true }) });
   };
   const descriptionsOf = ({ tools }: ArmSetup) =>
@@ -182,12 +209,8 @@ export function settingsSection({ run }: Report): Block[] {
   // Direct replay sends each call its own recorded prompt, and a setup holds only the first of them.
   const isFirstPrompt =
     setups.some(([, { agent, changes }]) => agent.capabilities.replaysRequests && changes) && !run.spanId;
-  return [
-    heading(2, 'Settings'),
-    {
-      kind: 'table',
-      head: ['Setting', ...setups.map(([arm]) => columnTag(arm))],
-      rows: [
+  const table = [
+['Setting', ...setups.map(([arm]) => columnTag(run, arm))],
         row('Agent', ({ agent }) => agent.name),
         ...when(
           run.config?.commits,
@@ -197,8 +220,12 @@ export function settingsSection({ run }: Report): Block[] {
         row('Parameters', ({ parameters }) => describeParameters(parameters)),
         row('Tools', ({ tools }) => tools.map(({ name }) => name).join(', ') || 'none'),
         row('Overrides', (_setup, arm) => overrides(arm).join(', ') || 'none'),
-      ],
-    },
+  ];
+  // Several variants get a row each, and the settings become the columns.
+  const [head, ...rows] = setups.length > 2 ? table[0]!.map((_, column) => table.map((cells) => cells[column]!)) : table;
+  return [
+    heading(2, 'Settings'),
+    { kind: 'table', head: setups.length > 2 ? head!.with(0, 'Arm') : head!, rows },
     line({ aside: `The original was recorded on ${modelName(run.originalModel)}.` }),
     ...sideBySide(
       isFirstPrompt ? 'First system prompt' : 'System prompt',

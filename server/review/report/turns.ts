@@ -1,3 +1,5 @@
+import { armPhrase, armTitle } from '../../../src/lib/domain/arms.js';
+import type { VariantName } from '../../../src/lib/protocol/arm-names.js';
 import { interleave } from '../../../src/lib/domain/answer-blocks.js';
 import {
   formatCost,
@@ -56,14 +58,14 @@ function answerBox(run: RunDetail, column: Column, turn: number): Block {
   const answer = column === 'original' ? run.original[turn] : replayed;
   if (!answer) {
     return box(column, [
-      line(columnTag(column), { aside: column === 'original' ? 'Not recorded' : 'Not sent' }),
+      line(columnTag(run, column), { aside: column === 'original' ? 'Not recorded' : 'Not sent' }),
     ]);
   }
-  if (!replayed) return box(column, [line(columnTag(column)), ...answerBlocks(answer)]);
+  if (!replayed) return box(column, [line(columnTag(run, column)), ...answerBlocks(answer)]);
   const { status, retries, inherited, adaptedFrom, userInput, failureSide, warnings = [] } = replayed;
   return box(column, [
     line(
-      columnTag(column),
+      columnTag(run, column),
       ...when(status !== 'completed', warningTag(status)),
       ...when(retries > 0, neutralTag(`attempt ${retries + 1}`)),
       ...when(inherited, neutralTag('inherited')),
@@ -79,29 +81,30 @@ function answerBox(run: RunDetail, column: Column, turn: number): Block {
 function driftLines(run: RunDetail, turn: number): Block[] {
   const found = armsOf(run).flatMap((arm) => {
     const drift = run.arms[arm]?.turns[turn]?.drift;
-    return drift ? [line(warningTag('drift'), columnTag(arm), drift.reason)] : [];
+    return drift ? [line(warningTag('drift'), columnTag(run, arm), drift.reason)] : [];
   });
   const follows = found.length === 0 && run.firstDriftTurn !== null && turn > run.firstDriftTurn;
   return follows ? [line(warningTag('after drift'))] : found;
 }
 
-function voteBlocks({ tally, votes }: TurnVotes, label = 'Votes'): Block[] {
+function voteBlocks(run: RunDetail, { tally, votes }: TurnVotes, label: string, arm: VariantName = 'variant'): Block[] {
   const items = votes.map(({ voter, choice, reason, blind }): Line => [
-    choice === 'tie' ? neutralTag('Tie') : columnTag(choice),
+    choice === 'tie' ? neutralTag('Tie') : columnTag(run, choice === 'variant' ? arm : choice),
     { strong: voter.name },
     { aside: blind ? '(blind)' : '(sighted)' },
     ...when(reason, reason ?? ''),
   ]);
-  return [line({ strong: `${label}:` }, describeTally(tally)), { kind: 'list', items }];
+  return [line({ strong: `${label}:` }, describeTally(tally, armTitle(run.config, arm))), { kind: 'list', items }];
 }
 
-function earlierVoteBlocks(earlier: EarlierVotes, turn: number, transcript: boolean): Block[] {
+function earlierVoteBlocks(run: RunDetail, earlier: EarlierVotes, turn: number, transcript: boolean): Block[] {
   return earlier.turns
     .filter((each) => each.turn === turn)
     .flatMap((each) => {
-      const boxes = Object.entries(each.answers ?? {}).map(([arm, { text }]) =>
-        box(arm as Column, [line(columnTag(arm as Column)), { kind: 'answer', text }]),
-      );
+      const boxes = Object.entries(each.answers ?? {}).map(([side, { text }]) => {
+const arm = side === 'control' ? side : (earlier.arm ?? 'variant');
+return box(arm, [line(columnTag(run, arm)), { kind: 'answer', text }]);
+});
       const answers: Block = {
         kind: 'fold',
         summary: 'Earlier answers',
@@ -109,7 +112,7 @@ function earlierVoteBlocks(earlier: EarlierVotes, turn: number, transcript: bool
         blocks: [{ kind: 'columns', blocks: boxes }],
       };
       return [
-        ...voteBlocks(each, describeEarlier(earlier)),
+        ...voteBlocks(run, each, describeEarlier(earlier), earlier.arm),
         ...when(transcript && earlier.replaced && boxes.length, answers),
       ];
     });
@@ -133,7 +136,7 @@ function threadBox(run: RunDetail, { root, replies }: Thread): Block {
   return box('neutral', [
     line(
       { aside: root.arm ? 'Comment on' : 'Comment on the turn' },
-      ...(root.arm ? [columnTag(root.arm)] : []),
+      ...(root.arm ? [columnTag(run, root.arm)] : []),
       ...(tool ? [neutralTag(tool)] : []),
       ...when(isOutdated(run, root), warningTag('earlier attempt')),
       ...(root.resolvedBy ? [neutralTag(`resolved by ${root.resolvedBy.name}`)] : []),
@@ -149,12 +152,14 @@ export function turnsSection(
   transcript: boolean,
 ): Block[] {
   const threads = threadsOf(comments);
+const results = votes?.variants ?? [{ arm: undefined, turns: votes?.turns ?? [] }];
   const columns = ['original' as const, ...armsOf(run)];
   const turns = run.script.flatMap(({ text, source, by }, turn): Block[] => {
     const note = notes.find((each) => each.turn === turn);
     const remarks: Block[] = [
-      ...(votes?.turns.filter((each) => each.turn === turn).flatMap((each) => voteBlocks(each)) ?? []),
-      ...earlierVotes.flatMap((earlier) => earlierVoteBlocks(earlier, turn, transcript)),
+      ...results.flatMap(({ arm, turns }) =>
+ turns.filter((each) => each.turn === turn).flatMap((each) => voteBlocks(run, each, arm ? `Votes on ${armPhrase(run.config, arm)}` : 'Votes', arm))),
+      ...earlierVotes.flatMap((earlier) => earlierVoteBlocks(run, earlier, turn, transcript)),
       ...(note ? [box('neutral', [line({ strong: 'Notes' }), { kind: 'text', text: note.text }])] : []),
       ...threads.filter(({ root }) => root.turn === turn).map((thread) => threadBox(run, thread)),
     ];

@@ -1,4 +1,7 @@
 import type { CodeVersion, Config } from '../protocol/config.js';
+import type { ArmName } from '../protocol/run.js';
+import { armPhrase } from './arms.js';
+import { capitalize } from './format.js';
 
 export const shortCommit = (commit: string): string => commit.slice(0, 7);
 
@@ -21,17 +24,17 @@ export const describeCommits = ({ commits = {} }: Pick<Config, 'commits'>): stri
   Object.entries(commits).map(([arm, code]) => `${arm}: ${describeCode(code)}`);
 
 /** Sentences for a report: each arm's whole commit id, and what the checkouts left out. */
-export function reportCommits({ commits = {} }: Pick<Config, 'commits'>): string[] {
-  return [
-    ...Object.entries(commits).map(([arm, code]) => `The ${arm} ran ${describeCode(code, code.commit)}.`),
+export function reportCommits({ commits = {}, ...config }: Pick<Config, 'commits' | 'variants'>): string[] {
+ return [
+    ...Object.entries(commits).map(([arm, code]) => `${capitalize(armPhrase(config, arm as ArmName))} ran ${describeCode(code, code.commit)}.`),
     ...new Set(Object.values(commits).flatMap(({ notes }) => notes)),
   ];
 }
 
-/** Such as `fix against main`. Null unless the arms run different refs. */
+/** Such as `fix against main`. Null unless there are two arms, and they run different refs. */
 export function nameAfterRefs({
-  commits: { control, variant } = {},
+  commits: { control, variant, ...others } = {},
 }: Pick<Config, 'commits'>): string | null {
-  if (!control || !variant || control.ref === variant.ref) return null;
+  if (!control || !variant || control.ref === variant.ref || Object.keys(others).length > 0) return null;
   return `${variant.ref ?? 'The working tree'} against ${control.ref ?? 'the working tree'}`;
 }

@@ -1,5 +1,5 @@
 import type { ReplayDifference } from '../protocol/agents.js';
-import { formatCount, formatTurns, plural } from './format.js';
+import { formatCount, formatList, formatTurns, plural } from './format.js';
 import type { ArmName, RunDetail } from '../protocol/run.js';
 
 export const DIFFERENCES_HEADING = 'Not replayed as recorded';
@@ -63,7 +63,7 @@ export function describePlace({ only, turns, sessions }: DifferenceEntry, outOf 
     outOf > 1
       ? `${formatCount(sessions)} of ${plural(outOf, 'session')}`
       : turns.length > 0 && formatTurns(turns);
-  const parts = [only && `${only.join(' and ')} only`, where].filter(Boolean);
+  const parts = [only && `${formatList(only)} only`, where].filter(Boolean);
   return parts.length ? `(${parts.join(', ')})` : '';
 }
 

@@ -1,4 +1,6 @@
 import type { Measures } from '../protocol/conversation.js';
+import type { VariantName } from '../protocol/arm-names.js';
+import { variantsIn } from './comparisons.js';
 import { sumMeasures } from './measures.js';
 import type { ArmName, ArmTurn, RunDetail } from '../protocol/run.js';
 import type { Column } from '../protocol/review.js';
@@ -22,9 +24,12 @@ export interface Totals {
 
 const isCounted = (turn: ArmTurn | undefined) => turn?.status === 'completed' && !turn.inherited;
 
-/** Sums over the turns that every arm completed in this run, so that the columns can be compared. */
+/**
+ * Sums over the turns that every arm completed in this run, so that the columns can be compared. A variant that the run
+ * went on without has no totals.
+ */
 export function totalsOf(run: RunTurns): Totals {
-  const arms = Object.keys(run.arms) as ArmName[];
+  const arms = (Object.keys(run.arms) as ArmName[]).filter((arm) => !run.arms[arm]!.dropped);
   const turns = [...run.script.keys()].filter((turn) =>
     arms.every((arm) => isCounted(run.arms[arm]?.turns[turn])),
   );
@@ -46,17 +51,18 @@ export function firstDrift(run: Pick<RunDetail, 'arms'>): number | null {
 
 const toolsCalled = (turn: ArmTurn) => turn.toolCalls.map(({ name }) => name).join('\n');
 
-/**
- * How the arms differ at a turn, with tools taking precedence over text. Null until both have completed it.
- */
-export function contrastAt(run: Pick<RunDetail, 'arms'>, turn: number): 'tools' | 'text' | 'same' | null {
-  const [control, variant] = [run.arms.control?.turns[turn], run.arms.variant?.turns[turn]];
+/** How a variant differs from the control at a turn, with tools taking precedence over text. Null until both have completed it. */
+export function contrastAt(run: Pick<RunDetail, 'arms'>, turn: number, arm: VariantName = 'variant'): 'tools' | 'text' | 'same' | null {
+  const [control, variant] = [run.arms.control?.turns[turn], run.arms[arm]?.turns[turn]];
   if (control?.status !== 'completed' || variant?.status !== 'completed') return null;
   if (toolsCalled(control) !== toolsCalled(variant)) return 'tools';
   return control.output === variant.output ? 'same' : 'text';
 }
 
-/** The turns in which the arms said or did something different. */
-export function differingTurns(run: RunTurns): number[] {
-  return hasVariant(run) ? totalsOf(run).turns.filter((turn) => contrastAt(run, turn) !== 'same') : [];
-}
+/** The variants that said or did something else than the control at a turn. */
+export const variantsDifferingAt = (run: Pick<RunDetail, 'arms'>, turn: number): VariantName[] =>
+  variantsIn(run).filter((arm) => (contrastAt(run, turn, arm) ?? 'same') !== 'same');
+
+/** The turns in which any variant differs from the control. */
+export const differingTurns = (run: RunTurns): number[] =>
+  totalsOf(run).turns.filter((turn) => variantsDifferingAt(run, turn).length > 0);

@@ -1,3 +1,4 @@
+import { VARIANT_NAMES } from '../protocol/arm-names.js';
 import type { EarlierVotes, Preference, Tally, VoteTurnout } from '../protocol/review.js';
 import { plural } from './format.js';
 
@@ -12,19 +13,19 @@ export const PREFERENCE_LABELS: Record<Preference, string> = {
 export const totalOf = ({ control, variant, tie }: Tally): number => control + variant + tie;
 
 /** States the vote count. It makes no claim that the difference is statistically significant. */
-export function describeTally(tally: Tally): string {
+export function describeTally(tally: Tally, title = 'Variant'): string {
   const { control, variant } = tally;
   if (totalOf(tally) === 0) return 'Nobody voted';
   if (control === variant) return control === 0 ? 'Every vote is a tie' : `Level, ${control} to ${variant}`;
   return variant > control
-    ? `Variant preferred, ${variant} to ${control}`
+    ? `${title} preferred, ${variant} to ${control}`
     : `Control preferred, ${control} to ${variant}`;
 }
 
-type Earlier = Pick<EarlierVotes, 'round' | 'replaced' | 'tally'>;
+type Earlier = Pick<EarlierVotes, 'round' | 'replaced' | 'tally' | 'arm'>;
 
-export const describeEarlier = ({ round, replaced }: Earlier): string =>
-  replaced ? `Round ${round}, on earlier answers` : `Round ${round}`;
+export const describeEarlier = ({ round, replaced, arm }: Earlier): string =>
+ [`Round ${round}`, arm && `variant ${VARIANT_NAMES.indexOf(arm) + 1}`, replaced && 'on earlier answers'].filter(Boolean).join(', ');
 
 export const describeEarlierTally = ({ tally, round, replaced }: Earlier): string =>
   `${describeTally(tally)}, ${replaced ? 'on earlier answers' : `in round ${round}`}`;
@@ -32,6 +33,15 @@ export const describeEarlierTally = ({ tally, round, replaced }: Earlier): strin
 /** Like `describeTally`, but gives the latest earlier result if nobody has voted since. */
 export const describeVotes = (tally: Tally, [latest]: Earlier[] = []): string =>
   totalOf(tally) === 0 && latest ? describeEarlierTally(latest) : describeTally(tally);
+
+/** Counts the variants that more votes put above the control than below it, and the reverse. */
+export function describeTallies(tallies: Tally[]): string {
+  const voted = tallies.filter((tally) => totalOf(tally) > 0);
+  if (voted.length === 0) return 'Nobody voted';
+  const above = voted.filter(({ control, variant }) => variant > control).length;
+  const below = voted.filter(({ control, variant }) => variant < control).length;
+  return `${above} of ${plural(voted.length, 'variant')} rated above the control, ${below} below`;
+}
 
 export function describeTurnout({ count, voterCount, round, replacedCount }: VoteTurnout): string {
   const parts = [

@@ -3,6 +3,7 @@ import { check } from './checks.js';
 import { id, isoTime } from './common.js';
 import { measures } from './conversation.js';
 import { column, preference } from './review.js';
+import { variantName } from './run.js';
 import { MAX_SET_SIZE, sessionRow } from './telemetry.js';
 
 const provenance = {
@@ -173,8 +174,8 @@ export const turnComparison = z.object({
 });
 export type TurnComparison = z.infer<typeof turnComparison>;
 
-/** The analysis of a run. "Comparison" is the name under which the API was released. */
-export const comparisonAnalysis = z
+/** The analysis of one variant against the control. */
+const pairAnalysis = z
   .object({
     runId: z.string(),
     ...provenance,
@@ -198,6 +199,14 @@ export const comparisonAnalysis = z
     stale: z.boolean(),
     /** How often the revealed votes agree with the judge, on turns with a verdict; null if there are no such votes. */
     agreement: z.object({ votes: z.number(), agreed: z.number(), share: z.number() }).nullable(),
+  });
+export type PairAnalysis = z.infer<typeof pairAnalysis>;
+
+/** The analysis of a run. "Comparison" is the name under which the API was released. */
+export const comparisonAnalysis = pairAnalysis
+  .extend({
+    /** Present if there are several variants. The other fields repeat the first of these. */
+    variants: z.array(pairAnalysis.extend({ arm: variantName })).optional(),
   })
   .meta({ id: 'ComparisonAnalysis' });
 export type ComparisonAnalysis = z.infer<typeof comparisonAnalysis>;

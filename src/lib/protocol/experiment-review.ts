@@ -4,6 +4,7 @@ import { id, isoTime } from './common.js';
 import { MAX_ASSIGNED_AT_ONCE, MAX_ASSIGNEES, MAX_VOTES_PER_TURN } from './experiment-limits.js';
 import { experimentResults } from './experiment.js';
 import { agreement, tally } from './review.js';
+import { variantName } from './run.js';
 
 export const reviewSettings = z.object({
   /** How many people should vote on each turn. With null, a turn goes to everyone, unless it is assigned. */
@@ -150,10 +151,9 @@ export const judging = z.object({
 });
 export type Judging = z.infer<typeof judging>;
 
-export const reviewResults = z.object({
-  revealedAt: isoTime,
-  revealedBy: actor,
-  tally,
+/** What people, the checks and the judge say of one variant against the control. */
+const variantVerdicts = z.object({
+tally,
   blind: tally,
   sighted: tally,
   /** People's verdict, as in `verdicts.people`. */
@@ -168,11 +168,19 @@ export const reviewResults = z.object({
   sourceAgreement: z.array(sourceAgreement),
   /** Opposite outcomes first. */
   disagreements: z.array(disagreement),
+  caveats: z.array(z.string()),
+});
+export type VariantVerdicts = z.infer<typeof variantVerdicts>;
+
+export const reviewResults = variantVerdicts.extend({
+  revealedAt: isoTime,
+  revealedBy: actor,
   /** Null if the judge decided the experiment, or no analysis model is set. */
   judging: judging.nullable(),
   /** Votes that are still hidden, since they were cast after the reveal. Another reveal adds them. */
   hiddenCount: z.number(),
-  caveats: z.array(z.string()),
+  /** Present if there are several variants, since the verdicts above describe only the first. */
+  variants: z.array(variantVerdicts.extend({ arm: variantName, label: z.string().nullable() })).optional(),
 });
 export type ReviewResults = z.infer<typeof reviewResults>;
 

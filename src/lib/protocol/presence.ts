@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Actor } from './access.js';
 import { id } from './common.js';
 import { MAX_OPEN_ITEMS } from './documents.js';
+import { VARIANT_NAMES } from './arm-names.js';
 
 const turn = z.number().int().min(0).max(1_000_000);
 const shortId = z.string().min(1).max(256);
@@ -73,6 +74,8 @@ export const presenterView = z.object({
   /** Null at the very top. */
   scroll: scrollPosition.nullable(),
   diff: z.boolean(),
+/** The one variant that is shown, of several. Null for all of them. */
+variant: z.enum(VARIANT_NAMES).nullish(),
   openTools: z.array(anchor).max(MAX_OPEN_ITEMS),
   openTurns: z.array(turn).max(MAX_OPEN_ITEMS),
   /** This and `session` are null on the run's or the experiment's own page. */

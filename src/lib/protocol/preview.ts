@@ -37,11 +37,13 @@ export const preview = z.object({
       changes: z.array(variantChange.extend(inSessions)),
       differences: z.array(replayDifference.extend(inSessions)),
       notes: z.array(z.object({ message: z.string(), ...inSessions })),
-      /** Sessions in which none of its changes applies. An experiment does not play them. */
+      /** Sessions in which none of its changes applies.  */
       unchangedSessions: z.number(),
     }),
   ),
-  /** Why the other sessions could not be planned. */
+  /** Sessions in which no variant changes anything. An experiment does not play them. */
+unchangedSessions: z.number(),
+/** Why the other sessions could not be planned. */
   problems: z.array(z.object({ message: z.string(), sessionIds: z.array(z.string()) })),
 });
 export type Preview = z.infer<typeof preview>;

@@ -43,3 +43,6 @@ export function splitMentions<Person extends { name: string }>(
   }
   return [...pieces, { text: text.slice(copied) }].filter((piece) => piece.text !== '');
 }
+
+/** With several variants, a voter rates each answer from 1 to this. */
+export const MAX_RATING = 5;

@@ -6,11 +6,12 @@ import {
   MAX_LABELS,
   MAX_MENTIONS,
   MAX_QUOTE_LENGTH,
-  MAX_REASON_LENGTH,
-  REACTIONS,
+  MAX_RATING,
+MAX_REASON_LENGTH,
+REACTIONS,
 } from './review-rules.js';
 import { id, isoTime, json } from './common.js';
-import { armName, pairSide } from './run.js';
+import { armName, pairSide, variantName } from './run.js';
 
 const index = z.int().min(0);
 
@@ -117,7 +118,13 @@ export const ballotTurn = z.object({
   /** Present if the ballot includes tool calls. */
   leftCalls: z.array(ballotCall).optional(),
   rightCalls: z.array(ballotCall).optional(),
-  /** Identifies this pair of answers without revealing which arm gave which. */
+  /**
+   * With several variants: every distinct answer once, in an order of this voter's own. In a series of pairs, the answer
+   * that kept coming back would be the control's. `left` and `right` are then those of the control and of the first
+   * variant that differs from it.
+   */
+  answers: z.array(z.object({ text: z.string(), calls: z.array(ballotCall).optional() })).optional(),
+  /** Identifies these answers without revealing which arm gave which. */
   version: z.string(),
 });
 export type BallotTurn = z.infer<typeof ballotTurn>;
@@ -132,16 +139,21 @@ export type Ballot = z.infer<typeof ballot>;
 export const side = z.enum(['left', 'right', 'tie']);
 export type Side = z.infer<typeof side>;
 
+const ratings = z.array(z.int().min(1).max(MAX_RATING));
+
 export const voteInput = z.object({
   turn: index,
-  choice: side,
+  /** Between `left` and `right`. Give this or `ratings`. */
+  choice: side.optional(),
+  /** One for each of the ballot's `answers`. A variant wins if its answer is rated above the control's. */
+  ratings: ratings.optional(),
   reason: z.string().trim().max(MAX_REASON_LENGTH).nullish(),
   /** The ballot turn's `version`. It defaults to that of the last ballot that this person fetched. */
   version: id.optional(),
 });
 export type VoteInput = z.infer<typeof voteInput>;
 
-export const ownVote = z.object({ turn: index, choice: side, reason: z.string().nullable() });
+export const ownVote = z.object({ turn: index, choice: side, ratings: ratings.optional(), reason: z.string().nullable() });
 export type OwnVote = z.infer<typeof ownVote>;
 
 export const preference = z.enum([...pairSide.options, 'tie']);
@@ -184,13 +196,21 @@ export const agreement = z.object({
 });
 export type Agreement = z.infer<typeof agreement>;
 
-export const voteResults = z.object({
-  revealedAt: isoTime,
-  revealedBy: actor,
-  ...tallies,
+/** The votes between the control and one variant. */
+const pairResults = z.object({
+...tallies,
   turns: z.array(turnVotes),
   /** Null unless two people voted on the same turn. */
   agreement: agreement.nullable(),
+});
+export type PairResults = z.infer<typeof pairResults>;
+
+const reveal = { revealedAt: isoTime, revealedBy: actor };
+
+export const voteResults = pairResults.extend({
+  ...reveal,
+  /** Present if there are several variants, since the other fields describe only the first. */
+  variants: z.array(pairResults.extend({ arm: variantName, label: z.string().nullable() })).optional(),
 });
 export type VoteResults = z.infer<typeof voteResults>;
 
@@ -199,7 +219,10 @@ export const votedAnswers = z.record(pairSide, z.object({ text: z.string(), call
 export type VotedAnswers = z.infer<typeof votedAnswers>;
 
 /** Revealed votes that are not in today's tally: those of an earlier round, or on answers that were replaced. */
-export const earlierVotes = voteResults.extend({
+export const earlierVotes = pairResults.extend({
+...reveal,
+/** The variant that these votes are on, if there are several. */
+arm: variantName.optional(),
   round: z.number(),
   /** An arm has played again since, so these votes are on its earlier answers. */
   replaced: z.boolean(),

@@ -76,4 +76,17 @@ export const experimentMigrations: Migration[] = [
   `ALTER TABLE experiments ADD COLUMN dataset_id TEXT;
    ALTER TABLE experiments ADD COLUMN dataset_version INTEGER;
    CREATE INDEX experiments_by_dataset ON experiments (dataset_id, dataset_version);`,
+  // The judge has a preference for each variant of a run.
+  `CREATE TABLE new_judge_preferences (
+     experiment_id TEXT NOT NULL REFERENCES experiments (id) ON DELETE CASCADE,
+     run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
+     arm TEXT NOT NULL,
+     fingerprint TEXT NOT NULL,
+     score REAL NOT NULL,
+     PRIMARY KEY (experiment_id, run_id, arm)
+   );
+   INSERT INTO new_judge_preferences SELECT experiment_id, run_id, 'variant', fingerprint, score FROM judge_preferences;
+   DROP TABLE judge_preferences;
+   ALTER TABLE new_judge_preferences RENAME TO judge_preferences;
+   CREATE INDEX judge_preferences_by_run ON judge_preferences (run_id);`,
 ];

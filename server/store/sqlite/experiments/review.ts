@@ -24,9 +24,9 @@ export function sqliteExperimentReviewStore(db: Database): ExperimentReviewStore
     'DELETE FROM assignments WHERE experiment_id = ? AND person_id = coalesce(?, person_id)',
   );
   const preferences = db.prepare<[string], JudgePreference>(
-    'SELECT run_id AS runId, fingerprint, score FROM judge_preferences WHERE experiment_id = ?',
+    'SELECT run_id AS runId, arm, fingerprint, score FROM judge_preferences WHERE experiment_id = ?',
   );
-  const savePreference = db.prepare('INSERT OR REPLACE INTO judge_preferences VALUES (?, ?, ?, ?)');
+  const savePreference = db.prepare('INSERT OR REPLACE INTO judge_preferences VALUES (?, ?, ?, ?, ?)');
 
   const assign = db.transaction((experimentId: string, added: Assignment[]) => {
     for (const { runId, turn, personId } of added) addAssignment.run(experimentId, runId, turn, personId);
@@ -46,7 +46,7 @@ export function sqliteExperimentReviewStore(db: Database): ExperimentReviewStore
     assign: async (experimentId, added) => assign(experimentId, added),
     unassign: async (experimentId, personId) => void unassign.run(experimentId, personId ?? null),
     preferences: async (experimentId) => preferences.all(experimentId),
-    savePreference: async (experimentId, { runId, fingerprint, score }) =>
-      void savePreference.run(experimentId, runId, fingerprint, score),
+    savePreference: async (experimentId, { runId, arm, fingerprint, score }) =>
+      void savePreference.run(experimentId, runId, arm, fingerprint, score),
   };
 }

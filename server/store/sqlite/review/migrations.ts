@@ -154,4 +154,8 @@ export const reviewMigrations: Migration[] = [
     UPDATE comment_counts SET count = count - 1 WHERE run_id = old.run_id;
   END;
   `,
+  `
+  ALTER TABLE votes ADD COLUMN arm TEXT NOT NULL DEFAULT 'variant';
+  ALTER TABLE votes ADD COLUMN ratings TEXT;
+  `,
 ];

@@ -4,7 +4,8 @@ import type { BallotScope, RoundVote, VoteHistory, VoteStore } from '../../revie
 import type { Database } from '../database.js';
 import { personJson, toPerson } from './access.js';
 
-type VoteRow = Omit<RoundVote, 'voter' | 'blind' | 'superseded'> & {
+type VoteRow = Omit<RoundVote, 'voter' | 'blind' | 'superseded' | 'ratings'> & {
+ratings: string | null;
   voter: string;
   blind: number;
   superseded: number;
@@ -36,16 +37,17 @@ export function sqliteVoteStore(db: Database): VoteStore {
     .pluck();
   // This is one statement, so that a vote cannot be stored after a concurrent reveal.
   const addVote = db.prepare(
-    `INSERT INTO votes SELECT @runId, ${ROUND}, @personId, @turn, @version, @choice, @reason, @blind, @at, 0
+    `INSERT INTO votes SELECT @runId, ${ROUND}, @personId, @turn, @version, @choice, @reason, @blind, @at, 0,
+       @arm, @ratings
      WHERE NOT EXISTS (SELECT 1 FROM reveals WHERE run_id = @runId)
-     ON CONFLICT DO UPDATE SET choice = @choice, reason = @reason, blind = @blind, cast_at = @at`,
+     ON CONFLICT DO UPDATE SET choice = @choice, reason = @reason, blind = @blind, cast_at = @at, ratings = @ratings`,
   );
   const keepAnswers = db.prepare('INSERT INTO voted_answers VALUES (?, ?, ?) ON CONFLICT DO NOTHING');
   const answers = db
     .prepare<[string], [string, string]>('SELECT version, answers FROM voted_answers WHERE run_id = ?')
     .raw();
   const votes = db.prepare<[string], VoteRow>(
-    `SELECT round, turn, version, choice, reason, blind, superseded, ${personJson('person_id')} AS voter
+    `SELECT round, turn, arm, version, choice, ratings, reason, blind, superseded, ${personJson('person_id')} AS voter
      FROM votes WHERE run_id = ? ORDER BY turn, rowid`,
   );
   const round = db.prepare<Run, number>(`SELECT ${ROUND}`).pluck();
@@ -82,14 +84,14 @@ export function sqliteVoteStore(db: Database): VoteStore {
     for (const { turn, version } of turns) show.run(runId, personId, turn, version);
   });
 
-  const cast = db.transaction((...[runId, vote, answers, at]: Parameters<VoteStore['cast']>) => {
-    const { voter, blind, ...rest } = vote;
-    if (addVote.run({ ...rest, runId, personId: voter.id, blind: Number(blind), at }).changes === 0)
-      return false;
-    keepAnswers.run(runId, vote.version, stringifyJson(answers));
+  const cast = db.transaction((...[runId, votes, at]: Parameters<VoteStore['cast']>) => {
+    for (const { voter, blind, ratings, answers, ...rest } of votes) {
+      const columns = { personId: voter.id, blind: Number(blind), ratings: ratings && stringifyJson(ratings) };
+      if (addVote.run({ ...rest, ...columns, runId, at }).changes === 0) return false;
+      keepAnswers.run(runId, rest.version, stringifyJson(answers));
+    }
     return true;
   });
-
   const reveal = db.transaction((...[runs, { by, at }]: Parameters<VoteStore['reveal']>) => {
     for (const { runId, versions } of runs) {
       if (addReveal.run(runId, by.id, at).changes > 0)
@@ -109,7 +111,8 @@ export function sqliteVoteStore(db: Database): VoteStore {
     votes: votes.all(runId).map((row) => ({
       ...row,
       voter: toPerson(row.voter),
-      blind: row.blind === 1,
+      ratings: row.ratings === null ? null : (parseJson(row.ratings) as RoundVote['ratings']),
+blind: row.blind === 1,
       superseded: row.superseded === 1,
     })),
   });
