@@ -10,6 +10,8 @@ interface CompareOptions {
   advisedSession?: string;
   advisedRun?: string;
   onVariant?: boolean;
+  /** Which of several variants the suggestion is for. */
+  arm?: string;
 }
 
 /** Builds the URL of every page. Session ids go in the query, because `..` or `/` in one would break a path. */
@@ -39,7 +41,7 @@ export const links = {
   analysis: (jobId: string) => path`/analyses/${jobId}`,
   compare: (session: string, options?: CompareOptions) => withQuery('/compare', { session, ...options }),
   runs: () => '/runs',
-  run: (runId: string, view?: { turn?: number; comment?: string }) => withQuery(path`/runs/${runId}`, view),
+  run: (runId: string, view?: { turn?: number; comment?: string; arm?: string }) => withQuery(path`/runs/${runId}`, view),
   ballot: (runId: string) => path`/runs/${runId}/vote`,
   datasets: () => '/datasets',
   dataset: (id: string) => path`/datasets/${id}`,

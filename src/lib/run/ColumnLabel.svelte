@@ -1,10 +1,13 @@
 <script lang="ts">
-  import { COLUMN_LABELS, type Column } from './anchors.js';
+  import { armTitle } from '$lib/domain/arms.js';
+  import type { Config } from '$lib/protocol/config.js';
+  import type { Column } from './anchors.js';
 
-  let { column }: { column: Column } = $props();
+  /** `config` tells whether the first variant is one of several, and so has a number. */
+  let { column, config }: { column: Column; config?: Pick<Config, 'variants'> | null } = $props();
 </script>
 
-<span data-tone={column}>{COLUMN_LABELS[column]}</span>
+<span data-tone={column}>{armTitle(config, column)}</span>
 
 <style>
   span {

@@ -66,7 +66,8 @@ export class RunControls {
 
   /** The turn that was just skipped, as long as no arm has been sent a later one. */
   get undoableSkip(): number | null {
-    const { run, arms } = this.#openRun;
+    const { run } = this.#openRun;
+const arms = this.playingArms;
     const turn = run.queue.stagedIndex - 1;
     const isLatest = arms.every((arm) => run.arms[arm]?.turns.length === turn + 1);
     const isSkipped = arms.some((arm) => {
@@ -124,12 +125,17 @@ export class RunControls {
     return isPlaying && queue.stagedIndex < script.length ? queue.stagedIndex : null;
   }
 
-  /** The arms that have not been sent the staged turn. */
+  /** All arms but the variants that the run went on without. */
+get playingArms(): ArmName[] {
+  return this.#openRun.arms.filter((arm) => !this.#openRun.run.arms[arm]?.dropped);
+}
+
+/** The arms that have not been sent the staged turn. */
   get readyArms(): ArmName[] {
     const { stagedTurn } = this;
     return stagedTurn === null
       ? []
-      : this.#openRun.arms.filter((arm) => !this.#openRun.turnOf(arm, stagedTurn));
+      : this.playingArms.filter((arm) => !this.#openRun.turnOf(arm, stagedTurn));
   }
 
   get streamingArms(): ArmName[] {
@@ -147,7 +153,7 @@ export class RunControls {
 
   /** True if the staged turn has not been sent to any arm. */
   get isUnsent(): boolean {
-    return this.stagedTurn !== null && this.readyArms.length === this.#openRun.arms.length;
+    return this.stagedTurn !== null && this.readyArms.length === this.playingArms.length;
   }
 
   get canAddTurn(): boolean {
@@ -188,7 +194,15 @@ export class RunControls {
     );
   }
 
-  retry(arm: ArmName, turn: number): Promise<boolean> {
+  get isAllOnAuto(): boolean {
+  return this.playingArms.every((arm) => this.#openRun.run.arms[arm]?.autoRun);
+}
+
+setAllAuto(enabled: boolean): void {
+  for (const arm of this.playingArms) void this.setAuto(arm, enabled);
+}
+
+retry(arm: ArmName, turn: number): Promise<boolean> {
     this.#openRun.view.tailing = true;
     return this.#command(`retry:${arm}`, () => api.post(this.#openRun.url('/retry'), { arm, turn }));
   }
@@ -197,7 +211,16 @@ export class RunControls {
     return this.#command(`restart:${arm}`, () => api.post(this.#openRun.url('/restart'), { arm }));
   }
 
-  cancel(arm?: ArmName): Promise<boolean> {
+  /** The run cannot do without its control, or its last variant. */
+canDrop(arm: ArmName): boolean {
+  return arm !== 'control' && this.stoppedArms.includes(arm) && this.playingArms.length > 2;
+}
+
+drop(arm: ArmName): Promise<boolean> {
+  return this.#command(`drop:${arm}`, () => api.post(this.#openRun.url('/drop'), { arm }));
+}
+
+cancel(arm?: ArmName): Promise<boolean> {
     return this.#command(`cancel:${arm ?? 'all'}`, () => api.post(this.#openRun.url('/cancel'), { arm }));
   }
 
@@ -237,8 +260,8 @@ export class RunControls {
   }
 
   #armsWhereLastTurn(matches: (turn: ArmTurn) => boolean): ArmName[] {
-    return this.#openRun.arms.filter((arm) => {
-      const last = this.#openRun.run.arms[arm]?.turns.at(-1);
+    return this.playingArms.filter((arm) => {
+ const last = this.#openRun.run.arms[arm]?.turns.at(-1);
       return last !== undefined && matches(last);
     });
   }

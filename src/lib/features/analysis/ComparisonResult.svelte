@@ -6,7 +6,8 @@
     describeAgreement,
     DIFFERENCE_LABELS,
   } from '$lib/domain/analysis-wording.js';
-  import type { ComparisonAnalysis } from '$lib/protocol/analysis.js';
+  import type { PairAnalysis } from '$lib/protocol/analysis.js';
+import type { VariantName } from '$lib/protocol/arm-names.js';
   import type { Preference } from '$lib/protocol/review.js';
   import { PREFERENCE_LABELS } from '$lib/domain/vote-wording.js';
   import Badge from '$lib/ui/Badge.svelte';
@@ -14,7 +15,8 @@
   import Note from '$lib/ui/Note.svelte';
   import SuggestedChange from './SuggestedChange.svelte';
 
-  let { analysis }: { analysis: ComparisonAnalysis } = $props();
+  /** `arm` is given for one of several variants. */
+let { analysis, arm }: { analysis: PairAnalysis; arm?: VariantName } = $props();
   const openRun = getOpenRun();
   const { run } = openRun;
 
@@ -30,14 +32,14 @@
     ...(analysis.agreement ? [['Against the votes', describeAgreement(analysis.agreement)]] : []),
     ['What next', analysis.nextStep],
   ]);
-  const suggestionHref = openRun.may('replay')
+  const suggestionHref = $derived(openRun.may('replay')
     ? links.compare(run.sourceSessionId, {
         ...openRun.scope,
         config: run.configId,
         advisedRun: run.id,
         onVariant: true,
-      })
-    : null;
+arm,
+}) : null);
 </script>
 
 {#snippet winner(verdict: Preference)}

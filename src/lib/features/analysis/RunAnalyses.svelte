@@ -1,6 +1,6 @@
 <script lang="ts">
   import { links } from '$lib/client/links.js';
-  import { COLUMN_LABELS, type Column } from '$lib/run/anchors.js';
+  import type { Column } from '$lib/run/anchors.js';
   import ColumnLabel from '$lib/run/ColumnLabel.svelte';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import type { Finding, SessionAnalysis as Analysis } from '$lib/protocol/analysis.js';
@@ -27,16 +27,17 @@
 
 <section class="card" aria-label="Analysis">
   {#if openRun.hasVariant}<div class="whole"><ComparisonAnalysis /></div>{/if}
-  <div class="columns">
+  <div class={['columns', { wrapped: openRun.showsGrid }]}>
     {#each openRun.columns as column (column)}
       {const sessionId = $derived(sessionOf(column))}
-      <div role="group" aria-label="Analysis of {COLUMN_LABELS[column]}">
+      <div role="group" aria-label="Analysis of {openRun.titleOf(column)}">
         {#if sessionId}
           {const from = $derived({
             ...openRun.scope,
             config: run.configId,
             advisedSession: sessionId,
-            onVariant: column === 'variant',
+            onVariant: column !== 'original' && column !== 'control',
+arm: openRun.hasSeveralVariants ? column : undefined,
           })}
           <SessionAnalysis
             {sessionId}
@@ -49,7 +50,7 @@
             }}
           >
             {#snippet title()}
-              {#if openRun.arms.length > 0}<ColumnLabel {column} />{:else}<h2>Analysis</h2>{/if}
+              {#if openRun.arms.length > 0}<ColumnLabel {column} config={run.config} />{:else}<h2>Analysis</h2>{/if}
             {/snippet}
           </SessionAnalysis>
         {/if}
@@ -77,7 +78,16 @@
       border-left: 1px solid var(--border);
     }
   }
-  @container turns (width < 680px) {
+  .columns.wrapped {
+overflow: clip;
+
+> div {
+border: 0;
+box-shadow: 1px 0 var(--border), 0 1px var(--border), 1px 1px var(--border);
+}
+}
+
+@container turns (width < 680px) {
     .columns {
       display: block;
 

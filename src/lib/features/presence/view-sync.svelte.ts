@@ -21,9 +21,9 @@ function replaceItems<Item>(set: SvelteSet<Item>, items: Item[]): void {
 function restore(
   openRun: OpenRun,
   scroller: HTMLElement,
-  { turn, diff, openTools, openTurns, openTexts = [], panel, scroll }: PresenterView,
+  { turn, diff, variant = null, openTools, openTurns, openTexts = [], panel, scroll }: PresenterView,
 ) {
-  Object.assign(openRun.view, { turn, diff, tailing: false });
+  Object.assign(openRun.view, { turn, diff, variant, tailing: false });
   replaceItems(openRun.view.openTools, openTools);
   if (panel !== undefined) openRun.view.panel = panel;
   replaceItems(openRun.view.openTurns, openTurns);
@@ -48,6 +48,7 @@ export function presentRun(presence: Presence, openRun: OpenRun, scroller: HTMLE
     presence.present({
       turn: view.turn,
       diff: view.diff,
+variant: view.variant,
       panel: view.panel,
       openTools: [...view.openTools],
       openTurns: [...view.openTurns],
@@ -112,7 +113,8 @@ export function followRun(presence: Presence, openRun: OpenRun, scroller: HTMLEl
     track('panel', (panel) => {
       if (hasCaughtUp || !isNarrow()) view.panel = panel ?? null;
     });
-    track('diff', (diff) => (view.diff = diff));
+    track('variant', (variant) => (view.variant = openRun.variants.find((name) => name === variant) ?? null));
+track('diff', (diff) => (view.diff = diff));
     track('openTurns', (turns) => replaceItems(view.openTurns, turns));
     track('scroll', (scroll) => {
       if (performance.now() - openedAt > OPENING_MS) follower.moveTo(scroll);

@@ -16,7 +16,7 @@
   const here = $derived(discussion.index.at(containerAnchor(place)));
   const subject = $derived.by(() => {
     if (!column) return `turn ${openRun.numberOf(turn)}`;
-    return `the ${column}’s ${toolCall === undefined ? 'answer' : `tool call ${toolCall + 1}`} in turn ${openRun.numberOf(turn)}`;
+    return `${openRun.phraseOf(column)}’s ${toolCall === undefined ? 'answer' : `tool call ${toolCall + 1}`} in turn ${openRun.numberOf(turn)}`;
   });
 
   /** Each press moves on to the next thread here. */

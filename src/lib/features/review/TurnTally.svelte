@@ -1,38 +1,54 @@
 <script lang="ts">
-  import { getOpenRun } from '$lib/run/open-run.svelte.js';
+  import AsVariant from '$lib/run/AsVariant.svelte';
+import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import { describeEarlierTally, describeTally } from '$lib/domain/vote-wording.js';
   import Button from '$lib/ui/Button.svelte';
   import Popover from '$lib/ui/Popover.svelte';
   import { getReview } from './review.svelte.js';
   import TallyBar from './votes/TallyBar.svelte';
-  import VoteList from './votes/VoteList.svelte';
+  import VariantTallies from './votes/VariantTallies.svelte';
+import VoteList from './votes/VoteList.svelte';
 
   let { turn }: { turn: number } = $props();
 
   const openRun = getOpenRun();
   const { votes } = getReview();
+  const results = $derived(votes.value?.revealed ? votes.value : null);
+  const arm = $derived(openRun.shownVariant ?? 'variant');
   const current = $derived(
-    votes.value?.revealed ? votes.value.turns.find((each) => each.turn === turn) : null,
+    (results?.variants?.find((each) => each.arm === arm) ?? results)?.turns.find((each) => each.turn === turn),
   );
-  const earlier = $derived(votes.value?.earlier?.[0]);
+  const earlier = $derived(votes.value?.earlier?.find((each) => (each.arm ?? arm) === arm));
   const result = $derived(current ?? earlier?.turns.findLast((each) => each.turn === turn));
   const summary = $derived.by(() => {
     if (!result) return '';
-    return current
-      ? describeTally(current.tally)
-      : describeEarlierTally({ ...earlier!, tally: result.tally });
+    return current ? describeTally(current.tally) : describeEarlierTally({ ...earlier!, tally: result.tally });
   });
+  const byVariant = $derived(
+    (results?.variants ?? []).flatMap(({ arm, label, turns }) =>
+      turns.filter((each) => each.turn === turn).map(({ tally }) => ({ arm, label, tally })),
+    ),
+  );
 </script>
 
-{#if result}
+{#if openRun.showsGrid && byVariant.length > 0}
+  <Popover align="end">
+    {#snippet trigger(props)}
+      <Button variant="ghost" size="sm" aria-label="Votes on turn {openRun.numberOf(turn)}" {...props}>Votes</Button>
+    {/snippet}
+    <div class="votes">
+      <VariantTallies variants={byVariant} chosen={null} onchoose={(chosen) => openRun.showVariant(chosen)} />
+    </div>
+  </Popover>
+{:else if result && !openRun.showsGrid}
   <Popover align="end">
     {#snippet trigger(props)}
       <Button variant="ghost" size="sm" label="Votes on turn {openRun.numberOf(turn)}: {summary}" {...props}>
-        <span class="bar"><TallyBar tally={result.tally} /></span>
+        <span class="bar"><AsVariant {arm}><TallyBar tally={result.tally} /></AsVariant></span>
         <span class="wide-only">{summary}</span>
       </Button>
     {/snippet}
-    <div class="votes"><VoteList votes={result.votes} /></div>
+    <div class="votes"><AsVariant {arm}><VoteList votes={result.votes} /></AsVariant></div>
   </Popover>
 {/if}
 

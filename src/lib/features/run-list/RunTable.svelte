@@ -2,14 +2,14 @@
   import GitFork from '@lucide/svelte/icons/git-fork';
   import Split from '@lucide/svelte/icons/split';
   import { links } from '$lib/client/links.js';
-  import { describeScope, turnNumber } from '$lib/domain/format.js';
+  import { describeScope, formatShareDelta, turnNumber } from '$lib/domain/format.js';
   import type { RunSummary } from '$lib/protocol/run.js';
   import Badge from '$lib/ui/Badge.svelte';
   import ModelName from '$lib/ui/ModelName.svelte';
   import RelativeTime from '$lib/ui/RelativeTime.svelte';
   import Delta from '$lib/run/Delta.svelte';
   import { DIMENSION_LABELS } from '$lib/features/config-form/draft.js';
-  import { differenceOf, MEASURE_KINDS } from '$lib/domain/measure-kinds.js';
+  import { differenceOf, MEASURE_KINDS, type MeasureKind } from '$lib/domain/measure-kinds.js';
   import RunStatusBadge from '$lib/run/RunStatusBadge.svelte';
 
   const KINDS = MEASURE_KINDS.filter(({ key }) => key !== 'timeToFirstTokenMs' && key !== 'toolCallCount');
@@ -22,6 +22,12 @@
     [run.variantModel, run.variantSessionId, run.variantMetrics, run.variantResponse].every(
       (it) => it === null,
     );
+
+function rangeOf(kind: MeasureKind, { variants = [], controlMetrics }: RunSummary): string {
+  const shares = variants.flatMap(({ metrics }) => differenceOf(kind, controlMetrics, metrics)?.share ?? []);
+  if (shares.length === 0) return 'unknown';
+  return [...new Set([Math.min(...shares), Math.max(...shares)].map(formatShareDelta))].join(' to ');
+}
 </script>
 
 {#snippet change(run: RunSummary)}
@@ -29,7 +35,8 @@
     {#if describeScope(run)}<Badge>{describeScope(run)}</Badge>{/if}
     {#if playedAlone(run)}<Badge tone="control">Control alone</Badge>{/if}
     {#if run.changesCode}<Badge tone="variant">Code</Badge>{/if}
-    {#each run.dimensions as dimension (dimension)}<Badge tone="variant">
+    {#if run.variants}<Badge tone="variant">{run.variants.length} variants</Badge>{/if}
+{#each run.variants ? [] : run.dimensions as dimension (dimension)}<Badge tone="variant">
         {DIMENSION_LABELS[dimension]}
       </Badge>{/each}
     {#if run.firstDriftTurn !== null}
@@ -40,7 +47,7 @@
   </div>
   <div class="row small muted">
     <ModelName model={run.controlModel} />
-    {#if run.variantModel && run.variantModel !== run.controlModel}→ <ModelName
+    {#if !run.variants && run.variantModel && run.variantModel !== run.controlModel}→ <ModelName
         model={run.variantModel}
       />{/if}
   </div>
@@ -83,7 +90,9 @@
           {#each KINDS as kind (kind.key)}
             {const difference = $derived(differenceOf(kind, run.controlMetrics, run.variantMetrics))}
             <td class="measure num">
-              {#if run.status === 'completed' && run.kind === 'comparison' && !playedAlone(run)}
+              {#if run.status === 'completed' && run.variants}
+<span class="small muted" title="The lowest and highest of the variants">{rangeOf(kind, run)}</span>
+{:else if run.status === 'completed' && run.kind === 'comparison' && !playedAlone(run)}
                 {#if difference}<Delta {kind} {difference} as="share" />{:else}<span class="muted small">
                     unknown
                   </span>{/if}
@@ -128,7 +137,11 @@
   .measure {
     width: 82px;
   }
-  .created {
+  .measure .small {
+white-space: normal;
+}
+
+.created {
     width: 110px;
   }
   @media (max-width: 1000px) {

@@ -10,7 +10,8 @@
 
   /** A line in an arm's header: what the arm changes, and how its requests differ from the recording. */
   let { arm }: { arm: ArmName } = $props();
-  const { run } = getOpenRun();
+  const openRun = getOpenRun();
+const { run } = openRun;
   const summaries = $derived(summariseArm(run, arm));
   // Several changes do not fit on one line, so list only their kinds.
   const headline = $derived.by(() => {
@@ -28,7 +29,7 @@
 <Popover>
   {#snippet trigger(props)}
     <button type="button" class="row grow small" {...props}>
-      <span class="sr-only">What the {arm} changes:</span>
+      <span class="sr-only">What {openRun.phraseOf(arm)} changes:</span>
       <span class="truncate" dir="auto">{headline}</span>
       {#if count > 0}
         <Badge title={DIFFERENCES_HEADING}>{count} <span class="word">not as recorded</span></Badge>

@@ -45,9 +45,9 @@
 {/snippet}
 
 <div class="setups small">
-  {#each openRun.arms as arm (arm)}
-    <div class="stack" role="group" aria-label="What the {arm} uses">
-      <ColumnLabel column={arm} />
+  {#each openRun.shownArms as arm (arm)}
+    <div class="stack" role="group" aria-label="What {openRun.phraseOf(arm)} uses">
+      <ColumnLabel column={arm} {config} />
       {#if setups[arm]}{@render facts(setups[arm])}{/if}
     </div>
   {/each}

@@ -19,16 +19,16 @@
     <div class="row small muted"><ModelName model={run.originalModel} /></div>
     {#if openRun.arms.length}<div class="change row small muted">{describeScope(run) ?? ''}</div>{/if}
   </div>
-  {#each openRun.arms as arm (arm)}
+  {#each openRun.shownArms as arm (arm)}
     <div class="head" data-tone={arm}>
       <div class="row">
-        <ColumnLabel column={arm} />
+        <ColumnLabel column={arm} config={run.config} />
         <OverrideStatus reports={run.arms[arm]?.overrides ?? []} />
         {#if controls.stagedTurn !== null}
           <span class="auto small">
             <Switch
               label="Auto"
-              name="Auto-run {arm}"
+              name="Auto-run {openRun.nameOf(arm)}"
               tone={arm}
               checked={run.arms[arm]?.autoRun}
               disabled={!controls.canDrive}
@@ -47,7 +47,7 @@
   .heads {
     position: sticky;
     z-index: 3;
-    top: 0;
+    top: var(--picker-height);
     display: grid;
     grid-template-columns: var(--columns);
     height: var(--heads-height);
@@ -86,7 +86,7 @@
       position: static;
 
       + :global(ol) {
-        --heads-cover: 0px;
+        --heads-cover: var(--picker-height);
       }
     }
     .head {

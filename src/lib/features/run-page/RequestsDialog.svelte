@@ -3,19 +3,20 @@
   import { api } from '$lib/client/api.js';
   import { Resource } from '$lib/client/resource.svelte.js';
   import { stringifyJson } from '$lib/domain/json.js';
-  import type { ArmName, ProviderRequest } from '$lib/protocol/run.js';
+  import type { ArmName, PairSide, ProviderRequest } from '$lib/protocol/run.js';
   import CodeBlock from '$lib/ui/CodeBlock.svelte';
   import Dialog from '$lib/ui/Dialog.svelte';
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
   import Segmented from '$lib/ui/Segmented.svelte';
   import Spinner from '$lib/ui/Spinner.svelte';
-  import { COLUMN_LABELS } from '$lib/run/anchors.js';
+  import VariantPicker from '$lib/run/VariantPicker.svelte';
   import TextDiff from '$lib/ui/diff/TextDiff.svelte';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
 
   let { turn, arm, onclose }: { turn: number; arm: ArmName; onclose: () => void } = $props();
   const openRun = getOpenRun();
-  let shown = $state<ArmName | 'diff'>(untrack(() => arm));
+  let shown = $state<PairSide | 'diff'>(untrack(() => (arm === 'control' ? arm : 'variant')));
+let compared = $state(untrack(() => (arm === 'control' ? (openRun.shownVariant ?? 'variant') : arm)));
   let call = $state(0);
 
   const requests = new Resource(async (signal) => {
@@ -24,7 +25,7 @@
       const url = openRun.url('/requests');
       return (await api.get(url, { arm, turn }, signal)).requests;
     }
-    const [control, variant] = await Promise.all([read('control'), read('variant')]);
+    const [control, variant] = await Promise.all([read('control'), read(compared)]);
     return { control, variant };
   });
 
@@ -40,12 +41,13 @@
   description="What each arm sent to its provider, without the headers."
   {onclose}
 >
-  <div class="row wrap">
+  {#if openRun.hasSeveralVariants}<VariantPicker config={openRun.run.config!} value={compared} onchange={(variant) => (compared = variant)} />{/if}
+<div class="row wrap">
     <Segmented
       label="Show"
       options={[
-        ...openRun.arms.map((value) => ({ value, label: COLUMN_LABELS[value] })),
-        ...(openRun.hasVariant ? [{ value: 'diff' as const, label: 'Difference' }] : []),
+        { value: 'control' as const, label: 'Control' },
+...(openRun.hasVariant ? [{ value: 'variant' as const, label: openRun.titleOf(compared) }, { value: 'diff' as const, label: 'Difference' }] : []),
       ]}
       bind:value={shown}
     />
@@ -59,7 +61,7 @@
   </div>
   {#if requests.error}
     <ErrorNote error={requests.error} onretry={() => requests.refresh()} />
-  {:else if !requests.value}
+  {:else if !requests.value || requests.loading}
     <Spinner label="Loading the requests" />
   {:else if shown !== 'diff'}
     {const request = $derived(requests.value[shown][call])}

@@ -21,9 +21,9 @@
         label: 'Open the original session',
         href: links.session(run.sourceSessionId, run.firstTurn || undefined),
       },
-      ...openRun.arms.flatMap((arm) => {
+      ...openRun.shownArms.flatMap((arm) => {
         const sessionId = run.arms[arm]?.sessionId;
-        return sessionId ? { label: `Open the ${arm}’s session`, href: links.session(sessionId) } : [];
+        return sessionId ? { label: `Open ${openRun.phraseOf(arm)}’s session`, href: links.session(sessionId) } : [];
       }),
     ];
     if (!openRun.may('replay')) return sessions;

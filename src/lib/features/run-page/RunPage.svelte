@@ -2,7 +2,8 @@
   import { onMount, untrack } from 'svelte';
   import { draftsOn } from '$lib/client/drafts.svelte.js';
   import { links } from '$lib/client/links.js';
-  import RunAnalyses from '$lib/features/analysis/RunAnalyses.svelte';
+  import { variantsDifferingAt } from '$lib/domain/run-totals.js';
+import RunAnalyses from '$lib/features/analysis/RunAnalyses.svelte';
   import { provideRunNotes } from '$lib/features/notes/run-notes.js';
   import RunBanners from '$lib/features/presence/RunBanners.svelte';
   import FollowingFrame from '$lib/features/presence/FollowingFrame.svelte';
@@ -26,6 +27,7 @@
   import TurnDialogs from './TurnDialogs.svelte';
   import JumpToNewest from './turns/JumpToNewest.svelte';
   import TurnList from './turns/TurnList.svelte';
+import VariantBar from './VariantBar.svelte';
 
   /** From this width the panel fits beside three readable columns, so it starts open. */
   const WIDE_PX = 1360;
@@ -47,6 +49,11 @@
   });
   $effect(() => void (openRun.me = actor));
   syncViewWithUrl(openRun);
+// A word diff is between two answers, so switching it on narrows the grid to a variant that differs.
+$effect(() => {
+  if (!openRun.view.diff || !openRun.showsGrid) return;
+  untrack(() => openRun.showVariant(variantsDifferingAt(openRun.run, openRun.view.turn)[0] ?? 'variant'));
+});
   useRunShortcuts(openRun, controls);
 </script>
 
@@ -59,9 +66,10 @@
   <div class="body">
     <div class={['stage', { large: openRun.view.large }]}>
       <section class="scroller" aria-label="Conversation" tabindex="-1" bind:this={openRun.scroller}>
-        <div class={['content', { single: !isComparison }]} style:--count={openRun.columns.length}>
+        <div class={['content', { single: !isComparison, several: openRun.hasSeveralVariants, grid: openRun.showsGrid }]} style:--count={openRun.columns.length}>
           {#if isComparison}<RunIntro />{/if}
-          <ColumnHeaders />
+          {#if openRun.hasSeveralVariants}<VariantBar />{/if}
+{#if !openRun.showsGrid}<ColumnHeaders />{/if}
           <TurnList />
           {#if !isComparison || openRun.run.status !== 'pending'}<RunAnalyses />{/if}
           <AnnotationLayer />
@@ -119,14 +127,24 @@
   .content {
     --columns: repeat(var(--count), minmax(0, 1fr));
     --heads-height: calc(var(--text-md) * 5.9);
-    --heads-cover: var(--heads-height);
+    --picker-height: 0px;
+--heads-cover: calc(var(--picker-height) + var(--heads-height));
     position: relative;
     max-width: 1900px;
     margin-inline: auto;
     padding-bottom: var(--space-5);
     container: turns / inline-size;
   }
-  .single {
+  .several {
+--picker-height: calc(var(--text-md) * 3.5);
+}
+
+.grid {
+--columns: repeat(auto-fill, minmax(min(19em, 100%), 1fr));
+--heads-height: 0px;
+}
+
+.single {
     --heads-height: calc(var(--text-md) * 4.2);
     max-width: 880px;
   }

@@ -1,6 +1,8 @@
 <script lang="ts">
   import { formatTurns } from '$lib/domain/format.js';
-  import type { ArmSetup } from '$lib/protocol/run.js';
+  import type { VariantName } from '$lib/protocol/arm-names.js';
+import AsVariant from '$lib/run/AsVariant.svelte';
+import type { ArmSetup } from '$lib/protocol/run.js';
   import { CHANGE_LABELS, changesBetween, type Change } from '$lib/domain/setup-changes.js';
   import Badge from '$lib/ui/Badge.svelte';
   import ShowMore from '$lib/ui/ShowMore.svelte';
@@ -8,7 +10,7 @@
   import TextDiff from '$lib/ui/diff/TextDiff.svelte';
 
   /** Entries for a description list: how the variant differs from the control. */
-  let { control, variant }: { control: ArmSetup; variant: ArmSetup } = $props();
+  let { control, variant, arm }: { control: ArmSetup; variant: ArmSetup; arm: VariantName } = $props();
 
   const setupChanges = $derived(changesBetween(control, variant));
   const declaredChanges = $derived(variant.changes);
@@ -26,11 +28,11 @@
   <dt>{label}</dt>
   <dd>
     {#if kind === 'text'}
-      <ShowMore height={150}><TextDiff {before} {after} label="{label} changes" context={0} /></ShowMore>
+      <ShowMore height={150}><AsVariant {arm}><TextDiff {before} {after} label="{label} changes" context={0} /></AsVariant></ShowMore>
     {:else}
       {#if before}<span data-tone="control">{before}</span>{/if}
       {#if before && after}<span class="muted">{kind === 'value' ? '→' : '·'}</span>{/if}
-      {#if after}<span data-tone="variant">{after}</span>{/if}
+      {#if after}<span data-tone={arm}>{after}</span>{/if}
     {/if}
   </dd>
 {/snippet}
@@ -46,13 +48,13 @@
     {#if values}
       <span data-tone="control">{values.before}</span>
       <span class="muted">→</span>
-      <span data-tone="variant">{values.after}</span>
+      <span data-tone={arm}>{values.after}</span>
     {:else if isEdit && after !== undefined}
       <ShowMore height={150}>
-        <EditText before={before ?? ''} {after} label="{CHANGE_LABELS[kind]} changes" />
+        <AsVariant {arm}><EditText before={before ?? ''} {after} label="{CHANGE_LABELS[kind]} changes" /></AsVariant>
       </ShowMore>
     {:else}
-      <span data-tone="variant">{summary}</span>
+      <span data-tone={arm}>{summary}</span>
     {/if}
     {#if !applies}
       <Badge tone="warning">Changes nothing in this session</Badge>

@@ -5,7 +5,7 @@ import type { RunControls } from '$lib/run/controls.svelte.js';
 import type { Panel, OpenRun } from '$lib/run/open-run.svelte.js';
 import { jumpToNewest } from './turns/auto-scroll.js';
 
-function toggleToolCalls({ run, view, arms }: OpenRun): void {
+function toggleToolCalls({ run, view, shownArms: arms }: OpenRun): void {
   const { turn, openTools } = view;
   const calls = [
     ...(run.original[turn]?.toolCalls ?? []).map((_, index) => anchors.tool(turn, 'original', index)),
@@ -19,6 +19,12 @@ function toggleToolCalls({ run, view, arms }: OpenRun): void {
     if (areOpen) openTools.delete(anchor);
     else openTools.add(anchor);
   }
+}
+
+/** Goes round the variants, and the view of them all. */
+function stepVariant(openRun: OpenRun, by: number): void {
+  const views = [null, ...openRun.variants];
+  openRun.showVariant(views.at((views.indexOf(openRun.view.variant) + by) % views.length) ?? null);
 }
 
 function readingKeys(openRun: OpenRun, controls: RunControls): Shortcut[] {
@@ -37,7 +43,9 @@ function readingKeys(openRun: OpenRun, controls: RunControls): Shortcut[] {
         openRun.goToTurn(turns.find((turn) => turn > view.turn) ?? turns[0] ?? view.turn);
       },
     },
-    { keys: 'G', label: 'Follow the newest turn', when: isComparison, run: () => jumpToNewest(openRun) },
+    { keys: ']', label: 'Next variant', when: () => openRun.hasSeveralVariants, run: () => stepVariant(openRun, 1) },
+{ keys: '[', label: 'Previous variant', when: () => openRun.hasSeveralVariants, run: () => stepVariant(openRun, -1) },
+{ keys: 'G', label: 'Follow the newest turn', when: isComparison, run: () => jumpToNewest(openRun) },
     { keys: 't', label: 'Open or fold the turn’s tool calls', run: () => toggleToolCalls(openRun) },
     { keys: 'd', label: 'Word diff', when: () => openRun.hasVariant, run: () => (view.diff = !view.diff) },
     { keys: 'T', label: 'Totals and chart', run: toggle('summary') },
@@ -52,8 +60,8 @@ function readingKeys(openRun: OpenRun, controls: RunControls): Shortcut[] {
   ];
 }
 
-function drivingKeys({ run, arms }: OpenRun, controls: RunControls): Shortcut[] {
-  const allOnAuto = () => arms.every((arm) => run.arms[arm]?.autoRun);
+function drivingKeys(openRun: OpenRun, controls: RunControls): Shortcut[] {
+const { run, arms } = openRun;
   const keys: Required<Omit<Shortcut, 'once'>>[] = [
     { keys: 's', label: 'Start', when: () => run.status === 'pending', run: () => controls.start() },
     {
@@ -64,18 +72,15 @@ function drivingKeys({ run, arms }: OpenRun, controls: RunControls): Shortcut[] 
     },
     ...arms.map((arm, index) => ({
       keys: String(index + 1),
-      label: `Send to ${arm}`,
+      label: `Send to ${openRun.nameOf(arm)}`,
       when: () => controls.readyArms.includes(arm),
       run: () => controls.send([arm]),
     })),
     {
       keys: 'a',
-      label: 'Auto-run both arms, or stop that',
+      label: `Auto-run ${openRun.hasSeveralVariants ? 'all' : 'both'} arms, or stop that`,
       when: () => controls.stagedTurn !== null,
-      run: () => {
-        const enabled = !allOnAuto();
-        for (const arm of arms) void controls.setAuto(arm, enabled);
-      },
+      run: () => controls.setAllAuto(!controls.isAllOnAuto),
     },
     {
       keys: 'e',

@@ -1,16 +1,26 @@
 import { onMount } from 'svelte';
 import { afterNavigate, replaceState } from '$app/navigation';
 import { page } from '$app/state';
+import type { VariantName } from '$lib/protocol/arm-names.js';
 import type { OpenRun } from '$lib/run/open-run.svelte.js';
 import { jumpToNewest } from './turns/auto-scroll.js';
 
 // Browsers limit how often the URL may be rewritten.
 const DEBOUNCE_MS = 150;
 
+/** A phone stacks the answers, and ten of them would make every turn a long scroll, so it starts with one variant. */
+const isPhone = () => matchMedia('(max-width: 720px)').matches;
+
+function variantIn(query: URLSearchParams, { variants }: OpenRun): VariantName | null {
+  const arm = query.get('arm');
+  return variants.find((name) => name === arm) ?? (arm !== 'all' && isPhone() ? 'variant' : null);
+}
+
 function readUrl(openRun: OpenRun): void {
   const query = new URLSearchParams(location.search);
   const turn = query.get('turn') ?? '';
-  openRun.view.diff = query.get('diff') === '1';
+  if (openRun.hasSeveralVariants) openRun.view.variant = variantIn(query, openRun);
+openRun.view.diff = query.get('diff') === '1';
   if (/^\d+$/.test(turn)) openRun.goToTurn(Number(turn));
   else if (query.has('comment') || openRun.run.kind === 'review') return;
   else if (openRun.run.status === 'pending') openRun.view.tailing = true;
@@ -26,16 +36,17 @@ function writeUrl(view: Record<string, string | null>): void {
   if (url.href !== location.href) replaceState(url, page.state);
 }
 
-/** Syncs the current turn and the diff switch with the URL in both directions, so that any view can be linked. */
+/** Syncs the current turn, the variant and the diff switch with the URL in both directions, so that any view can be linked. */
 export function syncViewWithUrl(openRun: OpenRun): void {
   onMount(() => readUrl(openRun));
   afterNavigate(() => readUrl(openRun));
 
   $effect(() => {
-    const { turn, diff, tailing } = openRun.view;
+    const { turn, diff, variant, tailing } = openRun.view;
     // Leave the turn out while auto-scrolling, so that a reload keeps following the stream.
     const follows = tailing && openRun.run.status !== 'completed';
-    const view = { turn: follows || turn === 0 ? null : String(turn), diff: diff ? '1' : null };
+    const arm = variant ?? (openRun.hasSeveralVariants && isPhone() ? 'all' : null);
+const view = { arm, turn: follows || turn === 0 ? null : String(turn), diff: diff ? '1' : null };
     const timer = setTimeout(() => writeUrl(view), DEBOUNCE_MS);
     return () => clearTimeout(timer);
   });

@@ -117,8 +117,8 @@
         earlier={poll.turns.filter(({ turn }) => turn < pair.turn)}
         {vote}
         numberOf={(turn) => poll.numberOf(turn)}
-        oncast={(side, reason) => queue.cast(side, reason)}
-        onreason={(reason) => vote && poll.cast(pair, vote.choice, reason)}
+        oncast={(verdict, reason) => queue.cast(verdict, reason)}
+        onreason={(reason) => vote && poll.cast(pair, vote, reason)}
       />
     </div>
   {:else if queue.dealt.value && review.progress && items.length === 0}

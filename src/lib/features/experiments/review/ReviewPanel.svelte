@@ -2,14 +2,17 @@
   import Vote from '@lucide/svelte/icons/vote';
   import { goto } from '$app/navigation';
   import { links } from '$lib/client/links.js';
-  import Button from '$lib/ui/Button.svelte';
+  import type { VariantName } from '$lib/protocol/arm-names.js';
+import Button from '$lib/ui/Button.svelte';
   import { useShortcuts } from '$lib/ui/shortcuts.svelte.js';
   import { getOpenReview } from './open-review.svelte.js';
   import ReviewControls from './ReviewControls.svelte';
   import TeamProgress from './TeamProgress.svelte';
   import Verdicts from './Verdicts.svelte';
 
-  const review = getOpenReview();
+  let { shownArm }: { shownArm: VariantName } = $props();
+
+const review = getOpenReview();
   const href = links.experimentReview(review.id);
   const isOpen = $derived(!review.revealed || Boolean(review.progress?.openCount));
   const mayVote = $derived(review.can('vote') && isOpen);
@@ -31,7 +34,7 @@
     </div>
     {#if mayVote}<Button icon={Vote} {href}>Review the turns</Button>{/if}
   </div>
-  {#if review.revealed}<Verdicts />{/if}
+  {#if review.revealed}<Verdicts {shownArm} />{/if}
   {#if review.progress}
     {#if review.revealed}<h3 class="eyebrow">Turnout</h3>{/if}
     <TeamProgress progress={review.progress} />

@@ -17,7 +17,11 @@
     PREFERENCE_LABELS,
   } from '$lib/domain/vote-wording.js';
   import TallyBar from '$lib/features/review/votes/TallyBar.svelte';
-  import Badge from '$lib/ui/Badge.svelte';
+  import VariantTallies from '$lib/features/review/votes/VariantTallies.svelte';
+import type { VariantName } from '$lib/protocol/arm-names.js';
+import AsVariant from '$lib/run/AsVariant.svelte';
+import { chooseVariant } from '$lib/run/chosen-variant.js';
+import Badge from '$lib/ui/Badge.svelte';
   import Button from '$lib/ui/Button.svelte';
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
   import { formatCount, formatShare, plural } from '$lib/ui/format.js';
@@ -29,14 +33,19 @@
 
   const PAGE_SIZE = 20;
 
-  const review = getOpenReview();
+  /** Of several variants, the one whose verdicts are shown in full. */
+let { shownArm }: { shownArm: VariantName } = $props();
+
+const review = getOpenReview();
   const me = getMe();
   const { id } = review;
   const votes = new Resource((signal) => api.get(apiUrl('/api/experiments/:id/votes', { id }), {}, signal));
   votes.refreshOn('experiments', (notice) => notice.id === id);
   $effect(() => void (review.progress && untrack(() => votes.refresh())));
 
-  const results = $derived(votes.value?.revealed ? votes.value : null);
+  const whole = $derived(votes.value?.revealed ? votes.value : null);
+const arm = $derived(whole?.variants ? shownArm : undefined);
+const results = $derived(whole && { ...whole, ...whole.variants?.find((variant) => variant.arm === arm) });
   const sources = $derived(VERDICT_SOURCES.filter((source) => results?.verdicts[source]));
   let shown = $state(PAGE_SIZE);
 
@@ -46,7 +55,16 @@
 <ErrorNote error={votes.error} onretry={() => votes.refresh()} />
 {#if results}
   {const { verdicts, judging, agreement, disagreements } = $derived(results)}
-  <div class="verdicts">
+  {#if results.variants}
+<VariantTallies variants={results.variants} chosen={shownArm} onchoose={chooseVariant}>
+{#snippet children(name)}
+{const badge = $derived(verdictBadge(results.variants!.find((variant) => variant.arm === name)!))}
+<span class="people"><Badge tone={badge.tone}>{badge.label}</Badge></span>
+{/snippet}
+</VariantTallies>
+{/if}
+<AsVariant arm={arm ?? 'variant'}>
+<div class="verdicts">
     {#each VERDICT_SOURCES as source (source)}
       {const verdict = $derived(verdicts[source])}
       <div class="verdict stack" role="group" aria-label={SOURCE_LABELS[source]}>
@@ -78,7 +96,7 @@
                 Ask the judge about {plural(judging.remaining, 'run')}
               </Button>
             </div>
-            <p class="small muted">Up to two model calls a run, which no cost cap counts.</p>
+            <p class="small muted">Up to two model calls {arm ? 'for each variant of ' : ''}a run, which no cost cap counts.</p>
           {/if}
         {/if}
       </div>
@@ -114,7 +132,7 @@
         {#each disagreements.slice(0, shown) as found (found.sessionId)}
           <tr>
             <th scope="row" class="truncate">
-              <a class="link" dir="auto" href={links.run(found.runId, { turn: found.turn ?? undefined })}>
+              <a class="link" dir="auto" href={links.run(found.runId, { turn: found.turn ?? undefined, arm })}>
                 {found.firstUserMessage || found.sessionId}
               </a>
             </th>
@@ -136,6 +154,7 @@
       </div>
     {/if}
   {/if}
+</AsVariant>
 {:else if !votes.error}
   <Spinner label="Loading the verdicts" />
 {/if}
@@ -146,7 +165,11 @@
     grid-template-columns: repeat(auto-fit, minmax(min(240px, 100%), 1fr));
     gap: var(--space-3);
   }
-  .verdict {
+  .people {
+flex: 0 0 7.5em;
+}
+
+.verdict {
     --gap: var(--space-2);
     padding: var(--space-3);
     border: 1px solid var(--border);

@@ -2,9 +2,9 @@ import { onDestroy, untrack } from 'svelte';
 import { SvelteMap, SvelteSet } from 'svelte/reactivity';
 import { api, apiUrl } from '$lib/client/api.js';
 import { Resource } from '$lib/client/resource.svelte.js';
-import { Poll } from '$lib/features/review/votes/poll.svelte.js';
+import { Poll, type Verdict } from '$lib/features/review/votes/poll.svelte.js';
 import type { QueueItem, TurnRef } from '$lib/protocol/experiment-review.js';
-import type { BallotTurn, Side } from '$lib/protocol/review.js';
+import type { BallotTurn } from '$lib/protocol/review.js';
 import type { OpenReview } from './open-review.svelte.js';
 
 const keyOf = ({ runId, turn }: TurnRef) => `${runId}/${turn}`;
@@ -111,11 +111,11 @@ export class TurnQueue {
   }
 
   /** Votes on the pair that is shown, and moves on at once. A vote that fails puts its turn back in the queue. */
-  async cast(side: Side, reason: string): Promise<void> {
+  async cast(verdict: Verdict, reason: string): Promise<void> {
     const { shown } = this;
     if (!shown || this.isMoving)
       throw new Error('That vote was not counted, because the next turn is still loading.');
-    const sent = shown.poll.cast(shown.pair, side, reason);
+    const sent = shown.poll.cast(shown.pair, verdict, reason);
     this.#voted.add(keyOf(shown));
     this.skipToUnvoted();
     this.sending++;

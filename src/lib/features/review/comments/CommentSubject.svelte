@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { COLUMN_LABELS } from '$lib/run/anchors.js';
+  
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import type { CommentAnchor } from '$lib/protocol/review.js';
   import { isOutdated, toolNameAt } from '$lib/domain/comment-threads.js';
@@ -14,7 +14,7 @@
 <span class="subject">
   <span class="row wrap small">
     <strong>Turn {openRun.numberOf(anchor.turn)}</strong>
-    {#if anchor.arm}<Badge tone={anchor.arm} dot>{COLUMN_LABELS[anchor.arm]}</Badge>{/if}
+    {#if anchor.arm}<Badge tone={anchor.arm} dot>{openRun.titleOf(anchor.arm)}</Badge>{/if}
     {#if tool}<span class="mono truncate">{tool}</span>{/if}
     {#if isOutdated(openRun.run, anchor)}
       <Badge tone="warning" title="This turn was retried after the comment was written">

@@ -54,14 +54,15 @@ export function locateRange(openRun: OpenRun, anchor: CommentAnchor): Range | nu
 }
 
 export async function scrollToAnchor(openRun: OpenRun, anchor: CommentAnchor): Promise<void> {
-  // Wait a few frames: a row that was far off screen is rendered only after it has been scrolled to.
+  openRun.bringIntoView(anchor.arm);
+// Wait a few frames: a row that was far off screen is rendered only after it has been scrolled to.
   for (let frames = 0; frames < 3; frames++) await new Promise(requestAnimationFrame);
   const target = locateRange(openRun, anchor)?.startContainer.parentElement;
   if (target) target.scrollIntoView({ block: 'nearest' });
   else if (anchor.arm) openRun.find(containerAnchor(anchor))?.scrollIntoView({ block: 'nearest' });
 }
 
-const SELECTABLE = /^(\d+):(?:user|(original|control|variant)(?::((text|tool):(\d+)))?)$/;
+const SELECTABLE = /^(\d+):(?:user|(original|control|variant\d?)(?::((text|tool):(\d+)))?)$/;
 
 /** Converts a selection to a comment anchor. A selection that spans blocks is cut at the end of the first. */
 export function anchorOfSelection(openRun: OpenRun, selected: Range): Omit<CommentAnchor, 'attempt'> | null {

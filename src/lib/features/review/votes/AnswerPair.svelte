@@ -3,9 +3,9 @@
   import { stringifyJson } from '$lib/domain/json.js';
   import type { BallotCall, BallotTurn, Side } from '$lib/protocol/review.js';
   import Badge from '$lib/ui/Badge.svelte';
-  import ShowMore from '$lib/ui/ShowMore.svelte';
-  import { plural } from '$lib/ui/format.js';
+  
   import BallotAnswer from './BallotAnswer.svelte';
+import BallotQuestion from './BallotQuestion.svelte';
 
   const SIDES = [
     { side: 'left', label: 'Left' },
@@ -34,21 +34,7 @@
 </script>
 
 {#key current.version}
-  <div class="question stack">
-    {#if earlier.length > 0}
-      <details class="small">
-        <summary class="muted">{plural(earlier.length, 'earlier message')} from the user</summary>
-        <ol>
-          {#each earlier as { turn, userInput } (turn)}
-            <li class="plain-text" value={numberOf(turn)} dir="auto">{userInput}</li>
-          {/each}
-        </ol>
-      </details>
-    {/if}
-    <h2 class="eyebrow">Turn {numberOf(current.turn)}: the user said</h2>
-    <ShowMore height={160}><p class="plain-text" dir="auto">{current.userInput}</p></ShowMore>
-  </div>
-
+<BallotQuestion {current} {earlier} {numberOf} />
   {#if sameness}<p class="muted">{sameness}</p>{/if}
   <div class="answers">
     {#each SIDES as { side, label } (side)}
@@ -64,21 +50,6 @@
 {/key}
 
 <style>
-  .question {
-    --gap: var(--space-1);
-    padding: var(--space-3) var(--space-4);
-    border-radius: var(--radius-lg);
-    background: var(--surface-3);
-    font-size: var(--text-lg);
-  }
-  summary {
-    padding-block: 3px;
-    cursor: pointer;
-  }
-  ol {
-    margin: var(--space-1) 0 var(--space-2);
-    color: var(--text-2);
-  }
   .answers {
     display: grid;
     grid-template-columns: repeat(2, minmax(0, 1fr));

@@ -1,14 +1,18 @@
 <script lang="ts">
-  import { Drafts } from '$lib/client/drafts.svelte.js';
+  import { SvelteMap } from 'svelte/reactivity';
+import { Drafts } from '$lib/client/drafts.svelte.js';
   import { getMe } from '$lib/client/me.svelte.js';
   import { MAX_REASON_LENGTH } from '$lib/protocol/review-rules.js';
-  import type { BallotTurn, OwnVote, Side } from '$lib/protocol/review.js';
+  import type { BallotTurn, Side } from '$lib/protocol/review.js';
   import Button from '$lib/ui/Button.svelte';
   import Kbd from '$lib/ui/Kbd.svelte';
   import { useShortcuts } from '$lib/ui/shortcuts.svelte.js';
   import { singleClick } from '$lib/ui/single-click.js';
   import { toastError } from '$lib/ui/toast.svelte.js';
   import AnswerPair from './AnswerPair.svelte';
+import BallotQuestion from './BallotQuestion.svelte';
+import type { CastVote, Verdict } from './poll.svelte.js';
+import RatedAnswers from './RatedAnswers.svelte';
 
   const CHOICES: { side: Side; label: string; keys: [string, string] }[] = [
     { side: 'left', label: 'Left is better', keys: ['ArrowLeft', '1'] },
@@ -20,10 +24,10 @@
     current: BallotTurn;
     /** The turns before it, whose messages give the context. */
     earlier: BallotTurn[];
-    vote: OwnVote | undefined;
+    vote: CastVote | undefined;
     numberOf: (turn: number) => number;
     /** Until the promise is fulfilled, the reason is kept as a draft. */
-    oncast: (side: Side, reason: string) => Promise<unknown> | void;
+    oncast: (verdict: Verdict, reason: string) => Promise<unknown> | void;
     /** The reason for an existing vote was changed. */
     onreason: (reason: string) => Promise<unknown> | void;
   }
@@ -48,7 +52,17 @@
     }
   }
 
-  const choose = (side: Side) => submit((text) => oncast(side, text));
+  const choose = (choice: Side) => submit((text) => oncast({ choice }, text));
+
+// Ratings that are not sent yet, by ballot version, so that stepping to another turn does not lose them.
+const unsent = new SvelteMap<string, (number | null)[]>();
+const ratings = $derived(
+  [unsent.get(current.version), vote?.ratings].find((given) => given?.length === current.answers?.length) ??
+    current.answers?.map(() => null) ?? [],
+);
+const given = $derived(ratings.filter((rating) => rating !== null));
+const isRated = $derived(current.answers !== undefined && given.length === ratings.length);
+const sendRatings = () => submit((text) => oncast({ ratings: given }, text));
 
   function saveReason() {
     if (vote && reason.trim() !== (vote.reason ?? '')) void submit(onreason);
@@ -59,12 +73,20 @@
   }
 
   useShortcuts('Voting', [
-    ...CHOICES.map(({ side, label, keys }) => ({ keys, label, once: true, run: () => choose(side) })),
+    ...CHOICES.map(({ side, label, keys }) => ({ keys, label, once: true, when: () => !current.answers, run: () => choose(side) })),
+{ keys: 's', label: 'Send your ratings', once: true, when: () => isRated, run: sendRatings },
     { keys: 'r', label: 'Give a reason', run: () => reasonBox.focus() },
   ]);
 </script>
 
+{#if current.answers}
+{#key current.version}
+<BallotQuestion {current} {earlier} {numberOf} />
+<RatedAnswers answers={current.answers} {ratings} onrate={(next) => unsent.set(current.version, next)} />
+{/key}
+{:else}
 <AnswerPair {current} {earlier} choice={vote?.choice} {numberOf} />
+{/if}
 
 <div class="decide card" {@attach singleClick}>
   <label class="row">
@@ -80,7 +102,13 @@
     />
     <span class="wide-only"><Kbd keys="r" /></span>
   </label>
-  <div class="choices" role="group" aria-label="Your vote on turn {numberOf(current.turn)}">
+  {#if current.answers}
+<Button size="lg" variant="primary" aria-keyshortcuts="s" disabled={!isRated} onclick={sendRatings}>
+{isRated ? (vote ? 'Change your ratings' : 'Send your ratings') : `${given.length} of ${ratings.length} rated`}
+{#if isRated}<span class="wide-only" aria-hidden="true"><Kbd keys="s" /></span>{/if}
+</Button>
+{:else}
+<div class="choices" role="group" aria-label="Your vote on turn {numberOf(current.turn)}">
     {#each CHOICES as { side, label, keys } (side)}
       <Button
         size="lg"
@@ -93,7 +121,8 @@
         <span class="wide-only" aria-hidden="true"><Kbd keys={keys[0]} /></span>
       </Button>
     {/each}
-  </div>
+</div>
+{/if}
 </div>
 
 <style>

@@ -1,11 +1,11 @@
 <script lang="ts">
   import CircleCheck from '@lucide/svelte/icons/circle-check';
   import { untrack } from 'svelte';
-  import type { BallotTurn, Side } from '$lib/protocol/review.js';
+  import type { BallotTurn } from '$lib/protocol/review.js';
   import Note from '$lib/ui/Note.svelte';
   import { useShortcuts } from '$lib/ui/shortcuts.svelte.js';
   import Ballot from './Ballot.svelte';
-  import type { Poll } from './poll.svelte.js';
+  import type { Poll, Verdict } from './poll.svelte.js';
   import TurnStepper from './TurnStepper.svelte';
 
   let { poll }: { poll: Poll } = $props();
@@ -24,9 +24,9 @@
     if (form.getBoundingClientRect().top < 0) form.scrollIntoView();
   }
 
-  function cast(side: Side, reason: string) {
+  function cast(verdict: Verdict, reason: string) {
     const on = current;
-    const sent = poll.cast(on, side, reason);
+    const sent = poll.cast(on, verdict, reason);
     show(unvoted.find(({ turn }) => turn > on.turn) ?? unvoted[0]);
     return sent;
   }
@@ -52,6 +52,6 @@
     {vote}
     numberOf={(turn) => poll.numberOf(turn)}
     oncast={cast}
-    onreason={(reason) => vote && poll.cast(current, vote.choice, reason)}
+    onreason={(reason) => vote && poll.cast(current, vote, reason)}
   />
 </div>

@@ -1,7 +1,8 @@
 <script lang="ts">
   import { links } from '$lib/client/links.js';
   import { formatShare, turnNumber } from '$lib/domain/format.js';
-  import type { EarlierVotes, TurnVotes, VotedAnswers, VoteResults } from '$lib/protocol/review.js';
+  import type { VariantName } from '$lib/protocol/arm-names.js';
+import type { EarlierVotes, TurnVotes, VotedAnswers, PairResults } from '$lib/protocol/review.js';
   import {
     describeTally,
     formatKappa,
@@ -22,11 +23,13 @@
 
   interface Props {
     runId: string;
-    results: VoteResults | EarlierVotes;
+    results: PairResults | EarlierVotes;
+/** Given for one of several variants. */
+arm?: VariantName;
     firstTurn?: number;
   }
 
-  let { runId, results, firstTurn }: Props = $props();
+  let { runId, results, arm, firstTurn }: Props = $props();
   const turns: (TurnVotes & { answers?: VotedAnswers | null })[] = $derived(results.turns);
   const agreement = $derived(results.agreement);
 </script>
@@ -90,7 +93,7 @@
       <div class="turn">
         <div class="verdict stack">
           <h3>
-            <a class="link" href={links.run(runId, { turn })}>Turn {turnNumber({ firstTurn }, turn)}</a>
+            <a class="link" href={links.run(runId, { turn, arm })}>Turn {turnNumber({ firstTurn }, turn)}</a>
           </h3>
           <TallyBar {tally} />
           <span class="small muted">{describeTally(tally)}</span>
@@ -100,9 +103,9 @@
           {#if answers}
             <Fold title="The answers that were voted on">
               <div class="stack">
-                {#each ['control', 'variant'] as const as arm (arm)}
-                  <span class="eyebrow" style:color="var(--{arm})">{PREFERENCE_LABELS[arm]}</span>
-                  <BallotAnswer {...answers[arm]} />
+                {#each ['control', 'variant'] as const as side (side)}
+                  <span class="eyebrow" style:color="var(--{side})">{PREFERENCE_LABELS[side]}</span>
+                  <BallotAnswer {...answers[side]} />
                 {/each}
               </div>
             </Fold>

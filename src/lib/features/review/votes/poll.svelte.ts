@@ -4,7 +4,11 @@ import { Resource } from '$lib/client/resource.svelte.js';
 import { socket } from '$lib/client/socket.js';
 import type { RunPermission, RunAccess } from '$lib/protocol/access.js';
 import { turnNumber } from '$lib/domain/format.js';
-import type { Ballot, BallotTurn, OwnVote, Side, Votes } from '$lib/protocol/review.js';
+import type { Ballot, BallotTurn, OwnVote, VoteInput, Votes } from '$lib/protocol/review.js';
+
+/** A choice between two answers, or a rating of each of several. */
+export type Verdict = Pick<VoteInput, 'choice' | 'ratings'>;
+export type CastVote = Verdict & Pick<OwnVote, 'turn' | 'reason'>;
 
 /** One person's voting in one run. It calls only routes that a blind voter may use. */
 export class Poll {
@@ -15,7 +19,7 @@ export class Poll {
   sending = $state(0);
 
   /** Votes cast on this page, by round and ballot version. They are shown optimistically, so that voting need not wait. */
-  readonly #cast = new SvelteMap<string, OwnVote>();
+  readonly #cast = new SvelteMap<string, CastVote>();
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(readonly runId: string) {
@@ -49,13 +53,13 @@ export class Poll {
     return this.access.value?.permissions.includes(permission) ?? false;
   }
 
-  voteOn({ turn, version }: BallotTurn): OwnVote | undefined {
+  voteOn({ turn, version }: BallotTurn): CastVote | undefined {
     return this.#cast.get(this.#keyOf(version)) ?? this.votes.value?.mine.find((vote) => vote.turn === turn);
   }
 
   /** Sends votes one at a time, so that a changed vote cannot arrive before the one it replaces. */
-  async cast({ turn, version }: BallotTurn, choice: Side, reason: string): Promise<void> {
-    const vote = { turn, choice, reason: reason.trim() || null };
+  async cast({ turn, version }: BallotTurn, { choice, ratings }: Verdict, reason: string): Promise<void> {
+    const vote = { turn, ...(ratings ? { ratings } : { choice }), reason: reason.trim() || null };
     const key = this.#keyOf(version);
     this.#cast.set(key, vote);
     this.sending++;

@@ -8,12 +8,13 @@
   import { getReview } from '$lib/features/review/review.svelte.js';
   import { DECISION } from '$lib/protocol/documents.js';
   import { describeReproduction, isFarFromOriginal, reproductionOf } from '$lib/domain/reproduction.js';
-  import { describeVotes } from '$lib/domain/vote-wording.js';
+  import { describeTallies, describeVotes } from '$lib/domain/vote-wording.js';
   import Button from '$lib/ui/Button.svelte';
   import { getControls } from '$lib/run/controls.svelte.js';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import { differingTurns } from '$lib/domain/run-totals.js';
-  import { describeOutcome } from '$lib/domain/run-wording.js';
+  import { capitalize } from '$lib/domain/format.js';
+import { describeArms, describeOutcome } from '$lib/domain/run-wording.js';
   import BarLayout from './BarLayout.svelte';
 
   const MAX_PREVIEW_LENGTH = 400;
@@ -32,9 +33,8 @@
   const results = $derived(votes.value?.revealed ? votes.value : null);
   const headline = $derived.by(() => {
     if (!openRun.hasVariant) return 'The control has finished.';
-    return results
-      ? describeVotes(results.tally, results.earlier)
-      : 'Both arms have finished. Which did better?';
+    if (results?.variants) return describeTallies(results.variants.map(({ tally }) => tally));
+return results ? describeVotes(results.tally, results.earlier) : `${capitalize(describeArms(openRun.run))} have finished. Which did better?`;
   });
 </script>
 

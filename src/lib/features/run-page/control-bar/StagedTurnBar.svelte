@@ -2,7 +2,9 @@
   import Pencil from '@lucide/svelte/icons/pencil';
   import SkipForward from '@lucide/svelte/icons/skip-forward';
   import Square from '@lucide/svelte/icons/square';
-  import type { ArmName } from '$lib/protocol/run.js';
+  import { tick } from 'svelte';
+import { formatList } from '$lib/domain/format.js';
+import type { ArmName } from '$lib/protocol/run.js';
   import Button from '$lib/ui/Button.svelte';
   import { formatCost } from '$lib/ui/format.js';
   import Note from '$lib/ui/Note.svelte';
@@ -22,27 +24,35 @@
   const capped = $derived(waits.find(({ kind }) => kind === 'cost_cap'));
   const asking = $derived(controls.streamingArms.filter((arm) => run.arms[arm]?.waiting));
   const needsPerson = $derived(asking[0] ?? controls.stoppedArms[0]);
+  const named = (some: ArmName[]) =>
+    some.length > 2 ? `${some.length} arms` : some.map((arm) => openRun.nameOf(arm)).join(' and ');
   const progress = $derived.by(() => {
-    if (asking.length) return `${asking.join(' and ')} waiting for an answer`;
-    if (controls.stoppedArms.length) return `${controls.stoppedArms.join(' and ')} stopped: retry or skip`;
-    if (controls.streamingArms.length) return `${controls.streamingArms.join(' and ')} answering`;
-    return controls.isUnsent ? 'staged' : `still to send to the ${controls.readyArms.join(' and ')}`;
+    const { stoppedArms, streamingArms, readyArms } = controls;
+    if (asking.length) return `${named(asking)} waiting for an answer`;
+    if (stoppedArms.length) return `${named(stoppedArms)} stopped: retry or skip`;
+    if (streamingArms.length) return `${named(streamingArms)} answering`;
+    return controls.isUnsent ? 'staged' : `still to send to ${openRun.hasSeveralVariants ? '' : 'the '}${named(readyArms)}`;
   });
+  // With many arms, one note stands for all that the message may not fit.
+  const drifted = $derived(controls.readyArms.filter((arm) => run.arms[arm]?.stagedDrift));
+  const driftNotes = $derived(drifted.length > 2 ? [drifted] : drifted.map((arm) => [arm]));
 
-  function show(arm: ArmName) {
+  async function show(arm: ArmName) {
+    openRun.bringIntoView(arm);
     openRun.goToTurn(turn);
+    await tick();
     openRun.find(anchors.cell(turn, arm))?.querySelector('[role=alert]')?.scrollIntoView({ block: 'center' });
   }
 </script>
 
-{#each controls.readyArms as arm (arm)}
-  {const head = $derived(run.arms[arm])}
+{#each driftNotes as some (some[0])}
+{const head = $derived(run.arms[some[0]!])}
   {#if head?.stagedDrift}
     <DriftNote
       drift={head.stagedDrift}
       title="{head.waiting?.kind === 'drift'
         ? 'Paused: this'
-        : 'This'} message may not fit what the {arm} said"
+        : 'This'} message may not fit what {formatList(some.map((arm) => openRun.phraseOf(arm)))} said"
     />
   {/if}
 {/each}
@@ -76,22 +86,20 @@
           />
           <Button variant="ghost" icon={SkipForward} label="Skip this turn" onclick={() => controls.skip()} />
         {/if}
-        {#each arms as arm (arm)}
+        {#each openRun.showsGrid ? [] : openRun.shownArms as arm (arm)}
           <Button
             tone={arm}
-            aria-label="Send to {arm}"
+            aria-label="Send to {openRun.nameOf(arm)}"
             disabled={!controls.readyArms.includes(arm)}
             onclick={() => controls.send([arm])}
           >
-            <span><span class="wide-only">Send to&nbsp;</span>{arm}</span>
+            <span><span class="wide-only">Send to&nbsp;</span>{openRun.nameOf(arm)}</span>
           </Button>
         {/each}
         {#if openRun.hasVariant}<Button
             variant="primary"
-            disabled={!controls.isUnsent}
-            onclick={() => controls.send(arms)}
-          >
-            Send to both
+            disabled={openRun.hasSeveralVariants ? controls.readyArms.length === 0 : !controls.isUnsent} onclick={() => controls.send(controls.readyArms)} >
+ Send to {!openRun.hasSeveralVariants ? 'both' : controls.isUnsent || controls.readyArms.length === 0 ? 'all' : 'the rest'}
           </Button>{/if}
       {/if}
     {/snippet}

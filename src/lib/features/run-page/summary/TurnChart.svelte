@@ -1,12 +1,12 @@
 <script lang="ts">
   import Chart from '$lib/ui/Chart.svelte';
-  import { COLUMN_LABELS } from '$lib/run/anchors.js';
+  
   import { MEASURE_KINDS } from '$lib/domain/measure-kinds.js';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import { measuresAt } from '$lib/domain/run-totals.js';
 
-  /** With more turns, bars get too thin to tell apart. */
-  const MAX_BARS = 12;
+  /** More bars than this are too thin to tell apart. */
+const MAX_BARS = 36;
 
   const openRun = getOpenRun();
   let key = $state('totalTokens');
@@ -14,7 +14,7 @@
   const turns = $derived([...openRun.run.script.keys()]);
   const series = $derived(
     openRun.columns.map((column) => ({
-      label: COLUMN_LABELS[column],
+      label: openRun.titleOf(column),
       color: column,
       values: turns.map((turn) => measuresAt(openRun.run, column, turn)?.[kind.key] ?? null),
     })),
@@ -30,7 +30,7 @@
   </div>
   <Chart
     label="{kind.label} by turn"
-    kind={turns.length > MAX_BARS ? 'lines' : 'bars'}
+    kind={turns.length * series.length > MAX_BARS ? 'lines' : 'bars'}
     height={170}
     x={turns.map((turn) => openRun.numberOf(turn))}
     {series}

@@ -8,6 +8,7 @@
   import JsonTree from '$lib/ui/JsonTree.svelte';
   import { singleClick } from '$lib/ui/single-click.js';
   import { getControls } from '$lib/run/controls.svelte.js';
+import { getOpenRun } from '$lib/run/open-run.svelte.js';
 
   interface Props {
     arm: ArmName;
@@ -15,7 +16,8 @@
   }
 
   let { arm, question }: Props = $props();
-  const controls = getControls();
+  const openRun = getOpenRun();
+const controls = getControls();
 
   const asText = (value: Json) => (typeof value === 'string' ? value : stringifyJson(value, 2));
   const nearest = $derived(question.kind === 'tool_result' ? question.nearest : null);
@@ -23,12 +25,12 @@
     controls.answerDrafts.get(question.id)?.text ?? (nearest ? asText(nearest.output) : ''),
   );
   const type = (text: string) =>
-    controls.answerDrafts.set(question.id, { title: `Answer to the ${arm}`, text });
+    controls.answerDrafts.set(question.id, { title: `Answer to ${openRun.phraseOf(arm)}`, text });
   const busy = $derived(controls.isBusy(`answer:${arm}`));
   const answer = (text: string) => controls.answer(arm, question.id, text);
 </script>
 
-<div class="question stack" role="group" aria-label="Question from the {arm}" {@attach singleClick}>
+<div class="question stack" role="group" aria-label="Question from {openRun.phraseOf(arm)}" {@attach singleClick}>
   <p class="asked" role="alert">
     {#if question.kind === 'permission'}<strong>Permission needed:</strong>
       {question.title}{:else if question.kind === 'input'}<strong>The agent asks:</strong>

@@ -40,7 +40,7 @@
 
 <AnswerCell {turn} column={arm} traceId={attempt?.traceId} hasAnswer={Boolean(attempt)} busy={isStreaming}>
   {#if !attempt}
-    <p class="muted">Not sent yet.</p>
+    <p class="muted">{openRun.run.arms[arm]?.dropped ? 'It stopped at an earlier turn.' : 'Not sent yet.'}</p>
   {:else}
     {#if attempt.retries > 0}
       <div class="row wrap small muted">
@@ -88,7 +88,7 @@
         variant="ghost"
         size="sm"
         icon={Braces}
-        label="View the {arm} requests of turn {openRun.numberOf(turn)}"
+        label="View the {openRun.nameOf(arm)} requests of turn {openRun.numberOf(turn)}"
         onclick={() => (controls.dialog = { kind: 'requests', turn, arm })}
       />
     {/if}

@@ -17,8 +17,8 @@
 </script>
 
 {#if controls.canDrive && !controls.streamingArms.includes(arm)}
-  <Button size="sm" onclick={() => (confirming = true)}>Restart {arm}…</Button>
-  <Dialog bind:open={confirming} title="Restart the {arm} from the top?">
+  <Button size="sm" onclick={() => (confirming = true)}>Restart {openRun.nameOf(arm)}…</Button>
+  <Dialog bind:open={confirming} title="Restart {openRun.phraseOf(arm)} from the top?">
     <p>
       Its answers so far are discarded, and it gets a fresh session with the agent, in which every turn is
       sent again. Votes on the discarded answers are kept, apart from the tally.

@@ -26,18 +26,20 @@
 >
   <p class="plain-text">{attempt.error ?? 'The turn did not finish.'}</p>
   {#if attempt.failureSide}<p class="small">{FAILURE_SIDES[attempt.failureSide]}</p>{/if}
-  {#if controls.canDrive}
+  {#if openRun.run.arms[arm]?.dropped}<p class="small">The other arms went on without it.</p>{/if}
+{#if controls.canDrive}
     <div class="row wrap">
       <Button
         size="sm"
         icon={RotateCw}
-        aria-label="Retry {arm}"
+        aria-label="Retry {openRun.nameOf(arm)}"
         busy={controls.isBusy(`retry:${arm}`)}
         onclick={() => controls.retry(arm, turn)}
       >
         Retry
       </Button>
       {#if openRun.run.setups[arm]?.stateful}<RestartButton {arm} />{/if}
+{#if controls.canDrop(arm)}<Button size="sm" aria-label="Go on without {openRun.nameOf(arm)}" onclick={() => controls.drop(arm)}>Go on without it</Button>{/if}
     </div>
   {/if}
 </Note>

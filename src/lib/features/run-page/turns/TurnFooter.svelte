@@ -9,7 +9,8 @@
   let { turn }: { turn: number } = $props();
   const openRun = getOpenRun();
   const controls = getControls();
-  const senders = $derived(describeSenders(openRun.arms.map((arm) => [arm, openRun.turnOf(arm, turn)])));
+  const arms = $derived(openRun.shownArms.filter((arm) => controls.playingArms.includes(arm)));
+const senders = $derived(describeSenders(arms.map((arm) => [openRun.nameOf(arm), openRun.turnOf(arm, turn)])));
 </script>
 
 <footer class="row wrap">

@@ -11,14 +11,15 @@
   import RecordedImage from '$lib/ui/RecordedImage.svelte';
   import { anchors } from '$lib/run/anchors.js';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
-  import TurnNumber from './TurnNumber.svelte';
+  import DifferingVariants from './DifferingVariants.svelte';
+import TurnNumber from './TurnNumber.svelte';
 
   let { turn, isUpcoming }: { turn: number; isUpcoming: boolean } = $props();
   const openRun = getOpenRun();
 
   const line = $derived(openRun.run.script[turn]);
   const original = $derived(openRun.run.original[turn]);
-  const contrast = $derived(contrastAt(openRun.run, turn));
+  const contrast = $derived(openRun.shownVariant && contrastAt(openRun.run, turn, openRun.shownVariant));
   const isInherited = $derived(openRun.arms.some((arm) => openRun.turnOf(arm, turn)?.inherited));
 </script>
 
@@ -48,7 +49,8 @@
         Different tools
       </Badge>
     {/if}
-    <TurnTally {turn} />
+    {#if openRun.hasSeveralVariants}<DifferingVariants {turn} />{/if}
+<TurnTally {turn} />
     <CommentButton {turn} />
     {#if isUpcoming}
       <Button

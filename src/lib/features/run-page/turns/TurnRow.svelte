@@ -14,7 +14,8 @@
   const openRun = getOpenRun();
 
   // Diff only finished answers. Against a partial answer, nearly every word would be marked.
-  const showsDiff = $derived(openRun.view.diff && contrastAt(openRun.run, turn) !== null);
+  const variant = $derived(openRun.shownVariant);
+const showsDiff = $derived(openRun.view.diff && variant !== null && contrastAt(openRun.run, turn, variant) !== null);
 
   function markDifferences(row: HTMLElement) {
     if (!showsDiff) return;
@@ -22,15 +23,15 @@
     void openRun.doc;
     const textOf = (arm: ArmName) =>
       row.querySelectorAll(`[data-anchor^="${anchors.cell(turn, arm)}:text:"]`);
-    return loadDiff()?.markWords(textOf('control'), textOf('variant'));
+    return loadDiff()?.markWords(textOf('control'), textOf(variant!));
   }
 </script>
 
 <article class="card" aria-label="Turn {openRun.numberOf(turn)}">
   <TurnHeader {turn} {isUpcoming} />
-  <div class="columns marked-words" {@attach markDifferences}>
+  <div class={['columns marked-words', { wrapped: openRun.showsGrid }]} style:--inserted={variant && `var(--${variant})`} {@attach markDifferences}>
     <OriginalCell {turn} />
-    {#each openRun.arms as arm (arm)}
+    {#each openRun.shownArms as arm (arm)}
       <ArmCell {turn} {arm} />
     {/each}
   </div>
@@ -43,7 +44,12 @@
     grid-template: 1fr auto / var(--columns);
   }
 
-  @container turns (width < 680px) {
+  .wrapped {
+grid-template-rows: none;
+overflow: clip;
+}
+
+@container turns (width < 680px) {
     .columns {
       display: block;
     }

@@ -1,4 +1,4 @@
-import type { ArmName, ArmTurn } from '../../../protocol/run.js';
+import type { ArmTurn } from '../../../protocol/run.js';
 
 type Sent = Pick<ArmTurn, 'status' | 'sentBy'>;
 
@@ -6,7 +6,7 @@ const describeAction = ({ status, sentBy }: Sent) =>
   `${status === 'skipped' ? 'skipped' : 'sent'} by ${sentBy ?? 'auto-run'}`;
 
 /** Who sent or skipped a turn, naming the arms only where they differ. Empty if no arm has it. */
-export function describeSenders(attempts: [ArmName, Sent | undefined][]): string {
+export function describeSenders(attempts: [arm: string, Sent | undefined][]): string {
   const actions = attempts.flatMap(([arm, attempt]) =>
     attempt ? [{ arm, text: describeAction(attempt) }] : [],
   );
