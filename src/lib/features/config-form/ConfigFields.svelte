@@ -3,13 +3,19 @@
   import { api, messageOf } from '$lib/client/api.js';
   import type { Dimension } from '$lib/protocol/agents.js';
   import { dimensionsOf } from '$lib/domain/arms.js';
-  import type { ReplayScope } from '$lib/protocol/preview.js';
-  import Button from '$lib/ui/Button.svelte';
+  import { plural } from '$lib/domain/format.js';
+import type { ReplayScope } from '$lib/protocol/preview.js';
+  import { MAX_VARIANTS } from '$lib/protocol/arm-names.js';
+import { FEWEST_SESSIONS_BY_VARIANTS } from '$lib/protocol/experiment-limits.js';
+import Segmented from '$lib/ui/Segmented.svelte';
+import Button from '$lib/ui/Button.svelte';
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
   import Field from '$lib/ui/Field.svelte';
   import Note from '$lib/ui/Note.svelte';
   import Spinner from '$lib/ui/Spinner.svelte';
-  import type { AgentPair } from './agents.js';
+  import { allAgents, type AgentPair } from './agents.js';
+import { isGrid, rowName, rowsOf, withRows } from './grid.js';
+import VariantGrid from './VariantGrid.svelte';
   import CodeFields from './CodeFields.svelte';
   import {
     configOf,
@@ -17,7 +23,8 @@
     draftFor,
     hasBadRef,
     unsupportedChanges,
-    type Draft,
+variantOf,
+type Draft,
   } from './draft.js';
   import MessageFields from './MessageFields.svelte';
   import ModelFields from './ModelFields.svelte';
@@ -56,11 +63,23 @@
   let beforeReset = $state.raw<Draft | null>(null);
 
   const config = $derived(configOf(draft, agents));
-  const variant = $derived(config.variants?.[0]);
+  /** The changes of the row that is being edited. */
+const variant = $derived(draft.hasVariant ? variantOf(draft, agents) : undefined);
+const count = $derived(config.variants?.length ?? 0);
+const gridProblem = $derived.by(() => {
+  if (count > MAX_VARIANTS) return `The grid has ${count} variants, and at most ${MAX_VARIANTS} can share a control. Untick ${count - MAX_VARIANTS}.`;
+  return draft.hasVariant && count === 0 ? 'Tick at least one cell of the grid.' : null;
+});
+const showsGrid = $derived(draft.hasVariant && isGrid(draft));
+const rowTitle = $derived(showsGrid && draft.otherRows.length > 0 ? rowName(draft, draft.rowIndex) : undefined);
+const repeatsControl = $derived(
+  (config.variants ?? []).flatMap(({ label, ref, ...changes }, index) =>
+    Object.keys(changes).length === 0 && ref === config.controlRef ? `variant ${index + 1}` : []),
+);
   const preview = new LivePreview(() => ({
     sessionIds,
     ...scope,
-    config: { ...config, hypothesis: undefined },
+    config: { ...config, variants: config.variants?.slice(0, MAX_VARIANTS).map(({ label, ...changes }) => changes), hypothesis: undefined },
   }));
   const unmatched = $derived(preview.isLoading ? [] : unmatchedChanges(preview.value));
 
@@ -89,7 +108,7 @@
 
   async function submit(event: SubmitEvent) {
     event.preventDefault();
-    if (busy || isRefBad) return;
+    if (busy || isRefBad || gridProblem) return;
     [busy, error] = [true, null];
     try {
       const sent = $state.snapshot(config);
@@ -111,7 +130,22 @@
     </Note>
   {/if}
 
-  {#if agents.control.repository || agents.variant.repository}
+  {#if draft.hasVariant}
+<FormSection title="Variants" hint="Each prompt plays on each model. Up to {MAX_VARIANTS} variants share the control.">
+<VariantGrid {agents} bind:draft />
+{#if repeats !== undefined && count > 1 && !gridProblem}
+<p class="small muted">The more variants, the wider their intervals. With {count}, a verdict takes at least {FEWEST_SESSIONS_BY_VARIANTS[count - 1]} sessions.</p>
+{/if}
+</FormSection>
+{/if}
+{#if rowTitle}
+<div class="rows row">
+<span class="muted">Editing</span>
+<Segmented label="Prompt to change" options={rowsOf(draft).map((_, value) => ({ value, label: rowName(draft, value) }))} value={draft.rowIndex} onchange={(index) => (draft = withRows(draft, rowsOf(draft), index))} />
+</div>
+{/if}
+{#key draft.rowIndex}
+{#if agents.control.repository || agents.variant.repository}
     <FormSection
       title="Code"
       hint="A branch, tag or commit. Your checkout is not touched."
@@ -132,7 +166,7 @@
     <FormSection
       title="System prompt"
       hint={agents.variant.prompts.length
-        ? 'Edit the variant’s copy.'
+        ? `Edit ${rowTitle ? `the copy of “${rowTitle}”` : 'the variant’s copy'}.`
         : 'The agent does not tell its own, so what you write replaces all of it.'}
       changed={changes('system_prompt')}
     >
@@ -160,7 +194,8 @@
     </FormSection>
   {/if}
 
-  <FormSection title="Hypothesis" hint="Optional. Reviewers see it above the answers.">
+  {/key}
+<FormSection title="Hypothesis" hint="Optional. Reviewers see it above the answers.">
     <Field label="What should the change fix?">
       <textarea rows="2" maxlength="10000" dir="auto" bind:value={draft.hypothesis}></textarea>
     </Field>
@@ -182,7 +217,7 @@
           preview={preview.value}
           {repeats}
           isStale={preview.isLoading}
-          runsRealTools={agents.control.runsRealTools || agents.variant.runsRealTools}
+          runsRealTools={allAgents(agents).some(({ runsRealTools }) => runsRealTools)}
         />
       </div>
     {:else if preview.isLoading}
@@ -196,7 +231,9 @@
       <p class="summary" role="status">
         {#if isRefBad}
           <span class="idle">Correct the ref under Code to go on.</span>
-        {:else if unmatched.length}
+        {:else if gridProblem}
+<span class="idle">{gridProblem}</span>
+{:else if unmatched.length}
           <span class="idle">
             {unmatched.length === 1 ? 'A change finds' : `${unmatched.length} changes find`} nothing. Take {unmatched.length ===
             1
@@ -204,12 +241,15 @@
               : 'them'} back to go on:
             <bdi>{unmatched[0]?.summary}{unmatched.length > 1 ? ', …' : ''}</bdi>
           </span>
-        {:else if changed.length}
+        {:else if showsGrid}
+<strong>{plural(count, 'variant')}</strong> against the control.
+{#if repeatsControl.length}<span class="muted">No change yet in {list(repeatsControl)}.</span>{/if}
+{:else if changed.length}
           The variant changes its <strong>{list(changed)}</strong>.
         {:else if variant}
           <span class="muted">No change yet: the control would run against itself.</span>
         {:else}
-          <span class="muted">The control plays alone, to show how closely it reproduces the original.</span>
+          <span class="muted">The control plays alone, to show how {repeats === undefined ? 'closely it reproduces the original' : 'often it passes the checks'}.</span>
         {/if}
       </p>
       <span class={['row small muted', { resting: !preview.isLoading }]}><Spinner />Checking</span>
@@ -220,7 +260,7 @@
       {:else}
         <Button variant="ghost" disabled={isBlank} onclick={reset}>Reset</Button>
       {/if}
-      <Button type="submit" variant="primary" {busy} disabled={unmatched.length > 0 || isRefBad}>
+      <Button type="submit" variant="primary" {busy} disabled={unmatched.length > 0 || isRefBad || gridProblem !== null}>
         {action}
       </Button>
     </div>
@@ -231,7 +271,24 @@
   form {
     gap: var(--space-4);
   }
-  textarea {
+  .rows {
+position: sticky;
+z-index: 2;
+top: 0;
+margin-block: calc(-1 * var(--space-2));
+padding-block: var(--space-2);
+background: var(--bg);
+
+> :global([role='radiogroup']) {
+flex: 0 1 auto;
+}
+
+:global(dialog) & {
+background: var(--overlay);
+}
+}
+
+textarea {
     min-height: 3lh;
     max-height: 16lh;
     field-sizing: content;

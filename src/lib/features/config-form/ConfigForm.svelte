@@ -4,7 +4,7 @@
   import type { StoredForm } from '$lib/client/stored-form.svelte.js';
   import { links } from '$lib/client/links.js';
   import { Resource } from '$lib/client/resource.svelte.js';
-  import type { AgentSummary } from '$lib/protocol/agents.js';
+  
   import type { ReplayScope } from '$lib/protocol/preview.js';
   import Button from '$lib/ui/Button.svelte';
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
@@ -16,7 +16,8 @@
   import ConfigFields from './ConfigFields.svelte';
   import type { Draft } from './draft.js';
   import FixedAgentNote from './FixedAgentNote.svelte';
-  import FormSection from './FormSection.svelte';
+  import { rowName, rowsOf } from './grid.js';
+import FormSection from './FormSection.svelte';
   import NoAgentNote from './NoAgentNote.svelte';
 
   const ASSUMED_AGENT_NAME = 'A Town agent at its default address';
@@ -55,28 +56,24 @@
   const variant = $derived((draft.hasVariant && find(draft.variantAgentId)) || control);
   const modelAgent = $derived(offered.find(({ capabilities }) => capabilities.replaysRequests));
 
-  const described = new Resource(async (signal): Promise<AgentPair | undefined> => {
-    if (!control || !variant) return;
-    const describe = (agent: AgentSummary) => describeAgent(agent, sessionIds, scope, signal);
-    const first = describe(control);
-    const [one, other] = await Promise.all([first, variant === control ? first : describe(variant)]);
-    return { control: one, variant: other };
-  });
+  // A string compares by value, so going from one row of the grid to another asks no agent again.
+const usedIds = $derived(JSON.stringify(offered.filter(
+  (agent) => agent === control || (draft.hasVariant && rowsOf(draft).some((row) => row.variantAgentId === agent.id))).map(({ id }) => id)));
+const described = new Resource((signal) =>
+  Promise.all((JSON.parse(usedIds) as string[]).map((id) => describeAgent(find(id)!, sessionIds, scope, signal))),
+);
   // Keep showing the fields during a reload in which only the sessions changed.
-  const agents = $derived(
-    described.value?.control.id === control?.id && described.value?.variant.id === variant?.id
-      ? described.value
-      : undefined,
-  );
+  const agents = $derived.by((): AgentPair | undefined => {
+const others = described.value ?? [];
+const [one, other] = [control, variant].map((agent) => others.find(({ id }) => id === agent?.id));
+return one && other && JSON.stringify(others.map(({ id }) => id)) === usedIds ? { control: one, variant: other, others } : undefined;
+});
 
   const hasNoAgent = $derived(offered.some(({ isAssumed }) => isAssumed) && control === modelAgent);
   const hasProvider = $derived(!modelAgent?.lacksProvider);
   const canReplay = $derived(hasProvider || !hasNoAgent);
 
-  // An experiment needs a variant, even if it starts from a config that has none.
-  $effect.pre(() => {
-    if (repeats !== undefined) draft.hasVariant = true;
-  });
+  
 
   async function submit(configId: string) {
     const submitted = storedDraft;
@@ -101,7 +98,7 @@
           </select>
         </Field>
         {#if offered.length > 1 && draft.hasVariant && canReplay}
-          <Field label="Variant’s agent">
+          <Field label={draft.otherRows.length ? `Agent of “${rowName(draft, draft.rowIndex)}”` : 'Variant’s agent'}>
             <select
               bind:value={
                 () => (variant === control ? '' : draft.variantAgentId), (id) => (draft.variantAgentId = id)
@@ -124,7 +121,7 @@
           onchoose={(id) => (draft.variantAgentId = id)}
         />
       {/if}
-      {#if repeats === undefined && canReplay}
+      {#if canReplay}
         <Switch
           label="Play the control alone"
           bind:checked={() => !draft.hasVariant, (alone) => (draft.hasVariant = !alone)}

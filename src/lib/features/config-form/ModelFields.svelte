@@ -6,6 +6,7 @@
   import Note from '$lib/ui/Note.svelte';
   import type { AgentPair, DescribedAgent } from './agents.js';
   import { inheritedModel, type Draft } from './draft.js';
+import { isGrid } from './grid.js';
 
   /** How many models get a button. The inputs suggest the rest as the user types. */
   const MAX_OFFERED = 6;
@@ -22,7 +23,7 @@
   const needsModel = $derived(
     control.capabilities.replaysRequests && !draft.controlModel && isUnoffered(control.model ?? ''),
   );
-  const changesModel = $derived(draft.hasVariant && variant.supports.includes('model'));
+  const changesModel = $derived(draft.hasVariant && !isGrid(draft) && variant.supports.includes('model'));
   const ownModel = ({ variesBySession, model }: DescribedAgent) =>
     variesBySession ? 'Each session’s own' : (model ?? 'The agent’s own');
   const hintFor = (model: string) =>

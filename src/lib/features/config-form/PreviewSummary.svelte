@@ -25,7 +25,7 @@
   const changes = $derived(changesIn(preview));
   const unchanged = $derived(
     changes.length > unmatchedChanges(preview).length
-      ? (arms.find(({ name }) => name !== 'control')?.unchangedSessions ?? 0)
+      ? preview.unchangedSessions
       : 0,
   );
   const played = $derived(sessions - unchanged);
@@ -70,7 +70,7 @@
     <ul aria-label="What the variant changes">
       {#each changes as change, index (index)}
         <li class="row">
-          <span class="grow truncate" dir="auto">{change.summary}</span><ChangeScopeBadge
+          <span class="grow truncate" dir="auto">{change.summary}</span>{#if arms.length > 2}<span class="small muted num">{change.variants.length > 1 ? 'Variants' : 'Variant'} {change.variants.join(', ')}</span>{/if}<ChangeScopeBadge
             {change}
             {sessions}
           />
@@ -80,7 +80,7 @@
   {/if}
   {#if unchanged > 0}
     <Note tone="warning">
-      The variant changes nothing in {formatCount(unchanged)} of {plural(sessions, 'session')}, which will not
+      {arms.length > 2 ? 'No variant changes anything' : 'The variant changes nothing'} in {formatCount(unchanged)} of {plural(sessions, 'session')}, which will not
       be played.
     </Note>
   {/if}

@@ -1,4 +1,5 @@
 import { api, apiUrl } from '../../client/api.js';
+import { VARIANT_NAMES, type VariantName } from '../../protocol/arm-names.js';
 import type { Suggestion } from '../../protocol/analysis.js';
 
 /** A change that an analysis suggested. */
@@ -6,6 +7,8 @@ export interface Advice {
   suggestion: Suggestion;
   /** Whether it builds on the config's variant, rather than on the agent as it is. */
   onVariant: boolean;
+/** Which variant that is, if the config has several. */
+arm?: VariantName;
 }
 
 /** Loads the suggested change that the form's URL refers to, if any. */
@@ -15,6 +18,8 @@ export async function loadAdvice(query: URLSearchParams, signal: AbortSignal): P
   const analysis = runId
     ? await api.get(apiUrl('/api/comparison-analysis/:runId', { runId }), {}, signal)
     : await api.get('/api/session-analyses', { sessionId }, signal);
-  const suggestion = 'suggestion' in analysis ? analysis.suggestion : null;
-  return suggestion && { suggestion, onVariant: query.get('onVariant') === 'true' };
+  const arm = VARIANT_NAMES.find((name) => name === query.get('arm'));
+const own = ('variants' in analysis && analysis.variants?.find((variant) => variant.arm === arm)) || analysis;
+const suggestion = 'suggestion' in own ? own.suggestion : null;
+  return suggestion && { suggestion, onVariant: query.get('onVariant') === 'true', arm };
 }

@@ -24,17 +24,21 @@ export interface DescribedAgent extends AgentDescription {
   repository?: AgentRefs;
 }
 
-/** The agents of the two arms: usually the same one. */
+/** The agents of the control and of the prompt that is being edited: usually the same one. */
 export interface AgentPair {
   control: DescribedAgent;
   variant: DescribedAgent;
+  /** Those that the grid's other prompts name. */
+  others?: DescribedAgent[];
 }
 
 /** How many of an experiment's sessions are read for their prompts and tools. */
 const SAMPLE_SIZE = 12;
 
-export const eitherCan = ({ control, variant }: AgentPair, capability: keyof AgentCapabilities): boolean =>
-  control.capabilities[capability] || variant.capabilities[capability];
+export const allAgents = ({ control, variant, others = [] }: AgentPair): DescribedAgent[] => [control, variant, ...others];
+
+export const eitherCan = (agents: AgentPair, capability: keyof AgentCapabilities): boolean =>
+ allAgents(agents).some(({ capabilities }) => capabilities[capability]);
 
 export const takesRefs = ({ repository }: DescribedAgent): boolean => repository?.problem === null;
 

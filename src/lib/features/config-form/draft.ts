@@ -1,10 +1,12 @@
 import type { AgentDescription, Dimension } from '../../protocol/agents.js';
-import { armsOf, type ArmChanges } from '../../domain/arms.js';
+import { VARIANT_NAMES } from '../../protocol/arm-names.js';
+import { armsOf, type ArmSpec } from '../../domain/arms.js';
 import type { Config, ConfigInput, PromptEdit, Replacement, Variant } from '../../protocol/config.js';
 import { GIT_REF, GIT_REF_ADVICE } from '../../protocol/git-ref.js';
 import { applyEdit, applyEdits } from '../../domain/text-edits.js';
 import type { Advice } from './advice.js';
-import { eitherCan, takesRefs, type AgentPair, type DescribedAgent } from './agents.js';
+import { allAgents, eitherCan, takesRefs, type AgentPair, type DescribedAgent } from './agents.js';
+import { cellsOf, labelOf, modelsOf, rowsOf, withOnlyCell, withoutModel } from './grid.js';
 import { parameterChangesOf, typedParameters, type TypedParameters } from './parameters.js';
 
 /**
@@ -40,7 +42,19 @@ export interface Draft {
   onToolMiss: NonNullable<Config['onToolMiss']>;
   onDrift: NonNullable<Config['onDrift']>;
   costCap: number | null;
+  /** The grid's columns after the first, which is `variantModel`. */
+  moreModels: string[];
+  /** The fields above hold the row that is being edited. These are the grid's other rows, and its place among them. */
+  otherRows: Row[];
+  rowIndex: number;
+  /** The row's name. */
+  label: string;
+  /** The columns, by position, in which the row is not played. */
+  skippedColumns: number[];
 }
+
+/** One row of the grid: a prompt, with whatever else its variants change apart from the model. */
+export type Row = Pick<Draft, 'label' | 'skippedColumns' | 'variantAgentId' | 'variantRef' | 'promptEdits' | 'replacesPrompt' | 'wholePrompt' | 'messageEdits' | 'removeTools' | 'keepTools' | 'toolDescriptions' | 'parameters'>;
 
 export const DIMENSION_LABELS: Record<Dimension, string> = {
   model: 'Model',
@@ -65,19 +79,13 @@ export const POLICY_LABELS: { [Key in Policy]: Record<Draft[Key], string> } = {
 export const toolNames = ({ tools }: Pick<AgentDescription, 'tools'>): string[] =>
   tools.map((tool) => tool.name);
 
-/** Converts a config to form fields. */
-export function draftFor(from: ConfigInput | null): Draft {
-  const [control, variant] = armsOf(from ?? { variants: [{}] });
-  const changes: ArmChanges = variant?.changes ?? {};
+export function rowFor({ changes, ref }: Pick<ArmSpec, 'changes' | 'ref'>): Row {
   const { systemPrompt, promptEdits = [] } = changes;
   return {
-    agentId: control?.agentId ?? '',
+    label: changes.label ?? '',
+    skippedColumns: [],
     variantAgentId: changes.agentId ?? '',
-    controlModel: control?.baseModel ?? '',
-    variantModel: changes.model ?? '',
-    controlRef: control?.ref ?? '',
-    variantRef: variant?.ref ?? '',
-    hasVariant: variant !== undefined,
+    variantRef: ref ?? '',
     promptEdits: systemPrompt === undefined ? promptEdits : [],
     replacesPrompt: systemPrompt !== undefined,
     wholePrompt: systemPrompt === undefined ? null : applyEdits(systemPrompt, promptEdits),
@@ -86,6 +94,39 @@ export function draftFor(from: ConfigInput | null): Draft {
     keepTools: changes.tools ?? null,
     toolDescriptions: Object.entries(changes.toolDescriptions ?? {}),
     parameters: typedParameters(changes.parameters),
+  };
+}
+
+/** Lays any variants out as a grid. Those that differ only in their model share a row. */
+function gridFor(variants: ArmSpec[]): { rows: Row[]; models: string[] } {
+  const models = [...new Set(variants.map(({ changes }) => changes.model ?? ''))];
+  const rows: { key: string; row: Row }[] = [];
+  for (const { changes, ref } of variants) {
+    const { model = '', label = '' } = changes;
+    const column = models.indexOf(model);
+    const row = rowFor({ ref, changes: { ...changes, label: withoutModel(label, model) } });
+    const key = JSON.stringify(row);
+    let place = rows.find((it) => it.key === key && it.row.skippedColumns.includes(column));
+    if (!place) rows.push((place = { key, row: { ...row, skippedColumns: [...models.keys()] } }));
+    place.row.skippedColumns = place.row.skippedColumns.filter((it) => it !== column);
+  }
+  return { rows: rows.map(({ row }) => row), models };
+}
+
+/** Converts a config to form fields. */
+export function draftFor(from: ConfigInput | null): Draft {
+  const [control, ...variants] = armsOf(from ?? { variants: [{}] });
+  const { rows, models } = gridFor(variants);
+  return {
+    agentId: control?.agentId ?? '',
+    controlModel: control?.baseModel ?? '',
+    controlRef: control?.ref ?? '',
+    hasVariant: variants.length > 0,
+    ...(rows[0] ?? rowFor({ changes: {}, ref: null })),
+    otherRows: rows.slice(1),
+    rowIndex: 0,
+    variantModel: models[0] ?? '',
+    moreModels: models.slice(1),
     hypothesis: from?.hypothesis ?? '',
     history: from?.history ?? 'own',
     onToolMiss: from?.onToolMiss ?? 'error',
@@ -98,16 +139,16 @@ export function draftFor(from: ConfigInput | null): Draft {
 export function withoutEdits(draft: Draft): Draft {
   const { agentId, variantAgentId, controlModel, variantModel, history, onToolMiss, onDrift, costCap } =
     draft;
-  const { controlRef, variantRef } = draft;
-  const arms = { agentId, variantAgentId, controlRef, variantRef, controlModel, variantModel };
-  return { ...draftFor(null), ...arms, history, onToolMiss, onDrift, costCap };
+  const { controlRef, variantRef, moreModels } = draft;
+  const arms = { agentId, variantAgentId, controlRef, variantRef, controlModel, variantModel, moreModels };
+ return { ...draftFor(null), ...arms, history, onToolMiss, onDrift, costCap };
 }
 
 /** Applies a suggested change to the fields. */
-export function advisedDraft(from: Draft, { suggestion, onVariant }: Advice): Draft {
+export function advisedDraft(from: Draft, { suggestion, onVariant, arm = 'variant' }: Advice): Draft {
   const draft = onVariant
-    ? { ...from }
-    : { ...withoutEdits(from), variantAgentId: '', variantRef: from.controlRef, variantModel: '' };
+    ? { ...withOnlyCell(from, VARIANT_NAMES.indexOf(arm)) }
+    : { ...withoutEdits(from), variantAgentId: '', variantRef: from.controlRef, variantModel: '', moreModels: [] };
   const { hypothesis, instruction, replaces, removeTools } = suggestion;
   if (instruction && draft.replacesPrompt) {
     const whole = draft.wholePrompt ?? '';
@@ -141,12 +182,9 @@ const refOf = (typed: string, agent: DescribedAgent) =>
   (takesRefs(agent) && !refProblem(typed) && typed.trim()) || undefined;
 
 /** Whether a ref field that the form shows holds something that is no ref. */
-export const hasBadRef = (
-  { controlRef, variantRef, hasVariant }: Draft,
-  { control, variant }: AgentPair,
-): boolean =>
-  (takesRefs(control) && refProblem(controlRef) !== null) ||
-  (hasVariant && takesRefs(variant) && refProblem(variantRef) !== null);
+export const hasBadRef = (draft: Draft, agents: AgentPair): boolean =>
+ (takesRefs(agents.control) && refProblem(draft.controlRef) !== null) ||
+ playedCells(draft, agents).some(([cell, { variant }]) => takesRefs(variant) && refProblem(cell.variantRef) !== null);
 
 const ownModel = (agent: DescribedAgent) => (agent.variesBySession ? null : agent.model);
 
@@ -195,8 +233,7 @@ export function variantOf(draft: Draft, agents: AgentPair): Variant {
   return Object.fromEntries(changes.flatMap(Object.entries).filter(([, value]) => isGiven(value)));
 }
 
-/** Describes the changes in the form that the variant's agent does not support. */
-export function unsupportedChanges(draft: Draft, { variant: agent }: AgentPair): string[] {
+function unsupportedBy(agent: DescribedAgent, draft: Draft): string[] {
   const lacks = (dimension: Dimension) => !agent.supports.includes(dimension);
   const changesPrompt = draft.replacesPrompt || draft.promptEdits.length > 0 || Boolean(draft.wholePrompt);
   const typed = {
@@ -211,13 +248,28 @@ export function unsupportedChanges(draft: Draft, { variant: agent }: AgentPair):
   return Object.entries(typed).flatMap(([words, isTyped]) => (isTyped ? [words] : []));
 }
 
+/** Each ticked cell of the grid, as the fields and agents of a form that has only that variant. */
+function playedCells(draft: Draft, agents: AgentPair): [Draft, AgentPair][] {
+  const [rows, models] = [rowsOf(draft), modelsOf(draft)];
+  return cellsOf(draft).map((cell) => {
+    const row = rows[cell.row]!;
+    const variant = cell.row === draft.rowIndex ? agents.variant : (allAgents(agents).find(({ id }) => id === row.variantAgentId) ?? agents.control);
+    return [{ ...draft, ...row, label: labelOf(draft, cell), variantModel: models[cell.column]! }, { ...agents, variant }];
+  });
+}
+
+/** Describes the changes in the form that a variant's agent does not support. */
+export const unsupportedChanges = (draft: Draft, agents: AgentPair): string[] => [
+  ...new Set(playedCells(draft, agents).flatMap(([cell, pair]) => unsupportedBy(pair.variant, cell))),
+];
+
 /** Converts form fields to a config. */
 export function configOf(draft: Draft, agents: AgentPair): ConfigInput {
   return {
     agentId: agents.control.id,
     controlModel: controlModelOf(draft, agents),
     controlRef: refOf(draft.controlRef, agents.control),
-    variants: draft.hasVariant ? [variantOf(draft, agents)] : [],
+    variants: playedCells(draft, agents).map(([cell, pair]) => ({ ...(cell.label && { label: cell.label }), ...variantOf(cell, pair) })),
     hypothesis: draft.hypothesis.trim() || undefined,
     ...(eitherCan(agents, 'takesRecordedHistory') && { history: draft.history }),
     ...(eitherCan(agents, 'takesRecordedToolResults') && { onToolMiss: draft.onToolMiss }),

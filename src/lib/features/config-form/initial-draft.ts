@@ -1,5 +1,6 @@
 import { api, apiUrl } from '../../client/api.js';
 import { draftFor, withoutEdits, type Draft } from './draft.js';
+import { rowsOf } from './grid.js';
 
 /**
  * Loads the form's initial fields from the named config, or else from the last one. The last config's edits
@@ -22,6 +23,6 @@ export async function loadInitialDraft(
   ].some((use) => use && use.configId === last?.id && sessionIds.includes(use.sessionId));
   const draft = draftFor(last);
   // One session's whole prompt or list of tools would overwrite those of the others.
-  const overwrites = sessionIds.length > 1 && (draft.replacesPrompt || draft.keepTools !== null);
+  const overwrites = sessionIds.length > 1 && rowsOf(draft).some((row) => row.replacesPrompt || row.keepTools !== null);
   return isOwn && !overwrites ? draft : withoutEdits(draft);
 }

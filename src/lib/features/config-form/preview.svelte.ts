@@ -51,8 +51,13 @@ export class LivePreview {
   }
 }
 
-export const changesIn = (preview: Preview | undefined): PreviewedChange[] =>
-  preview?.arms.filter(({ name }) => name !== 'control').flatMap(({ changes }) => changes) ?? [];
+/** The variants' changes. One that several of them make is listed once, with their numbers. */
+export function changesIn(preview: Preview | undefined): (PreviewedChange & { variants: number[] })[] {
+  const listed: Record<string, PreviewedChange & { variants: number[] }> = {};
+  for (const [index, { changes }] of (preview?.arms.slice(1) ?? []).entries())
+    for (const change of changes) (listed[JSON.stringify(change)] ??= { ...change, variants: [] }).variants.push(index + 1);
+  return Object.values(listed);
+}
 
 const MATCHING_KINDS = ['prompt_edit', 'message_edit', 'tools', 'tool_description'];
 

@@ -4,7 +4,7 @@
   import Badge from '$lib/ui/Badge.svelte';
   import { formatCount } from '$lib/ui/format.js';
   import RelativeTime from '$lib/ui/RelativeTime.svelte';
-  import { verdictBadge } from './badges.js';
+  import { summaryBadges } from './badges.js';
   import { STATUS_BADGES } from '$lib/ui/badges.js';
 
   let { experiments }: { experiments: ExperimentSummary[] } = $props();
@@ -23,11 +23,11 @@
       </tr>
     </thead>
     <tbody>
-      {#each experiments as { id, name, verdict, withheld, status, sessionCount, progress, createdAt, createdBy } (id)}
-        {const badge = $derived(verdictBadge({ verdict, withheld }))}
+      {#each experiments as { id, name, verdict, withheld, variants, status, sessionCount, progress, createdAt, createdBy } (id)}
+        
         <tr>
           <th scope="row" class="truncate"><a href={links.experiment(id)} dir="auto">{name}</a></th>
-          <td><Badge tone={badge.tone}>{badge.label}</Badge></td>
+          <td><div class="row wrap">{#each summaryBadges({ verdict, withheld, variants }) as { label, tone } (label)}<Badge {tone}>{label}</Badge>{/each}</div></td>
           <td class="wide-only">
             <Badge tone={STATUS_BADGES[status].tone} dot>{STATUS_BADGES[status].label}</Badge>
           </td>

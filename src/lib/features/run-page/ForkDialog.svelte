@@ -11,7 +11,7 @@
   import { plural } from '$lib/ui/format.js';
   import Note from '$lib/ui/Note.svelte';
   import Switch from '$lib/ui/Switch.svelte';
-  import type { AgentPair } from '$lib/features/config-form/agents.js';
+  import { allAgents, type AgentPair } from '$lib/features/config-form/agents.js';
   import ConfigForm from '$lib/features/config-form/ConfigForm.svelte';
   import { draftFor } from '$lib/features/config-form/draft.js';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
@@ -72,7 +72,7 @@
   <Switch label="Use other settings" bind:checked={fields.value.changesConfig} />
   {#if changesConfig}
     <ConfigForm {storedDraft} {sessionIds} scope={openRun.scope} action="Create fork" onsubmit={fork}>
-      {#snippet children({ control, variant }: AgentPair)}{@render earlierTurns([control, variant])}{/snippet}
+      {#snippet children(agents: AgentPair)}{@render earlierTurns(allAgents(agents))}{/snippet}
     </ConfigForm>
   {:else}
     {@render earlierTurns(Object.values(run.setups))}

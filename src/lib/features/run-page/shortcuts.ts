@@ -43,8 +43,8 @@ function readingKeys(openRun: OpenRun, controls: RunControls): Shortcut[] {
         openRun.goToTurn(turns.find((turn) => turn > view.turn) ?? turns[0] ?? view.turn);
       },
     },
-    { keys: ']', label: 'Next variant', when: () => openRun.hasSeveralVariants, run: () => stepVariant(openRun, 1) },
-{ keys: '[', label: 'Previous variant', when: () => openRun.hasSeveralVariants, run: () => stepVariant(openRun, -1) },
+    { keys: '.', label: 'Next variant', when: () => openRun.hasSeveralVariants, run: () => stepVariant(openRun, 1) },
+{ keys: ',', label: 'Previous variant', when: () => openRun.hasSeveralVariants, run: () => stepVariant(openRun, -1) },
 { keys: 'G', label: 'Follow the newest turn', when: isComparison, run: () => jumpToNewest(openRun) },
     { keys: 't', label: 'Open or fold the turn’s tool calls', run: () => toggleToolCalls(openRun) },
     { keys: 'd', label: 'Word diff', when: () => openRun.hasVariant, run: () => (view.diff = !view.diff) },

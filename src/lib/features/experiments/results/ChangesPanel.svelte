@@ -17,6 +17,7 @@
   let showsAll = $state(false);
 
   const armsLabel = ({ arms }: NotCarried) => (arms.length > 1 ? 'Both arms' : `Only the ${arms[0]}`);
+const isAlone = $derived(experiment.results.variants.length === 0);
 </script>
 
 {#if changes.length}
@@ -57,7 +58,7 @@
       {#each showsAll ? notCarried : notCarried.slice(0, MAX_SHOWN) as difference, index (index)}
         <li class="row wrap">
           <span class="what plain-text" dir="auto">{describeNotCarried(difference)}</span>
-          <Badge tone={difference.arms.length > 1 ? 'neutral' : 'warning'}>{armsLabel(difference)}</Badge>
+          {#if !isAlone}<Badge tone={difference.arms.length > 1 ? 'neutral' : 'warning'}>{armsLabel(difference)}</Badge>{/if}
           <Badge>In {formatSessionCount(difference, experiment)}</Badge>
         </li>
       {/each}

@@ -5,7 +5,7 @@
   import { isFarFromOriginal } from '$lib/domain/reproduction.js';
   import Note from '$lib/ui/Note.svelte';
   import { plural } from '$lib/ui/format.js';
-  import { OUTCOME_BADGES, verdictBadge } from '../badges.js';
+  import { OUTCOME_BADGES, summaryBadges } from '../badges.js';
   import NoResultNote from './NoResultNote.svelte';
 
   const DECIDED_BY = {
@@ -14,20 +14,23 @@
     none: 'With no check and no analysis model, only an arm’s own failure decides a run.',
   };
 
-  let { experiment }: { experiment: Experiment } = $props();
+  /** With `part`, it concludes about one of several variants, below the conclusion about them all. */
+let { experiment, part }: { experiment: Experiment; part?: boolean } = $props();
   const { results, status, models } = $derived(experiment);
   const tally = $derived([
     { ...OUTCOME_BADGES.win, count: results.wins, text: plural(results.wins, 'win') },
     { ...OUTCOME_BADGES.tie, count: results.ties, text: plural(results.ties, 'tie') },
     { ...OUTCOME_BADGES.loss, count: results.losses, text: plural(results.losses, 'loss', 'losses') },
   ]);
-  const isFinal = $derived(status !== 'running');
+  const isPair = $derived(results.variants.length === 1);
+const isFinal = $derived(status !== 'running');
   const control = $derived(describeControl(experiment));
   const isFar = $derived(results.reproduction !== null && isFarFromOriginal(results.reproduction));
-  const notes = $derived([
-    ...results.caveats.filter(
-      (caveat) => !results.noResult.causes.some(({ sentence }) => sentence === caveat),
-    ),
+  // Caveats are about one variant each, so with several they appear under that variant.
+const caveats = $derived(results.variants.length > 1 ? [] : results.caveats.filter(
+(caveat) => part || !results.noResult.causes.some(({ sentence }) => sentence === caveat)));
+const notes = $derived(part ? caveats : [
+...caveats,
     ...(isFinal ? new Set(describeUnpassedChecks(experiment)) : []),
     ...(control && !isFar ? [control] : []),
     ...(models.some(isSimulatedModel)
@@ -38,15 +41,16 @@
 
 <section
   class="card pad stack"
-  aria-label="Conclusion"
-  data-tone={isFinal ? verdictBadge(results).tone : 'neutral'}
+  aria-label={part ? 'This variant' : 'Conclusion'}
+  data-tone={isFinal ? summaryBadges(experiment)[0]!.tone : 'neutral'}
 >
-  <div>
-    <p class="eyebrow">
+  {#if part}<h3>{results.sentence}</h3>{:else}<div>
+<p class="eyebrow">
       {isFinal ? 'Conclusion' : 'So far. Wait for the end: stopping at a good moment flatters the variant.'}
     </p>
-    <h2>{results.sentence}</h2>
-  </div>
+    <h2>{results.headline}</h2>
+</div>{/if}
+{#if isPair}
   <div class="bar" aria-hidden="true">
     {#each tally as { label, tone, count } (label)}
       {#if count}<span data-tone={tone} style:flex-grow={count}></span>{/if}
@@ -57,9 +61,10 @@
         {text}
       </strong>{/each}
     <span class="muted">{DECIDED_BY[results.decidedBy]} A session’s repeats count as one.</span>
-  </div>
-  {#if results.noResult.runs > 0}<NoResultNote {experiment} />{/if}
-  {#if isFar}<Note tone="warning"><p class="small">{control}</p></Note>{/if}
+</div>
+{/if}
+  {#if results.noResult.runs > 0 && !part}<NoResultNote {experiment} />{/if}
+  {#if isFar && !part}<Note tone="warning"><p class="small">{control}</p></Note>{/if}
   {#if notes.length}
     <ul class="small">
       {#each notes as note (note)}<li>{note}</li>{/each}
@@ -76,7 +81,11 @@
     font-size: var(--text-2xl);
     line-height: 1.3;
   }
-  .bar {
+  h3 {
+font-size: var(--text-xl);
+}
+
+.bar {
     display: flex;
     gap: 2px;
     height: 8px;

@@ -9,7 +9,12 @@
 
   let { experiment }: { experiment: Experiment } = $props();
   const { runs, of, retryable, causes } = $derived(experiment.results.noResult);
-  let busy = $state(false);
+  const consequence = $derived.by(() => {
+const { length } = experiment.results.variants;
+if (length > 1) return ', for at least one variant';
+return length ? ', which count for neither arm' : '';
+});
+let busy = $state(false);
 
   async function retry() {
     busy = true;
@@ -26,7 +31,7 @@
 
 <Note
   tone="warning"
-  title="No result in {formatCount(runs)} of {plural(of, 'run')}, which count for neither arm"
+  title="No result in {formatCount(runs)} of {plural(of, 'run')}{consequence}"
   actions={retryable > 0 ? actions : undefined}
 >
   <ul class="small">

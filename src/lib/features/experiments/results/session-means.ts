@@ -13,7 +13,7 @@ const sharePassed = ({ checks }: ArmOutcome) =>
 /** One arm's mean over a session's finished repeats that have a result. */
 export function sessionMean(trials: Trial[], arm: ArmName, key: ExperimentMeasure['key']): number | null {
   const outcomes = trials.flatMap(({ status, arms, noResult }) =>
-    status === 'completed' && arms && !noResult ? arms[arm] : [],
+    status === 'completed' && arms && !noResult ? (arms[arm] ?? []) : [],
   );
   return meanOfKnown(outcomes.map((outcome) => (key === 'checks' ? sharePassed(outcome) : outcome[key])));
 }
