@@ -183,6 +183,9 @@ export function resultsOf(
   if (!compared[0]) {
     const alone = compare(trials, checks, decidedBy, subjectOf(config, 'variant'));
     const { sentence } = qualified({ sentence: describeControlAlone(control, alone.noResult) }, trials);
+    const failsOf = (session: SessionResult) =>
+      session.trials.filter((index) => trials[index]!.arms?.control.passed === false).length;
+    alone.sessions.sort((a, b) => failsOf(b) - failsOf(a));
     return { ...alone, sentence, headline: sentence, moreSessions: null, control, variants: [] };
   }
   const { comparison: first, ...only } = compared[0];

@@ -19,12 +19,18 @@ export const MAX_SESSIONS_SUGGESTED = 10_000;
 // The tolerance for floating-point error: sums of thirds and fifths do not come to exactly 0.
 export const EPSILON = 1e-9;
 
+/** Each is computed iteratively, and every read of an experiment needs about twenty for each variant. */
+const quantiles = new Map<string, number>();
+
 /**
  * The percentile of Student's t that bounds a two-sided 95% interval. Several variants share the 5% between them
  * (Bonferroni's correction), which holds however their scores depend on each other through the shared control.
  */
-export const tQuantile = (degrees: number, variants = 1): number =>
-  studentt.inv(1 - 0.025 / variants, degrees);
+export function tQuantile(degrees: number, variants = 1): number {
+  const key = `${degrees}/${variants}`;
+  if (!quantiles.has(key)) quantiles.set(key, studentt.inv(1 - 0.025 / variants, degrees));
+  return quantiles.get(key)!;
+}
 
 export const mean = (values: number[]): number =>
   values.reduce((sum, value) => sum + value, 0) / values.length;
@@ -86,7 +92,7 @@ export function moreSessionsNeeded(scores: number[], variants = 1): number | nul
     return Math.abs(centre) > margin + (Z_FOR_80_PERCENT_POWER * spread) / Math.sqrt(count);
   }
 
-  // A binary search, since each t quantile is computed iteratively and this runs on every read of an experiment.
+  // A binary search, since this runs on every read of an experiment.
   // It is valid because more sessions only narrow the interval and move its centre away from 0.
   let [low, high] = [Math.max(2, scores.length), MAX_SESSIONS_SUGGESTED];
   if (low > high || !isEnough(high)) return null;

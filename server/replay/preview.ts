@@ -115,11 +115,13 @@ export async function previewConfig(
     }
   }
   // An experiment does not play a session in which no variant changes anything.
-  const changed = planned.filter(([, ...variants]) => variants.length === 0 || variants.some(({ isUnchanged }) => !isUnchanged));
+  const changed = planned.filter(
+    ([, ...variants]) => variants.length === 0 || variants.some(({ isUnchanged }) => !isUnchanged),
+  );
   const played = changed.length > 0 ? changed : planned;
   return {
     sessions: planned.length,
-unchangedSessions: planned.length - changed.length,
+    unchangedSessions: planned.length - changed.length,
     arms: armsOf(config).map(({ name }, index) =>
       summarise(
         name,

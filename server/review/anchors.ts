@@ -13,8 +13,9 @@ export function resolveAnchor(run: RunDetail, input: CommentInput): CommentAncho
     throw new AppError('invalid', `arm: This room has only the original, and no ${arm}.`);
   }
 
-  if (arm && arm !== 'original' && !run.arms[arm]) throw new AppError('invalid', `arm: This run has no ${arm}.`);
-const replayed = arm && arm !== 'original' ? run.arms[arm]?.turns[turn] : undefined;
+  if (arm && arm !== 'original' && !run.arms[arm])
+    throw new AppError('invalid', `arm: This run has no ${arm}.`);
+  const replayed = arm && arm !== 'original' ? run.arms[arm]?.turns[turn] : undefined;
   const answer = arm === 'original' ? run.original[turn] : replayed;
   const attempt = replayed ? (input.attempt ?? replayed.attempt) : null;
   if (replayed && attempt! > replayed.attempt) {

@@ -3,7 +3,15 @@ import { isDeepStrictEqual } from 'node:util';
 import { givenLabel } from '../../src/lib/domain/arms.js';
 import { variantsIn } from '../../src/lib/domain/comparisons.js';
 import type { VariantName } from '../../src/lib/protocol/arm-names.js';
-import type { BallotOptions, BallotTurn, OwnVote, Preference, Side, VotedAnswers, VoteInput } from '../../src/lib/protocol/review.js';
+import type {
+  BallotOptions,
+  BallotTurn,
+  OwnVote,
+  Preference,
+  Side,
+  VotedAnswers,
+  VoteInput,
+} from '../../src/lib/protocol/review.js';
 import type { ArmName, ArmTurn, PairSide, RunDetail } from '../../src/lib/protocol/run.js';
 import type { StoredVote } from '../store/review-store.js';
 import { AppError } from '../util/errors.js';
@@ -70,7 +78,8 @@ export class BallotPaper {
     this.firstTurn = run.firstTurn ?? 0;
     this.experimentId = run.experimentId;
     const names = variantsIn(run);
-    this.variants = names.length > 1 ? names.map((arm) => ({ arm, label: givenLabel(run.config, arm) })) : null;
+    this.variants =
+      names.length > 1 ? names.map((arm) => ({ arm, label: givenLabel(run.config, arm) })) : null;
     this.isControlAlone = run.kind === 'comparison' && names.length === 0;
     let anonymize: ReturnType<typeof callAnonymizer> | undefined;
     const answerOf = ({ output, toolCalls }: ArmTurn) => ({
@@ -89,23 +98,31 @@ export class BallotPaper {
         const startedAt = control.startedAt > variant.startedAt ? control.startedAt : variant.startedAt;
         const signed = [turn, control.attempt, control.output, variant.attempt, variant.output];
         let answers: VotedAnswers | undefined;
-        return [{
-          arm,
-          startedAt,
-          get answers() {
-            return (answers ??= { control: answerOf(control), variant: answerOf(variant) });
+        return [
+          {
+            arm,
+            startedAt,
+            get answers() {
+              return (answers ??= { control: answerOf(control), variant: answerOf(variant) });
+            },
+            // An HMAC, because with a plain hash a voter could try the two answers in both orders and find the control.
+            get version() {
+              return sign(...signed, ...(arm === 'variant' ? [] : [arm]));
+            },
           },
-          // An HMAC, because with a plain hash a voter could try the two answers in both orders and find the control.
-          get version() {
-            return sign(...signed, ...(arm === 'variant' ? [] : [arm]));
-          },
-        }];
+        ];
       });
       this.#pairs.push(...pairs);
       // Answers that appeared one by one would show which arm is faster.
-      const awaited = names.map((arm) => run.arms[arm]!).some(({ turns, dropped }) => turns[turn] ? turns[turn].status === 'streaming' : !dropped);
+      const awaited = names
+        .map((arm) => run.arms[arm]!)
+        .some(({ turns, dropped }) => (turns[turn] ? turns[turn].status === 'streaming' : !dropped));
       if (pairs.length === 0 || awaited) continue;
-      this.#attempts.push([turn, control.attempt, ...pairs.map(({ arm }) => arm + run.arms[arm]!.turns[turn]!.attempt)].join(':'));
+      this.#attempts.push(
+        [turn, control.attempt, ...pairs.map(({ arm }) => arm + run.arms[arm]!.turns[turn]!.attempt)].join(
+          ':',
+        ),
+      );
       this.turns.set(turn, {
         turn,
         // Use the script's text, because a message that was reworded for one arm would give that arm away.
@@ -136,14 +153,30 @@ export class BallotPaper {
       const { left, right } = this.#sides(voterId, turn);
       const calls = toolCalls && { leftCalls: answers[left].calls, rightCalls: answers[right].calls };
       const all = this.variants && {
-        answers: this.#distinctAnswers(voterId, open, options).map(({ text, calls }) => ({ text, ...(toolCalls && { calls }) })),
+        answers: this.#distinctAnswers(voterId, open, options).map(({ text, calls }) => ({
+          text,
+          ...(toolCalls && { calls }),
+        })),
       };
-      return { turn, userInput, left: answers[left].text, right: answers[right].text, ...calls, ...all, version };
+      return {
+        turn,
+        userInput,
+        left: answers[left].text,
+        right: answers[right].text,
+        ...calls,
+        ...all,
+        version,
+      };
     });
   }
 
   /** Turns a choice of side, or a rating of every answer, into a preference for each pair that it covers. */
-  interpret(voterId: string, open: OpenTurn, { choice, ratings }: VoteInput, options: BallotOptions): PairVote[] {
+  interpret(
+    voterId: string,
+    open: OpenTurn,
+    { choice, ratings }: VoteInput,
+    options: BallotOptions,
+  ): PairVote[] {
     if (choice && !ratings) {
       const side = choice === 'tie' ? choice : this.#sides(voterId, open.turn)[choice];
       const { arm, version, answers } = leadingPair(open, options);
@@ -157,15 +190,30 @@ export class BallotPaper {
     const ratingOf = (arm: ArmName) => ratings[shown.findIndex(({ arms }) => arms.includes(arm))]!;
     return open.pairs.map(({ arm, version, answers }) => {
       const [control, variant] = [ratingOf('control'), ratingOf(arm)];
-      return { arm, version, answers, choice: preferenceBetween(control, variant), ratings: [control, variant] };
+      return {
+        arm,
+        version,
+        answers,
+        choice: preferenceBetween(control, variant),
+        ratings: [control, variant],
+      };
     });
   }
 
   /** A voter's stored votes on a turn, in the terms of their own ballot. Null if they say nothing about what it shows now. */
-  ownVote(voterId: string, open: OpenTurn, votes: Pick<StoredVote, 'arm' | 'choice' | 'ratings' | 'reason'>[], options: BallotOptions): OwnVote | null {
+  ownVote(
+    voterId: string,
+    open: OpenTurn,
+    votes: Pick<StoredVote, 'arm' | 'choice' | 'ratings' | 'reason'>[],
+    options: BallotOptions,
+  ): OwnVote | null {
     const leading = votes.find(({ arm }) => arm === leadingPair(open, options).arm);
     if (!leading) return null;
-    const own = { turn: open.turn, choice: this.#sideOf(voterId, open.turn, leading.choice), reason: leading.reason };
+    const own = {
+      turn: open.turn,
+      choice: this.#sideOf(voterId, open.turn, leading.choice),
+      reason: leading.reason,
+    };
     if (!leading.ratings) return own;
     const ratings = this.#distinctAnswers(voterId, open, options).map(({ arms: [arm] }) =>
       arm === 'control' ? leading.ratings![0] : votes.find((vote) => vote.arm === arm)?.ratings?.[1],
@@ -174,9 +222,16 @@ export class BallotPaper {
   }
 
   /** Arms whose answers look the same share one place, so nobody reads an answer twice or learns how often it was given. */
-  #distinctAnswers(voterId: string, { turn, pairs }: OpenTurn, options: BallotOptions): (Answer & { arms: ArmName[] })[] {
+  #distinctAnswers(
+    voterId: string,
+    { turn, pairs }: OpenTurn,
+    options: BallotOptions,
+  ): (Answer & { arms: ArmName[] })[] {
     const distinct = [{ ...pairs[0]!.answers.control, arms: ['control'] as ArmName[] }];
-    for (const { arm, answers: { variant } } of pairs) {
+    for (const {
+      arm,
+      answers: { variant },
+    } of pairs) {
       const same = distinct.find((control) => !looksDifferent({ control, variant }, options));
       if (same) same.arms.push(arm);
       else distinct.push({ ...variant, arms: [arm] });

@@ -1,7 +1,7 @@
 import type {
   EarlierVotes,
-PairResults,
-RevealedVote,
+  PairResults,
+  RevealedVote,
   Tally,
   TurnVotes,
   VotedAnswers,
@@ -40,7 +40,11 @@ const byPair = (votes: StoredVote[]) => groupBy(votes, ({ turn, version }) => `$
 
 /** Groups the votes that one person cast together. One rating of a turn's answers is stored as a vote for each variant. */
 export const byBallot = (votes: (StoredVote & { round?: number })[]): StoredVote[][] =>
-  groupBy(votes, ({ round, voter, turn, arm, version, ratings }) => `${round}:${voter.id}:${turn}:${ratings ? '' : arm + version}`);
+  groupBy(
+    votes,
+    ({ round, voter, turn, arm, version, ratings }) =>
+      `${round}:${voter.id}:${turn}:${ratings ? '' : arm + version}`,
+  );
 
 function pairResultsOf(votes: StoredVote[]): PairResults {
   const pairs = byPair(votes);
@@ -55,7 +59,11 @@ function pairResultsOf(votes: StoredVote[]): PairResults {
   };
 }
 
-export function resultsOf(votes: StoredVote[], reveal: Reveal, variants: BallotPaper['variants']): VoteResults {
+export function resultsOf(
+  votes: StoredVote[],
+  reveal: Reveal,
+  variants: BallotPaper['variants'],
+): VoteResults {
   const on = (arm: StoredVote['arm']) => pairResultsOf(votes.filter((vote) => vote.arm === arm));
   return {
     revealedAt: reveal.at,
@@ -73,16 +81,19 @@ export function earlierResults(
   { round, reveals, votes }: VoteHistory,
   currentVersions: Set<string>,
   answers: Map<string, VotedAnswers>,
-namesVariants: boolean,
+  namesVariants: boolean,
 ): EarlierVotes[] {
   const isReplaced = ({ version }: RoundVote) => !currentVersions.has(version);
   const earlier = votes
     .filter((vote) => vote.round <= reveals.length && (vote.round < round || isReplaced(vote)))
-    .sort((a, b) => b.round - a.round || Number(a.superseded) - Number(b.superseded) || a.arm.localeCompare(b.arm));
+    .sort(
+      (a, b) =>
+        b.round - a.round || Number(a.superseded) - Number(b.superseded) || a.arm.localeCompare(b.arm),
+    );
   return groupBy(earlier, (vote) => `${vote.round}:${vote.superseded}:${vote.arm}`).map((cast) => {
     const { round, arm } = cast[0]!;
-const { at, by } = reveals[round - 1]!;
-const results = { revealedAt: at, revealedBy: by, ...pairResultsOf(cast), ...(namesVariants && { arm }) };
+    const { at, by } = reveals[round - 1]!;
+    const results = { revealedAt: at, revealedBy: by, ...pairResultsOf(cast), ...(namesVariants && { arm }) };
     const turns = byPair(cast).map(([vote], index) => ({
       ...results.turns[index]!,
       answers: answers.get(vote!.version) ?? null,

@@ -95,7 +95,8 @@ export class Voting {
     const { paper, reveal, turnout } = await this.#round(runId);
     const open = paper.turns.get(turn);
     // Once the answers that were voted on have been replaced, the first vote on the new ones starts a round.
-    if (reveal && !(turnout.replacedCount && open?.pairs.some(({ startedAt }) => startedAt > reveal.at))) throw closed();
+    if (reveal && !(turnout.replacedCount && open?.pairs.some(({ startedAt }) => startedAt > reveal.at)))
+      throw closed();
     if (paper.isControlAlone) throw new AppError('conflict', CONTROL_ALONE);
     if (!open)
       throw new AppError('conflict', `Turn ${turn} is not on the ballot: it needs two finished answers.`);
@@ -108,8 +109,8 @@ export class Voting {
     }
 
     const options = await this.#optionsFor(runId, paper);
-const preferences = paper.interpret(voter.id, open, input, options);
-if (reveal) await this.#startRound(runId);
+    const preferences = paper.interpret(voter.id, open, input, options);
+    if (reveal) await this.#startRound(runId);
     const reason = input.reason || null;
     const blind = await accessControl.isBlind(voter, runId);
     const votes = preferences.map((preference) => ({ ...preference, voter, turn, reason, blind }));
@@ -158,12 +159,15 @@ if (reveal) await this.#startRound(runId);
     const maySeeArms = await this.#deps.accessControl.may(asker, 'watch', runId);
     const earlier = maySeeArms ? await this.#earlier(runId, round) : [];
     const options = await this.#optionsFor(runId, paper);
-const own = groupBy(votes.filter(({ voter }) => voter.id === asker.id), ({ turn }) => turn);
-const common = {
-mine: [...own].flatMap(([turn, cast]) => {
-  const open = paper.turns.get(turn);
-  return (open && paper.ownVote(asker.id, open, cast, options)) ?? [];
-}),
+    const own = groupBy(
+      votes.filter(({ voter }) => voter.id === asker.id),
+      ({ turn }) => turn,
+    );
+    const common = {
+      mine: [...own].flatMap(([turn, cast]) => {
+        const open = paper.turns.get(turn);
+        return (open && paper.ownVote(asker.id, open, cast, options)) ?? [];
+      }),
       ...round.turnout,
       ...(earlier.length > 0 && { earlier }),
       ...(paper.firstTurn > 0 && { firstTurn: paper.firstTurn }),
@@ -177,7 +181,7 @@ mine: [...own].flatMap(([turn, cast]) => {
   /** The votes on the current answers, by arm and turn. Null until the reveal. */
   async results(runId: string): Promise<VoteResults | null> {
     const { paper, reveal, votes } = await this.#round(runId);
-return reveal && resultsOf(votes, reveal, paper.variants);
+    return reveal && resultsOf(votes, reveal, paper.variants);
   }
 
   /** All that a report may say of the votes. */
@@ -207,13 +211,15 @@ return reveal && resultsOf(votes, reveal, paper.variants);
       const difference = (['text', 'tools'] as const).find((kind) => differences.includes(kind)) ?? null;
       return { turn, differs: difference !== null, difference };
     });
-    const pairs = open.flatMap(({ turn, pairs }) => pairs.map(({ arm, answers }) => ({ turn, arm, differs: differenceOf(answers) !== null })));
+    const pairs = open.flatMap(({ turn, pairs }) =>
+      pairs.map(({ arm, answers }) => ({ turn, arm, differs: differenceOf(answers) !== null })),
+    );
     // Someone who rated the answers is asked again if a variant has given a new one since.
     const ballots = byBallot(votes)
       .filter((cast) => !cast[0]!.ratings || cast.length === paper.turns.get(cast[0]!.turn)?.pairs.length)
       .map(([vote]) => ({ turn: vote!.turn, voter: vote!.voter }));
     const current = new Set(votes);
-const earlierCount = byBallot(history.votes.filter((vote) => !current.has(vote))).length;
+    const earlierCount = byBallot(history.votes.filter((vote) => !current.has(vote))).length;
     return { turns, pairs, votes, ballots, earlierCount, revealed: reveal !== null };
   }
 
@@ -252,8 +258,8 @@ const earlierCount = byBallot(history.votes.filter((vote) => !current.has(vote))
     const cast = history.votes.filter((vote) => vote.round === round);
     const votes = cast.filter(({ version }) => versions.has(version));
     const replaced = cast.filter(({ version }) => !versions.has(version));
-const turnout = {
-count: byBallot(votes).length,
+    const turnout = {
+      count: byBallot(votes).length,
       voterCount: new Set(votes.map(({ voter }) => voter.id)).size,
       ...(round > 1 && { round }),
       ...(replaced.length > 0 && { replacedCount: byBallot(replaced).length }),
@@ -263,7 +269,12 @@ count: byBallot(votes).length,
 
   async #earlier(runId: string, { paper, history, turnout }: Round): Promise<EarlierVotes[]> {
     if (history.round === 1 && !turnout.replacedCount) return [];
-    return earlierResults(history, paper.versions(), await this.#deps.store.answers(runId), paper.variants !== null);
+    return earlierResults(
+      history,
+      paper.versions(),
+      await this.#deps.store.answers(runId),
+      paper.variants !== null,
+    );
   }
 
   async #startRound(runId: string): Promise<void> {

@@ -9,8 +9,8 @@ export interface Assignment extends TurnRef {
 /** The judge's score for one variant in one run, and the answers that it was given for. */
 export interface JudgePreference {
   runId: string;
-arm: VariantName;
-fingerprint: string;
+  arm: VariantName;
+  fingerprint: string;
   score: number;
 }
 

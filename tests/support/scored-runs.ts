@@ -1,5 +1,6 @@
 import { scoreTrial } from '../../server/experiments/compare-arms.js';
 import { blankTurn } from '../../server/replay/attempts.js';
+import { ARM_NAMES } from '../../src/lib/protocol/arm-names.js';
 
 /** How an arm's only turn can end. */
 export const ENDINGS = {
@@ -16,13 +17,14 @@ export type Ending = keyof typeof ENDINGS;
 
 export const SAYS_GOOD = [{ type: 'contains', text: 'good' }] as any;
 
-/** A one-turn run in which nothing is streaming, with the fields that scoring reads. */
-export function runEnding(control: Ending, variant: Ending): any {
+/** A one-turn run in which nothing is streaming, with the fields that scoring reads. The control's ending is first. */
+export function runEnding(...endings: Ending[]): any {
   const armOf = (ending: Ending) => {
     const turn = blankTurn({ userInput: 'Hello', ...ENDINGS[ending] });
     return { status: 'idle', autoRun: false, error: turn.error, overrides: [], waiting: null, turns: [turn] };
   };
-  const whole = [control, variant].every((it) => ['completed', 'skipped'].includes(ENDINGS[it].status));
+  const variants = ARM_NAMES.slice(1, endings.length);
+  const whole = endings.every((it) => ['completed', 'skipped'].includes(ENDINGS[it].status));
   return {
     id: 'run',
     status: whole ? 'completed' : 'failed',
@@ -32,7 +34,11 @@ export function runEnding(control: Ending, variant: Ending): any {
     script: [],
     original: [],
     setups: {},
-    arms: { control: armOf(control), variant: armOf(variant) },
+    arms: Object.fromEntries(endings.map((ending, index) => [ARM_NAMES[index], armOf(ending)])),
+    ...(variants.length > 1 && {
+      config: { variants: variants.map(() => ({})) },
+      variants: variants.map((arm) => ({ arm })),
+    }),
   };
 }
 

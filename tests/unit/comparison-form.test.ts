@@ -5,9 +5,11 @@ import {
   advisedDraft,
   configOf,
   draftFor,
+  rowFor,
   unsupportedChanges,
   withoutEdits,
 } from '../../src/lib/features/config-form/draft.js';
+import { withModels, withoutColumn, withoutRow, withRows } from '../../src/lib/features/config-form/grid.js';
 import { PARAMETER_NAMES } from '../../src/lib/features/config-form/parameters.js';
 import { configInput, type ConfigInput } from '../../src/lib/protocol/config.js';
 import { modelParameters } from '../../src/lib/protocol/conversation.js';
@@ -122,4 +124,46 @@ test('advice is an edit, on top of the variant or of the agent as it is', () => 
   const edit = { find: 'Be', replace: 'Be exact.' };
   expect(advised(false)).toEqual({ promptEdits: [edit], removeTools: ['lookup'] });
   expect(advised(true).promptEdits).toEqual([...everything.variants![0]!.promptEdits!, edit]);
+});
+
+test('a grid plays each prompt on each model, and comes back from its config', () => {
+  const rows = [[], [{ append: 'Be brief.' }]].map((promptEdits) =>
+    rowFor({ changes: { promptEdits }, ref: null }),
+  );
+  rows[1].label = 'Brief';
+  rows[0].skippedColumns = [0];
+  const draft = withModels(withRows(draftFor(null), rows, 1), ['', 'large', 'huge']);
+  const config = configOf(draft, pair());
+  const promptEdits = rows[1].promptEdits;
+  expect(config.variants).toEqual([
+    { label: 'Prompt A · large', model: 'large' },
+    { label: 'Prompt A · huge', model: 'huge' },
+    { label: 'Brief', promptEdits },
+    { label: 'Brief · large', model: 'large', promptEdits },
+    { label: 'Brief · huge', model: 'huge', promptEdits },
+  ]);
+  expect(configOf(draftFor(config), pair()).variants).toEqual(expect.arrayContaining(config.variants!));
+  expect(configOf(withoutColumn(draft, 0), pair()).variants).toHaveLength(4);
+  expect(configOf(withoutRow(draft, 1), pair()).variants).toEqual([
+    { label: 'large', model: 'large' },
+    { label: 'huge', model: 'huge' },
+  ]);
+
+  const suggestion = { hypothesis: 'Rest', instruction: 'Rest.', replaces: null, removeTools: [] };
+  expect(
+    configOf(advisedDraft(draft, { suggestion, onVariant: true, arm: 'variant4' }), pair()).variants,
+  ).toEqual([{ label: 'Brief', model: 'large', promptEdits: [...promptEdits, { append: 'Rest.' }] }]);
+});
+
+test('variants that are no grid keep all their changes in the form', () => {
+  const other = { ...agent, id: 'other' };
+  const variants = [
+    {},
+    {},
+    { removeTools: ['lookup'], model: 'large' },
+    { agentId: 'other' },
+    { parameters: { temperature: 0 } },
+  ];
+  const again = configOf(draftFor({ variants }), { ...pair(), others: [other] }).variants!;
+  expect(again.map(({ label, ...changes }) => changes)).toEqual(variants);
 });

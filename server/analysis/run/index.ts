@@ -1,8 +1,8 @@
 import type {
   ComparisonAnalysis,
   ComparisonAnalysisState,
-PairAnalysis,
-TurnComparison,
+  PairAnalysis,
+  TurnComparison,
 } from '../../../src/lib/protocol/analysis.js';
 import { runFor, variantsIn } from '../../../src/lib/domain/comparisons.js';
 import type { VariantName } from '../../../src/lib/protocol/arm-names.js';
@@ -49,7 +49,11 @@ export class RunAnalyses {
     const work = async (signal: AbortSignal) => {
       const analysed = [];
       for (const { arm, pair, paired, digest } of comparisons)
-        analysed.push({ arm, digest, analysis: await analyzeRun(pair, paired, configuredModel(this.#deps), signal) });
+        analysed.push({
+          arm,
+          digest,
+          analysis: await analyzeRun(pair, paired, configuredModel(this.#deps), signal),
+        });
       const { analysis, digest } = analysed[0]!;
       await this.#deps.store.runs.save({ analysis, digest, ...(run.variants && { variants: analysed }) });
     };

@@ -14,7 +14,7 @@ import type {
   ExperimentVotes,
   ReviewProgress,
   ReviewResults,
-VariantVerdicts,
+  VariantVerdicts,
 } from '../../../src/lib/protocol/experiment-review.js';
 import type { Experiment } from '../../../src/lib/protocol/experiment.js';
 import { toHtml } from '../../review/report/html.js';
@@ -60,7 +60,10 @@ function outcomeSpan(outcome: Disagreement['people']): Span {
   return arm === 'tie' ? PREFERENCE_LABELS.tie : { tag: PREFERENCE_LABELS[arm], tone: arm };
 }
 
-function verdictBlocks(results: VariantVerdicts & Pick<ReviewResults, 'revealedAt' | 'revealedBy'>, origin: string): Block[] {
+function verdictBlocks(
+  results: VariantVerdicts & Pick<ReviewResults, 'revealedAt' | 'revealedBy'>,
+  origin: string,
+): Block[] {
   const { verdicts, agreement, disagreements } = results;
   const sources = VERDICT_SOURCES.filter((source) => verdicts[source]);
   const caseRow = ({ sessionId, firstUserMessage, runId, turn, ...outcomes }: Disagreement): Span[] => [

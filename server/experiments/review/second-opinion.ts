@@ -46,7 +46,9 @@ const trialsByVariant = (experiment: Experiment) =>
   variantNamesOf(experiment.config).map((arm) => [arm, experimentFor(experiment, arm).trials] as const);
 
 const questionsIn = (experiment: Experiment): Question[] =>
-  trialsByVariant(experiment).flatMap(([arm, trials]) => trials.filter(needsJudge).map((trial) => ({ arm, trial })));
+  trialsByVariant(experiment).flatMap(([arm, trials]) =>
+    trials.filter(needsJudge).map((trial) => ({ arm, trial })),
+  );
 
 const countRuns = (questions: Question[]) => new Set(questions.map(({ trial }) => trial.runId ?? trial)).size;
 
@@ -121,7 +123,7 @@ export class SecondOpinion {
     const score = winFor(await judge.prefer(run, this.#shutdown.signal, arm));
     await this.#deps.store.savePreference(experimentId, {
       runId: run.id,
-arm,
+      arm,
       fingerprint: fingerprintOf(trial),
       score,
     });
@@ -129,9 +131,11 @@ arm,
 
   /** A score counts only while the run still has the answers that were judged. */
   async #scores(experimentId: string): Promise<(question: Question) => number | null> {
-    const stored = new Map((await this.#deps.store.preferences(experimentId)).map((it) => [`${it.runId}/${it.arm}`, it]));
+    const stored = new Map(
+      (await this.#deps.store.preferences(experimentId)).map((it) => [`${it.runId}/${it.arm}`, it]),
+    );
     return ({ arm, trial }) => {
- const preference = stored.get(`${trial.runId}/${arm}`);
+      const preference = stored.get(`${trial.runId}/${arm}`);
       return preference?.fingerprint === fingerprintOf(trial) ? preference.score : null;
     };
   }

@@ -7,21 +7,26 @@ import type {
   ReviewResults,
   SourceAgreement,
   SourceVerdict,
-VariantVerdicts,
-VerdictSource,
+  VariantVerdicts,
+  VerdictSource,
 } from '../../../src/lib/protocol/experiment-review.js';
 import type { Experiment, Trial } from '../../../src/lib/protocol/experiment.js';
 import type { Preference, Tally } from '../../../src/lib/protocol/review.js';
 import { agreementOf, cohenKappa } from '../../review/agreement.js';
 import type { StoredVote } from '../../store/review-store.js';
 import { groupBy } from '../../util/group-by.js';
-import { conclude, missingResultsOf, outcomeOf, subjectOf, type MissingResults, type Subject } from '../conclusion.js';
+import {
+  conclude,
+  missingResultsOf,
+  outcomeOf,
+  subjectOf,
+  type MissingResults,
+  type Subject,
+} from '../conclusion.js';
 import { winFor } from '../compare-arms.js';
 import { mean, scoreInterval } from '../statistics.js';
 import type { RunStanding } from './standings.js';
 import type { JudgedTrials } from './second-opinion.js';
-
-
 
 /** Each session's score from one source, from -1 to 1 in the variant's favour. */
 type Scores = Map<string, number>;
@@ -67,7 +72,8 @@ function verdictFrom(scores: Scores, subject: Subject, missing?: MissingResults)
   return { ...conclusion, score: values.length ? scoreInterval(values, subject.variants) : null };
 }
 
-const verdictOfTrials = (trials: Trial[], subject: Subject) => verdictFrom(sessionScores(trials), subject, missingResultsOf([...bySession(trials).values()]));
+const verdictOfTrials = (trials: Trial[], subject: Subject) =>
+  verdictFrom(sessionScores(trials), subject, missingResultsOf([...bySession(trials).values()]));
 
 function agreementBetween(scores: Record<VerdictSource, Scores>): SourceAgreement[] {
   return PAIRS.flatMap(([one, other]) => {
@@ -133,17 +139,27 @@ function caveatsOf(
 
 /** The turns and revealed votes of one variant against the control. */
 function standingFor(run: RunStanding, arm: VariantName): RunStanding {
-  const differs = new Map(run.pairs.filter((pair) => pair.arm === arm).map((pair) => [pair.turn, pair.differs]));
+  const differs = new Map(
+    run.pairs.filter((pair) => pair.arm === arm).map((pair) => [pair.turn, pair.differs]),
+  );
   return {
     ...run,
-    turns: run.turns.filter(({ turn }) => differs.has(turn)).map((it) => ({ ...it, differs: differs.get(it.turn)! })),
+    turns: run.turns
+      .filter(({ turn }) => differs.has(turn))
+      .map((it) => ({ ...it, differs: differs.get(it.turn)! })),
     votes: run.revealed ? run.votes.filter((vote) => vote.arm === arm) : [],
   };
 }
 
-const countHidden = (standings: RunStanding[]) => standings.reduce((sum, run) => sum + (run.revealed ? 0 : run.ballots.length), 0);
+const countHidden = (standings: RunStanding[]) =>
+  standings.reduce((sum, run) => sum + (run.revealed ? 0 : run.ballots.length), 0);
 
-function verdictsOn(arm: VariantName, whole: Experiment, standings: RunStanding[], judged: Trial[] | null): VariantVerdicts {
+function verdictsOn(
+  arm: VariantName,
+  whole: Experiment,
+  standings: RunStanding[],
+  judged: Trial[] | null,
+): VariantVerdicts {
   const experiment = experimentFor(whole, arm);
   const subject = subjectOf(whole.config, arm);
   const runs = standings.map((run) => standingFor(run, arm));
@@ -158,7 +174,7 @@ function verdictsOn(arm: VariantName, whole: Experiment, standings: RunStanding[
 
   const votes = runs.flatMap((run) => run.votes);
   const turns = runs.flatMap((run) => [...groupBy(run.votes, ({ turn }) => turn).values()]);
-  
+
   return {
     tally: tallyOf(votes),
     blind: tallyOf(votes.filter(({ blind }) => blind)),
@@ -177,13 +193,19 @@ function verdictsOn(arm: VariantName, whole: Experiment, standings: RunStanding[
 }
 
 /** Sets people's verdict on each variant beside those of the checks and the judge. */
-export function verdictsOf(experiment: Experiment, standings: RunStanding[], judged: JudgedTrials): Omit<ReviewResults, 'revealedAt' | 'revealedBy' | 'judging'> {
+export function verdictsOf(
+  experiment: Experiment,
+  standings: RunStanding[],
+  judged: JudgedTrials,
+): Omit<ReviewResults, 'revealedAt' | 'revealedBy' | 'judging'> {
   const { config } = experiment;
   const on = (arm: VariantName) => verdictsOn(arm, experiment, standings, judged[arm] ?? null);
   const names = variantNamesOf(config);
   return {
     ...on('variant'),
     hiddenCount: countHidden(standings),
-    ...(names.length > 1 && { variants: names.map((arm) => ({ arm, label: givenLabel(config, arm), ...on(arm) })) }),
+    ...(names.length > 1 && {
+      variants: names.map((arm) => ({ arm, label: givenLabel(config, arm), ...on(arm) })),
+    }),
   };
 }

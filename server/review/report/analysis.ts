@@ -32,7 +32,6 @@ function analysisBlocks(run: Report['run'], analysis: PairAnalysis): Block[] {
   ]);
   const source = model ? `Judged by ${model}, blind and in both orders,` : 'Measured, with no judge,';
   return [
-    
     ...when(analysis.stale, box('warning', [line('The answers have changed since this analysis was made.')])),
     line({ strong: analysis.summary }, ...when(reason, reason ?? '')),
     { kind: 'list', items: points },
@@ -49,6 +48,9 @@ function analysisBlocks(run: Report['run'], analysis: PairAnalysis): Block[] {
 
 export function analysisSection({ run, analysis }: Report): Block[] {
   if (!analysis) return [];
-  const byVariant = analysis.variants?.flatMap((each) => [variantLine(run, each.arm), ...analysisBlocks(run, each)]);
+  const byVariant = analysis.variants?.flatMap((each) => [
+    variantLine(run, each.arm),
+    ...analysisBlocks(run, each),
+  ]);
   return [heading(2, 'Analysis'), ...(byVariant ?? analysisBlocks(run, analysis))];
 }

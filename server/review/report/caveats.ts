@@ -37,8 +37,11 @@ export function caveatsOf(run: RunDetail): string[] {
   const unchecked = uncheckedNote(run);
   if (unchecked) caveats.push(unchecked);
   for (const [name, arm] of armEntries(run.arms)) {
-const phrase = armPhrase(run.config, name);
-if (arm.dropped) caveats.push(`${capitalize(phrase)} stopped at turn ${turnNumber(run, arm.turns.length - 1)}, and the run went on without it.`);
+    const phrase = armPhrase(run.config, name);
+    if (arm.dropped)
+      caveats.push(
+        `${capitalize(phrase)} stopped at turn ${turnNumber(run, arm.turns.length - 1)}, and the run went on without it.`,
+      );
     for (const { dimension, status, detail } of arm.overrides) {
       if (status === 'confirmed') continue;
       const why = detail ?? 'Nothing has shown that it took effect.';

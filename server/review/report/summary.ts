@@ -9,7 +9,12 @@ import {
   formatShareDelta,
   plural,
 } from '../../../src/lib/domain/format.js';
-import { differenceOf, formatMeasure, MEASURE_KINDS, type MeasureKind } from '../../../src/lib/domain/measure-kinds.js';
+import {
+  differenceOf,
+  formatMeasure,
+  MEASURE_KINDS,
+  type MeasureKind,
+} from '../../../src/lib/domain/measure-kinds.js';
 import type { Report } from '../../../src/lib/protocol/report.js';
 import type { Column, VoteResults } from '../../../src/lib/protocol/review.js';
 import type { ArmName, ArmSetup, RunDetail } from '../../../src/lib/protocol/run.js';
@@ -29,7 +34,10 @@ import { box, formatTime, heading, line, when, type Block, type Span } from './o
 
 const MAX_TITLE_LENGTH = 100;
 
-export const columnTag = (run: RunDetail, column: Column): Span => ({ tag: armTitle(run.config, column), tone: column });
+export const columnTag = (run: RunDetail, column: Column): Span => ({
+  tag: armTitle(run.config, column),
+  tone: column,
+});
 
 /** Introduces what follows as being about one of several variants. */
 export const variantLine = (run: RunDetail, arm: VariantName): Block =>
@@ -95,7 +103,10 @@ function agreementBlocks({ agreement }: VoteResults): Block[] {
 export function votesSection({ run, votes, turnout, earlierVotes }: Report): Block[] {
   if (run.kind === 'review') return [];
   if (!hasVariant(run)) return [heading(2, 'Votes'), line({ aside: CONTROL_ALONE })];
-  const earlier = earlierVotes.flatMap((each) => [heading(3, describeEarlier(each)), ...resultBlocks(run, each, each.arm)]);
+  const earlier = earlierVotes.flatMap((each) => [
+    heading(3, describeEarlier(each)),
+    ...resultBlocks(run, each, each.arm),
+  ]);
   if (!votes) {
     const hidden = line(`${describeTurnout(turnout)}.`, {
       aside: 'Votes stay hidden until they are revealed.',
@@ -105,7 +116,10 @@ export function votesSection({ run, votes, turnout, earlierVotes }: Report): Blo
   const current =
     turnout.count === 0 && turnout.replacedCount
       ? [line({ aside: 'An arm has played again, and its new answers have no votes yet.' })]
-      : (votes.variants?.flatMap((each) => [variantLine(run, each.arm), ...resultBlocks(run, { ...votes, ...each }, each.arm)]) ?? resultBlocks(run, votes));
+      : (votes.variants?.flatMap((each) => [
+          variantLine(run, each.arm),
+          ...resultBlocks(run, { ...votes, ...each }, each.arm),
+        ]) ?? resultBlocks(run, votes));
   return [heading(2, 'Votes'), ...current, ...earlier];
 }
 
@@ -120,7 +134,12 @@ function resultBlocks(run: RunDetail, votes: VoteResults, arm: VariantName = 'va
     {
       kind: 'table',
       numeric: true,
-      head: ['Voters', ...PREFERENCES.map((each) => (each === 'tie' ? 'Tie' : columnTag(run, each === 'variant' ? arm : each)))],
+      head: [
+        'Voters',
+        ...PREFERENCES.map((each) =>
+          each === 'tie' ? 'Tie' : columnTag(run, each === 'variant' ? arm : each),
+        ),
+      ],
       rows: Object.entries(groups).map(([name, tally]) => [
         name,
         ...PREFERENCES.map((each) => `${tally[each]}`),
@@ -132,7 +151,10 @@ function resultBlocks(run: RunDetail, votes: VoteResults, arm: VariantName = 'va
 
 function differenceCell(kind: MeasureKind, { columns }: Report['totals'], arm: VariantName): string {
   const difference = differenceOf(kind, columns.control, columns[arm]);
-  return formatDelta(difference?.amount, kind.format) + (difference?.share ? ` (${formatShareDelta(difference.share)})` : '');
+  return (
+    formatDelta(difference?.amount, kind.format) +
+    (difference?.share ? ` (${formatShareDelta(difference.share)})` : '')
+  );
 }
 
 /** Ten columns would not fit on a page, so several variants get a row each. */
@@ -147,19 +169,21 @@ function metricsByArm({ run, totals }: Report): Block {
     kind: 'table',
     numeric: true,
     head: ['Arm (against the control)', ...MEASURE_KINDS.map(({ label }) => label)],
-    rows: (['original', ...armsOf(run)] as const).map((column) => [columnTag(run, column), ...MEASURE_KINDS.map((kind) => cell(column, kind))]),
+    rows: (['original', ...armsOf(run)] as const).map((column) => [
+      columnTag(run, column),
+      ...MEASURE_KINDS.map((kind) => cell(column, kind)),
+    ]),
   };
 }
 
 export function metricsSection(report: Report): Block[] {
-const { run, totals } = report;
+  const { run, totals } = report;
   const columns = ['original' as const, ...armsOf(run)];
   const compared = hasVariant(run);
   if (totals.turns.length === 0) {
     return [heading(2, 'Metrics'), line({ aside: `No turn has been completed by ${describeArms(run)}.` })];
   }
   const rows = MEASURE_KINDS.map((kind) => {
-    
     return [
       kind.label,
       ...columns
@@ -171,11 +195,18 @@ const { run, totals } = report;
   const scope = `Over the ${plural(totals.turns.length, 'turn')} ${run.kind === 'review' ? 'recorded' : `that ${describeArms(run)} completed`}`;
   return [
     heading(2, 'Metrics'),
-variantsIn(run).length > 1 ? metricsByArm(report) : { kind: 'table',
-      numeric: true,
-      head: ['Measure', ...columns.map((column) => columnTag(run, column)), ...when(compared, 'Variant − control')],
-      rows,
-    },
+    variantsIn(run).length > 1
+      ? metricsByArm(report)
+      : {
+          kind: 'table',
+          numeric: true,
+          head: [
+            'Measure',
+            ...columns.map((column) => columnTag(run, column)),
+            ...when(compared, 'Variant − control'),
+          ],
+          rows,
+        },
     line({ aside: `${scope}. First token is a mean, and cost is an estimate.` }),
   ];
 }
@@ -197,7 +228,9 @@ export function settingsSection({ run }: Report): Block[] {
       box(arm, [line(columnTag(run, arm)), { kind: 'text', text: read(setup) || 'Unknown' }]),
     );
     const blocks: Block[] = same ? [{ kind: 'quote', text: texts[0]! }] : [{ kind: 'columns', blocks: each }];
-    const title = hasVariant(run) ? `${summary}: ${same ? `the same in ${setups.length > 2 ? 'all' : 'both'} arms` : 'changed'}` : summary;
+    const title = hasVariant(run)
+      ? `${summary}: ${same ? `the same in ${setups.length > 2 ? 'all' : 'both'} arms` : 'changed'}`
+      : summary;
     return when(texts.some(Boolean), { kind: 'fold', summary: title, blocks, ...(same && { always: true }) });
   };
   const descriptionsOf = ({ tools }: ArmSetup) =>
@@ -210,19 +243,20 @@ export function settingsSection({ run }: Report): Block[] {
   const isFirstPrompt =
     setups.some(([, { agent, changes }]) => agent.capabilities.replaysRequests && changes) && !run.spanId;
   const table = [
-['Setting', ...setups.map(([arm]) => columnTag(run, arm))],
-        row('Agent', ({ agent }) => agent.name),
-        ...when(
-          run.config?.commits,
-          row('Code', ({ code }) => (code ? describeCode(code, code.commit) : 'as it is')),
-        ),
-        row('Model', ({ model }) => modelName(model)),
-        row('Parameters', ({ parameters }) => describeParameters(parameters)),
-        row('Tools', ({ tools }) => tools.map(({ name }) => name).join(', ') || 'none'),
-        row('Overrides', (_setup, arm) => overrides(arm).join(', ') || 'none'),
+    ['Setting', ...setups.map(([arm]) => columnTag(run, arm))],
+    row('Agent', ({ agent }) => agent.name),
+    ...when(
+      run.config?.commits,
+      row('Code', ({ code }) => (code ? describeCode(code, code.commit) : 'as it is')),
+    ),
+    row('Model', ({ model }) => modelName(model)),
+    row('Parameters', ({ parameters }) => describeParameters(parameters)),
+    row('Tools', ({ tools }) => tools.map(({ name }) => name).join(', ') || 'none'),
+    row('Overrides', (_setup, arm) => overrides(arm).join(', ') || 'none'),
   ];
   // Several variants get a row each, and the settings become the columns.
-  const [head, ...rows] = setups.length > 2 ? table[0]!.map((_, column) => table.map((cells) => cells[column]!)) : table;
+  const [head, ...rows] =
+    setups.length > 2 ? table[0]!.map((_, column) => table.map((cells) => cells[column]!)) : table;
   return [
     heading(2, 'Settings'),
     { kind: 'table', head: setups.length > 2 ? head!.with(0, 'Arm') : head!, rows },

@@ -87,24 +87,37 @@ function driftLines(run: RunDetail, turn: number): Block[] {
   return follows ? [line(warningTag('after drift'))] : found;
 }
 
-function voteBlocks(run: RunDetail, { tally, votes }: TurnVotes, label: string, arm: VariantName = 'variant'): Block[] {
+function voteBlocks(
+  run: RunDetail,
+  { tally, votes }: TurnVotes,
+  label: string,
+  arm: VariantName = 'variant',
+): Block[] {
   const items = votes.map(({ voter, choice, reason, blind }): Line => [
     choice === 'tie' ? neutralTag('Tie') : columnTag(run, choice === 'variant' ? arm : choice),
     { strong: voter.name },
     { aside: blind ? '(blind)' : '(sighted)' },
     ...when(reason, reason ?? ''),
   ]);
-  return [line({ strong: `${label}:` }, describeTally(tally, armTitle(run.config, arm))), { kind: 'list', items }];
+  return [
+    line({ strong: `${label}:` }, describeTally(tally, armTitle(run.config, arm))),
+    { kind: 'list', items },
+  ];
 }
 
-function earlierVoteBlocks(run: RunDetail, earlier: EarlierVotes, turn: number, transcript: boolean): Block[] {
+function earlierVoteBlocks(
+  run: RunDetail,
+  earlier: EarlierVotes,
+  turn: number,
+  transcript: boolean,
+): Block[] {
   return earlier.turns
     .filter((each) => each.turn === turn)
     .flatMap((each) => {
       const boxes = Object.entries(each.answers ?? {}).map(([side, { text }]) => {
-const arm = side === 'control' ? side : (earlier.arm ?? 'variant');
-return box(arm, [line(columnTag(run, arm)), { kind: 'answer', text }]);
-});
+        const arm = side === 'control' ? side : (earlier.arm ?? 'variant');
+        return box(arm, [line(columnTag(run, arm)), { kind: 'answer', text }]);
+      });
       const answers: Block = {
         kind: 'fold',
         summary: 'Earlier answers',
@@ -152,13 +165,18 @@ export function turnsSection(
   transcript: boolean,
 ): Block[] {
   const threads = threadsOf(comments);
-const results = votes?.variants ?? [{ arm: undefined, turns: votes?.turns ?? [] }];
+  const results = votes?.variants ?? [{ arm: undefined, turns: votes?.turns ?? [] }];
   const columns = ['original' as const, ...armsOf(run)];
   const turns = run.script.flatMap(({ text, source, by }, turn): Block[] => {
     const note = notes.find((each) => each.turn === turn);
     const remarks: Block[] = [
       ...results.flatMap(({ arm, turns }) =>
- turns.filter((each) => each.turn === turn).flatMap((each) => voteBlocks(run, each, arm ? `Votes on ${armPhrase(run.config, arm)}` : 'Votes', arm))),
+        turns
+          .filter((each) => each.turn === turn)
+          .flatMap((each) =>
+            voteBlocks(run, each, arm ? `Votes on ${armPhrase(run.config, arm)}` : 'Votes', arm),
+          ),
+      ),
       ...earlierVotes.flatMap((earlier) => earlierVoteBlocks(run, earlier, turn, transcript)),
       ...(note ? [box('neutral', [line({ strong: 'Notes' }), { kind: 'text', text: note.text }])] : []),
       ...threads.filter(({ root }) => root.turn === turn).map((thread) => threadBox(run, thread)),

@@ -41,7 +41,8 @@ export const links = {
   analysis: (jobId: string) => path`/analyses/${jobId}`,
   compare: (session: string, options?: CompareOptions) => withQuery('/compare', { session, ...options }),
   runs: () => '/runs',
-  run: (runId: string, view?: { turn?: number; comment?: string; arm?: string }) => withQuery(path`/runs/${runId}`, view),
+  run: (runId: string, view?: { turn?: number; comment?: string; arm?: string }) =>
+    withQuery(path`/runs/${runId}`, view),
   ballot: (runId: string) => path`/runs/${runId}/vote`,
   datasets: () => '/datasets',
   dataset: (id: string) => path`/datasets/${id}`,

@@ -25,8 +25,11 @@ export const describeCommits = ({ commits = {} }: Pick<Config, 'commits'>): stri
 
 /** Sentences for a report: each arm's whole commit id, and what the checkouts left out. */
 export function reportCommits({ commits = {}, ...config }: Pick<Config, 'commits' | 'variants'>): string[] {
- return [
-    ...Object.entries(commits).map(([arm, code]) => `${capitalize(armPhrase(config, arm as ArmName))} ran ${describeCode(code, code.commit)}.`),
+  return [
+    ...Object.entries(commits).map(
+      ([arm, code]) =>
+        `${capitalize(armPhrase(config, arm as ArmName))} ran ${describeCode(code, code.commit)}.`,
+    ),
     ...new Set(Object.values(commits).flatMap(({ notes }) => notes)),
   ];
 }

@@ -52,7 +52,11 @@ export function firstDrift(run: Pick<RunDetail, 'arms'>): number | null {
 const toolsCalled = (turn: ArmTurn) => turn.toolCalls.map(({ name }) => name).join('\n');
 
 /** How a variant differs from the control at a turn, with tools taking precedence over text. Null until both have completed it. */
-export function contrastAt(run: Pick<RunDetail, 'arms'>, turn: number, arm: VariantName = 'variant'): 'tools' | 'text' | 'same' | null {
+export function contrastAt(
+  run: Pick<RunDetail, 'arms'>,
+  turn: number,
+  arm: VariantName = 'variant',
+): 'tools' | 'text' | 'same' | null {
   const [control, variant] = [run.arms.control?.turns[turn], run.arms[arm]?.turns[turn]];
   if (control?.status !== 'completed' || variant?.status !== 'completed') return null;
   if (toolsCalled(control) !== toolsCalled(variant)) return 'tools';

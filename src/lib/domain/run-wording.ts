@@ -2,7 +2,15 @@ import type { Column } from '../protocol/review.js';
 import type { FailureSide, RunDetail } from '../protocol/run.js';
 import { variantsIn } from './comparisons.js';
 import { plural, turnNumber } from './format.js';
-import { contrastAt, differingTurns, firstDrift, hasVariant, totalsOf, variantsDifferingAt, type RunTurns } from './run-totals.js';
+import {
+  contrastAt,
+  differingTurns,
+  firstDrift,
+  hasVariant,
+  totalsOf,
+  variantsDifferingAt,
+  type RunTurns,
+} from './run-totals.js';
 
 // Text about a run that the pages and the reports share.
 
@@ -60,7 +68,8 @@ function describeDifferences(run: RunTurns, turns: number[]): string {
 export function describeOutcome(run: RunTurns): string {
   if (!hasVariant(run)) return CONTROL_ALONE;
   const { turns } = totalsOf(run);
-  if (turns.length === 0) return `No turn was completed by ${variantsIn(run).length > 1 ? describeArms(run) : 'both'}.`;
+  if (turns.length === 0)
+    return `No turn was completed by ${variantsIn(run).length > 1 ? describeArms(run) : 'both'}.`;
   const drift = firstDrift(run);
   const dropped = variantsIn(run).filter((arm) => run.arms[arm]!.dropped).length;
   return [

@@ -25,7 +25,9 @@ export function describeTally(tally: Tally, title = 'Variant'): string {
 type Earlier = Pick<EarlierVotes, 'round' | 'replaced' | 'tally' | 'arm'>;
 
 export const describeEarlier = ({ round, replaced, arm }: Earlier): string =>
- [`Round ${round}`, arm && `variant ${VARIANT_NAMES.indexOf(arm) + 1}`, replaced && 'on earlier answers'].filter(Boolean).join(', ');
+  [`Round ${round}`, arm && `variant ${VARIANT_NAMES.indexOf(arm) + 1}`, replaced && 'on earlier answers']
+    .filter(Boolean)
+    .join(', ');
 
 export const describeEarlierTally = ({ tally, round, replaced }: Earlier): string =>
   `${describeTally(tally)}, ${replaced ? 'on earlier answers' : `in round ${round}`}`;

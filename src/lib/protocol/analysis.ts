@@ -175,31 +175,30 @@ export const turnComparison = z.object({
 export type TurnComparison = z.infer<typeof turnComparison>;
 
 /** The analysis of one variant against the control. */
-const pairAnalysis = z
-  .object({
-    runId: z.string(),
-    ...provenance,
-    ...judgement,
-    summary: z.string(),
-    hypothesis: z.string().nullable(),
-    /** Null without a judge or a hypothesis. */
-    hypothesisOutcome: z.enum(['supported', 'contradicted', 'inconclusive']).nullable(),
-    hypothesisReason: z.string().nullable(),
-    /** Whether the control behaved as the original did; null if that is unknown. */
-    reproduction: z.object({ reproduced: z.boolean().nullable(), summary: z.string() }),
-    /** What the variant changed, as measured. */
-    changes: z.object({ answers: z.string(), tools: z.string(), cost: z.string(), time: z.string() }),
-    totals: z.partialRecord(column, measures),
-    turns: z.array(turnComparison),
-    nextStep: z.string(),
-    /** A further change to the variant. */
-    suggestion: suggestion.nullable(),
-    caveats: z.array(z.string()),
-    /** Whether the arms' answers have changed since the analysis. */
-    stale: z.boolean(),
-    /** How often the revealed votes agree with the judge, on turns with a verdict; null if there are no such votes. */
-    agreement: z.object({ votes: z.number(), agreed: z.number(), share: z.number() }).nullable(),
-  });
+const pairAnalysis = z.object({
+  runId: z.string(),
+  ...provenance,
+  ...judgement,
+  summary: z.string(),
+  hypothesis: z.string().nullable(),
+  /** Null without a judge or a hypothesis. */
+  hypothesisOutcome: z.enum(['supported', 'contradicted', 'inconclusive']).nullable(),
+  hypothesisReason: z.string().nullable(),
+  /** Whether the control behaved as the original did; null if that is unknown. */
+  reproduction: z.object({ reproduced: z.boolean().nullable(), summary: z.string() }),
+  /** What the variant changed, as measured. */
+  changes: z.object({ answers: z.string(), tools: z.string(), cost: z.string(), time: z.string() }),
+  totals: z.partialRecord(column, measures),
+  turns: z.array(turnComparison),
+  nextStep: z.string(),
+  /** A further change to the variant. */
+  suggestion: suggestion.nullable(),
+  caveats: z.array(z.string()),
+  /** Whether the arms' answers have changed since the analysis. */
+  stale: z.boolean(),
+  /** How often the revealed votes agree with the judge, on turns with a verdict; null if there are no such votes. */
+  agreement: z.object({ votes: z.number(), agreed: z.number(), share: z.number() }).nullable(),
+});
 export type PairAnalysis = z.infer<typeof pairAnalysis>;
 
 /** The analysis of a run. "Comparison" is the name under which the API was released. */

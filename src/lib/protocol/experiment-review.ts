@@ -153,7 +153,7 @@ export type Judging = z.infer<typeof judging>;
 
 /** What people, the checks and the judge say of one variant against the control. */
 const variantVerdicts = z.object({
-tally,
+  tally,
   blind: tally,
   sighted: tally,
   /** People's verdict, as in `verdicts.people`. */

@@ -74,8 +74,8 @@ export const presenterView = z.object({
   /** Null at the very top. */
   scroll: scrollPosition.nullable(),
   diff: z.boolean(),
-/** The one variant that is shown, of several. Null for all of them. */
-variant: z.enum(VARIANT_NAMES).nullish(),
+  /** The one variant that is shown, of several. Null for all of them. */
+  variant: z.enum(VARIANT_NAMES).nullish(),
   openTools: z.array(anchor).max(MAX_OPEN_ITEMS),
   openTurns: z.array(turn).max(MAX_OPEN_ITEMS),
   /** This and `session` are null on the run's or the experiment's own page. */

@@ -42,8 +42,8 @@ export const preview = z.object({
     }),
   ),
   /** Sessions in which no variant changes anything. An experiment does not play them. */
-unchangedSessions: z.number(),
-/** Why the other sessions could not be planned. */
+  unchangedSessions: z.number(),
+  /** Why the other sessions could not be planned. */
   problems: z.array(z.object({ message: z.string(), sessionIds: z.array(z.string()) })),
 });
 export type Preview = z.infer<typeof preview>;

@@ -7,8 +7,8 @@ import {
   MAX_MENTIONS,
   MAX_QUOTE_LENGTH,
   MAX_RATING,
-MAX_REASON_LENGTH,
-REACTIONS,
+  MAX_REASON_LENGTH,
+  REACTIONS,
 } from './review-rules.js';
 import { id, isoTime, json } from './common.js';
 import { armName, pairSide, variantName } from './run.js';
@@ -153,7 +153,12 @@ export const voteInput = z.object({
 });
 export type VoteInput = z.infer<typeof voteInput>;
 
-export const ownVote = z.object({ turn: index, choice: side, ratings: ratings.optional(), reason: z.string().nullable() });
+export const ownVote = z.object({
+  turn: index,
+  choice: side,
+  ratings: ratings.optional(),
+  reason: z.string().nullable(),
+});
 export type OwnVote = z.infer<typeof ownVote>;
 
 export const preference = z.enum([...pairSide.options, 'tie']);
@@ -198,7 +203,7 @@ export type Agreement = z.infer<typeof agreement>;
 
 /** The votes between the control and one variant. */
 const pairResults = z.object({
-...tallies,
+  ...tallies,
   turns: z.array(turnVotes),
   /** Null unless two people voted on the same turn. */
   agreement: agreement.nullable(),
@@ -220,9 +225,9 @@ export type VotedAnswers = z.infer<typeof votedAnswers>;
 
 /** Revealed votes that are not in today's tally: those of an earlier round, or on answers that were replaced. */
 export const earlierVotes = pairResults.extend({
-...reveal,
-/** The variant that these votes are on, if there are several. */
-arm: variantName.optional(),
+  ...reveal,
+  /** The variant that these votes are on, if there are several. */
+  arm: variantName.optional(),
   round: z.number(),
   /** An arm has played again since, so these votes are on its earlier answers. */
   replaced: z.boolean(),

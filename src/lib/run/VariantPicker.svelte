@@ -27,12 +27,20 @@
 </script>
 
 {#snippet radio(arm: VariantName | null, label: string)}
-  <input type="radio" {name} aria-label={label} checked={arm === value} onchange={() => onchange(arm as Chosen)} />
+  <input
+    type="radio"
+    {name}
+    aria-label={label}
+    checked={arm === value}
+    onchange={() => onchange(arm as Chosen)}
+  />
 {/snippet}
 
 <div role="radiogroup" aria-label="Variant to show" class="small" bind:this={list}>
   {#if offersAll}
-    <label class="all" data-tone="neutral">{@render radio(null, 'All variants')}All {variantNamesOf(config).length}</label>
+    <label class="all" data-tone="neutral">
+      {@render radio(null, 'All variants')}All {variantNamesOf(config).length}
+    </label>
   {/if}
   {#each variantNamesOf(config) as arm, index (arm)}
     <label data-tone={arm} title={armLabel(config, arm)}>

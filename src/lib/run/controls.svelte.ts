@@ -67,7 +67,7 @@ export class RunControls {
   /** The turn that was just skipped, as long as no arm has been sent a later one. */
   get undoableSkip(): number | null {
     const { run } = this.#openRun;
-const arms = this.playingArms;
+    const arms = this.playingArms;
     const turn = run.queue.stagedIndex - 1;
     const isLatest = arms.every((arm) => run.arms[arm]?.turns.length === turn + 1);
     const isSkipped = arms.some((arm) => {
@@ -126,11 +126,11 @@ const arms = this.playingArms;
   }
 
   /** All arms but the variants that the run went on without. */
-get playingArms(): ArmName[] {
-  return this.#openRun.arms.filter((arm) => !this.#openRun.run.arms[arm]?.dropped);
-}
+  get playingArms(): ArmName[] {
+    return this.#openRun.arms.filter((arm) => !this.#openRun.run.arms[arm]?.dropped);
+  }
 
-/** The arms that have not been sent the staged turn. */
+  /** The arms that have not been sent the staged turn. */
   get readyArms(): ArmName[] {
     const { stagedTurn } = this;
     return stagedTurn === null
@@ -195,14 +195,14 @@ get playingArms(): ArmName[] {
   }
 
   get isAllOnAuto(): boolean {
-  return this.playingArms.every((arm) => this.#openRun.run.arms[arm]?.autoRun);
-}
+    return this.playingArms.every((arm) => this.#openRun.run.arms[arm]?.autoRun);
+  }
 
-setAllAuto(enabled: boolean): void {
-  for (const arm of this.playingArms) void this.setAuto(arm, enabled);
-}
+  setAllAuto(enabled: boolean): void {
+    for (const arm of this.playingArms) void this.setAuto(arm, enabled);
+  }
 
-retry(arm: ArmName, turn: number): Promise<boolean> {
+  retry(arm: ArmName, turn: number): Promise<boolean> {
     this.#openRun.view.tailing = true;
     return this.#command(`retry:${arm}`, () => api.post(this.#openRun.url('/retry'), { arm, turn }));
   }
@@ -212,15 +212,15 @@ retry(arm: ArmName, turn: number): Promise<boolean> {
   }
 
   /** The run cannot do without its control, or its last variant. */
-canDrop(arm: ArmName): boolean {
-  return arm !== 'control' && this.stoppedArms.includes(arm) && this.playingArms.length > 2;
-}
+  canDrop(arm: ArmName): boolean {
+    return arm !== 'control' && this.stoppedArms.includes(arm) && this.playingArms.length > 2;
+  }
 
-drop(arm: ArmName): Promise<boolean> {
-  return this.#command(`drop:${arm}`, () => api.post(this.#openRun.url('/drop'), { arm }));
-}
+  drop(arm: ArmName): Promise<boolean> {
+    return this.#command(`drop:${arm}`, () => api.post(this.#openRun.url('/drop'), { arm }));
+  }
 
-cancel(arm?: ArmName): Promise<boolean> {
+  cancel(arm?: ArmName): Promise<boolean> {
     return this.#command(`cancel:${arm ?? 'all'}`, () => api.post(this.#openRun.url('/cancel'), { arm }));
   }
 
@@ -261,7 +261,7 @@ cancel(arm?: ArmName): Promise<boolean> {
 
   #armsWhereLastTurn(matches: (turn: ArmTurn) => boolean): ArmName[] {
     return this.playingArms.filter((arm) => {
- const last = this.#openRun.run.arms[arm]?.turns.at(-1);
+      const last = this.#openRun.run.arms[arm]?.turns.at(-1);
       return last !== undefined && matches(last);
     });
   }

@@ -26,8 +26,8 @@ export class RunView {
   /** The turn in focus. Setting it does not scroll; `goToTurn` does. */
   turn = $state(0);
   diff = $state(false);
-/** Of several variants, the one that is shown beside the control. Null shows them all. */
-variant = $state<VariantName | null>(null);
+  /** Of several variants, the one that is shown beside the control. Null shows them all. */
+  variant = $state<VariantName | null>(null);
   large = $state(false);
   /** The anchors of the tool calls that are unfolded. */
   readonly openTools = new SvelteSet<string>();
@@ -62,56 +62,57 @@ export class OpenRun {
     this.access = $state.raw(access);
     this.me = $state.raw(me);
     this.arms = Object.keys(run.arms) as ArmName[];
-this.variants = variantsIn(run);
-}
+    this.variants = variantsIn(run);
+  }
 
-get hasSeveralVariants(): boolean {
-  return this.variants.length > 1;
-}
+  get hasSeveralVariants(): boolean {
+    return this.variants.length > 1;
+  }
 
-/** The variant that has a column beside the control. Null if there is none, or all of several are shown. */
-get shownVariant(): VariantName | null {
-  return this.hasSeveralVariants ? this.view.variant : (this.variants[0] ?? null);
-}
+  /** The variant that has a column beside the control. Null if there is none, or all of several are shown. */
+  get shownVariant(): VariantName | null {
+    return this.hasSeveralVariants ? this.view.variant : (this.variants[0] ?? null);
+  }
 
-/** Whether the answers wrap into a grid, in which each has its own label. */
-get showsGrid(): boolean {
-  return this.hasSeveralVariants && this.view.variant === null;
-}
+  /** Whether the answers wrap into a grid, in which each has its own label. */
+  get showsGrid(): boolean {
+    return this.hasSeveralVariants && this.view.variant === null;
+  }
 
-get shownArms(): ArmName[] {
-  return this.hasSeveralVariants && this.view.variant ? ['control', this.view.variant] : this.arms;
-}
+  get shownArms(): ArmName[] {
+    return this.hasSeveralVariants && this.view.variant ? ['control', this.view.variant] : this.arms;
+  }
 
-get columns(): Column[] {
-  return ['original', ...this.shownArms];
-}
+  get columns(): Column[] {
+    return ['original', ...this.shownArms];
+  }
 
-/** Shows one of several variants, or all. A word diff needs two answers, so it ends with the second. */
-showVariant(variant: VariantName | null): void {
-  this.view.variant = variant;
-  if (variant === null) this.view.diff = false;
-}
+  /** Shows one of several variants, or all. A word diff needs two answers, so it ends with the second. */
+  showVariant(variant: VariantName | null): void {
+    this.view.variant = variant;
+    if (variant === null) this.view.diff = false;
+  }
 
-/** Makes sure that a column is on the page, before something in it is scrolled to. */
-bringIntoView(column: Column | null): void {
-  if (this.view.variant) this.view.variant = this.variants.find((name) => name === column) ?? this.view.variant;
-}
+  /** Makes sure that a column is on the page, before something in it is scrolled to. */
+  bringIntoView(column: Column | null): void {
+    if (this.view.variant)
+      this.view.variant = this.variants.find((name) => name === column) ?? this.view.variant;
+  }
 
-/** Such as `Control` or `Variant 2`. */
-titleOf(column: Column): string {
-  return armTitle(this.run.config, column);
-}
+  /** Such as `Control` or `Variant 2`. */
+  titleOf(column: Column): string {
+    return armTitle(this.run.config, column);
+  }
 
-/** Such as `control` or `variant 2`, for the names of buttons. */
-nameOf(column: Column): string {
-  return this.titleOf(column).toLowerCase();
-}
+  /** Such as `control` or `variant 2`, for the names of buttons. */
+  nameOf(column: Column): string {
+    return this.titleOf(column).toLowerCase();
+  }
 
-/** Such as `the control` or `variant 2`, for sentences. */
-phraseOf(column: Column): string {
-  return armPhrase(this.run.config, column);
-}
+  /** Such as `the control` or `variant 2`, for sentences. */
+  phraseOf(column: Column): string {
+    return armPhrase(this.run.config, column);
+  }
 
   /** The URL of one of this run's routes, such as `url('/send')`. */
   url<Suffix extends RunSuffix>(suffix: Suffix): RunUrl<Suffix> {

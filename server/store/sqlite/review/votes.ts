@@ -5,7 +5,7 @@ import type { Database } from '../database.js';
 import { personJson, toPerson } from './access.js';
 
 type VoteRow = Omit<RoundVote, 'voter' | 'blind' | 'superseded' | 'ratings'> & {
-ratings: string | null;
+  ratings: string | null;
   voter: string;
   blind: number;
   superseded: number;
@@ -86,7 +86,11 @@ export function sqliteVoteStore(db: Database): VoteStore {
 
   const cast = db.transaction((...[runId, votes, at]: Parameters<VoteStore['cast']>) => {
     for (const { voter, blind, ratings, answers, ...rest } of votes) {
-      const columns = { personId: voter.id, blind: Number(blind), ratings: ratings && stringifyJson(ratings) };
+      const columns = {
+        personId: voter.id,
+        blind: Number(blind),
+        ratings: ratings && stringifyJson(ratings),
+      };
       if (addVote.run({ ...rest, ...columns, runId, at }).changes === 0) return false;
       keepAnswers.run(runId, rest.version, stringifyJson(answers));
     }
@@ -112,7 +116,7 @@ export function sqliteVoteStore(db: Database): VoteStore {
       ...row,
       voter: toPerson(row.voter),
       ratings: row.ratings === null ? null : (parseJson(row.ratings) as RoundVote['ratings']),
-blind: row.blind === 1,
+      blind: row.blind === 1,
       superseded: row.superseded === 1,
     })),
   });

@@ -7,7 +7,7 @@
     DIFFERENCE_LABELS,
   } from '$lib/domain/analysis-wording.js';
   import type { PairAnalysis } from '$lib/protocol/analysis.js';
-import type { VariantName } from '$lib/protocol/arm-names.js';
+  import type { VariantName } from '$lib/protocol/arm-names.js';
   import type { Preference } from '$lib/protocol/review.js';
   import { PREFERENCE_LABELS } from '$lib/domain/vote-wording.js';
   import Badge from '$lib/ui/Badge.svelte';
@@ -16,7 +16,7 @@ import type { VariantName } from '$lib/protocol/arm-names.js';
   import SuggestedChange from './SuggestedChange.svelte';
 
   /** `arm` is given for one of several variants. */
-let { analysis, arm }: { analysis: PairAnalysis; arm?: VariantName } = $props();
+  let { analysis, arm }: { analysis: PairAnalysis; arm?: VariantName } = $props();
   const openRun = getOpenRun();
   const { run } = openRun;
 
@@ -32,14 +32,17 @@ let { analysis, arm }: { analysis: PairAnalysis; arm?: VariantName } = $props();
     ...(analysis.agreement ? [['Against the votes', describeAgreement(analysis.agreement)]] : []),
     ['What next', analysis.nextStep],
   ]);
-  const suggestionHref = $derived(openRun.may('replay')
-    ? links.compare(run.sourceSessionId, {
-        ...openRun.scope,
-        config: run.configId,
-        advisedRun: run.id,
-        onVariant: true,
-arm,
-}) : null);
+  const suggestionHref = $derived(
+    openRun.may('replay')
+      ? links.compare(run.sourceSessionId, {
+          ...openRun.scope,
+          config: run.configId,
+          advisedRun: run.id,
+          onVariant: true,
+          arm,
+        })
+      : null,
+  );
 </script>
 
 {#snippet winner(verdict: Preference)}

@@ -37,7 +37,7 @@
             config: run.configId,
             advisedSession: sessionId,
             onVariant: column !== 'original' && column !== 'control',
-arm: openRun.hasSeveralVariants ? column : undefined,
+            arm: openRun.hasSeveralVariants ? column : undefined,
           })}
           <SessionAnalysis
             {sessionId}
@@ -50,7 +50,9 @@ arm: openRun.hasSeveralVariants ? column : undefined,
             }}
           >
             {#snippet title()}
-              {#if openRun.arms.length > 0}<ColumnLabel {column} config={run.config} />{:else}<h2>Analysis</h2>{/if}
+              {#if openRun.arms.length > 0}<ColumnLabel {column} config={run.config} />{:else}<h2>
+                  Analysis
+                </h2>{/if}
             {/snippet}
           </SessionAnalysis>
         {/if}
@@ -79,15 +81,18 @@ arm: openRun.hasSeveralVariants ? column : undefined,
     }
   }
   .columns.wrapped {
-overflow: clip;
+    overflow: clip;
 
-> div {
-border: 0;
-box-shadow: 1px 0 var(--border), 0 1px var(--border), 1px 1px var(--border);
-}
-}
+    > div {
+      border: 0;
+      box-shadow:
+        1px 0 var(--border),
+        0 1px var(--border),
+        1px 1px var(--border);
+    }
+  }
 
-@container turns (width < 680px) {
+  @container turns (width < 680px) {
     .columns {
       display: block;
 

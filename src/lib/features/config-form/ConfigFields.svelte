@@ -4,18 +4,18 @@
   import type { Dimension } from '$lib/protocol/agents.js';
   import { dimensionsOf } from '$lib/domain/arms.js';
   import { plural } from '$lib/domain/format.js';
-import type { ReplayScope } from '$lib/protocol/preview.js';
+  import type { ReplayScope } from '$lib/protocol/preview.js';
   import { MAX_VARIANTS } from '$lib/protocol/arm-names.js';
-import { FEWEST_SESSIONS_BY_VARIANTS } from '$lib/protocol/experiment-limits.js';
-import Segmented from '$lib/ui/Segmented.svelte';
-import Button from '$lib/ui/Button.svelte';
+  import { FEWEST_SESSIONS_BY_VARIANTS } from '$lib/protocol/experiment-limits.js';
+  import Segmented from '$lib/ui/Segmented.svelte';
+  import Button from '$lib/ui/Button.svelte';
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
   import Field from '$lib/ui/Field.svelte';
   import Note from '$lib/ui/Note.svelte';
   import Spinner from '$lib/ui/Spinner.svelte';
   import { allAgents, type AgentPair } from './agents.js';
-import { isGrid, rowName, rowsOf, withRows } from './grid.js';
-import VariantGrid from './VariantGrid.svelte';
+  import { isGrid, rowName, rowsOf, withRows } from './grid.js';
+  import VariantGrid from './VariantGrid.svelte';
   import CodeFields from './CodeFields.svelte';
   import {
     configOf,
@@ -23,8 +23,8 @@ import VariantGrid from './VariantGrid.svelte';
     draftFor,
     hasBadRef,
     unsupportedChanges,
-variantOf,
-type Draft,
+    variantOf,
+    type Draft,
   } from './draft.js';
   import MessageFields from './MessageFields.svelte';
   import ModelFields from './ModelFields.svelte';
@@ -64,22 +64,30 @@ type Draft,
 
   const config = $derived(configOf(draft, agents));
   /** The changes of the row that is being edited. */
-const variant = $derived(draft.hasVariant ? variantOf(draft, agents) : undefined);
-const count = $derived(config.variants?.length ?? 0);
-const gridProblem = $derived.by(() => {
-  if (count > MAX_VARIANTS) return `The grid has ${count} variants, and at most ${MAX_VARIANTS} can share a control. Untick ${count - MAX_VARIANTS}.`;
-  return draft.hasVariant && count === 0 ? 'Tick at least one cell of the grid.' : null;
-});
-const showsGrid = $derived(draft.hasVariant && isGrid(draft));
-const rowTitle = $derived(showsGrid && draft.otherRows.length > 0 ? rowName(draft, draft.rowIndex) : undefined);
-const repeatsControl = $derived(
-  (config.variants ?? []).flatMap(({ label, ref, ...changes }, index) =>
-    Object.keys(changes).length === 0 && ref === config.controlRef ? `variant ${index + 1}` : []),
-);
+  const variant = $derived(draft.hasVariant ? variantOf(draft, agents) : undefined);
+  const count = $derived(config.variants?.length ?? 0);
+  const gridProblem = $derived.by(() => {
+    if (count > MAX_VARIANTS)
+      return `The grid has ${count} variants, and at most ${MAX_VARIANTS} can share a control. Untick ${count - MAX_VARIANTS}.`;
+    return draft.hasVariant && count === 0 ? 'Tick at least one cell of the grid.' : null;
+  });
+  const showsGrid = $derived(draft.hasVariant && isGrid(draft));
+  const rowTitle = $derived(
+    showsGrid && draft.otherRows.length > 0 ? rowName(draft, draft.rowIndex) : undefined,
+  );
+  const repeatsControl = $derived(
+    (config.variants ?? []).flatMap(({ label, ref, ...changes }, index) =>
+      Object.keys(changes).length === 0 && ref === config.controlRef ? `variant ${index + 1}` : [],
+    ),
+  );
   const preview = new LivePreview(() => ({
     sessionIds,
     ...scope,
-    config: { ...config, variants: config.variants?.slice(0, MAX_VARIANTS).map(({ label, ...changes }) => changes), hypothesis: undefined },
+    config: {
+      ...config,
+      variants: config.variants?.slice(0, MAX_VARIANTS).map(({ label, ...changes }) => changes),
+      hypothesis: undefined,
+    },
   }));
   const unmatched = $derived(preview.isLoading ? [] : unmatchedChanges(preview.value));
 
@@ -131,71 +139,85 @@ const repeatsControl = $derived(
   {/if}
 
   {#if draft.hasVariant}
-<FormSection title="Variants" hint="Each prompt plays on each model. Up to {MAX_VARIANTS} variants share the control.">
-<VariantGrid {agents} bind:draft />
-{#if repeats !== undefined && count > 1 && !gridProblem}
-<p class="small muted">The more variants, the wider their intervals. With {count}, a verdict takes at least {FEWEST_SESSIONS_BY_VARIANTS[count - 1]} sessions.</p>
-{/if}
-</FormSection>
-{/if}
-{#if rowTitle}
-<div class="rows row">
-<span class="muted">Editing</span>
-<Segmented label="Prompt to change" options={rowsOf(draft).map((_, value) => ({ value, label: rowName(draft, value) }))} value={draft.rowIndex} onchange={(index) => (draft = withRows(draft, rowsOf(draft), index))} />
-</div>
-{/if}
-{#key draft.rowIndex}
-{#if agents.control.repository || agents.variant.repository}
     <FormSection
-      title="Code"
-      hint="A branch, tag or commit. Your checkout is not touched."
-      changed={changesCode}
+      title="Variants"
+      hint="Each prompt plays on each model. Up to {MAX_VARIANTS} variants share the control."
     >
-      <CodeFields {agents} bind:draft />
+      <VariantGrid {agents} bind:draft />
+      {#if repeats !== undefined && count > 1 && !gridProblem}
+        <p class="small muted">
+          The more variants, the wider their intervals. With {count}, a verdict takes at least {FEWEST_SESSIONS_BY_VARIANTS[
+            count - 1
+          ]} sessions.
+        </p>
+      {/if}
     </FormSection>
   {/if}
-
-  {#if offers('model', 'parameters') || agents.control.supports.includes('model')}
-    <FormSection title="Model" changed={changes('model', 'parameters')}>
-      <ModelFields {agents} bind:draft />
-      {#if offers('parameters')}<ParameterFields agent={agents.variant} bind:typed={draft.parameters} />{/if}
-    </FormSection>
+  {#if rowTitle}
+    <div class="rows row">
+      <span class="muted">Editing</span>
+      <Segmented
+        label="Prompt to change"
+        options={rowsOf(draft).map((_, value) => ({ value, label: rowName(draft, value) }))}
+        value={draft.rowIndex}
+        onchange={(index) => (draft = withRows(draft, rowsOf(draft), index))}
+      />
+    </div>
   {/if}
+  {#key draft.rowIndex}
+    {#if agents.control.repository || agents.variant.repository}
+      <FormSection
+        title="Code"
+        hint="A branch, tag or commit. Your checkout is not touched."
+        changed={changesCode}
+      >
+        <CodeFields {agents} bind:draft />
+      </FormSection>
+    {/if}
 
-  {#if offers('system_prompt')}
-    <FormSection
-      title="System prompt"
-      hint={agents.variant.prompts.length
-        ? `Edit ${rowTitle ? `the copy of “${rowTitle}”` : 'the variant’s copy'}.`
-        : 'The agent does not tell its own, so what you write replaces all of it.'}
-      changed={changes('system_prompt')}
-    >
-      <PromptFields agent={agents.variant} bind:draft {preview} />
-    </FormSection>
-  {/if}
+    {#if offers('model', 'parameters') || agents.control.supports.includes('model')}
+      <FormSection title="Model" changed={changes('model', 'parameters')}>
+        <ModelFields {agents} bind:draft />
+        {#if offers('parameters')}<ParameterFields
+            agent={agents.variant}
+            bind:typed={draft.parameters}
+          />{/if}
+      </FormSection>
+    {/if}
 
-  {#if variant && (agents.variant.messages || variant.messageEdits)}
-    <FormSection
-      title="Messages"
-      hint="What else the call sent. Edit the variant’s copy."
-      changed={Boolean(variant.messageEdits)}
-    >
-      <MessageFields messages={agents.variant.messages} bind:edits={draft.messageEdits} {preview} />
-    </FormSection>
-  {/if}
+    {#if offers('system_prompt')}
+      <FormSection
+        title="System prompt"
+        hint={agents.variant.prompts.length
+          ? `Edit ${rowTitle ? `the copy of “${rowTitle}”` : 'the variant’s copy'}.`
+          : 'The agent does not tell its own, so what you write replaces all of it.'}
+        changed={changes('system_prompt')}
+      >
+        <PromptFields agent={agents.variant} bind:draft {preview} />
+      </FormSection>
+    {/if}
 
-  {#if offers('tools', 'tool_descriptions')}
-    <FormSection
-      title="Tools"
-      hint="Untick those that the variant loses."
-      changed={changes('tools', 'tool_descriptions')}
-    >
-      <ToolFields agent={agents.variant} bind:draft />
-    </FormSection>
-  {/if}
+    {#if variant && (agents.variant.messages || variant.messageEdits)}
+      <FormSection
+        title="Messages"
+        hint="What else the call sent. Edit the variant’s copy."
+        changed={Boolean(variant.messageEdits)}
+      >
+        <MessageFields messages={agents.variant.messages} bind:edits={draft.messageEdits} {preview} />
+      </FormSection>
+    {/if}
 
+    {#if offers('tools', 'tool_descriptions')}
+      <FormSection
+        title="Tools"
+        hint="Untick those that the variant loses."
+        changed={changes('tools', 'tool_descriptions')}
+      >
+        <ToolFields agent={agents.variant} bind:draft />
+      </FormSection>
+    {/if}
   {/key}
-<FormSection title="Hypothesis" hint="Optional. Reviewers see it above the answers.">
+  <FormSection title="Hypothesis" hint="Optional. Reviewers see it above the answers.">
     <Field label="What should the change fix?">
       <textarea rows="2" maxlength="10000" dir="auto" bind:value={draft.hypothesis}></textarea>
     </Field>
@@ -232,8 +254,8 @@ const repeatsControl = $derived(
         {#if isRefBad}
           <span class="idle">Correct the ref under Code to go on.</span>
         {:else if gridProblem}
-<span class="idle">{gridProblem}</span>
-{:else if unmatched.length}
+          <span class="idle">{gridProblem}</span>
+        {:else if unmatched.length}
           <span class="idle">
             {unmatched.length === 1 ? 'A change finds' : `${unmatched.length} changes find`} nothing. Take {unmatched.length ===
             1
@@ -242,14 +264,18 @@ const repeatsControl = $derived(
             <bdi>{unmatched[0]?.summary}{unmatched.length > 1 ? ', …' : ''}</bdi>
           </span>
         {:else if showsGrid}
-<strong>{plural(count, 'variant')}</strong> against the control.
-{#if repeatsControl.length}<span class="muted">No change yet in {list(repeatsControl)}.</span>{/if}
-{:else if changed.length}
+          <strong>{plural(count, 'variant')}</strong> against the control.
+          {#if repeatsControl.length}<span class="muted">No change yet in {list(repeatsControl)}.</span>{/if}
+        {:else if changed.length}
           The variant changes its <strong>{list(changed)}</strong>.
         {:else if variant}
           <span class="muted">No change yet: the control would run against itself.</span>
         {:else}
-          <span class="muted">The control plays alone, to show how {repeats === undefined ? 'closely it reproduces the original' : 'often it passes the checks'}.</span>
+          <span class="muted">
+            The control plays alone, to show how {repeats === undefined
+              ? 'closely it reproduces the original'
+              : 'often it passes the checks'}.
+          </span>
         {/if}
       </p>
       <span class={['row small muted', { resting: !preview.isLoading }]}><Spinner />Checking</span>
@@ -260,7 +286,12 @@ const repeatsControl = $derived(
       {:else}
         <Button variant="ghost" disabled={isBlank} onclick={reset}>Reset</Button>
       {/if}
-      <Button type="submit" variant="primary" {busy} disabled={unmatched.length > 0 || isRefBad || gridProblem !== null}>
+      <Button
+        type="submit"
+        variant="primary"
+        {busy}
+        disabled={unmatched.length > 0 || isRefBad || gridProblem !== null}
+      >
         {action}
       </Button>
     </div>
@@ -272,23 +303,23 @@ const repeatsControl = $derived(
     gap: var(--space-4);
   }
   .rows {
-position: sticky;
-z-index: 2;
-top: 0;
-margin-block: calc(-1 * var(--space-2));
-padding-block: var(--space-2);
-background: var(--bg);
+    position: sticky;
+    z-index: 2;
+    top: 0;
+    margin-block: calc(-1 * var(--space-2));
+    padding-block: var(--space-2);
+    background: var(--bg);
 
-> :global([role='radiogroup']) {
-flex: 0 1 auto;
-}
+    > :global([role='radiogroup']) {
+      flex: 0 1 auto;
+    }
 
-:global(dialog) & {
-background: var(--overlay);
-}
-}
+    :global(dialog) & {
+      background: var(--overlay);
+    }
+  }
 
-textarea {
+  textarea {
     min-height: 3lh;
     max-height: 16lh;
     field-sizing: content;

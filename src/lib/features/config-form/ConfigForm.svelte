@@ -4,7 +4,7 @@
   import type { StoredForm } from '$lib/client/stored-form.svelte.js';
   import { links } from '$lib/client/links.js';
   import { Resource } from '$lib/client/resource.svelte.js';
-  
+
   import type { ReplayScope } from '$lib/protocol/preview.js';
   import Button from '$lib/ui/Button.svelte';
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
@@ -17,7 +17,7 @@
   import type { Draft } from './draft.js';
   import FixedAgentNote from './FixedAgentNote.svelte';
   import { rowName, rowsOf } from './grid.js';
-import FormSection from './FormSection.svelte';
+  import FormSection from './FormSection.svelte';
   import NoAgentNote from './NoAgentNote.svelte';
 
   const ASSUMED_AGENT_NAME = 'A Town agent at its default address';
@@ -57,23 +57,34 @@ import FormSection from './FormSection.svelte';
   const modelAgent = $derived(offered.find(({ capabilities }) => capabilities.replaysRequests));
 
   // A string compares by value, so going from one row of the grid to another asks no agent again.
-const usedIds = $derived(JSON.stringify(offered.filter(
-  (agent) => agent === control || (draft.hasVariant && rowsOf(draft).some((row) => row.variantAgentId === agent.id))).map(({ id }) => id)));
-const described = new Resource((signal) =>
-  Promise.all((JSON.parse(usedIds) as string[]).map((id) => describeAgent(find(id)!, sessionIds, scope, signal))),
-);
+  const usedIds = $derived(
+    JSON.stringify(
+      offered
+        .filter(
+          (agent) =>
+            agent === control ||
+            (draft.hasVariant && rowsOf(draft).some((row) => row.variantAgentId === agent.id)),
+        )
+        .map(({ id }) => id),
+    ),
+  );
+  const described = new Resource((signal) =>
+    Promise.all(
+      (JSON.parse(usedIds) as string[]).map((id) => describeAgent(find(id)!, sessionIds, scope, signal)),
+    ),
+  );
   // Keep showing the fields during a reload in which only the sessions changed.
   const agents = $derived.by((): AgentPair | undefined => {
-const others = described.value ?? [];
-const [one, other] = [control, variant].map((agent) => others.find(({ id }) => id === agent?.id));
-return one && other && JSON.stringify(others.map(({ id }) => id)) === usedIds ? { control: one, variant: other, others } : undefined;
-});
+    const others = described.value ?? [];
+    const [one, other] = [control, variant].map((agent) => others.find(({ id }) => id === agent?.id));
+    return one && other && JSON.stringify(others.map(({ id }) => id)) === usedIds
+      ? { control: one, variant: other, others }
+      : undefined;
+  });
 
   const hasNoAgent = $derived(offered.some(({ isAssumed }) => isAssumed) && control === modelAgent);
   const hasProvider = $derived(!modelAgent?.lacksProvider);
   const canReplay = $derived(hasProvider || !hasNoAgent);
-
-  
 
   async function submit(configId: string) {
     const submitted = storedDraft;
@@ -98,7 +109,11 @@ return one && other && JSON.stringify(others.map(({ id }) => id)) === usedIds ? 
           </select>
         </Field>
         {#if offered.length > 1 && draft.hasVariant && canReplay}
-          <Field label={draft.otherRows.length ? `Agent of “${rowName(draft, draft.rowIndex)}”` : 'Variant’s agent'}>
+          <Field
+            label={draft.otherRows.length
+              ? `Agent of “${rowName(draft, draft.rowIndex)}”`
+              : 'Variant’s agent'}
+          >
             <select
               bind:value={
                 () => (variant === control ? '' : draft.variantAgentId), (id) => (draft.variantAgentId = id)

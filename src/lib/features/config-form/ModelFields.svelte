@@ -6,7 +6,7 @@
   import Note from '$lib/ui/Note.svelte';
   import type { AgentPair, DescribedAgent } from './agents.js';
   import { inheritedModel, type Draft } from './draft.js';
-import { isGrid } from './grid.js';
+  import { isGrid } from './grid.js';
 
   /** How many models get a button. The inputs suggest the rest as the user types. */
   const MAX_OFFERED = 6;

@@ -24,9 +24,7 @@
   const { sessions, arms, problems } = $derived(preview);
   const changes = $derived(changesIn(preview));
   const unchanged = $derived(
-    changes.length > unmatchedChanges(preview).length
-      ? preview.unchangedSessions
-      : 0,
+    changes.length > unmatchedChanges(preview).length ? preview.unchangedSessions : 0,
   );
   const played = $derived(sessions - unchanged);
   const notes = $derived(
@@ -70,18 +68,21 @@
     <ul aria-label="What the variant changes">
       {#each changes as change, index (index)}
         <li class="row">
-          <span class="grow truncate" dir="auto">{change.summary}</span>{#if arms.length > 2}<span class="small muted num">{change.variants.length > 1 ? 'Variants' : 'Variant'} {change.variants.join(', ')}</span>{/if}<ChangeScopeBadge
-            {change}
-            {sessions}
-          />
+          <span class="grow truncate" dir="auto">{change.summary}</span>{#if arms.length > 2}<span
+              class="small muted num"
+            >
+              {change.variants.length > 1 ? 'Variants' : 'Variant'}
+              {change.variants.join(', ')}
+            </span>{/if}<ChangeScopeBadge {change} {sessions} />
         </li>
       {/each}
     </ul>
   {/if}
   {#if unchanged > 0}
     <Note tone="warning">
-      {arms.length > 2 ? 'No variant changes anything' : 'The variant changes nothing'} in {formatCount(unchanged)} of {plural(sessions, 'session')}, which will not
-      be played.
+      {arms.length > 2 ? 'No variant changes anything' : 'The variant changes nothing'} in {formatCount(
+        unchanged,
+      )} of {plural(sessions, 'session')}, which will not be played.
     </Note>
   {/if}
   <ReplayDifferencesFold groups={groupDifferences(arms)} {sessions} />

@@ -6,7 +6,18 @@
   import { singleClick } from '$lib/ui/single-click.js';
   import { allAgents, type AgentPair } from './agents.js';
   import { inheritedModel, rowFor, type Draft, type Row } from './draft.js';
-  import { cellsOf, defaultRowName, isGrid, modelsOf, rowName, rowsOf, withModels, withoutColumn, withoutRow, withRows } from './grid.js';
+  import {
+    cellsOf,
+    defaultRowName,
+    isGrid,
+    modelsOf,
+    rowName,
+    rowsOf,
+    withModels,
+    withoutColumn,
+    withoutRow,
+    withRows,
+  } from './grid.js';
 
   let { agents, draft = $bindable() }: { agents: AgentPair; draft: Draft } = $props();
 
@@ -23,13 +34,18 @@
   const modelName = (column: number) => models[column]!.trim() || 'the control’s model';
 
   function addRow() {
-    const blank = { ...rowFor({ changes: {}, ref: null }), variantAgentId: draft.variantAgentId, variantRef: draft.variantRef };
+    const blank = {
+      ...rowFor({ changes: {}, ref: null }),
+      variantAgentId: draft.variantAgentId,
+      variantRef: draft.variantRef,
+    };
     draft = withRows(draft, [...rows, blank], rows.length);
   }
 
   function addColumn() {
     const inherited = inheritedModel(draft, agents);
-    const isTaken = (model: string) => models.includes(model) || model === inherited || model.endsWith(`/${inherited}`);
+    const isTaken = (model: string) =>
+      models.includes(model) || model === inherited || model.endsWith(`/${inherited}`);
     draft = withModels(draft, [...models, offered.find((model) => !isTaken(model)) ?? '']);
   }
 
@@ -70,7 +86,13 @@
                     bind:value={() => model, (text) => (draft = withModels(draft, models.with(column, text)))}
                   />
                   {#if models.length > 1}
-                    <Button variant="ghost" size="sm" icon={X} label="Remove model {column + 1}" onclick={({ detail: clicks }) => clicks < 2 && (draft = withoutColumn(draft, column))} />
+                    <Button
+                      variant="ghost"
+                      size="sm"
+                      icon={X}
+                      label="Remove model {column + 1}"
+                      onclick={({ detail: clicks }) => clicks < 2 && (draft = withoutColumn(draft, column))}
+                    />
                   {/if}
                 </div>
               {:else}
@@ -93,20 +115,35 @@
                   bind:value={() => label, (text) => changeRow(row, { label: text })}
                 />
                 {#if rows.length > 1}
-                  <Button variant="ghost" size="sm" icon={X} label="Remove {rowName(draft, row)}" onclick={({ detail: clicks }) => clicks < 2 && removeRow(row)} />
+                  <Button
+                    variant="ghost"
+                    size="sm"
+                    icon={X}
+                    label="Remove {rowName(draft, row)}"
+                    onclick={({ detail: clicks }) => clicks < 2 && removeRow(row)}
+                  />
                 {/if}
               </div>
             </th>
             {#each { length: models.length }, column (column)}
-              {const position = $derived(cells.findIndex((cell) => cell.row === row && cell.column === column))}
+              {const position = $derived(
+                cells.findIndex((cell) => cell.row === row && cell.column === column),
+              )}
               <td>
-                <label class="row small" data-tone={position === -1 ? 'neutral' : (VARIANT_NAMES[position] ?? 'danger')}>
+                <label
+                  class="row small"
+                  data-tone={position === -1 ? 'neutral' : (VARIANT_NAMES[position] ?? 'danger')}
+                >
                   <input
                     type="checkbox"
                     aria-label="Play {rowName(draft, row)} on {modelName(column)}"
                     bind:checked={() => position !== -1, (isPlayed) => toggle(row, column, isPlayed)}
                   />
-                  {position === -1 ? 'Not played' : position < MAX_VARIANTS ? `Variant ${position + 1}` : 'Too many'}
+                  {position === -1
+                    ? 'Not played'
+                    : position < MAX_VARIANTS
+                      ? `Variant ${position + 1}`
+                      : 'Too many'}
                 </label>
               </td>
             {/each}
@@ -122,10 +159,14 @@
 <div class="row wrap" {@attach singleClick}>
   <Button size="sm" icon={Plus} disabled={rows.length >= MAX_VARIANTS} onclick={addRow}>Add a prompt</Button>
   {#if takesModels}
-    <Button size="sm" icon={Plus} disabled={models.length >= MAX_VARIANTS} onclick={addColumn}>Add a model</Button>
+    <Button size="sm" icon={Plus} disabled={models.length >= MAX_VARIANTS} onclick={addColumn}>
+      Add a model
+    </Button>
   {/if}
   {#if removed && rows.length < MAX_VARIANTS}
-    <button type="button" class="link small" onclick={() => restoreRow(removed!)}>Bring back <bdi>{removed.name}</bdi></button>
+    <button type="button" class="link small" onclick={() => restoreRow(removed!)}>
+      Bring back <bdi>{removed.name}</bdi>
+    </button>
   {/if}
 </div>
 

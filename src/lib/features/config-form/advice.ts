@@ -7,8 +7,8 @@ export interface Advice {
   suggestion: Suggestion;
   /** Whether it builds on the config's variant, rather than on the agent as it is. */
   onVariant: boolean;
-/** Which variant that is, if the config has several. */
-arm?: VariantName;
+  /** Which variant that is, if the config has several. */
+  arm?: VariantName;
 }
 
 /** Loads the suggested change that the form's URL refers to, if any. */
@@ -19,7 +19,8 @@ export async function loadAdvice(query: URLSearchParams, signal: AbortSignal): P
     ? await api.get(apiUrl('/api/comparison-analysis/:runId', { runId }), {}, signal)
     : await api.get('/api/session-analyses', { sessionId }, signal);
   const arm = VARIANT_NAMES.find((name) => name === query.get('arm'));
-const own = ('variants' in analysis && analysis.variants?.find((variant) => variant.arm === arm)) || analysis;
-const suggestion = 'suggestion' in own ? own.suggestion : null;
+  const own =
+    ('variants' in analysis && analysis.variants?.find((variant) => variant.arm === arm)) || analysis;
+  const suggestion = 'suggestion' in own ? own.suggestion : null;
   return suggestion && { suggestion, onVariant: query.get('onVariant') === 'true', arm };
 }

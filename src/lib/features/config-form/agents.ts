@@ -35,10 +35,14 @@ export interface AgentPair {
 /** How many of an experiment's sessions are read for their prompts and tools. */
 const SAMPLE_SIZE = 12;
 
-export const allAgents = ({ control, variant, others = [] }: AgentPair): DescribedAgent[] => [control, variant, ...others];
+export const allAgents = ({ control, variant, others = [] }: AgentPair): DescribedAgent[] => [
+  control,
+  variant,
+  ...others,
+];
 
 export const eitherCan = (agents: AgentPair, capability: keyof AgentCapabilities): boolean =>
- allAgents(agents).some(({ capabilities }) => capabilities[capability]);
+  allAgents(agents).some(({ capabilities }) => capabilities[capability]);
 
 export const takesRefs = ({ repository }: DescribedAgent): boolean => repository?.problem === null;
 

@@ -54,7 +54,21 @@ export interface Draft {
 }
 
 /** One row of the grid: a prompt, with whatever else its variants change apart from the model. */
-export type Row = Pick<Draft, 'label' | 'skippedColumns' | 'variantAgentId' | 'variantRef' | 'promptEdits' | 'replacesPrompt' | 'wholePrompt' | 'messageEdits' | 'removeTools' | 'keepTools' | 'toolDescriptions' | 'parameters'>;
+export type Row = Pick<
+  Draft,
+  | 'label'
+  | 'skippedColumns'
+  | 'variantAgentId'
+  | 'variantRef'
+  | 'promptEdits'
+  | 'replacesPrompt'
+  | 'wholePrompt'
+  | 'messageEdits'
+  | 'removeTools'
+  | 'keepTools'
+  | 'toolDescriptions'
+  | 'parameters'
+>;
 
 export const DIMENSION_LABELS: Record<Dimension, string> = {
   model: 'Model',
@@ -141,14 +155,20 @@ export function withoutEdits(draft: Draft): Draft {
     draft;
   const { controlRef, variantRef, moreModels } = draft;
   const arms = { agentId, variantAgentId, controlRef, variantRef, controlModel, variantModel, moreModels };
- return { ...draftFor(null), ...arms, history, onToolMiss, onDrift, costCap };
+  return { ...draftFor(null), ...arms, history, onToolMiss, onDrift, costCap };
 }
 
 /** Applies a suggested change to the fields. */
 export function advisedDraft(from: Draft, { suggestion, onVariant, arm = 'variant' }: Advice): Draft {
   const draft = onVariant
     ? { ...withOnlyCell(from, VARIANT_NAMES.indexOf(arm)) }
-    : { ...withoutEdits(from), variantAgentId: '', variantRef: from.controlRef, variantModel: '', moreModels: [] };
+    : {
+        ...withoutEdits(from),
+        variantAgentId: '',
+        variantRef: from.controlRef,
+        variantModel: '',
+        moreModels: [],
+      };
   const { hypothesis, instruction, replaces, removeTools } = suggestion;
   if (instruction && draft.replacesPrompt) {
     const whole = draft.wholePrompt ?? '';
@@ -183,8 +203,10 @@ const refOf = (typed: string, agent: DescribedAgent) =>
 
 /** Whether a ref field that the form shows holds something that is no ref. */
 export const hasBadRef = (draft: Draft, agents: AgentPair): boolean =>
- (takesRefs(agents.control) && refProblem(draft.controlRef) !== null) ||
- playedCells(draft, agents).some(([cell, { variant }]) => takesRefs(variant) && refProblem(cell.variantRef) !== null);
+  (takesRefs(agents.control) && refProblem(draft.controlRef) !== null) ||
+  playedCells(draft, agents).some(
+    ([cell, { variant }]) => takesRefs(variant) && refProblem(cell.variantRef) !== null,
+  );
 
 const ownModel = (agent: DescribedAgent) => (agent.variesBySession ? null : agent.model);
 
@@ -253,8 +275,14 @@ function playedCells(draft: Draft, agents: AgentPair): [Draft, AgentPair][] {
   const [rows, models] = [rowsOf(draft), modelsOf(draft)];
   return cellsOf(draft).map((cell) => {
     const row = rows[cell.row]!;
-    const variant = cell.row === draft.rowIndex ? agents.variant : (allAgents(agents).find(({ id }) => id === row.variantAgentId) ?? agents.control);
-    return [{ ...draft, ...row, label: labelOf(draft, cell), variantModel: models[cell.column]! }, { ...agents, variant }];
+    const variant =
+      cell.row === draft.rowIndex
+        ? agents.variant
+        : (allAgents(agents).find(({ id }) => id === row.variantAgentId) ?? agents.control);
+    return [
+      { ...draft, ...row, label: labelOf(draft, cell), variantModel: models[cell.column]! },
+      { ...agents, variant },
+    ];
   });
 }
 
@@ -269,7 +297,10 @@ export function configOf(draft: Draft, agents: AgentPair): ConfigInput {
     agentId: agents.control.id,
     controlModel: controlModelOf(draft, agents),
     controlRef: refOf(draft.controlRef, agents.control),
-    variants: playedCells(draft, agents).map(([cell, pair]) => ({ ...(cell.label && { label: cell.label }), ...variantOf(cell, pair) })),
+    variants: playedCells(draft, agents).map(([cell, pair]) => ({
+      ...(cell.label && { label: cell.label }),
+      ...variantOf(cell, pair),
+    })),
     hypothesis: draft.hypothesis.trim() || undefined,
     ...(eitherCan(agents, 'takesRecordedHistory') && { history: draft.history }),
     ...(eitherCan(agents, 'takesRecordedToolResults') && { onToolMiss: draft.onToolMiss }),

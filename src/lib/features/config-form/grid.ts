@@ -11,10 +11,21 @@ export interface Cell {
 }
 
 function editedRow(draft: Draft): Row {
-  const { label, skippedColumns, variantAgentId, variantRef, promptEdits, replacesPrompt, wholePrompt } = draft;
+  const { label, skippedColumns, variantAgentId, variantRef, promptEdits, replacesPrompt, wholePrompt } =
+    draft;
   const { messageEdits, removeTools, keepTools, toolDescriptions, parameters } = draft;
   const prompt = { promptEdits, replacesPrompt, wholePrompt, messageEdits };
-  return { label, skippedColumns, variantAgentId, variantRef, ...prompt, removeTools, keepTools, toolDescriptions, parameters };
+  return {
+    label,
+    skippedColumns,
+    variantAgentId,
+    variantRef,
+    ...prompt,
+    removeTools,
+    keepTools,
+    toolDescriptions,
+    parameters,
+  };
 }
 
 export const rowsOf = (draft: Draft): Row[] => draft.otherRows.toSpliced(draft.rowIndex, 0, editedRow(draft));
@@ -37,7 +48,8 @@ export function cellsOf(draft: Draft): Cell[] {
 /** Rows get letters, since variants have numbers. */
 export const defaultRowName = (row: number): string => `Prompt ${String.fromCharCode(65 + row)}`;
 
-export const rowName = (draft: Draft, row: number): string => rowsOf(draft)[row]!.label.trim() || defaultRowName(row);
+export const rowName = (draft: Draft, row: number): string =>
+  rowsOf(draft)[row]!.label.trim() || defaultRowName(row);
 
 /** Names a variant after its row and, if the row is played on several, its model. */
 export function labelOf(draft: Draft, { row, column }: Cell): string {
@@ -66,7 +78,11 @@ export function withoutRow(draft: Draft, row: number): Draft {
   return withRows(draft, rowsOf(draft).toSpliced(row, 1), edited);
 }
 
-export const withModels = (draft: Draft, [variantModel = '', ...moreModels]: string[]): Draft => ({ ...draft, variantModel, moreModels });
+export const withModels = (draft: Draft, [variantModel = '', ...moreModels]: string[]): Draft => ({
+  ...draft,
+  variantModel,
+  moreModels,
+});
 
 export function withoutColumn(draft: Draft, column: number): Draft {
   const rows = rowsOf(draft).map((row) => ({

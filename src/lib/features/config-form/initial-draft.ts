@@ -23,6 +23,7 @@ export async function loadInitialDraft(
   ].some((use) => use && use.configId === last?.id && sessionIds.includes(use.sessionId));
   const draft = draftFor(last);
   // One session's whole prompt or list of tools would overwrite those of the others.
-  const overwrites = sessionIds.length > 1 && rowsOf(draft).some((row) => row.replacesPrompt || row.keepTools !== null);
+  const overwrites =
+    sessionIds.length > 1 && rowsOf(draft).some((row) => row.replacesPrompt || row.keepTools !== null);
   return isOwn && !overwrites ? draft : withoutEdits(draft);
 }

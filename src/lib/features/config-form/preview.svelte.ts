@@ -55,7 +55,8 @@ export class LivePreview {
 export function changesIn(preview: Preview | undefined): (PreviewedChange & { variants: number[] })[] {
   const listed: Record<string, PreviewedChange & { variants: number[] }> = {};
   for (const [index, { changes }] of (preview?.arms.slice(1) ?? []).entries())
-    for (const change of changes) (listed[JSON.stringify(change)] ??= { ...change, variants: [] }).variants.push(index + 1);
+    for (const change of changes)
+      (listed[JSON.stringify(change)] ??= { ...change, variants: [] }).variants.push(index + 1);
   return Object.values(listed);
 }
 

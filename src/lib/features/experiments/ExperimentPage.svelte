@@ -6,7 +6,11 @@
   import { getMe } from '$lib/client/me.svelte.js';
   import { Resource } from '$lib/client/resource.svelte.js';
   import { DIMENSION_LABELS } from '$lib/features/config-form/draft.js';
-  import { dimensionsOf, variantsOf } from '$lib/domain/arms.js';
+  import { armLabel, dimensionsOf, variantsOf } from '$lib/domain/arms.js';
+  import { experimentFor } from '$lib/domain/comparisons.js';
+  import AsVariant from '$lib/run/AsVariant.svelte';
+  import { chooseVariant, chosenVariant } from '$lib/run/chosen-variant.js';
+  import VariantPicker from '$lib/run/VariantPicker.svelte';
   import { describeCommits } from '$lib/domain/code-version.js';
   import { describeCostCaps } from '$lib/domain/experiment-wording.js';
   import DatasetLink from '$lib/features/datasets/DatasetLink.svelte';
@@ -24,6 +28,7 @@
   import ChecksPanel from './results/ChecksPanel.svelte';
   import Conclusion from './results/Conclusion.svelte';
   import MeasuresPanel from './results/MeasuresPanel.svelte';
+  import Ranking from './results/Ranking.svelte';
   import SessionChart from './results/SessionChart.svelte';
   import SessionsPanel from './results/SessionsPanel.svelte';
   import DecisionPanel from './review/DecisionPanel.svelte';
@@ -101,34 +106,54 @@
       </div>
     {/if}
 
+    {const { variants } = $derived(experiment.results)}
+    {const shownArm = $derived(variants.length > 1 ? chosenVariant(variants).arm : 'variant')}
+    {const pair = $derived(experimentFor(experiment, shownArm))}
     <Conclusion {experiment} />
-    <ChangesPanel {experiment} />
+    {#if variants.length > 1}<Ranking {experiment} {shownArm} />{:else}<ChangesPanel {experiment} />{/if}
     {#if review.details.value}
-      <ReviewPanel />
+      {#if variants.length > 0}<ReviewPanel {shownArm} />{/if}
       <DecisionPanel room={review.details.value.notesRoom} />
     {/if}
-    <div class="figures">
-      <MeasuresPanel {experiment} />
-      {#if experiment.checks.length}<ChecksPanel {experiment} />{/if}
-    </div>
-    <SessionChart {experiment} />
-    <SessionsPanel {experiment} />
+    {#if variants.length === 1}<MeasuresPanel {experiment} />{/if}
+    <ChecksPanel {experiment} />
+    {#if variants.length > 1}
+      <div class="picker">
+        <h2><bdi>{armLabel(config, shownArm)}</bdi> against the control</h2>
+        <VariantPicker {config} value={shownArm} onchange={chooseVariant} />
+      </div>
+      {#key shownArm}
+        <AsVariant arm={shownArm}>
+          <Conclusion experiment={pair} part />
+          <ChangesPanel experiment={pair} />
+          <MeasuresPanel experiment={pair} variants={variants.length} />
+          <SessionChart experiment={pair} />
+          <SessionsPanel experiment={pair} arm={shownArm} />
+        </AsVariant>
+      {/key}
+    {:else}
+      <SessionChart {experiment} />
+      <SessionsPanel {experiment} />
+    {/if}
   {:else if !loaded.error}
     <Spinner label="Loading the experiment" />
   {/if}
 </div>
 
 <style>
-  .figures {
-    display: flex;
-    flex-wrap: wrap;
-    gap: var(--space-4);
+  .picker {
+    position: sticky;
+    z-index: 2;
+    top: 0;
+    display: grid;
+    gap: var(--space-1);
+    margin-inline: -2px;
+    padding-block: var(--space-2);
+    background: var(--bg);
+  }
 
-    > :global(:first-child) {
-      flex: 2 1 720px;
-    }
-    > :global(:nth-child(2)) {
-      flex: 1 1 320px;
-    }
+  h2 {
+    padding-inline: 2px;
+    overflow-wrap: anywhere;
   }
 </style>

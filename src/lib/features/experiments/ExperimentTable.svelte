@@ -24,10 +24,15 @@
     </thead>
     <tbody>
       {#each experiments as { id, name, verdict, withheld, variants, status, sessionCount, progress, createdAt, createdBy } (id)}
-        
         <tr>
           <th scope="row" class="truncate"><a href={links.experiment(id)} dir="auto">{name}</a></th>
-          <td><div class="row wrap">{#each summaryBadges({ verdict, withheld, variants }) as { label, tone } (label)}<Badge {tone}>{label}</Badge>{/each}</div></td>
+          <td>
+            <div class="row wrap">
+              {#each summaryBadges({ verdict, withheld, variants }) as { label, tone } (label)}<Badge {tone}>
+                  {label}
+                </Badge>{/each}
+            </div>
+          </td>
           <td class="wide-only">
             <Badge tone={STATUS_BADGES[status].tone} dot>{STATUS_BADGES[status].label}</Badge>
           </td>

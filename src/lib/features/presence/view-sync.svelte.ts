@@ -48,7 +48,7 @@ export function presentRun(presence: Presence, openRun: OpenRun, scroller: HTMLE
     presence.present({
       turn: view.turn,
       diff: view.diff,
-variant: view.variant,
+      variant: view.variant,
       panel: view.panel,
       openTools: [...view.openTools],
       openTurns: [...view.openTurns],
@@ -114,7 +114,7 @@ export function followRun(presence: Presence, openRun: OpenRun, scroller: HTMLEl
       if (hasCaughtUp || !isNarrow()) view.panel = panel ?? null;
     });
     track('variant', (variant) => (view.variant = openRun.variants.find((name) => name === variant) ?? null));
-track('diff', (diff) => (view.diff = diff));
+    track('diff', (diff) => (view.diff = diff));
     track('openTurns', (turns) => replaceItems(view.openTurns, turns));
     track('scroll', (scroll) => {
       if (performance.now() - openedAt > OPENING_MS) follower.moveTo(scroll);

@@ -1,13 +1,13 @@
 <script lang="ts">
   import AsVariant from '$lib/run/AsVariant.svelte';
-import { getOpenRun } from '$lib/run/open-run.svelte.js';
+  import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import { describeEarlierTally, describeTally } from '$lib/domain/vote-wording.js';
   import Button from '$lib/ui/Button.svelte';
   import Popover from '$lib/ui/Popover.svelte';
   import { getReview } from './review.svelte.js';
   import TallyBar from './votes/TallyBar.svelte';
   import VariantTallies from './votes/VariantTallies.svelte';
-import VoteList from './votes/VoteList.svelte';
+  import VoteList from './votes/VoteList.svelte';
 
   let { turn }: { turn: number } = $props();
 
@@ -16,13 +16,17 @@ import VoteList from './votes/VoteList.svelte';
   const results = $derived(votes.value?.revealed ? votes.value : null);
   const arm = $derived(openRun.shownVariant ?? 'variant');
   const current = $derived(
-    (results?.variants?.find((each) => each.arm === arm) ?? results)?.turns.find((each) => each.turn === turn),
+    (results?.variants?.find((each) => each.arm === arm) ?? results)?.turns.find(
+      (each) => each.turn === turn,
+    ),
   );
   const earlier = $derived(votes.value?.earlier?.find((each) => (each.arm ?? arm) === arm));
   const result = $derived(current ?? earlier?.turns.findLast((each) => each.turn === turn));
   const summary = $derived.by(() => {
     if (!result) return '';
-    return current ? describeTally(current.tally) : describeEarlierTally({ ...earlier!, tally: result.tally });
+    return current
+      ? describeTally(current.tally)
+      : describeEarlierTally({ ...earlier!, tally: result.tally });
   });
   const byVariant = $derived(
     (results?.variants ?? []).flatMap(({ arm, label, turns }) =>
@@ -34,7 +38,9 @@ import VoteList from './votes/VoteList.svelte';
 {#if openRun.showsGrid && byVariant.length > 0}
   <Popover align="end">
     {#snippet trigger(props)}
-      <Button variant="ghost" size="sm" aria-label="Votes on turn {openRun.numberOf(turn)}" {...props}>Votes</Button>
+      <Button variant="ghost" size="sm" aria-label="Votes on turn {openRun.numberOf(turn)}" {...props}>
+        Votes
+      </Button>
     {/snippet}
     <div class="votes">
       <VariantTallies variants={byVariant} chosen={null} onchoose={(chosen) => openRun.showVariant(chosen)} />

@@ -23,11 +23,13 @@
       (it) => it === null,
     );
 
-function rangeOf(kind: MeasureKind, { variants = [], controlMetrics }: RunSummary): string {
-  const shares = variants.flatMap(({ metrics }) => differenceOf(kind, controlMetrics, metrics)?.share ?? []);
-  if (shares.length === 0) return 'unknown';
-  return [...new Set([Math.min(...shares), Math.max(...shares)].map(formatShareDelta))].join(' to ');
-}
+  function rangeOf(kind: MeasureKind, { variants = [], controlMetrics }: RunSummary): string {
+    const shares = variants.flatMap(
+      ({ metrics }) => differenceOf(kind, controlMetrics, metrics)?.share ?? [],
+    );
+    if (shares.length === 0) return 'unknown';
+    return [...new Set([Math.min(...shares), Math.max(...shares)].map(formatShareDelta))].join(' to ');
+  }
 </script>
 
 {#snippet change(run: RunSummary)}
@@ -36,7 +38,7 @@ function rangeOf(kind: MeasureKind, { variants = [], controlMetrics }: RunSummar
     {#if playedAlone(run)}<Badge tone="control">Control alone</Badge>{/if}
     {#if run.changesCode}<Badge tone="variant">Code</Badge>{/if}
     {#if run.variants}<Badge tone="variant">{run.variants.length} variants</Badge>{/if}
-{#each run.variants ? [] : run.dimensions as dimension (dimension)}<Badge tone="variant">
+    {#each run.variants ? [] : run.dimensions as dimension (dimension)}<Badge tone="variant">
         {DIMENSION_LABELS[dimension]}
       </Badge>{/each}
     {#if run.firstDriftTurn !== null}
@@ -91,8 +93,10 @@ function rangeOf(kind: MeasureKind, { variants = [], controlMetrics }: RunSummar
             {const difference = $derived(differenceOf(kind, run.controlMetrics, run.variantMetrics))}
             <td class="measure num">
               {#if run.status === 'completed' && run.variants}
-<span class="small muted" title="The lowest and highest of the variants">{rangeOf(kind, run)}</span>
-{:else if run.status === 'completed' && run.kind === 'comparison' && !playedAlone(run)}
+                <span class="small muted" title="The lowest and highest of the variants">
+                  {rangeOf(kind, run)}
+                </span>
+              {:else if run.status === 'completed' && run.kind === 'comparison' && !playedAlone(run)}
                 {#if difference}<Delta {kind} {difference} as="share" />{:else}<span class="muted small">
                     unknown
                   </span>{/if}
@@ -138,10 +142,10 @@ function rangeOf(kind: MeasureKind, { variants = [], controlMetrics }: RunSummar
     width: 82px;
   }
   .measure .small {
-white-space: normal;
-}
+    white-space: normal;
+  }
 
-.created {
+  .created {
     width: 110px;
   }
   @media (max-width: 1000px) {

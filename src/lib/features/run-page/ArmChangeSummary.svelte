@@ -11,7 +11,7 @@
   /** A line in an arm's header: what the arm changes, and how its requests differ from the recording. */
   let { arm }: { arm: ArmName } = $props();
   const openRun = getOpenRun();
-const { run } = openRun;
+  const { run } = openRun;
   const summaries = $derived(summariseArm(run, arm));
   // Several changes do not fit on one line, so list only their kinds.
   const headline = $derived.by(() => {

@@ -16,7 +16,7 @@
   let { turn, arm, onclose }: { turn: number; arm: ArmName; onclose: () => void } = $props();
   const openRun = getOpenRun();
   let shown = $state<PairSide | 'diff'>(untrack(() => (arm === 'control' ? arm : 'variant')));
-let compared = $state(untrack(() => (arm === 'control' ? (openRun.shownVariant ?? 'variant') : arm)));
+  let compared = $state(untrack(() => (arm === 'control' ? (openRun.shownVariant ?? 'variant') : arm)));
   let call = $state(0);
 
   const requests = new Resource(async (signal) => {
@@ -41,13 +41,22 @@ let compared = $state(untrack(() => (arm === 'control' ? (openRun.shownVariant ?
   description="What each arm sent to its provider, without the headers."
   {onclose}
 >
-  {#if openRun.hasSeveralVariants}<VariantPicker config={openRun.run.config!} value={compared} onchange={(variant) => (compared = variant)} />{/if}
-<div class="row wrap">
+  {#if openRun.hasSeveralVariants}<VariantPicker
+      config={openRun.run.config!}
+      value={compared}
+      onchange={(variant) => (compared = variant)}
+    />{/if}
+  <div class="row wrap">
     <Segmented
       label="Show"
       options={[
         { value: 'control' as const, label: 'Control' },
-...(openRun.hasVariant ? [{ value: 'variant' as const, label: openRun.titleOf(compared) }, { value: 'diff' as const, label: 'Difference' }] : []),
+        ...(openRun.hasVariant
+          ? [
+              { value: 'variant' as const, label: openRun.titleOf(compared) },
+              { value: 'diff' as const, label: 'Difference' },
+            ]
+          : []),
       ]}
       bind:value={shown}
     />

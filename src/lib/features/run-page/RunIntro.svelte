@@ -2,7 +2,7 @@
   import GitFork from '@lucide/svelte/icons/git-fork';
   import { links } from '$lib/client/links.js';
   import { capitalize } from '$lib/domain/format.js';
-import { differencesOf, uncheckedNote } from '$lib/domain/replay-differences.js';
+  import { differencesOf, uncheckedNote } from '$lib/domain/replay-differences.js';
   import { CONTROL_ALONE } from '$lib/domain/run-wording.js';
   import { failedToolsWarning } from '$lib/domain/tool-failures.js';
   import Fold from '$lib/ui/Fold.svelte';
@@ -12,12 +12,12 @@ import { differencesOf, uncheckedNote } from '$lib/domain/replay-differences.js'
   import ReplayDifferencesFold from '$lib/run/ReplayDifferencesFold.svelte';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import ArmSetups from './ArmSetups.svelte';
-import VariantList from './VariantList.svelte';
+  import VariantList from './VariantList.svelte';
 
   const openRun = getOpenRun();
   const { run } = openRun;
   const { control } = run.setups;
-const shown = $derived(openRun.shownVariant);
+  const shown = $derived(openRun.shownVariant);
   const unchecked = uncheckedNote(run);
   const isPending = $derived(run.status === 'pending');
   const toolsWarning = $derived(failedToolsWarning(run));
@@ -47,16 +47,18 @@ const shown = $derived(openRun.shownVariant);
       <dd class="plain-text" dir="auto">{run.hypothesis}</dd>
     {/if}
     {#if control && shown}
-<VariantChanges {control} variant={run.setups[shown]!} arm={shown} />
-{:else if control && !openRun.hasVariant}
+      <VariantChanges {control} variant={run.setups[shown]!} arm={shown} />
+    {:else if control && !openRun.hasVariant}
       <dt>Variant</dt>
       <dd>None. {CONTROL_ALONE}</dd>
     {/if}
   </dl>
-{#if openRun.showsGrid}<VariantList />{/if}
+  {#if openRun.showsGrid}<VariantList />{/if}
   <ReplayDifferencesFold groups={differencesOf(run)} folded={!isPending} />
   {#if unchecked}<p class="small muted">{unchecked}</p>{/if}
-  <Fold shareAs="setups" title="What each arm uses" open={isPending && !openRun.hasSeveralVariants}><ArmSetups /></Fold>
+  <Fold shareAs="setups" title="What each arm uses" open={isPending && !openRun.hasSeveralVariants}>
+    <ArmSetups />
+  </Fold>
   {#if toolsWarning}<Note tone="warning" role="alert">{toolsWarning}</Note>{/if}
   {#each openRun.arms as arm (arm)}
     {#each run.arms[arm]?.overrides ?? [] as { dimension, status, detail } (dimension)}
@@ -64,7 +66,9 @@ const shown = $derived(openRun.shownVariant);
         <Note
           tone="danger"
           role="alert"
-          title="{capitalize(openRun.phraseOf(arm))} did not get its {DIMENSION_LABELS[dimension].toLowerCase()}"
+          title="{capitalize(openRun.phraseOf(arm))} did not get its {DIMENSION_LABELS[
+            dimension
+          ].toLowerCase()}"
         >
           {detail} This comparison may not show what it claims to.
         </Note>

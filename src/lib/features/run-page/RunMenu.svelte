@@ -23,7 +23,9 @@
       },
       ...openRun.shownArms.flatMap((arm) => {
         const sessionId = run.arms[arm]?.sessionId;
-        return sessionId ? { label: `Open ${openRun.phraseOf(arm)}’s session`, href: links.session(sessionId) } : [];
+        return sessionId
+          ? { label: `Open ${openRun.phraseOf(arm)}’s session`, href: links.session(sessionId) }
+          : [];
       }),
     ];
     if (!openRun.may('replay')) return sessions;

@@ -3,7 +3,7 @@
   import { draftsOn } from '$lib/client/drafts.svelte.js';
   import { links } from '$lib/client/links.js';
   import { variantsDifferingAt } from '$lib/domain/run-totals.js';
-import RunAnalyses from '$lib/features/analysis/RunAnalyses.svelte';
+  import RunAnalyses from '$lib/features/analysis/RunAnalyses.svelte';
   import { provideRunNotes } from '$lib/features/notes/run-notes.js';
   import RunBanners from '$lib/features/presence/RunBanners.svelte';
   import FollowingFrame from '$lib/features/presence/FollowingFrame.svelte';
@@ -27,7 +27,7 @@ import RunAnalyses from '$lib/features/analysis/RunAnalyses.svelte';
   import TurnDialogs from './TurnDialogs.svelte';
   import JumpToNewest from './turns/JumpToNewest.svelte';
   import TurnList from './turns/TurnList.svelte';
-import VariantBar from './VariantBar.svelte';
+  import VariantBar from './VariantBar.svelte';
 
   /** From this width the panel fits beside three readable columns, so it starts open. */
   const WIDE_PX = 1360;
@@ -49,11 +49,11 @@ import VariantBar from './VariantBar.svelte';
   });
   $effect(() => void (openRun.me = actor));
   syncViewWithUrl(openRun);
-// A word diff is between two answers, so switching it on narrows the grid to a variant that differs.
-$effect(() => {
-  if (!openRun.view.diff || !openRun.showsGrid) return;
-  untrack(() => openRun.showVariant(variantsDifferingAt(openRun.run, openRun.view.turn)[0] ?? 'variant'));
-});
+  // A word diff is between two answers, so switching it on narrows the grid to a variant that differs.
+  $effect(() => {
+    if (!openRun.view.diff || !openRun.showsGrid) return;
+    untrack(() => openRun.showVariant(variantsDifferingAt(openRun.run, openRun.view.turn)[0] ?? 'variant'));
+  });
   useRunShortcuts(openRun, controls);
 </script>
 
@@ -66,10 +66,16 @@ $effect(() => {
   <div class="body">
     <div class={['stage', { large: openRun.view.large }]}>
       <section class="scroller" aria-label="Conversation" tabindex="-1" bind:this={openRun.scroller}>
-        <div class={['content', { single: !isComparison, several: openRun.hasSeveralVariants, grid: openRun.showsGrid }]} style:--count={openRun.columns.length}>
+        <div
+          class={[
+            'content',
+            { single: !isComparison, several: openRun.hasSeveralVariants, grid: openRun.showsGrid },
+          ]}
+          style:--count={openRun.columns.length}
+        >
           {#if isComparison}<RunIntro />{/if}
           {#if openRun.hasSeveralVariants}<VariantBar />{/if}
-{#if !openRun.showsGrid}<ColumnHeaders />{/if}
+          {#if !openRun.showsGrid}<ColumnHeaders />{/if}
           <TurnList />
           {#if !isComparison || openRun.run.status !== 'pending'}<RunAnalyses />{/if}
           <AnnotationLayer />
@@ -128,7 +134,7 @@ $effect(() => {
     --columns: repeat(var(--count), minmax(0, 1fr));
     --heads-height: calc(var(--text-md) * 5.9);
     --picker-height: 0px;
---heads-cover: calc(var(--picker-height) + var(--heads-height));
+    --heads-cover: calc(var(--picker-height) + var(--heads-height));
     position: relative;
     max-width: 1900px;
     margin-inline: auto;
@@ -136,15 +142,15 @@ $effect(() => {
     container: turns / inline-size;
   }
   .several {
---picker-height: calc(var(--text-md) * 3.5);
-}
+    --picker-height: calc(var(--text-md) * 3.5);
+  }
 
-.grid {
---columns: repeat(auto-fill, minmax(min(19em, 100%), 1fr));
---heads-height: 0px;
-}
+  .grid {
+    --columns: repeat(auto-fill, minmax(min(19em, 100%), 1fr));
+    --heads-height: 0px;
+  }
 
-.single {
+  .single {
     --heads-height: calc(var(--text-md) * 4.2);
     max-width: 880px;
   }

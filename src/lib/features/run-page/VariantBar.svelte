@@ -12,7 +12,12 @@
 </script>
 
 <div class="bar row">
-  <VariantPicker config={run.config!} offersAll value={view.variant} onchange={(variant) => openRun.showVariant(variant)}>
+  <VariantPicker
+    config={run.config!}
+    offersAll
+    value={view.variant}
+    onchange={(variant) => openRun.showVariant(variant)}
+  >
     {#snippet status(arm)}
       {const state = $derived(run.arms[arm]?.status)}
       {#if state === 'streaming'}
@@ -26,7 +31,13 @@
   </VariantPicker>
   {#if openRun.showsGrid && controls.stagedTurn !== null}
     <span class="auto small">
-      <Switch label="Auto" name="Auto-run all arms" checked={controls.isAllOnAuto} disabled={!controls.canDrive} onchange={(enabled) => controls.setAllAuto(enabled)} />
+      <Switch
+        label="Auto"
+        name="Auto-run all arms"
+        checked={controls.isAllOnAuto}
+        disabled={!controls.canDrive}
+        onchange={(enabled) => controls.setAllAuto(enabled)}
+      />
     </span>
   {/if}
 </div>

@@ -1,8 +1,8 @@
 <script lang="ts">
   import { formatTurns } from '$lib/domain/format.js';
   import type { VariantName } from '$lib/protocol/arm-names.js';
-import AsVariant from '$lib/run/AsVariant.svelte';
-import type { ArmSetup } from '$lib/protocol/run.js';
+  import AsVariant from '$lib/run/AsVariant.svelte';
+  import type { ArmSetup } from '$lib/protocol/run.js';
   import { CHANGE_LABELS, changesBetween, type Change } from '$lib/domain/setup-changes.js';
   import Badge from '$lib/ui/Badge.svelte';
   import ShowMore from '$lib/ui/ShowMore.svelte';
@@ -28,7 +28,9 @@ import type { ArmSetup } from '$lib/protocol/run.js';
   <dt>{label}</dt>
   <dd>
     {#if kind === 'text'}
-      <ShowMore height={150}><AsVariant {arm}><TextDiff {before} {after} label="{label} changes" context={0} /></AsVariant></ShowMore>
+      <ShowMore height={150}>
+        <AsVariant {arm}><TextDiff {before} {after} label="{label} changes" context={0} /></AsVariant>
+      </ShowMore>
     {:else}
       {#if before}<span data-tone="control">{before}</span>{/if}
       {#if before && after}<span class="muted">{kind === 'value' ? '→' : '·'}</span>{/if}
@@ -51,7 +53,9 @@ import type { ArmSetup } from '$lib/protocol/run.js';
       <span data-tone={arm}>{values.after}</span>
     {:else if isEdit && after !== undefined}
       <ShowMore height={150}>
-        <AsVariant {arm}><EditText before={before ?? ''} {after} label="{CHANGE_LABELS[kind]} changes" /></AsVariant>
+        <AsVariant {arm}>
+          <EditText before={before ?? ''} {after} label="{CHANGE_LABELS[kind]} changes" />
+        </AsVariant>
       </ShowMore>
     {:else}
       <span data-tone={arm}>{summary}</span>

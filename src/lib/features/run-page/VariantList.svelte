@@ -13,7 +13,11 @@
 <ul aria-label="Arms">
   {#each openRun.arms as arm (arm)}
     <li>
-      <span class="row"><ColumnLabel column={arm} config={run.config} /><OverrideStatus reports={run.arms[arm]?.overrides ?? []} /></span>
+      <span class="row">
+        <ColumnLabel column={arm} config={run.config} /><OverrideStatus
+          reports={run.arms[arm]?.overrides ?? []}
+        />
+      </span>
       <span class="row small muted"><ModelName model={run.setups[arm]?.model ?? null} /></span>
       <span class="change row"><ArmChangeSummary {arm} /></span>
     </li>

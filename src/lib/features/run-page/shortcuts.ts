@@ -43,9 +43,19 @@ function readingKeys(openRun: OpenRun, controls: RunControls): Shortcut[] {
         openRun.goToTurn(turns.find((turn) => turn > view.turn) ?? turns[0] ?? view.turn);
       },
     },
-    { keys: '.', label: 'Next variant', when: () => openRun.hasSeveralVariants, run: () => stepVariant(openRun, 1) },
-{ keys: ',', label: 'Previous variant', when: () => openRun.hasSeveralVariants, run: () => stepVariant(openRun, -1) },
-{ keys: 'G', label: 'Follow the newest turn', when: isComparison, run: () => jumpToNewest(openRun) },
+    {
+      keys: '.',
+      label: 'Next variant',
+      when: () => openRun.hasSeveralVariants,
+      run: () => stepVariant(openRun, 1),
+    },
+    {
+      keys: ',',
+      label: 'Previous variant',
+      when: () => openRun.hasSeveralVariants,
+      run: () => stepVariant(openRun, -1),
+    },
+    { keys: 'G', label: 'Follow the newest turn', when: isComparison, run: () => jumpToNewest(openRun) },
     { keys: 't', label: 'Open or fold the turn’s tool calls', run: () => toggleToolCalls(openRun) },
     { keys: 'd', label: 'Word diff', when: () => openRun.hasVariant, run: () => (view.diff = !view.diff) },
     { keys: 'T', label: 'Totals and chart', run: toggle('summary') },
@@ -61,7 +71,7 @@ function readingKeys(openRun: OpenRun, controls: RunControls): Shortcut[] {
 }
 
 function drivingKeys(openRun: OpenRun, controls: RunControls): Shortcut[] {
-const { run, arms } = openRun;
+  const { run, arms } = openRun;
   const keys: Required<Omit<Shortcut, 'once'>>[] = [
     { keys: 's', label: 'Start', when: () => run.status === 'pending', run: () => controls.start() },
     {

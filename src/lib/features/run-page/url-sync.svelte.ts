@@ -20,7 +20,7 @@ function readUrl(openRun: OpenRun): void {
   const query = new URLSearchParams(location.search);
   const turn = query.get('turn') ?? '';
   if (openRun.hasSeveralVariants) openRun.view.variant = variantIn(query, openRun);
-openRun.view.diff = query.get('diff') === '1';
+  openRun.view.diff = query.get('diff') === '1';
   if (/^\d+$/.test(turn)) openRun.goToTurn(Number(turn));
   else if (query.has('comment') || openRun.run.kind === 'review') return;
   else if (openRun.run.status === 'pending') openRun.view.tailing = true;
@@ -46,7 +46,7 @@ export function syncViewWithUrl(openRun: OpenRun): void {
     // Leave the turn out while auto-scrolling, so that a reload keeps following the stream.
     const follows = tailing && openRun.run.status !== 'completed';
     const arm = variant ?? (openRun.hasSeveralVariants && isPhone() ? 'all' : null);
-const view = { arm, turn: follows || turn === 0 ? null : String(turn), diff: diff ? '1' : null };
+    const view = { arm, turn: follows || turn === 0 ? null : String(turn), diff: diff ? '1' : null };
     const timer = setTimeout(() => writeUrl(view), DEBOUNCE_MS);
     return () => clearTimeout(timer);
   });

@@ -17,7 +17,7 @@
   let showsAll = $state(false);
 
   const armsLabel = ({ arms }: NotCarried) => (arms.length > 1 ? 'Both arms' : `Only the ${arms[0]}`);
-const isAlone = $derived(experiment.results.variants.length === 0);
+  const isAlone = $derived(experiment.results.variants.length === 0);
 </script>
 
 {#if changes.length}
@@ -58,7 +58,9 @@ const isAlone = $derived(experiment.results.variants.length === 0);
       {#each showsAll ? notCarried : notCarried.slice(0, MAX_SHOWN) as difference, index (index)}
         <li class="row wrap">
           <span class="what plain-text" dir="auto">{describeNotCarried(difference)}</span>
-          {#if !isAlone}<Badge tone={difference.arms.length > 1 ? 'neutral' : 'warning'}>{armsLabel(difference)}</Badge>{/if}
+          {#if !isAlone}<Badge tone={difference.arms.length > 1 ? 'neutral' : 'warning'}>
+              {armsLabel(difference)}
+            </Badge>{/if}
           <Badge>In {formatSessionCount(difference, experiment)}</Badge>
         </li>
       {/each}

@@ -15,7 +15,7 @@
   };
 
   /** With `part`, it concludes about one of several variants, below the conclusion about them all. */
-let { experiment, part }: { experiment: Experiment; part?: boolean } = $props();
+  let { experiment, part }: { experiment: Experiment; part?: boolean } = $props();
   const { results, status, models } = $derived(experiment);
   const tally = $derived([
     { ...OUTCOME_BADGES.win, count: results.wins, text: plural(results.wins, 'win') },
@@ -23,20 +23,29 @@ let { experiment, part }: { experiment: Experiment; part?: boolean } = $props();
     { ...OUTCOME_BADGES.loss, count: results.losses, text: plural(results.losses, 'loss', 'losses') },
   ]);
   const isPair = $derived(results.variants.length === 1);
-const isFinal = $derived(status !== 'running');
+  const isFinal = $derived(status !== 'running');
   const control = $derived(describeControl(experiment));
   const isFar = $derived(results.reproduction !== null && isFarFromOriginal(results.reproduction));
   // Caveats are about one variant each, so with several they appear under that variant.
-const caveats = $derived(results.variants.length > 1 ? [] : results.caveats.filter(
-(caveat) => part || !results.noResult.causes.some(({ sentence }) => sentence === caveat)));
-const notes = $derived(part ? caveats : [
-...caveats,
-    ...(isFinal ? new Set(describeUnpassedChecks(experiment)) : []),
-    ...(control && !isFar ? [control] : []),
-    ...(models.some(isSimulatedModel)
-      ? ['These answers come from simulated models, so they say nothing about a real one.']
-      : []),
-  ]);
+  const caveats = $derived(
+    results.variants.length > 1
+      ? []
+      : results.caveats.filter(
+          (caveat) => part || !results.noResult.causes.some(({ sentence }) => sentence === caveat),
+        ),
+  );
+  const notes = $derived(
+    part
+      ? caveats
+      : [
+          ...caveats,
+          ...(isFinal ? new Set(describeUnpassedChecks(experiment)) : []),
+          ...(control && !isFar ? [control] : []),
+          ...(models.some(isSimulatedModel)
+            ? ['These answers come from simulated models, so they say nothing about a real one.']
+            : []),
+        ],
+  );
 </script>
 
 <section
@@ -45,24 +54,24 @@ const notes = $derived(part ? caveats : [
   data-tone={isFinal ? summaryBadges(experiment)[0]!.tone : 'neutral'}
 >
   {#if part}<h3>{results.sentence}</h3>{:else}<div>
-<p class="eyebrow">
-      {isFinal ? 'Conclusion' : 'So far. Wait for the end: stopping at a good moment flatters the variant.'}
-    </p>
-    <h2>{results.headline}</h2>
-</div>{/if}
-{#if isPair}
-  <div class="bar" aria-hidden="true">
-    {#each tally as { label, tone, count } (label)}
-      {#if count}<span data-tone={tone} style:flex-grow={count}></span>{/if}
-    {/each}
-  </div>
-  <div class="row wrap small">
-    {#each tally as { label, tone, text } (label)}<strong class="count num" data-tone={tone}>
-        {text}
-      </strong>{/each}
-    <span class="muted">{DECIDED_BY[results.decidedBy]} A session’s repeats count as one.</span>
-</div>
-{/if}
+      <p class="eyebrow">
+        {isFinal ? 'Conclusion' : 'So far. Wait for the end: stopping at a good moment flatters the variant.'}
+      </p>
+      <h2>{results.headline}</h2>
+    </div>{/if}
+  {#if isPair}
+    <div class="bar" aria-hidden="true">
+      {#each tally as { label, tone, count } (label)}
+        {#if count}<span data-tone={tone} style:flex-grow={count}></span>{/if}
+      {/each}
+    </div>
+    <div class="row wrap small">
+      {#each tally as { label, tone, text } (label)}<strong class="count num" data-tone={tone}>
+          {text}
+        </strong>{/each}
+      <span class="muted">{DECIDED_BY[results.decidedBy]} A session’s repeats count as one.</span>
+    </div>
+  {/if}
   {#if results.noResult.runs > 0 && !part}<NoResultNote {experiment} />{/if}
   {#if isFar && !part}<Note tone="warning"><p class="small">{control}</p></Note>{/if}
   {#if notes.length}
@@ -82,10 +91,10 @@ const notes = $derived(part ? caveats : [
     line-height: 1.3;
   }
   h3 {
-font-size: var(--text-xl);
-}
+    font-size: var(--text-xl);
+  }
 
-.bar {
+  .bar {
     display: flex;
     gap: 2px;
     height: 8px;

@@ -6,10 +6,11 @@
   import IntervalMark from './IntervalMark.svelte';
   import Panel from './Panel.svelte';
 
-  let { experiment }: { experiment: Experiment } = $props();
+  /** `variants` is how many the whole experiment has, if this is a view of one of them. */
+  let { experiment, variants = 1 }: { experiment: Experiment; variants?: number } = $props();
   const { differences, noise } = $derived(experiment.results);
   const measures = $derived(
-    EXPERIMENT_MEASURES.filter(({ key }) => key !== 'checks' || experiment.checks.length),
+    EXPERIMENT_MEASURES.filter(({ key }) => key !== 'checks' || experiment.results.decidedBy === 'checks'),
   );
 </script>
 
@@ -25,7 +26,7 @@
         <th class="num arm wide-only" data-tone="variant">Variant</th>
         <th class="num">Difference</th>
         <th class="wide-only"><span class="sr-only">Interval, drawn</span></th>
-        <th>95% interval</th>
+        <th>95% interval{variants > 1 ? `, for all ${variants} at once` : ''}</th>
         {#if noise}<th class="num wide-only" title="How far two runs of control are apart, on average">
             Noise
           </th>{/if}

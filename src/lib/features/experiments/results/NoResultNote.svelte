@@ -10,11 +10,11 @@
   let { experiment }: { experiment: Experiment } = $props();
   const { runs, of, retryable, causes } = $derived(experiment.results.noResult);
   const consequence = $derived.by(() => {
-const { length } = experiment.results.variants;
-if (length > 1) return ', for at least one variant';
-return length ? ', which count for neither arm' : '';
-});
-let busy = $state(false);
+    const { length } = experiment.results.variants;
+    if (length > 1) return ', for at least one variant';
+    return length ? ', which count for neither arm' : '';
+  });
+  let busy = $state(false);
 
   async function retry() {
     busy = true;

@@ -17,10 +17,17 @@
   // Without checks there is no pass rate, and the judge's mean score takes its place.
   const arms = $derived([
     { ...results.control, arm: 'control' as const, quality: hasRates ? results.control.passRate : 0 },
-    ...results.variants.map((it) => ({ ...it, quality: hasRates ? it.passRate : (it.comparison?.differences.score?.mean ?? null) })),
+    ...results.variants.map((it) => ({
+      ...it,
+      quality: hasRates ? it.passRate : (it.comparison?.differences.score?.mean ?? null),
+    })),
   ]);
   const points = (score: number) => String(Math.round(score * 100));
-  const quality = $derived(hasRates ? { label: 'Pass rate', format: formatShare, range: [0, 1] as const } : { label: 'Score', format: points, range: [-1, 1] as const });
+  const quality = $derived(
+    hasRates
+      ? { label: 'Pass rate', format: formatShare, range: [0, 1] as const }
+      : { label: 'Score', format: points, range: [-1, 1] as const },
+  );
   const MEASURES = [
     { key: 'cost', label: 'Cost', format: formatCost },
     { key: 'durationMs', label: 'Time', format: formatDuration },
@@ -31,7 +38,9 @@
   {#if hasRates}
     <td class="num" title="Of {decidedRuns} runs">
       {#if passRate !== null}
-        <span class="meter wide-only" aria-hidden="true"><span style:width="{passRate * 100}%"></span></span><strong>{formatShare(passRate)}</strong>
+        <span class="meter wide-only" aria-hidden="true">
+          <span style:width="{passRate * 100}%"></span>
+        </span><strong>{formatShare(passRate)}</strong>
       {/if}
     </td>
   {/if}
@@ -43,7 +52,9 @@
 
 <Panel
   title="Ranking"
-  hint={hasRates ? 'By the share of runs that passed all their checks. Cost and time are means for a run.' : 'By mean score, since nothing was checked. Cost and time are means for a run.'}
+  hint={hasRates
+    ? 'By the share of runs that passed all their checks. Cost and time are means for a run.'
+    : 'By mean score, since nothing was checked. Cost and time are means for a run.'}
 >
   <table class="table hover">
     <thead>
@@ -52,7 +63,12 @@
         {#if hasRates}<th class="num">Pass rate</th>{/if}
         <th>Verdict</th>
         <th class="num wide-only">Won–tied–lost</th>
-        <th class="num wide-only" title="From −100 if it lost every session outright, to +100 if it won them all">Score’s interval</th>
+        <th
+          class="num wide-only"
+          title="From −100 if it lost every session outright, to +100 if it won them all"
+        >
+          Score’s interval
+        </th>
         {#each MEASURES as { key, label } (key)}<th class="num wide-only">{label}</th>{/each}
       </tr>
     </thead>
@@ -63,13 +79,17 @@
         <tr data-tone={arm} class={{ shown: arm === shownArm }}>
           <th scope="row">
             <button type="button" aria-pressed={arm === shownArm} onclick={() => chooseVariant(arm)}>
-              <ColumnLabel column={arm} {config} /><span class="truncate" dir="auto" title={label}>{label}</span>
+              <ColumnLabel column={arm} {config} /><span class="truncate" dir="auto" title={label}>
+                {label}
+              </span>
             </button>
           </th>
           {@render passRate(variant)}
           <td><Badge tone={badge.tone}>{badge.label}</Badge></td>
           <td class="num wide-only">{wins}–{ties}–{losses}</td>
-          <td class="num muted wide-only">{comparison?.differences.score ? formatInterval(comparison.differences.score, points) : ''}</td>
+          <td class="num muted wide-only">
+            {comparison?.differences.score ? formatInterval(comparison.differences.score, points) : ''}
+          </td>
           {@render measures(variant)}
         </tr>
       {/each}
@@ -84,12 +104,17 @@
   </table>
   <div class="charts">
     {#each MEASURES as { key, label, format } (key)}
-      <TradeOffChart x={{ label, format }} y={quality} points={arms.map((it) => ({ arm: it.arm, x: it[key], y: it.quality }))} />
+      <TradeOffChart
+        x={{ label, format }}
+        y={quality}
+        points={arms.map((it) => ({ arm: it.arm, x: it[key], y: it.quality }))}
+      />
     {/each}
   </div>
   {#snippet footer()}
-    The intervals are widened for {results.variants.length} variants, so the chance that any of them is called better or
-    worse by luck stays under 5%. A verdict is against the control: the ranking does not show that one variant beats another.
+    The intervals are widened for {results.variants.length} variants, so the chance that any of them is called better
+    or worse by luck stays under 5%. A verdict is against the control: the ranking does not show that one variant
+    beats another.
   {/snippet}
 </Panel>
 

@@ -6,6 +6,8 @@
     trialsOf,
     type ExperimentMeasure,
   } from '$lib/domain/experiment-wording.js';
+  import { checksOf } from '$lib/domain/check-results.js';
+  import type { VariantName } from '$lib/protocol/arm-names.js';
   import type { Experiment, SessionResult, Trial } from '$lib/protocol/experiment.js';
   import Badge from '$lib/ui/Badge.svelte';
   import { formatDelta } from '$lib/ui/format.js';
@@ -18,40 +20,52 @@
     session: SessionResult;
     number: number;
     measures: ExperimentMeasure[];
+    arm?: VariantName;
   }
 
-  let { experiment, session, number, measures }: Props = $props();
+  let { experiment, session, number, measures, arm }: Props = $props();
   const trials = $derived(trialsOf(experiment, session));
+  const isAlone = $derived(experiment.results.variants.length === 0);
+  const standing = ({ score, arms }: Trial) => (isAlone ? Number(arms?.control.passed ?? 0.5) : (score ?? 0));
   // The row opens the run that went worst, since that is the one to look into.
   const worst = $derived(
-    trials.filter(({ runId }) => runId).toSorted((a, b) => (a.score ?? 0) - (b.score ?? 0))[0],
+    trials.filter(({ runId }) => runId).toSorted((a, b) => standing(a) - standing(b))[0],
   );
   const title = $derived(worst?.firstUserMessage ?? session.sessionId);
-  const newlyFailed = ({ arms, noResult }: Trial) =>
-    experiment.checks.filter(
-      (_, index) =>
-        !noResult && arms?.control.checks[index]?.passed && arms.variant.checks[index]?.passed === false,
-    );
+  const newlyFailed = (trial: Trial) =>
+    checksOf(experiment, trial).filter((_, index) => {
+      const [control, variant] = [trial.arms?.control, trial.arms?.variant].map(
+        (it) => it?.checks[index]?.passed,
+      );
+      return !trial.noResult && (isAlone ? control === false : control && variant === false);
+    });
+  const passBadge = (passed: boolean): BadgeStyle =>
+    passed ? { label: 'Passed', tone: 'success' } : { label: 'Failed', tone: 'danger' };
+  const passes = $derived(isAlone ? trials.flatMap(({ arms }) => arms?.control.passed ?? []) : []);
   const problems = $derived(
     new Set(
       trials.flatMap((trial) =>
         [
           trial.error ?? [],
-          (trial.brokeSchema ?? []).map((arm) => `The ${arm} broke its output schema.`),
+          (trial.brokeSchema ?? []).map((side) => `The ${side} broke its output schema.`),
           trial.warning ?? [],
           (trial.failedTools ?? []).map(
             (tool) => `${tool} failed for the control, and not for the original.`,
           ),
-          newlyFailed(trial).map((check) => `The variant fails: ${checkLabel(check)}`),
+          newlyFailed(trial).map(
+            (check) => `The ${isAlone ? 'control' : 'variant'} fails: ${checkLabel(check)}`,
+          ),
         ].flat(),
       ),
     ),
   );
 
-  function badgeOf({ status, score, noResult, unchanged }: Trial): BadgeStyle {
+  function badgeOf({ status, score, noResult, unchanged, arms }: Trial): BadgeStyle {
     if (unchanged) return { label: 'Not played', tone: 'neutral' };
     if (noResult && (status === 'failed' || status === 'completed'))
       return { label: 'No result', tone: 'warning' };
+    if (isAlone && status === 'completed' && arms?.control.passed != null)
+      return passBadge(arms.control.passed);
     if (status !== 'completed' || score === null) return STATUS_BADGES[status];
     return OUTCOME_BADGES[score === 0 ? 'tie' : score > 0 ? 'win' : 'loss'];
   }
@@ -72,7 +86,7 @@
       <a
         class="truncate"
         dir="auto"
-        href={worst?.runId ? links.run(worst.runId) : links.session(session.sessionId)}
+        href={worst?.runId ? links.run(worst.runId, { arm }) : links.session(session.sessionId)}
       >
         {title}
       </a>
@@ -85,6 +99,9 @@
   <td>
     {#if session.outcome}
       <Badge tone={OUTCOME_BADGES[session.outcome].tone}>{OUTCOME_BADGES[session.outcome].label}</Badge>
+    {:else if passes.length > 0}
+      {const badge = $derived(passBadge(passes.every(Boolean)))}
+      <Badge tone={badge.tone}>{badge.label}</Badge>
     {:else}
       <span class="unscored small muted">{sessionOutcome(experiment, session)}</span>
     {/if}
@@ -101,7 +118,13 @@
             : label,
         )}
         {#if trial.runId}
-          <a class="run" data-tone={tone} href={links.run(trial.runId)} title={name} aria-label={name}>
+          <a
+            class="run"
+            data-tone={tone}
+            href={links.run(trial.runId, { arm })}
+            title={name}
+            aria-label={name}
+          >
             {text}
           </a>
         {:else}

@@ -1,5 +1,6 @@
 <script lang="ts">
   import { EXPERIMENT_MEASURES } from '$lib/domain/experiment-wording.js';
+  import type { VariantName } from '$lib/protocol/arm-names.js';
   import type { Experiment } from '$lib/protocol/experiment.js';
   import Button from '$lib/ui/Button.svelte';
   import { formatCount } from '$lib/ui/format.js';
@@ -8,26 +9,31 @@
 
   const PAGE_SIZE = 100;
 
-  let { experiment }: { experiment: Experiment } = $props();
+  /** `arm` is given if `experiment` is a view of one of several variants. */
+  let { experiment, arm }: { experiment: Experiment; arm?: VariantName } = $props();
   let shown = $state(PAGE_SIZE);
   const { sessions, differences } = $derived(experiment.results);
+  const isAlone = $derived(experiment.results.variants.length === 0);
   const measures = $derived(EXPERIMENT_MEASURES.filter(({ key }) => differences[key]));
 </script>
 
-<Panel title="Sessions" hint="The worst for the variant come first. Each opens its review room.">
+<Panel
+  title="Sessions"
+  hint="{isAlone ? 'Those that failed' : 'The worst for the variant'} come first. Each opens its review room."
+>
   <table class="table hover">
     <thead>
       <tr>
         <th class="number num">#</th>
         <th>First message</th>
-        <th class="outcome">Variant</th>
+        <th class="outcome">{isAlone ? 'Checks' : 'Variant'}</th>
         {#each measures as { key, label } (key)}<th class="measure num wide-only">{label}</th>{/each}
         <th class="runs wide-only">Runs</th>
       </tr>
     </thead>
     <tbody>
       {#each sessions.slice(0, shown) as session, index (session.sessionId)}
-        <SessionRow {experiment} {session} number={index + 1} {measures} />
+        <SessionRow {experiment} {session} number={index + 1} {measures} {arm} />
       {/each}
     </tbody>
   </table>

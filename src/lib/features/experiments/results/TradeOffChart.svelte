@@ -35,8 +35,14 @@
     const placed: ((typeof known)[number] & { trueX: number; cx: number; cy: number })[] = [];
     for (const point of known) {
       const [trueX, cy] = [left(point.x / most), top((point.y - y.range[0]) / (y.range[1] - y.range[0]))];
-      const isFree = (cx: number) => cx >= PAD.left && cx <= width - RADIUS && placed.every((other) => Math.hypot(other.cx - cx, other.cy - cy) >= 2 * RADIUS);
-      const tried = Array.from({ length: 8 * known.length }, (_, step) => trueX + Math.ceil(step / 2) * RADIUS * (step % 2 ? -1 : 1));
+      const isFree = (cx: number) =>
+        cx >= PAD.left &&
+        cx <= width - RADIUS &&
+        placed.every((other) => Math.hypot(other.cx - cx, other.cy - cy) >= 2 * RADIUS);
+      const tried = Array.from(
+        { length: 8 * known.length },
+        (_, step) => trueX + Math.ceil(step / 2) * RADIUS * (step % 2 ? -1 : 1),
+      );
       placed.push({ ...point, trueX, cy, cx: tried.find(isFree) ?? trueX });
     }
     return placed;
@@ -52,15 +58,27 @@
     <svg height={HEIGHT} width="100%" role="img" aria-label="The table above has these figures">
       {#each STEPS as share (share)}
         <line class="rule" x1={PAD.left} x2={left(1)} y1={top(share)} y2={top(share)} />
-        <text x={PAD.left - RADIUS - 3} y={top(share)} text-anchor="end">{y.format(y.range[0] + share * (y.range[1] - y.range[0]))}</text>
-        {#if width > 420 || share % 0.5 === 0}<text x={left(share)} y={HEIGHT - 7} text-anchor="middle">{x.format(share * most)}</text>{/if}
+        <text x={PAD.left - RADIUS - 3} y={top(share)} text-anchor="end">
+          {y.format(y.range[0] + share * (y.range[1] - y.range[0]))}
+        </text>
+        {#if width > 420 || share % 0.5 === 0}<text x={left(share)} y={HEIGHT - 7} text-anchor="middle">
+            {x.format(share * most)}
+          </text>{/if}
       {/each}
       {#each markers as { arm, trueX, cx, cy } (arm)}
-        <path data-tone={arm} d="M{cx} {cy - RADIUS}L{trueX} {cy - RADIUS - 5}" visibility={cx === trueX ? 'hidden' : null} />
+        <path
+          data-tone={arm}
+          d="M{cx} {cy - RADIUS}L{trueX} {cy - RADIUS - 5}"
+          visibility={cx === trueX ? 'hidden' : null}
+        />
       {/each}
       {#each markers as marker (marker.arm)}
         <g data-tone={marker.arm}>
-          <title>{marker.arm === 'control' ? 'Control' : `Variant ${shortName(marker.arm)}`}: {y.format(marker.y)}, {x.format(marker.x)}</title>
+          <title>
+            {marker.arm === 'control' ? 'Control' : `Variant ${shortName(marker.arm)}`}: {y.format(marker.y)}, {x.format(
+              marker.x,
+            )}
+          </title>
           <circle cx={marker.cx} cy={marker.cy} r={RADIUS} />
           <text x={marker.cx} y={marker.cy} text-anchor="middle">{shortName(marker.arm)}</text>
         </g>

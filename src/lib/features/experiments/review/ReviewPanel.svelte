@@ -3,7 +3,7 @@
   import { goto } from '$app/navigation';
   import { links } from '$lib/client/links.js';
   import type { VariantName } from '$lib/protocol/arm-names.js';
-import Button from '$lib/ui/Button.svelte';
+  import Button from '$lib/ui/Button.svelte';
   import { useShortcuts } from '$lib/ui/shortcuts.svelte.js';
   import { getOpenReview } from './open-review.svelte.js';
   import ReviewControls from './ReviewControls.svelte';
@@ -12,7 +12,7 @@ import Button from '$lib/ui/Button.svelte';
 
   let { shownArm }: { shownArm: VariantName } = $props();
 
-const review = getOpenReview();
+  const review = getOpenReview();
   const href = links.experimentReview(review.id);
   const isOpen = $derived(!review.revealed || Boolean(review.progress?.openCount));
   const mayVote = $derived(review.can('vote') && isOpen);

@@ -1,5 +1,4 @@
 <script lang="ts">
-  
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import type { CommentAnchor } from '$lib/protocol/review.js';
   import { isOutdated, toolNameAt } from '$lib/domain/comment-threads.js';

@@ -55,7 +55,7 @@ export function locateRange(openRun: OpenRun, anchor: CommentAnchor): Range | nu
 
 export async function scrollToAnchor(openRun: OpenRun, anchor: CommentAnchor): Promise<void> {
   openRun.bringIntoView(anchor.arm);
-// Wait a few frames: a row that was far off screen is rendered only after it has been scrolled to.
+  // Wait a few frames: a row that was far off screen is rendered only after it has been scrolled to.
   for (let frames = 0; frames < 3; frames++) await new Promise(requestAnimationFrame);
   const target = locateRange(openRun, anchor)?.startContainer.parentElement;
   if (target) target.scrollIntoView({ block: 'nearest' });

@@ -3,9 +3,9 @@
   import { stringifyJson } from '$lib/domain/json.js';
   import type { BallotCall, BallotTurn, Side } from '$lib/protocol/review.js';
   import Badge from '$lib/ui/Badge.svelte';
-  
+
   import BallotAnswer from './BallotAnswer.svelte';
-import BallotQuestion from './BallotQuestion.svelte';
+  import BallotQuestion from './BallotQuestion.svelte';
 
   const SIDES = [
     { side: 'left', label: 'Left' },
@@ -34,7 +34,7 @@ import BallotQuestion from './BallotQuestion.svelte';
 </script>
 
 {#key current.version}
-<BallotQuestion {current} {earlier} {numberOf} />
+  <BallotQuestion {current} {earlier} {numberOf} />
   {#if sameness}<p class="muted">{sameness}</p>{/if}
   <div class="answers">
     {#each SIDES as { side, label } (side)}

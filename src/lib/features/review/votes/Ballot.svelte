@@ -1,6 +1,6 @@
 <script lang="ts">
   import { SvelteMap } from 'svelte/reactivity';
-import { Drafts } from '$lib/client/drafts.svelte.js';
+  import { Drafts } from '$lib/client/drafts.svelte.js';
   import { getMe } from '$lib/client/me.svelte.js';
   import { MAX_REASON_LENGTH } from '$lib/protocol/review-rules.js';
   import type { BallotTurn, Side } from '$lib/protocol/review.js';
@@ -10,9 +10,9 @@ import { Drafts } from '$lib/client/drafts.svelte.js';
   import { singleClick } from '$lib/ui/single-click.js';
   import { toastError } from '$lib/ui/toast.svelte.js';
   import AnswerPair from './AnswerPair.svelte';
-import BallotQuestion from './BallotQuestion.svelte';
-import type { CastVote, Verdict } from './poll.svelte.js';
-import RatedAnswers from './RatedAnswers.svelte';
+  import BallotQuestion from './BallotQuestion.svelte';
+  import type { CastVote, Verdict } from './poll.svelte.js';
+  import RatedAnswers from './RatedAnswers.svelte';
 
   const CHOICES: { side: Side; label: string; keys: [string, string] }[] = [
     { side: 'left', label: 'Left is better', keys: ['ArrowLeft', '1'] },
@@ -54,15 +54,16 @@ import RatedAnswers from './RatedAnswers.svelte';
 
   const choose = (choice: Side) => submit((text) => oncast({ choice }, text));
 
-// Ratings that are not sent yet, by ballot version, so that stepping to another turn does not lose them.
-const unsent = new SvelteMap<string, (number | null)[]>();
-const ratings = $derived(
-  [unsent.get(current.version), vote?.ratings].find((given) => given?.length === current.answers?.length) ??
-    current.answers?.map(() => null) ?? [],
-);
-const given = $derived(ratings.filter((rating) => rating !== null));
-const isRated = $derived(current.answers !== undefined && given.length === ratings.length);
-const sendRatings = () => submit((text) => oncast({ ratings: given }, text));
+  // Ratings that are not sent yet, by ballot version, so that stepping to another turn does not lose them.
+  const unsent = new SvelteMap<string, (number | null)[]>();
+  const ratings = $derived(
+    [unsent.get(current.version), vote?.ratings].find((given) => given?.length === current.answers?.length) ??
+      current.answers?.map(() => null) ??
+      [],
+  );
+  const given = $derived(ratings.filter((rating) => rating !== null));
+  const isRated = $derived(current.answers !== undefined && given.length === ratings.length);
+  const sendRatings = () => submit((text) => oncast({ ratings: given }, text));
 
   function saveReason() {
     if (vote && reason.trim() !== (vote.reason ?? '')) void submit(onreason);
@@ -73,19 +74,25 @@ const sendRatings = () => submit((text) => oncast({ ratings: given }, text));
   }
 
   useShortcuts('Voting', [
-    ...CHOICES.map(({ side, label, keys }) => ({ keys, label, once: true, when: () => !current.answers, run: () => choose(side) })),
-{ keys: 's', label: 'Send your ratings', once: true, when: () => isRated, run: sendRatings },
+    ...CHOICES.map(({ side, label, keys }) => ({
+      keys,
+      label,
+      once: true,
+      when: () => !current.answers,
+      run: () => choose(side),
+    })),
+    { keys: 's', label: 'Send your ratings', once: true, when: () => isRated, run: sendRatings },
     { keys: 'r', label: 'Give a reason', run: () => reasonBox.focus() },
   ]);
 </script>
 
 {#if current.answers}
-{#key current.version}
-<BallotQuestion {current} {earlier} {numberOf} />
-<RatedAnswers answers={current.answers} {ratings} onrate={(next) => unsent.set(current.version, next)} />
-{/key}
+  {#key current.version}
+    <BallotQuestion {current} {earlier} {numberOf} />
+    <RatedAnswers answers={current.answers} {ratings} onrate={(next) => unsent.set(current.version, next)} />
+  {/key}
 {:else}
-<AnswerPair {current} {earlier} choice={vote?.choice} {numberOf} />
+  <AnswerPair {current} {earlier} choice={vote?.choice} {numberOf} />
 {/if}
 
 <div class="decide card" {@attach singleClick}>
@@ -103,26 +110,30 @@ const sendRatings = () => submit((text) => oncast({ ratings: given }, text));
     <span class="wide-only"><Kbd keys="r" /></span>
   </label>
   {#if current.answers}
-<Button size="lg" variant="primary" aria-keyshortcuts="s" disabled={!isRated} onclick={sendRatings}>
-{isRated ? (vote ? 'Change your ratings' : 'Send your ratings') : `${given.length} of ${ratings.length} rated`}
-{#if isRated}<span class="wide-only" aria-hidden="true"><Kbd keys="s" /></span>{/if}
-</Button>
-{:else}
-<div class="choices" role="group" aria-label="Your vote on turn {numberOf(current.turn)}">
-    {#each CHOICES as { side, label, keys } (side)}
-      <Button
-        size="lg"
-        tone={vote?.choice === side ? 'accent' : undefined}
-        aria-pressed={vote?.choice === side}
-        aria-keyshortcuts={keys.join(' ')}
-        onclick={() => choose(side)}
-      >
-        {label}
-        <span class="wide-only" aria-hidden="true"><Kbd keys={keys[0]} /></span>
-      </Button>
-    {/each}
-</div>
-{/if}
+    <Button size="lg" variant="primary" aria-keyshortcuts="s" disabled={!isRated} onclick={sendRatings}>
+      {isRated
+        ? vote
+          ? 'Change your ratings'
+          : 'Send your ratings'
+        : `${given.length} of ${ratings.length} rated`}
+      {#if isRated}<span class="wide-only" aria-hidden="true"><Kbd keys="s" /></span>{/if}
+    </Button>
+  {:else}
+    <div class="choices" role="group" aria-label="Your vote on turn {numberOf(current.turn)}">
+      {#each CHOICES as { side, label, keys } (side)}
+        <Button
+          size="lg"
+          tone={vote?.choice === side ? 'accent' : undefined}
+          aria-pressed={vote?.choice === side}
+          aria-keyshortcuts={keys.join(' ')}
+          onclick={() => choose(side)}
+        >
+          {label}
+          <span class="wide-only" aria-hidden="true"><Kbd keys={keys[0]} /></span>
+        </Button>
+      {/each}
+    </div>
+  {/if}
 </div>
 
 <style>

@@ -1,32 +1,31 @@
 <script lang="ts">
-import type { BallotTurn } from '$lib/protocol/review.js';
-import ShowMore from '$lib/ui/ShowMore.svelte';
-import { plural } from '$lib/ui/format.js';
+  import type { BallotTurn } from '$lib/protocol/review.js';
+  import ShowMore from '$lib/ui/ShowMore.svelte';
+  import { plural } from '$lib/ui/format.js';
 
-interface Props {
-current: BallotTurn;
-earlier: BallotTurn[];
-numberOf: (turn: number) => number;
-}
+  interface Props {
+    current: BallotTurn;
+    earlier: BallotTurn[];
+    numberOf: (turn: number) => number;
+  }
 
-let { current, earlier, numberOf }: Props = $props();
+  let { current, earlier, numberOf }: Props = $props();
 </script>
 
-  <div class="question stack">
-    {#if earlier.length > 0}
-      <details class="small">
-        <summary class="muted">{plural(earlier.length, 'earlier message')} from the user</summary>
-        <ol>
-          {#each earlier as { turn, userInput } (turn)}
-            <li class="plain-text" value={numberOf(turn)} dir="auto">{userInput}</li>
-          {/each}
-        </ol>
-      </details>
-    {/if}
-    <h2 class="eyebrow">Turn {numberOf(current.turn)}: the user said</h2>
-    <ShowMore height={160}><p class="plain-text" dir="auto">{current.userInput}</p></ShowMore>
-  </div>
-
+<div class="question stack">
+  {#if earlier.length > 0}
+    <details class="small">
+      <summary class="muted">{plural(earlier.length, 'earlier message')} from the user</summary>
+      <ol>
+        {#each earlier as { turn, userInput } (turn)}
+          <li class="plain-text" value={numberOf(turn)} dir="auto">{userInput}</li>
+        {/each}
+      </ol>
+    </details>
+  {/if}
+  <h2 class="eyebrow">Turn {numberOf(current.turn)}: the user said</h2>
+  <ShowMore height={160}><p class="plain-text" dir="auto">{current.userInput}</p></ShowMore>
+</div>
 
 <style>
   .question {

@@ -46,17 +46,31 @@
 </script>
 
 <p class="muted">
-  {answers.length > 1 ? 'Rate each answer' : 'Every arm gave this answer. Rate it'} from 1 (bad) to {MAX_RATING} (good).
-  {#if answers.length > 1}One of them is the control’s, and each of the others is compared with it. An answer that several arms gave appears once.{/if}
+  {answers.length > 1 ? 'Rate each answer' : 'Every arm gave this answer. Rate it'} from 1 (bad) to {MAX_RATING}
+  (good).
+  {#if answers.length > 1}One of them is the control’s, and each of the others is compared with it. An answer
+    that several arms gave appears once.{/if}
 </p>
 <div class="answers">
   {#each answers as answer, index (index)}
-    <section class={['card pad stack', { current: index === current }]} aria-label="Answer {letterOf(index)}" bind:this={cards[index]}>
+    <section
+      class={['card pad stack', { current: index === current }]}
+      aria-label="Answer {letterOf(index)}"
+      bind:this={cards[index]}
+    >
       <h3 class="eyebrow">Answer {letterOf(index)}</h3>
-      <div class="grow"><ShowMore height={320}><div class="stack"><BallotAnswer {...answer} /></div></ShowMore></div>
+      <div class="grow">
+        <ShowMore height={320}><div class="stack"><BallotAnswer {...answer} /></div></ShowMore>
+      </div>
       <div class="scale" role="group" aria-label="Rating of answer {letterOf(index)}">
         {#each SCALE as rating (rating)}
-          <button type="button" class="num" aria-label="Rate answer {letterOf(index)} {rating}" aria-pressed={ratings[index] === rating} onclick={() => rate(index, rating)}>
+          <button
+            type="button"
+            class="num"
+            aria-label="Rate answer {letterOf(index)} {rating}"
+            aria-pressed={ratings[index] === rating}
+            onclick={() => rate(index, rating)}
+          >
             {rating}
           </button>
         {/each}

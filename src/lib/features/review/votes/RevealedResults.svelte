@@ -2,7 +2,7 @@
   import { links } from '$lib/client/links.js';
   import { formatShare, turnNumber } from '$lib/domain/format.js';
   import type { VariantName } from '$lib/protocol/arm-names.js';
-import type { EarlierVotes, TurnVotes, VotedAnswers, PairResults } from '$lib/protocol/review.js';
+  import type { EarlierVotes, TurnVotes, VotedAnswers, PairResults } from '$lib/protocol/review.js';
   import {
     describeTally,
     formatKappa,
@@ -24,8 +24,8 @@ import type { EarlierVotes, TurnVotes, VotedAnswers, PairResults } from '$lib/pr
   interface Props {
     runId: string;
     results: PairResults | EarlierVotes;
-/** Given for one of several variants. */
-arm?: VariantName;
+    /** Given for one of several variants. */
+    arm?: VariantName;
     firstTurn?: number;
   }
 

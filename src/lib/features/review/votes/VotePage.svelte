@@ -8,7 +8,7 @@
   import { CONTROL_ALONE } from '$lib/domain/run-wording.js';
   import { describeEarlier, describeTally, describeTurnout } from '$lib/domain/vote-wording.js';
   import AsVariant from '$lib/run/AsVariant.svelte';
-import Button from '$lib/ui/Button.svelte';
+  import Button from '$lib/ui/Button.svelte';
   import Dialog from '$lib/ui/Dialog.svelte';
   import EmptyState from '$lib/ui/EmptyState.svelte';
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
@@ -23,7 +23,7 @@ import Button from '$lib/ui/Button.svelte';
   import BallotForm from './BallotForm.svelte';
   import { Poll } from './poll.svelte.js';
   import RevealedResults from './RevealedResults.svelte';
-import ResultsByVariant from './ResultsByVariant.svelte';
+  import ResultsByVariant from './ResultsByVariant.svelte';
 
   let { runId }: { runId: string } = $props();
 
@@ -61,7 +61,10 @@ import ResultsByVariant from './ResultsByVariant.svelte';
       {#if votes?.revealed}
         <span>{turnout}, revealed by {votes.revealedBy.name} <RelativeTime time={votes.revealedAt} /></span>
       {:else if !votes?.controlAlone}
-        <span>{poll.turns[0]?.answers ? 'Answers' : 'Sides'} are shuffled for every turn and person. Votes stay hidden until the reveal.</span>
+        <span>
+          {poll.turns[0]?.answers ? 'Answers' : 'Sides'} are shuffled for every turn and person. Votes stay hidden
+          until the reveal.
+        </span>
       {/if}
     {/snippet}
     {#if votes && !votes.revealed && !votes.controlAlone && poll.can('watch')}
@@ -103,9 +106,9 @@ import ResultsByVariant from './ResultsByVariant.svelte';
         They are kept below, as votes on the earlier answers. A driver can start a new round on the new ones.
       </Note>
     {:else if votes.revealed && votes.variants}
-<ResultsByVariant {runId} variants={votes.variants} firstTurn={votes.firstTurn} />
-{:else if votes.revealed}
-<RevealedResults {runId} results={votes} firstTurn={votes.firstTurn} />
+      <ResultsByVariant {runId} variants={votes.variants} firstTurn={votes.firstTurn} />
+    {:else if votes.revealed}
+      <RevealedResults {runId} results={votes} firstTurn={votes.firstTurn} />
     {:else if !poll.can('vote')}
       <EmptyState
         icon={Lock}
@@ -127,7 +130,11 @@ import ResultsByVariant from './ResultsByVariant.svelte';
         preview={describeTally(earlier.tally)}
         open={isOutdated && index === 0}
       >
-        <div class="stack"><AsVariant arm={earlier.arm ?? 'variant'}><RevealedResults {runId} results={earlier} arm={earlier.arm} firstTurn={votes?.firstTurn} /></AsVariant></div>
+        <div class="stack">
+          <AsVariant arm={earlier.arm ?? 'variant'}>
+            <RevealedResults {runId} results={earlier} arm={earlier.arm} firstTurn={votes?.firstTurn} />
+          </AsVariant>
+        </div>
       </Fold>
     {/each}
   {/if}

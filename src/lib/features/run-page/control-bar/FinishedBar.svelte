@@ -14,7 +14,7 @@
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import { differingTurns } from '$lib/domain/run-totals.js';
   import { capitalize } from '$lib/domain/format.js';
-import { describeArms, describeOutcome } from '$lib/domain/run-wording.js';
+  import { describeArms, describeOutcome } from '$lib/domain/run-wording.js';
   import BarLayout from './BarLayout.svelte';
 
   const MAX_PREVIEW_LENGTH = 400;
@@ -34,7 +34,9 @@ import { describeArms, describeOutcome } from '$lib/domain/run-wording.js';
   const headline = $derived.by(() => {
     if (!openRun.hasVariant) return 'The control has finished.';
     if (results?.variants) return describeTallies(results.variants.map(({ tally }) => tally));
-return results ? describeVotes(results.tally, results.earlier) : `${capitalize(describeArms(openRun.run))} have finished. Which did better?`;
+    return results
+      ? describeVotes(results.tally, results.earlier)
+      : `${capitalize(describeArms(openRun.run))} have finished. Which did better?`;
   });
 </script>
 

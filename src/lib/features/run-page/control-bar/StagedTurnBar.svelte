@@ -3,8 +3,8 @@
   import SkipForward from '@lucide/svelte/icons/skip-forward';
   import Square from '@lucide/svelte/icons/square';
   import { tick } from 'svelte';
-import { formatList } from '$lib/domain/format.js';
-import type { ArmName } from '$lib/protocol/run.js';
+  import { formatList } from '$lib/domain/format.js';
+  import type { ArmName } from '$lib/protocol/run.js';
   import Button from '$lib/ui/Button.svelte';
   import { formatCost } from '$lib/ui/format.js';
   import Note from '$lib/ui/Note.svelte';
@@ -31,7 +31,9 @@ import type { ArmName } from '$lib/protocol/run.js';
     if (asking.length) return `${named(asking)} waiting for an answer`;
     if (stoppedArms.length) return `${named(stoppedArms)} stopped: retry or skip`;
     if (streamingArms.length) return `${named(streamingArms)} answering`;
-    return controls.isUnsent ? 'staged' : `still to send to ${openRun.hasSeveralVariants ? '' : 'the '}${named(readyArms)}`;
+    return controls.isUnsent
+      ? 'staged'
+      : `still to send to ${openRun.hasSeveralVariants ? '' : 'the '}${named(readyArms)}`;
   });
   // With many arms, one note stands for all that the message may not fit.
   const drifted = $derived(controls.readyArms.filter((arm) => run.arms[arm]?.stagedDrift));
@@ -46,13 +48,13 @@ import type { ArmName } from '$lib/protocol/run.js';
 </script>
 
 {#each driftNotes as some (some[0])}
-{const head = $derived(run.arms[some[0]!])}
+  {const head = $derived(run.arms[some[0]!])}
   {#if head?.stagedDrift}
     <DriftNote
       drift={head.stagedDrift}
-      title="{head.waiting?.kind === 'drift'
-        ? 'Paused: this'
-        : 'This'} message may not fit what {formatList(some.map((arm) => openRun.phraseOf(arm)))} said"
+      title="{head.waiting?.kind === 'drift' ? 'Paused: this' : 'This'} message may not fit what {formatList(
+        some.map((arm) => openRun.phraseOf(arm)),
+      )} said"
     />
   {/if}
 {/each}
@@ -98,8 +100,14 @@ import type { ArmName } from '$lib/protocol/run.js';
         {/each}
         {#if openRun.hasVariant}<Button
             variant="primary"
-            disabled={openRun.hasSeveralVariants ? controls.readyArms.length === 0 : !controls.isUnsent} onclick={() => controls.send(controls.readyArms)} >
- Send to {!openRun.hasSeveralVariants ? 'both' : controls.isUnsent || controls.readyArms.length === 0 ? 'all' : 'the rest'}
+            disabled={openRun.hasSeveralVariants ? controls.readyArms.length === 0 : !controls.isUnsent}
+            onclick={() => controls.send(controls.readyArms)}
+          >
+            Send to {!openRun.hasSeveralVariants
+              ? 'both'
+              : controls.isUnsent || controls.readyArms.length === 0
+                ? 'all'
+                : 'the rest'}
           </Button>{/if}
       {/if}
     {/snippet}

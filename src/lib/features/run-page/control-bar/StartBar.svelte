@@ -22,7 +22,11 @@
 
 <BarLayout>
   <p>
-    <strong>{run.spanId ? 'One model call' : plural(remaining, 'turn')} to replay{setups.length > 2 ? ` in each of ${setups.length} arms` : ''}.</strong>
+    <strong>
+      {run.spanId ? 'One model call' : plural(remaining, 'turn')} to replay{setups.length > 2
+        ? ` in each of ${setups.length} arms`
+        : ''}.
+    </strong>
     Likely cost: {likelyCost}{run.config?.costCap
       ? `, with a cap of ${formatCost(run.config.costCap)} for this run`
       : ''}.

@@ -34,7 +34,9 @@
             </td>
           {/each}
         {:else}
-          <td class="muted" colspan={KINDS.length}>{column === 'original' ? 'Not recorded' : 'Stopped early'}</td>
+          <td class="muted" colspan={KINDS.length}>
+            {column === 'original' ? 'Not recorded' : 'Stopped early'}
+          </td>
         {/if}
       </tr>
     {/each}

@@ -1,17 +1,17 @@
 <script lang="ts">
   import { plural, UNKNOWN } from '$lib/ui/format.js';
-  
+
   import Delta from '$lib/run/Delta.svelte';
   import { differenceOf, formatMeasure, MEASURE_KINDS } from '$lib/domain/measure-kinds.js';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import { totalsOf } from '$lib/domain/run-totals.js';
   import { describeArms } from '$lib/domain/run-wording.js';
-import TotalsByArm from './TotalsByArm.svelte';
+  import TotalsByArm from './TotalsByArm.svelte';
 
   const openRun = getOpenRun();
   const { turns, columns } = $derived(totalsOf(openRun.run));
   const variant = $derived(openRun.shownVariant);
-const scope = $derived(
+  const scope = $derived(
     plural(turns.length, 'turn') +
       (openRun.arms.length ? ` that ${describeArms(openRun.run)} completed` : ''),
   );
@@ -24,10 +24,10 @@ const scope = $derived(
       Time, tokens and cost appear here once a turn is completed by {describeArms(openRun.run)}.
     </p>
   {:else if openRun.showsGrid}
-<TotalsByArm {columns} />
-<p class="small muted">Over {scope}. Changes are against the control.</p>
-{:else}
-<table class="small" aria-label="Totals">
+    <TotalsByArm {columns} />
+    <p class="small muted">Over {scope}. Changes are against the control.</p>
+  {:else}
+    <table class="small" aria-label="Totals">
       <thead>
         <tr>
           <td></td>

@@ -1,12 +1,12 @@
 <script lang="ts">
   import Chart from '$lib/ui/Chart.svelte';
-  
+
   import { MEASURE_KINDS } from '$lib/domain/measure-kinds.js';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import { measuresAt } from '$lib/domain/run-totals.js';
 
   /** More bars than this are too thin to tell apart. */
-const MAX_BARS = 36;
+  const MAX_BARS = 36;
 
   const openRun = getOpenRun();
   let key = $state('totalTokens');

@@ -8,7 +8,7 @@
   import JsonTree from '$lib/ui/JsonTree.svelte';
   import { singleClick } from '$lib/ui/single-click.js';
   import { getControls } from '$lib/run/controls.svelte.js';
-import { getOpenRun } from '$lib/run/open-run.svelte.js';
+  import { getOpenRun } from '$lib/run/open-run.svelte.js';
 
   interface Props {
     arm: ArmName;
@@ -17,7 +17,7 @@ import { getOpenRun } from '$lib/run/open-run.svelte.js';
 
   let { arm, question }: Props = $props();
   const openRun = getOpenRun();
-const controls = getControls();
+  const controls = getControls();
 
   const asText = (value: Json) => (typeof value === 'string' ? value : stringifyJson(value, 2));
   const nearest = $derived(question.kind === 'tool_result' ? question.nearest : null);
@@ -30,7 +30,12 @@ const controls = getControls();
   const answer = (text: string) => controls.answer(arm, question.id, text);
 </script>
 
-<div class="question stack" role="group" aria-label="Question from {openRun.phraseOf(arm)}" {@attach singleClick}>
+<div
+  class="question stack"
+  role="group"
+  aria-label="Question from {openRun.phraseOf(arm)}"
+  {@attach singleClick}
+>
   <p class="asked" role="alert">
     {#if question.kind === 'permission'}<strong>Permission needed:</strong>
       {question.title}{:else if question.kind === 'input'}<strong>The agent asks:</strong>

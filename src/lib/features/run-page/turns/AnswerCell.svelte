@@ -3,9 +3,9 @@
   import type { Snippet } from 'svelte';
   import { links } from '$lib/client/links.js';
   import { givenLabel } from '$lib/domain/arms.js';
-import { contrastAt } from '$lib/domain/run-totals.js';
-import Badge from '$lib/ui/Badge.svelte';
-import CommentButton from '$lib/features/review/CommentButton.svelte';
+  import { contrastAt } from '$lib/domain/run-totals.js';
+  import Badge from '$lib/ui/Badge.svelte';
+  import CommentButton from '$lib/features/review/CommentButton.svelte';
   import Button from '$lib/ui/Button.svelte';
   import { anchors, type Column } from '$lib/run/anchors.js';
   import ColumnLabel from '$lib/run/ColumnLabel.svelte';
@@ -25,8 +25,10 @@ import CommentButton from '$lib/features/review/CommentButton.svelte';
 
   let { turn, column, traceId, hasAnswer, busy, children, actions }: Props = $props();
   const openRun = getOpenRun();
-const label = $derived(givenLabel(openRun.run.config, column));
-const contrast = $derived(column === 'original' || column === 'control' ? null : contrastAt(openRun.run, turn, column));
+  const label = $derived(givenLabel(openRun.run.config, column));
+  const contrast = $derived(
+    column === 'original' || column === 'control' ? null : contrastAt(openRun.run, turn, column),
+  );
 </script>
 
 <div
@@ -38,11 +40,20 @@ const contrast = $derived(column === 'original' || column === 'control' ? null :
 >
   <div class="body stack">
     {#if openRun.arms.length}<span class="label row small">
-<ColumnLabel {column} config={openRun.run.config} />
-{#if label}<span class="truncate muted" dir="auto" title={label}>{label}</span>{/if}
-{#if openRun.hasSeveralVariants && contrast === 'same'}<Badge title="The same words and tools as the control">Same</Badge>
-{:else if openRun.hasSeveralVariants && contrast === 'tools'}<Badge tone="accent" title="It did not call the same tools as the control">Other tools</Badge>{/if}
-</span>{/if}
+        <ColumnLabel {column} config={openRun.run.config} />
+        {#if label}<span class="truncate muted" dir="auto" title={label}>{label}</span>{/if}
+        {#if openRun.hasSeveralVariants && contrast === 'same'}<Badge
+            title="The same words and tools as the control"
+          >
+            Same
+          </Badge>
+        {:else if openRun.hasSeveralVariants && contrast === 'tools'}<Badge
+            tone="accent"
+            title="It did not call the same tools as the control"
+          >
+            Other tools
+          </Badge>{/if}
+      </span>{/if}
     {@render children()}
   </div>
   {#if hasAnswer}
@@ -84,16 +95,19 @@ const contrast = $derived(column === 'original' || column === 'control' ? null :
     display: none;
   }
   /* Any cell may start or end a row of the grid, so each draws lines that the row's frame clips at its edge. */
-.cell.wrapped {
-border: 0;
-box-shadow: 1px 0 var(--border), 0 1px var(--border), 1px 1px var(--border);
+  .cell.wrapped {
+    border: 0;
+    box-shadow:
+      1px 0 var(--border),
+      0 1px var(--border),
+      1px 1px var(--border);
 
-.label {
-display: flex;
-}
-}
+    .label {
+      display: flex;
+    }
+  }
 
-footer {
+  footer {
     display: flex;
     align-items: flex-start;
     gap: var(--space-1);

@@ -27,7 +27,7 @@
   <p class="plain-text">{attempt.error ?? 'The turn did not finish.'}</p>
   {#if attempt.failureSide}<p class="small">{FAILURE_SIDES[attempt.failureSide]}</p>{/if}
   {#if openRun.run.arms[arm]?.dropped}<p class="small">The other arms went on without it.</p>{/if}
-{#if controls.canDrive}
+  {#if controls.canDrive}
     <div class="row wrap">
       <Button
         size="sm"
@@ -39,7 +39,13 @@
         Retry
       </Button>
       {#if openRun.run.setups[arm]?.stateful}<RestartButton {arm} />{/if}
-{#if controls.canDrop(arm)}<Button size="sm" aria-label="Go on without {openRun.nameOf(arm)}" onclick={() => controls.drop(arm)}>Go on without it</Button>{/if}
+      {#if controls.canDrop(arm)}<Button
+          size="sm"
+          aria-label="Go on without {openRun.nameOf(arm)}"
+          onclick={() => controls.drop(arm)}
+        >
+          Go on without it
+        </Button>{/if}
     </div>
   {/if}
 </Note>

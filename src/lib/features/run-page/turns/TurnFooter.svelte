@@ -10,7 +10,9 @@
   const openRun = getOpenRun();
   const controls = getControls();
   const arms = $derived(openRun.shownArms.filter((arm) => controls.playingArms.includes(arm)));
-const senders = $derived(describeSenders(arms.map((arm) => [openRun.nameOf(arm), openRun.turnOf(arm, turn)])));
+  const senders = $derived(
+    describeSenders(arms.map((arm) => [openRun.nameOf(arm), openRun.turnOf(arm, turn)])),
+  );
 </script>
 
 <footer class="row wrap">

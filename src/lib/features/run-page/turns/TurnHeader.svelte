@@ -12,7 +12,7 @@
   import { anchors } from '$lib/run/anchors.js';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import DifferingVariants from './DifferingVariants.svelte';
-import TurnNumber from './TurnNumber.svelte';
+  import TurnNumber from './TurnNumber.svelte';
 
   let { turn, isUpcoming }: { turn: number; isUpcoming: boolean } = $props();
   const openRun = getOpenRun();
@@ -50,7 +50,7 @@ import TurnNumber from './TurnNumber.svelte';
       </Badge>
     {/if}
     {#if openRun.hasSeveralVariants}<DifferingVariants {turn} />{/if}
-<TurnTally {turn} />
+    <TurnTally {turn} />
     <CommentButton {turn} />
     {#if isUpcoming}
       <Button

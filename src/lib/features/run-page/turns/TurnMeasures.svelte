@@ -22,7 +22,9 @@
   let { turn, column }: { turn: number; column: Column } = $props();
   const openRun = getOpenRun();
   const measures = $derived(measuresAt(openRun.run, column, turn));
-  const control = $derived(column !== 'original' && column !== 'control' ? measuresAt(openRun.run, 'control', turn) : null);
+  const control = $derived(
+    column !== 'original' && column !== 'control' ? measuresAt(openRun.run, 'control', turn) : null,
+  );
 
   function explain(kind: MeasureKind, of: Measures): string {
     const summary = `${kind.label}: ${formatMeasure(kind, of)}`;

@@ -15,7 +15,9 @@
 
   // Diff only finished answers. Against a partial answer, nearly every word would be marked.
   const variant = $derived(openRun.shownVariant);
-const showsDiff = $derived(openRun.view.diff && variant !== null && contrastAt(openRun.run, turn, variant) !== null);
+  const showsDiff = $derived(
+    openRun.view.diff && variant !== null && contrastAt(openRun.run, turn, variant) !== null,
+  );
 
   function markDifferences(row: HTMLElement) {
     if (!showsDiff) return;
@@ -29,7 +31,11 @@ const showsDiff = $derived(openRun.view.diff && variant !== null && contrastAt(o
 
 <article class="card" aria-label="Turn {openRun.numberOf(turn)}">
   <TurnHeader {turn} {isUpcoming} />
-  <div class={['columns marked-words', { wrapped: openRun.showsGrid }]} style:--inserted={variant && `var(--${variant})`} {@attach markDifferences}>
+  <div
+    class={['columns marked-words', { wrapped: openRun.showsGrid }]}
+    style:--inserted={variant && `var(--${variant})`}
+    {@attach markDifferences}
+  >
     <OriginalCell {turn} />
     {#each openRun.shownArms as arm (arm)}
       <ArmCell {turn} {arm} />
@@ -45,11 +51,11 @@ const showsDiff = $derived(openRun.view.diff && variant !== null && contrastAt(o
   }
 
   .wrapped {
-grid-template-rows: none;
-overflow: clip;
-}
+    grid-template-rows: none;
+    overflow: clip;
+  }
 
-@container turns (width < 680px) {
+  @container turns (width < 680px) {
     .columns {
       display: block;
     }
