@@ -32,7 +32,7 @@ afterAll(async () => {
 });
 
 async function play(config: object, turns = ['one', 'two']) {
-  const run = await createRun(server, turns, config);
+  const run = await createRun(server, turns, { dimensions: undefined, ...config });
   await run.post('start', { autoRun: true });
   return run;
 }
@@ -77,7 +77,7 @@ test('eight variants play beside one control, and the released fields describe t
   const { variants } = await server.api.get(`/api/comparison-config/${done.configId}`);
   expect(variants.map(({ model }) => model)).toEqual(['edited', ...names.slice(1)]);
 
-  const astray = { variants: [{}, { promptEdits: [{ find: 'Nowhere', replace: '' }] }] };
+  const astray = { dimensions: undefined, variants: [{}, { promptEdits: [{ find: 'Nowhere', replace: '' }] }] };
   await expect(createRun(server, ['one'], astray)).rejects.toThrow(/400.*Variant 2: .*finds nothing/);
 });
 

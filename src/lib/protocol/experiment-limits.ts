@@ -12,7 +12,7 @@ export const MAX_ORDERED_TOOLS = 200;
 /** Five sessions are too few: one arm or the other wins all five by chance one time in 16, which is over 5%. */
 export const FEWEST_SESSIONS_FOR_A_VERDICT = 6;
 /** The same for one to eight variants, whose intervals are wider. */
-export const FEWEST_SESSIONS_BY_VARIANTS = [FEWEST_SESSIONS_FOR_A_VERDICT, 7, 7, 8, 8, 8, 8, 8];
+export const FEWEST_SESSIONS_BY_VARIANTS = [FEWEST_SESSIONS_FOR_A_VERDICT, 6, 7, 7, 7, 8, 8, 8];
 
 export const MAX_VOTES_PER_TURN = 20;
 /** These two bound one request to assign turns. */
