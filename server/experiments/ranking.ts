@@ -1,6 +1,5 @@
-import { armPhrase } from '../../src/lib/domain/arms.js';
 import { capitalize, formatCount, formatList, formatShare, plural } from '../../src/lib/domain/format.js';
-import type { Config } from '../../src/lib/protocol/config.js';
+import { VARIANT_NAMES } from '../../src/lib/protocol/arm-names.js';
 import type {
   ArmStanding,
   ExperimentResults,
@@ -55,9 +54,14 @@ export function describeControlAlone(
 
 type Verdict = Pick<VariantResult, 'arm' | 'verdict' | 'withheld'>;
 
+/** Such as `variant 2` or `variants 1 and 3`. */
+function named(variants: Verdict[]): string {
+  const numbers = variants.map(({ arm }) => String(VARIANT_NAMES.indexOf(arm) + 1)).sort();
+  return `${numbers.length > 1 ? 'variants' : 'variant'} ${formatList(numbers)}`;
+}
+
 /** Says which of several variants are better and worse. It leaves out their labels, which are users' text. */
-export function describeVerdicts(variants: Verdict[], config: Pick<Config, 'variants'>): string {
-  const named = (chosen: Verdict[]) => formatList(chosen.map(({ arm }) => armPhrase(config, arm)));
+function describeVerdicts(variants: Verdict[]): string {
   const called = (['better', 'worse'] as const).flatMap((wanted) => {
     const chosen = variants.filter(({ verdict }) => verdict === wanted);
     return chosen.length
@@ -78,21 +82,16 @@ export function describeVerdicts(variants: Verdict[], config: Pick<Config, 'vari
   ].join(' ');
 }
 
-export function describeRanking(
-  ranked: VariantResult[],
-  control: ArmStanding,
-  config: Pick<Config, 'variants'>,
-): string {
-  const { arm, passRate, comparison } = ranked[0]!;
+export function describeRanking(ranked: VariantResult[], control: ArmStanding): string {
+  const { passRate, comparison } = ranked[0]!;
 
   if (
     ranked.every((it) => !it.withheld && it.wins + it.ties + it.losses === 0) &&
     comparison?.decidedBy === 'none'
   )
     return 'Cannot tell yet: nothing judges these runs, so add a check or set an analysis model.';
-  const verdicts = describeVerdicts(ranked, config);
+  const verdicts = describeVerdicts(ranked);
   if (passRate === null || control.passRate === null) return verdicts;
-  const level = ranked.filter((it) => it.passRate === passRate).length;
-  const leader = level > 1 ? `${level} variants share` : `${capitalize(armPhrase(config, arm))} has`;
-  return `${verdicts} ${leader} the highest pass rate, ${formatShare(passRate)} against the control's ${formatShare(control.passRate)}.`;
+  const leaders = named(ranked.filter((it) => it.passRate === passRate));
+  return `${verdicts} The highest pass rate is ${formatShare(passRate)} (${leaders}), against the control's ${formatShare(control.passRate)}.`;
 }

@@ -191,6 +191,6 @@ export function resultsOf(
   const { comparison: first, ...only } = compared[0];
   if (!several) return { ...first, headline: first.sentence, control, variants: [only] };
   const variants = rankVariants(compared);
-  const { sentence: headline } = qualified({ sentence: describeRanking(variants, control, config) }, trials);
+  const { sentence: headline } = qualified({ sentence: describeRanking(variants, control) }, trials);
   return { ...first, noResult: countNoResults(trials), headline, control, variants };
 }

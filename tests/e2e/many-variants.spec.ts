@@ -100,7 +100,7 @@ test('an experiment ranks eight variants, and shows any one against the control'
 
   await expect(page.getByRole('button', { name: 'Report' })).toBeVisible();
   await expect(page.getByRole('region', { name: 'Conclusion' })).toContainText(
-    'Variant 1 and variant 2 are better than the control.',
+    'Variants 1 and 2 are better than the control.',
   );
   const ranking = page.getByRole('region', { name: 'Ranking' });
   await expect(ranking.locator('tbody tr')).toHaveCount(9);

@@ -77,7 +77,10 @@ test('eight variants play beside one control, and the released fields describe t
   const { variants } = await server.api.get(`/api/comparison-config/${done.configId}`);
   expect(variants.map(({ model }) => model)).toEqual(['edited', ...names.slice(1)]);
 
-  const astray = { dimensions: undefined, variants: [{}, { promptEdits: [{ find: 'Nowhere', replace: '' }] }] };
+  const astray = {
+    dimensions: undefined,
+    variants: [{}, { promptEdits: [{ find: 'Nowhere', replace: '' }] }],
+  };
   await expect(createRun(server, ['one'], astray)).rejects.toThrow(/400.*Variant 2: .*finds nothing/);
 });
 

@@ -21,6 +21,11 @@ export const MEASURE_KINDS: MeasureKind[] = [
   { key: 'toolCallCount', label: 'Tool calls', format: formatCount },
 ];
 
+/** Those that are shown where space is short. */
+export const MAIN_MEASURE_KINDS = MEASURE_KINDS.filter(
+  ({ key }) => key !== 'timeToFirstTokenMs' && key !== 'toolCallCount',
+);
+
 export const formatMeasure = (kind: MeasureKind, measures: Measures): string =>
   kind.format(measures[kind.key], kind.isLowerBound?.(measures));
 

@@ -15,7 +15,7 @@ const DESIGNS = [
   { sessions: 20, repeats: 3, by: 'checks' },
   { sessions: 100, repeats: 1, by: 'checks' },
   { sessions: 8, repeats: 1, by: 'judge' },
-{ sessions: 20, repeats: 1, by: 'judge' },
+  { sessions: 20, repeats: 1, by: 'judge' },
   { sessions: 100, repeats: 1, by: 'judge' },
 ] as const;
 
@@ -82,7 +82,7 @@ test.each(DESIGNS)(
     // Two standard errors above 5%.
     expect(product).toBeLessThanOrEqual(0.05 + 2 * Math.sqrt((0.05 * 0.95) / EXPERIMENTS));
     // Without the correction, the same experiments would fail this test.
-if (design.sessions === 100) expect(alone).toBeGreaterThan(0.15);
+    if (design.sessions === 100) expect(alone).toBeGreaterThan(0.15);
   },
 );
 

@@ -326,6 +326,7 @@
   }
   footer {
     position: sticky;
+    z-index: 3;
     bottom: 0;
     padding-block: var(--space-3);
     border-top: 1px solid var(--border);

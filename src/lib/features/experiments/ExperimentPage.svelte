@@ -8,6 +8,7 @@
   import { DIMENSION_LABELS } from '$lib/features/config-form/draft.js';
   import { armLabel, dimensionsOf, variantsOf } from '$lib/domain/arms.js';
   import { experimentFor } from '$lib/domain/comparisons.js';
+  import type { VariantName } from '$lib/protocol/arm-names.js';
   import AsVariant from '$lib/run/AsVariant.svelte';
   import { chooseVariant, chosenVariant } from '$lib/run/chosen-variant.js';
   import VariantPicker from '$lib/run/VariantPicker.svelte';
@@ -49,6 +50,13 @@
   $effect(() => {
     if (isBlind) void goto(links.experimentReview(id), { replaceState: true });
   });
+
+  let details = $state<HTMLElement>();
+
+  function showDetails(arm: VariantName) {
+    chooseVariant(arm);
+    details?.scrollIntoView({ block: 'start' });
+  }
 </script>
 
 <div class="page">
@@ -110,7 +118,9 @@
     {const shownArm = $derived(variants.length > 1 ? chosenVariant(variants).arm : 'variant')}
     {const pair = $derived(experimentFor(experiment, shownArm))}
     <Conclusion {experiment} />
-    {#if variants.length > 1}<Ranking {experiment} {shownArm} />{:else}<ChangesPanel {experiment} />{/if}
+    {#if variants.length > 1}<Ranking {experiment} {shownArm} onchoose={showDetails} />{:else}<ChangesPanel
+        {experiment}
+      />{/if}
     {#if review.details.value}
       {#if variants.length > 0}<ReviewPanel {shownArm} />{/if}
       <DecisionPanel room={review.details.value.notesRoom} />
@@ -118,6 +128,7 @@
     {#if variants.length === 1}<MeasuresPanel {experiment} />{/if}
     <ChecksPanel {experiment} />
     {#if variants.length > 1}
+      <div class="details" bind:this={details}></div>
       <div class="picker">
         <h2><bdi>{armLabel(config, shownArm)}</bdi> against the control</h2>
         <VariantPicker {config} value={shownArm} onchange={chooseVariant} />
@@ -141,6 +152,11 @@
 </div>
 
 <style>
+  /* The picker sticks to the top, so it cannot itself be scrolled to. */
+  .details {
+    margin-bottom: calc(-1 * var(--space-4));
+  }
+
   .picker {
     position: sticky;
     z-index: 2;

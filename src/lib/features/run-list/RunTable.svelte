@@ -9,10 +9,9 @@
   import RelativeTime from '$lib/ui/RelativeTime.svelte';
   import Delta from '$lib/run/Delta.svelte';
   import { DIMENSION_LABELS } from '$lib/features/config-form/draft.js';
-  import { differenceOf, MEASURE_KINDS, type MeasureKind } from '$lib/domain/measure-kinds.js';
+  import { differenceOf, MAIN_MEASURE_KINDS, type MeasureKind } from '$lib/domain/measure-kinds.js';
   import RunStatusBadge from '$lib/run/RunStatusBadge.svelte';
 
-  const KINDS = MEASURE_KINDS.filter(({ key }) => key !== 'timeToFirstTokenMs' && key !== 'toolCallCount');
   const MAX_TITLE_LENGTH = 300;
 
   let { runs }: { runs: RunSummary[] } = $props();
@@ -62,7 +61,7 @@
         <th>Run</th>
         <th class="change wide-only">Change</th>
         <th class="status">Status</th>
-        {#each KINDS as { key, label } (key)}
+        {#each MAIN_MEASURE_KINDS as { key, label } (key)}
           <th class="measure num" title="Variant against control">{label}</th>
         {/each}
         <th class="created num wide-only">Created</th>
@@ -89,7 +88,7 @@
               {/if}
             </div>
           </td>
-          {#each KINDS as kind (kind.key)}
+          {#each MAIN_MEASURE_KINDS as kind (kind.key)}
             {const difference = $derived(differenceOf(kind, run.controlMetrics, run.variantMetrics))}
             <td class="measure num">
               {#if run.status === 'completed' && run.variants}

@@ -38,6 +38,9 @@ function writeUrl(view: Record<string, string | null>): void {
 
 /** Syncs the current turn, the variant and the diff switch with the URL in both directions, so that any view can be linked. */
 export function syncViewWithUrl(openRun: OpenRun): void {
+  // The columns are chosen before the first render, so that scrolling to a turn finds its final place.
+  if (openRun.hasSeveralVariants)
+    openRun.view.variant = variantIn(new URLSearchParams(location.search), openRun);
   onMount(() => readUrl(openRun));
   afterNavigate(() => readUrl(openRun));
 

@@ -3,14 +3,20 @@
   import { formatCost, formatDuration, formatShare } from '$lib/domain/format.js';
   import type { VariantName } from '$lib/protocol/arm-names.js';
   import type { ArmStanding, Experiment } from '$lib/protocol/experiment.js';
-  import { chooseVariant } from '$lib/run/chosen-variant.js';
+
   import ColumnLabel from '$lib/run/ColumnLabel.svelte';
   import Badge from '$lib/ui/Badge.svelte';
   import { verdictBadge } from '../badges.js';
   import Panel from './Panel.svelte';
   import TradeOffChart from './TradeOffChart.svelte';
 
-  let { experiment, shownArm }: { experiment: Experiment; shownArm: VariantName } = $props();
+  interface Props {
+    experiment: Experiment;
+    shownArm: VariantName;
+    onchoose: (arm: VariantName) => void;
+  }
+
+  let { experiment, shownArm, onchoose }: Props = $props();
 
   const { config, results } = $derived(experiment);
   const hasRates = $derived([results.control, ...results.variants].some(({ passRate }) => passRate !== null));
@@ -78,7 +84,7 @@
         {const badge = $derived(verdictBadge(variant))}
         <tr data-tone={arm} class={{ shown: arm === shownArm }}>
           <th scope="row">
-            <button type="button" aria-pressed={arm === shownArm} onclick={() => chooseVariant(arm)}>
+            <button type="button" aria-pressed={arm === shownArm} onclick={() => onchoose(arm)}>
               <ColumnLabel column={arm} {config} /><span class="truncate" dir="auto" title={label}>
                 {label}
               </span>
@@ -113,7 +119,7 @@
   </div>
   {#snippet footer()}
     The intervals are widened for {results.variants.length} variants, so the chance that any of them is called better
-    or worse by luck stays under 5%. A verdict is against the control: the ranking does not show that one variant
+    or worse by luck is about 5% at most. A verdict is against the control: the ranking does not show that one variant
     beats another.
   {/snippet}
 </Panel>
@@ -158,7 +164,7 @@
 
   strong {
     display: inline-block;
-    min-width: 3em;
+    min-width: 3.4em;
   }
 
   .charts {

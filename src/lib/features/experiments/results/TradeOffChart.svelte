@@ -24,7 +24,12 @@
   let width = $state(0);
 
   const known = $derived(points.flatMap(({ arm, x, y }) => (x === null || y === null ? [] : { arm, x, y })));
-  const most = $derived(Math.max(0, ...known.map((point) => point.x)) * 1.1 || 1);
+  // The axis ends at a number whose quarters are round.
+  const most = $derived.by(() => {
+    const largest = Math.max(0, ...known.map((point) => point.x)) || 1;
+    const power = 10 ** Math.floor(Math.log10(largest));
+    return [1.2, 1.6, 2, 4, 6, 8, 10].map((step) => step * power).find((end) => end >= largest) ?? largest;
+  });
   const left = (share: number) => PAD.left + share * (width - PAD.left - PAD.right);
   const top = (share: number) => HEIGHT - PAD.bottom - share * (HEIGHT - PAD.top - PAD.bottom);
   const shortName = (arm: ArmName) => (arm === 'control' ? 'C' : ARM_NAMES.indexOf(arm));

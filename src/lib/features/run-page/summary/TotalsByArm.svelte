@@ -1,11 +1,8 @@
 <script lang="ts">
-  import { differenceOf, formatMeasure, MEASURE_KINDS } from '$lib/domain/measure-kinds.js';
+  import { differenceOf, formatMeasure, MAIN_MEASURE_KINDS } from '$lib/domain/measure-kinds.js';
   import type { Totals } from '$lib/domain/run-totals.js';
   import Delta from '$lib/run/Delta.svelte';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
-
-  // The panel has room for three measures. The others appear when one variant is shown.
-  const KINDS = MEASURE_KINDS.filter(({ key }) => key !== 'timeToFirstTokenMs' && key !== 'toolCallCount');
 
   let { columns }: Pick<Totals, 'columns'> = $props();
 
@@ -16,7 +13,7 @@
   <thead>
     <tr>
       <td></td>
-      {#each KINDS as { key, label } (key)}<th scope="col" class="muted">{label}</th>{/each}
+      {#each MAIN_MEASURE_KINDS as { key, label } (key)}<th scope="col" class="muted">{label}</th>{/each}
     </tr>
   </thead>
   <tbody>
@@ -26,7 +23,7 @@
       <tr>
         <th scope="row" data-tone={column}>{openRun.titleOf(column)}</th>
         {#if measures}
-          {#each KINDS as kind (kind.key)}
+          {#each MAIN_MEASURE_KINDS as kind (kind.key)}
             {const difference = $derived(differenceOf(kind, control, measures))}
             <td class="num">
               {formatMeasure(kind, measures)}
@@ -34,7 +31,7 @@
             </td>
           {/each}
         {:else}
-          <td class="muted" colspan={KINDS.length}>
+          <td class="muted" colspan={MAIN_MEASURE_KINDS.length}>
             {column === 'original' ? 'Not recorded' : 'Stopped early'}
           </td>
         {/if}

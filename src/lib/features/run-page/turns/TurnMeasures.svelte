@@ -8,7 +8,13 @@
   import type { Icon } from '$lib/ui/types.js';
   import type { Column } from '$lib/run/anchors.js';
   import Delta from '$lib/run/Delta.svelte';
-  import { differenceOf, formatMeasure, MEASURE_KINDS, type MeasureKind } from '$lib/domain/measure-kinds.js';
+  import {
+    differenceOf,
+    formatMeasure,
+    MAIN_MEASURE_KINDS,
+    MEASURE_KINDS,
+    type MeasureKind,
+  } from '$lib/domain/measure-kinds.js';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import { measuresAt } from '$lib/domain/run-totals.js';
 
@@ -36,7 +42,7 @@
 
 {#if measures}
   <dl class="muted">
-    {#each MEASURE_KINDS as kind (kind.key)}
+    {#each openRun.showsGrid ? MAIN_MEASURE_KINDS : MEASURE_KINDS as kind (kind.key)}
       {const Glyph = $derived(ICONS[kind.key])}
       {const difference = $derived(differenceOf(kind, control, measures))}
       <div title={explain(kind, measures)}>
