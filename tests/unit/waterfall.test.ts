@@ -23,6 +23,22 @@ const span = (id: string, parent: string | null, startNanos = 0, more = {}): any
 
 const drawn = (items) => items.map((item) => '-'.repeat(item.depth) + (item.node ?? item).span.span_id);
 
+test('a span with a wrong clock does not stretch the trace, and one without an end has no duration', () => {
+  const at = (id: string, start: number, end: number): any => ({
+    span_id: id,
+    parent_span_id: null,
+    start_time_unix_nano: `${start}000000`,
+    end_time_unix_nano: `${end}000000`,
+  });
+  const now = Date.UTC(2026, 0, 1);
+  const nodes = flatten([at('unset', 5, 25), at('first', now, now + 100), at('open', now + 50, 1)]);
+  expect(nodes).toMatchObject([
+    { startMs: 0, durationMs: 20, hasWrongClock: true },
+    { startMs: 0, durationMs: 100, hasWrongClock: false, isTimed: true },
+    { startMs: 50, isTimed: false },
+  ]);
+});
+
 describe('flatten', () => {
   test('orders depth first, and siblings by start to the nanosecond', () => {
     const nodes = flatten([

@@ -100,12 +100,12 @@ export const digestOfConversation = ({ turns }: Conversation): string =>
 export function findingAt(
   { turn, traceId }: ConversationTurn,
   what: Pick<Finding, 'kind' | 'severity' | 'message' | 'category'>,
-  span?: { spanId: string | null } | ToolCall,
+  span?: { spanId: string | null; traceId?: string } | ToolCall,
 ): Finding {
   return {
     ...what,
     turn,
-    traceId,
+    traceId: span?.traceId ?? traceId,
     spanId: span?.spanId ?? null,
     ...(span && 'input' in span && { tool: span.name }),
   };

@@ -118,6 +118,7 @@ function toModelCall(call: Call, pricer: Pricer): ModelCall {
   const at = new Date(Number(start) / 1e6);
   return {
     spanId,
+    traceId: call.traceId,
     model,
     responseModel,
     provider,

@@ -121,6 +121,8 @@ export type Usage = z.infer<typeof usage>;
 
 export const modelCall = z.object({
   spanId: z.string().nullable(),
+  /** The trace that holds the span. */
+  traceId: z.string().optional(),
   /** The requested model, or the responding one where that is all that was sent. */
   model: z.string().nullable(),
   responseModel: z.string().nullable(),

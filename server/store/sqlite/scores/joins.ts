@@ -56,7 +56,7 @@ function selectionFor(expression: string): Selection {
   const condition = parseScoreCondition(expression);
   if (!condition) {
     const expected = 'a name, then = and a value, or one of <, <=, > and >= and a number';
-    throw new AppError('invalid', `Query: score: expected ${expected}, as in reward<1, not "${expression}"`);
+    throw new AppError('invalid', `Write the score filter as ${expected}, as in reward<1, not "${expression}".`);
   }
   const { name, operator, value } = condition;
   const [test, ...tested] =
@@ -69,7 +69,7 @@ function selectionFor(expression: string): Selection {
 /** For each expression, a query for the ids of the sessions that have a score which meets it. */
 export function scoreSelections(sql: Connection, expressions: string[] = []): Selection[] {
   if (expressions.length > MAX_SCORE_FILTERS) {
-    throw new AppError('invalid', `Query: score: give at most ${MAX_SCORE_FILTERS} conditions`);
+    throw new AppError('invalid', `Give at most ${MAX_SCORE_FILTERS} score filters.`);
   }
   const selections = expressions.map(selectionFor);
   return hasScores(sql) ? selections : selections.map(() => ({ select: 'SELECT NULL', values: [] }));

@@ -51,8 +51,9 @@
     const traceId = params.get('trace');
     if (traceId) {
       // A trace's page that was opened on its own knows its trace, but not the number of its turn.
-      const index = session.turns.findIndex((turn) => turn.traceIds.includes(traceId));
-      updateQuery({ trace: null, turn: index < 0 ? params.get('turn') : index }, 'replace');
+      const inTrace = session.turns.flatMap((turn, index) => (turn.traceIds.includes(traceId) ? index : []));
+      const turn = inTrace.find((index) => String(index) === params.get('turn')) ?? inTrace[0];
+      updateQuery({ trace: null, turn }, 'replace');
     } else if (found.length > 0 && !params.has('turn')) search(query);
   });
 
