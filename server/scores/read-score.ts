@@ -4,6 +4,7 @@ import { scoreInput, type ScoreInput, type ScoreValue } from '../../src/lib/prot
 import type { Redactor } from '../redaction/redactor.js';
 import type { NewScore, ScoreOrigin } from '../store/score-store.js';
 import { fingerprint } from '../telemetry/fingerprint.js';
+import { plainMessage } from '../util/plain-messages.js';
 
 const NAME_SHOWN = 80;
 
@@ -45,7 +46,7 @@ function redact(input: ScoreInput, redactor: Redactor): ScoreInput {
 
 /** Validates and redacts one score from outside. */
 export function readScore(item: unknown, origin: ScoreOrigin, redactor: Redactor | null): NewScore | Refusal {
-  const parsed = scoreInput.safeParse(item);
+  const parsed = scoreInput.safeParse(item, { error: (issue) => plainMessage(issue).toLowerCase() });
   if (!parsed.success) {
     const problems = parsed.error.issues.map(({ path: [field], message }) =>
       field === undefined ? `it ${message}` : `its ${String(field)} ${message}`,

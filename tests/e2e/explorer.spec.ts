@@ -108,7 +108,7 @@ test('a selection outlasts Back and a reload, and loses only the sessions that a
   await expect(page.getByRole('checkbox', { name: 'Select Three' })).toBeChecked();
 
   await page.goto(`${server.url}/?minCost=cheap`);
-  await expect(page.getByRole('alert')).toContainText('Lowest cost must be a number.');
+  await expect(page.getByRole('alert')).toContainText('The filter minCost must be a number.');
   await expect(server.api.get('/api/session-metrics/')).rejects.toThrow('The session id in the address is blank.');
 });
 

@@ -33,7 +33,7 @@ const withFinding = (kind: string) =>
 
 it('finds a phrase in the sessions that hold it, and in no other', async () => {
   const holding = trajectories.filter((messages) =>
-    messages.some(({ content }) => /\bchange my flight\b/i.test(content ?? '')),
+    messages.some(({ content }) => /change my flight/i.test(content ?? '')),
   );
   expect(holding).toHaveLength(18);
   expect(await listed({ q: '"change my flight"' })).toHaveLength(18);

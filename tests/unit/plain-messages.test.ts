@@ -25,7 +25,7 @@ test.each<[string, z.ZodType, unknown, string]>([
   ['sessionIds', z.array(z.string()).max(1), ['a', 'b'], 'Sessions must have at most 1 item.'],
   ['costCap', z.number().positive(), 0, 'Cost cap must be more than 0.'],
   ['seed', z.number().int(), 1.5, 'Seed must be a whole number.'],
-  ['minCost', z.coerce.number(), 'cheap', 'Lowest cost must be a number.'],
+  ['minCost', z.coerce.number(), 'cheap', 'The filter minCost must be a number.'],
   ['errors', z.stringbool({ truthy: ['true'], falsy: ['false'] }), 'maybe', 'Errors must be true or false.'],
   ['baseUrl', z.url(), 'nowhere', 'Base URL must be a URL, such as https://example.com.'],
   ['role', z.enum(['admin', 'member', 'reader']), 'king', 'Role must be admin, member or reader.'],

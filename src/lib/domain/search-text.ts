@@ -111,12 +111,13 @@ export interface Term {
 /** Phones type curly quotes. A quote that is still open runs to the end, since the user may be typing. */
 const QUERY_PART = /["“”„]([^"“”„]*)(["“”„]|$)|[^\s"“”„]+/g;
 
-/** A phrase in quotes matches whole words. Anything else may be a prefix, unless it ends in a single character. */
+/** A term's last word may be the start of a longer one, unless it is a single character, or stands alone in quotes. */
 export function termsOf(query: string): Term[] {
   const terms = new Map<string, Term>();
   for (const [part, quoted, closingQuote] of query.matchAll(QUERY_PART)) {
     const words = wordsOf(quoted ?? part);
-    const term = { words, isPrefix: !closingQuote && [...(words.at(-1) ?? '')].length > 1 };
+    const isExact = Boolean(closingQuote) && words.length === 1;
+    const term = { words, isPrefix: !isExact && [...(words.at(-1) ?? '')].length > 1 };
     if (words.length > 0) terms.set(JSON.stringify(term), term);
   }
   return [...terms.values()];

@@ -27,6 +27,8 @@ export const sessionRow = z
     estimated_cost: z.number().nullable(),
     partial: z.boolean(),
     partial_cost: z.boolean(),
+    /** Some turns have no duration, so `duration_ms` is a lower bound. */
+    partial_duration: z.boolean().optional(),
     inferred: z.boolean(),
     /** The scores of the session and its turns, by name. Absent if it has none. */
     scores: z.array(scoreSummary).optional(),

@@ -9,7 +9,7 @@ const YEAR_MS = 365 * 24 * 60 * MINUTE_MS;
 
 export function figureContract(harness: Harness) {
   describe('phrases', () => {
-    test('match whole words in order, within one message, whatever the accents and quotes', async () => {
+    test('match words in order, within one message, whatever the accents and quotes', async () => {
       const { store } = harness;
       await store.write(
         batchOf(
@@ -20,13 +20,15 @@ export function figureContract(harness: Harness) {
         ),
       );
       expect(await listIds(store, { q: 'change my flight' })).toHaveLength(4);
-      for (const q of ['"change my flight"', '“change my flight”', 'zur "flight to zurich"']) {
+      for (const q of ['"change my flight"', '“change my flight”', '"change my fli']) {
+        expect((await listIds(store, { q })).sort()).toEqual(['longer', 'phrase']);
+      }
+      for (const q of ['zur "flight to zurich"', '"change my" "flight"']) {
         expect(await listIds(store, { q })).toEqual(['phrase']);
       }
-      expect((await listIds(store, { q: '"change my fli' })).sort()).toEqual(['longer', 'phrase']);
-      const [row] = await list(store, { q: '"change my flight"' });
+      const [row] = await list(store, { q: '"change my flight" please' });
       expect(row!.snippet).toContainEqual({ text: 'CHANGE my flight', match: true });
-      expect((await store.facets({ q: '"change my flight"' })).total).toBe(1);
+      expect((await store.facets({ q: '"change my flight"' })).total).toBe(2);
     });
   });
 
@@ -136,6 +138,10 @@ export function figureContract(harness: Harness) {
       expect(overview.uncharted).toBeUndefined();
       expect(overview.all.totals).toMatchObject({ calls: 2, latencyP50: null, latencyP99: null });
       expect((await list(store)).map((row) => row.duration_ms)).toEqual([null, null]);
+
+      const later = traceOf('later').span('chat', [5000, 5300], chat([user('Again')], assistant('Hello')));
+      await store.write(batchOf(later));
+      expect(await list(store, { q: 'Again' })).toMatchObject([{ duration_ms: 300, partial_duration: true }]);
     });
 
     test('stay small with 2,000 model names, and still add up', async () => {

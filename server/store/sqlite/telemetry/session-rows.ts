@@ -1,4 +1,4 @@
-import { knownDuration } from '../../../../src/lib/domain/clock.js';
+import { hasPartialDuration } from '../../../../src/lib/domain/clock.js';
 import { failureOf } from '../../../../src/lib/domain/tool-failures.js';
 import type { Session } from '../../../../src/lib/protocol/conversation.js';
 import type { SessionRow } from '../../../../src/lib/protocol/telemetry.js';
@@ -62,8 +62,7 @@ function callsByModel({ turns, metrics }: Session): ModelCalls[] {
     sum.partial ||=
       metrics.partial && !refused && (usage?.inputTokens == null || usage.outputTokens === null);
     sum.partialCost ||= metrics.partialCost && !refused && estimatedCost === null;
-    const latency = knownDuration(durationMs ?? 0);
-    if (latency !== null) sum.latencies.push(Math.round(latency * 10) / 10 || latency);
+    if (durationMs !== null) sum.latencies.push(Math.round(durationMs * 10) / 10 || durationMs);
   }
   // An answer with no recorded call had a cost too. An entry without calls marks the sums as lower bounds.
   const hasUnseenCalls = turns.some((turn) => turn.modelCalls.length === 0 && turn.llmOutput !== null);
@@ -111,6 +110,7 @@ function summarize(session: Session, models: string[]): SessionRow {
     estimated_cost: metrics.estimatedCost,
     partial: metrics.partial,
     partial_cost: metrics.partialCost,
+    ...(hasPartialDuration(session.turns) && { partial_duration: true }),
     inferred: session.inferred,
   };
 }

@@ -108,6 +108,9 @@
             </select>
           {/if}
         </div>
+        {#if measure.of(overview.all.totals) === null}
+<p class="absent small muted">No call in these sessions has this figure.</p>
+{:else}
         <Chart
           label="{title} over time"
           time
@@ -119,6 +122,7 @@
           {format}
           onselect={(from, to) => list.change({ within: null, ...draggedPeriod(overview, from, to) })}
         />
+{/if}
       </section>
     {/each}
     <ScoreCharts
@@ -147,6 +151,11 @@
     display: flex;
     align-items: flex-start;
     padding-inline: var(--space-3) var(--space-1);
+  }
+  .absent {
+    display: grid;
+    place-content: center;
+    height: 160px;
   }
   .total {
     font-size: var(--text-2xl);

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { links } from '$lib/client/links.js';
   import { getMe } from '$lib/client/me.svelte.js';
+  import { hasPartialDuration } from '$lib/domain/clock.js';
   import type { Session } from '$lib/protocol/conversation.js';
   import type { RunSummary } from '$lib/protocol/run.js';
   import CopyButton from '$lib/ui/CopyButton.svelte';
@@ -36,7 +37,7 @@
     {#each TOTALS as figure (figure.key)}
       <div>
         <dt class="eyebrow">{figure.label}</dt>
-        <dd class={['num', { muted: metrics[figure.key] === null }]}>{formatMeasure(figure, metrics)}</dd>
+        <dd class={['num', { muted: metrics[figure.key] === null }]}>{figure.key === 'durationMs' && hasPartialDuration(session.turns) ? '≥ ' : ''}{formatMeasure(figure, metrics)}</dd>
       </div>
     {/each}
   </dl>
