@@ -7,15 +7,20 @@ const turn = (page, number: number) => page.getByRole('article', { name: `Turn $
 const titles = (page) => page.getByRole('table', { name: 'Sessions' }).getByRole('link');
 const highlighted = (page): Promise<string[]> =>
   page.evaluate(() =>
-    [...(CSS.highlights.get('found') ?? [])].map(({ startContainer, startOffset, endContainer, endOffset }) => {
-      const range = new Range();
-      range.setStart(startContainer, startOffset);
-      range.setEnd(endContainer, endOffset);
-      return range.toString();
-    }),
+    [...(CSS.highlights.get('found') ?? [])].map(
+      ({ startContainer, startOffset, endContainer, endOffset }) => {
+        const range = new Range();
+        range.setStart(startContainer, startOffset);
+        range.setEnd(endContainer, endOffset);
+        return range.toString();
+      },
+    ),
   );
 
-test('a phrase leads to its turn, to the span of its tool, and back after a reload', async ({ page, server }) => {
+test('a phrase leads to its turn, to the span of its tool, and back after a reload', async ({
+  page,
+  server,
+}) => {
   const at = Date.now() - 10 * MINUTE;
   const attributes = { 'gen_ai.agent.name': 'travel-desk' };
   const tool = { name: 'rebook', output: 'Error: not enough seats' };
@@ -27,7 +32,11 @@ test('a phrase leads to its turn, to the span of its tool, and back after a relo
     attributes,
   });
   // Without a root span, each step of the turn is a trace of its own.
-  const [plan, execution, answer] = steps.map((span) => ({ ...span, traceId: hexId(16), parentSpanId: undefined }));
+  const [plan, execution, answer] = steps.map((span) => ({
+    ...span,
+    traceId: hexId(16),
+    parentSpanId: undefined,
+  }));
   const first = turnSpans('trip', { at, user: 'What does the flight change cost?', attributes });
   const retrieval = otlpSpan({
     traceId: first[0]!.traceId,
@@ -60,13 +69,19 @@ test('a phrase leads to its turn, to the span of its tool, and back after a relo
   await expect(turn(page, 2)).toHaveAttribute('aria-current', 'true');
   await expect.poll(() => highlighted(page)).toEqual(['change the Zürich flight']);
 
-  await turn(page, 1).getByRole('button', { name: /Retrieved 1 document/ }).click();
-  await expect(turn(page, 1).getByRole('listitem')).toHaveText(/fees.md\s+score 0.873\s+A <b>change<\/b> costs \$50/);
+  await turn(page, 1)
+    .getByRole('button', { name: /Retrieved 1 document/ })
+    .click();
+  await expect(turn(page, 1).getByRole('listitem')).toHaveText(
+    /fees.md\s+score 0.873\s+A <b>change<\/b> costs \$50/,
+  );
   await expect(turn(page, 1)).toContainText('travel-desk');
   await expect(turn(page, 2)).toContainText('likely failed');
   await expectAccessibleInBothThemes(page);
 
-  await turn(page, 2).getByRole('button', { name: /rebook/ }).click();
+  await turn(page, 2)
+    .getByRole('button', { name: /rebook/ })
+    .click();
   await turn(page, 2).getByRole('link', { name: 'Show in the trace' }).click();
   await expect(page).toHaveURL(new RegExp(`/traces/${execution!.traceId}\\?span=${execution!.spanId}`));
   await expect(page.getByRole('treeitem', { selected: true })).toContainText(/rebook\s+ai.toolCall/);
@@ -84,13 +99,17 @@ test('a phrase leads to its turn, to the span of its tool, and back after a relo
   await expect(turn(page, 2)).toHaveAttribute('aria-current', 'true');
 });
 
-test('a selection outlasts Back and a reload, and loses only the sessions that are deleted', async ({ page, server }) => {
+test('a selection outlasts Back and a reload, and loses only the sessions that are deleted', async ({
+  page,
+  server,
+}) => {
   await postSpans(
     server,
     ['One', 'Two', 'Three', 'Four'].flatMap((user) => turnSpans(user, { user })),
   );
   const selection = page.getByRole('group', { name: 'Selection' });
-  for (const name of ['One', 'Two', 'Three']) await page.getByRole('checkbox', { name: `Select ${name}` }).check();
+  for (const name of ['One', 'Two', 'Three'])
+    await page.getByRole('checkbox', { name: `Select ${name}` }).check();
   await page.getByRole('link', { name: 'Four' }).click();
   await expect(turn(page, 1)).toBeVisible();
   await page.goBack();
@@ -109,10 +128,15 @@ test('a selection outlasts Back and a reload, and loses only the sessions that a
 
   await page.goto(`${server.url}/?minCost=cheap`);
   await expect(page.getByRole('alert')).toContainText('The filter minCost must be a number.');
-  await expect(server.api.get('/api/session-metrics/')).rejects.toThrow('The session id in the address is blank.');
+  await expect(server.api.get('/api/session-metrics/')).rejects.toThrow(
+    'The session id in the address is blank.',
+  );
 });
 
-test('the overview marks lower bounds, groups by release, and keeps a wrong clock off its charts', async ({ page, server }) => {
+test('the overview marks lower bounds, groups by release, and keeps a wrong clock off its charts', async ({
+  page,
+  server,
+}) => {
   const now = Date.now();
   const session = (id: string, at: number, release: string, model = 'base-model') =>
     turnSpans(id, {

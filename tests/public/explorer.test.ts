@@ -61,8 +61,9 @@ it('lists as likely failures the sessions in which analysis finds a failed tool'
 it('calls a turn unanswered only where the recording stops in the middle of the work', () => {
   const cutShort = trajectories.filter((messages) => {
     const lastTurn = messages.slice(messages.findLastIndex(({ role }) => role === 'user'));
-    const { role, name } = lastTurn.at(-1)!;
+    const { role, name, content } = lastTurn.at(-1)!;
     const hasText = lastTurn.some((message) => message.role === 'assistant' && message.content);
+    if (role === 'user') return !/###STOP###|Thank you!$/.test(content!);
     return role === 'tool' && name !== 'transfer_to_human_agents' && !hasText;
   });
   expect(withFinding('unanswered')).toHaveLength(cutShort.length);

@@ -58,7 +58,12 @@ function outliers(
 
 function longestCall({ toolCalls, modelCalls }: ConversationTurn) {
   const calls = [
-    ...modelCalls.map(({ spanId, traceId, durationMs }) => ({ spanId, traceId, name: 'a model call', ms: durationMs ?? 0 })),
+    ...modelCalls.map(({ spanId, traceId, durationMs }) => ({
+      spanId,
+      traceId,
+      name: 'a model call',
+      ms: durationMs ?? 0,
+    })),
     ...toolCalls.map(({ spanId, traceId, name, startTimeUnixNano: start, endTimeUnixNano: end }) => {
       return { spanId, traceId, name, ms: start && end ? (Number(end) - Number(start)) / 1e6 : 0 };
     }),
@@ -96,7 +101,11 @@ function costlyTurns(turns: ConversationTurn[]): Finding[] {
 
 function contextGrowth(turns: ConversationTurn[]): Finding[] {
   const sizes = turns.flatMap((turn) => {
-    const calls = turn.modelCalls.map(({ spanId, traceId, usage }) => ({ spanId, traceId, tokens: usage?.inputTokens }));
+    const calls = turn.modelCalls.map(({ spanId, traceId, usage }) => ({
+      spanId,
+      traceId,
+      tokens: usage?.inputTokens,
+    }));
     // A transcript has only a turn's total, which is one call's input if no tool was called.
     if (calls.length + turn.toolCalls.length === 0)
       calls.push({ spanId: null, traceId: undefined, tokens: turn.metrics.inputTokens });

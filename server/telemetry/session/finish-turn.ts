@@ -235,7 +235,9 @@ export function finishTurn(
     metrics: {
       durationMs: timed.some((step) => step.isUntimed) ? null : knownDuration(msBetween(start, end)),
       timeToFirstTokenMs:
-        first?.firstTokenMs === undefined ? null : knownDuration(msBetween(start, first.start) + first.firstTokenMs),
+        first?.firstTokenMs === undefined
+          ? null
+          : knownDuration(msBetween(start, first.start) + first.firstTokenMs),
       ...measureTokens(allCalls, modelCalls),
       toolCallCount: toolCalls.length,
     },

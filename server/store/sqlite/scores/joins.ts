@@ -56,7 +56,10 @@ function selectionFor(expression: string): Selection {
   const condition = parseScoreCondition(expression);
   if (!condition) {
     const expected = 'a name, then = and a value, or one of <, <=, > and >= and a number';
-    throw new AppError('invalid', `Write the score filter as ${expected}, as in reward<1, not "${expression}".`);
+    throw new AppError(
+      'invalid',
+      `Write the score filter as ${expected}, as in reward<1, not "${expression}".`,
+    );
   }
   const { name, operator, value } = condition;
   const [test, ...tested] =

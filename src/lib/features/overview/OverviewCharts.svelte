@@ -109,20 +109,20 @@
           {/if}
         </div>
         {#if measure.of(overview.all.totals) === null}
-<p class="absent small muted">No call in these sessions has this figure.</p>
-{:else}
-        <Chart
-          label="{title} over time"
-          time
-          kind={title === LATENCY ? 'lines' : 'stacked'}
-          height={160}
-          legend={false}
-          x={overview.bucketStarts}
-          series={series(overview, measure)}
-          {format}
-          onselect={(from, to) => list.change({ within: null, ...draggedPeriod(overview, from, to) })}
-        />
-{/if}
+          <p class="absent small muted">No call in these sessions has this figure.</p>
+        {:else}
+          <Chart
+            label="{title} over time"
+            time
+            kind={title === LATENCY ? 'lines' : 'stacked'}
+            height={160}
+            legend={false}
+            x={overview.bucketStarts}
+            series={series(overview, measure)}
+            {format}
+            onselect={(from, to) => list.change({ within: null, ...draggedPeriod(overview, from, to) })}
+          />
+        {/if}
       </section>
     {/each}
     <ScoreCharts

@@ -37,7 +37,12 @@
     {#each TOTALS as figure (figure.key)}
       <div>
         <dt class="eyebrow">{figure.label}</dt>
-        <dd class={['num', { muted: metrics[figure.key] === null }]}>{figure.key === 'durationMs' && hasPartialDuration(session.turns) ? '≥ ' : ''}{formatMeasure(figure, metrics)}</dd>
+        <dd class={['num', { muted: metrics[figure.key] === null }]}>
+          {figure.key === 'durationMs' && hasPartialDuration(session.turns) ? '≥ ' : ''}{formatMeasure(
+            figure,
+            metrics,
+          )}
+        </dd>
       </div>
     {/each}
   </dl>

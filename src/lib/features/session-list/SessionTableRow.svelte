@@ -68,7 +68,9 @@
         0
       </span>{/if}
   </td>
-  <td class={['num figure', { muted: row.duration_ms === null }]}>{row.partial_duration ? '≥ ' : ''}{formatDuration(row.duration_ms)}</td>
+  <td class={['num figure', { muted: row.duration_ms === null }]}>
+    {row.partial_duration ? '≥ ' : ''}{formatDuration(row.duration_ms)}
+  </td>
   <td class={['num figure', { muted: row.total_tokens === null }]}>
     {formatTokens(row.total_tokens, row.partial)}
   </td>

@@ -42,7 +42,9 @@ export class SettingsEditor {
   async put(collection: Collection, id: string, input: EntryInput): Promise<void> {
     // The id goes into the address, where a browser would drop "." or "..".
     if (/^\.{0,2}$/.test(id.trim())) {
-      throw new Error(`${collection === 'prices' ? 'Model' : 'Id'} must not be ${id.trim() ? 'only dots' : 'empty'}.`);
+      throw new Error(
+        `${collection === 'prices' ? 'Model' : 'Id'} must not be ${id.trim() ? 'only dots' : 'empty'}.`,
+      );
     }
     this.fetchedModels = {};
     this.resource.value = await api.put(apiUrl(`/api/settings/${collection}/:id`, { id }), input);
