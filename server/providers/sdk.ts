@@ -1,7 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import type { EmbeddingModelV3, LanguageModelV3 } from '@ai-sdk/provider';
 import type { ProviderApi } from '../../src/lib/protocol/request.js';
 import { AppError } from '../util/errors.js';
 import type { ModelRef, Provider } from './catalogue.js';
+import { MADE_UP_ID } from './sent-request.js';
 
 /** A dummy key, which stops the SDK from looking for one in the environment. `Credentials.authorize` replaces it. */
 const NO_KEY = 'none';
@@ -73,7 +75,10 @@ export async function loadSdk(
       return { language: () => sdk.messages(model), embedding: noEmbedding };
     }
     case 'google': {
-      const sdk = (await import('@ai-sdk/google')).createGoogleGenerativeAI(options);
+      const sdk = (await import('@ai-sdk/google')).createGoogleGenerativeAI({
+        ...options,
+        generateId: () => MADE_UP_ID + randomUUID().slice(0, 8),
+      });
       return { language: () => sdk.chat(model), embedding: () => sdk.embeddingModel(model) };
     }
     case 'azure':

@@ -14,6 +14,9 @@ export interface LiveMarker {
   fields?: JsonObject;
 }
 
+/** Begins the id of a call that Gemini made without one. Such an id is not sent back to it. */
+export const MADE_UP_ID = 'unnamed_';
+
 export type SentPart = RequestPart & { live?: LiveMarker };
 export type PartOf<Type extends SentPart['type']> = Extract<SentPart, { type: Type }>;
 

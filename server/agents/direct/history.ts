@@ -5,6 +5,13 @@ import { partsFrom } from '../../telemetry/trace/history.js';
 import type { PlayedTurn } from '../agent.js';
 import type { RecordedStep, Recording } from '../../telemetry/recording.js';
 import { toText } from '../../telemetry/content/values.js';
+import {
+  dropsTextBesideCalls,
+  formatLikeAgent,
+  inRecordedOrder,
+  withoutTextBesideCalls,
+  withPrefill,
+} from './agent-habits.js';
 import type { AgentFlow, Position } from './flow.js';
 import {
   comparableText,
@@ -15,6 +22,7 @@ import {
   userMessage,
 } from './messages.js';
 import { canonicalArguments } from './recorded-results.js';
+import { answerIn } from './text-tools.js';
 
 /** What an arm has said in one turn, with the position at which it gave each answer. */
 export interface OwnTurn extends PlayedTurn {
@@ -42,47 +50,6 @@ function reworded(userMessages: RequestMessage[], recorded: string, text: string
   return [{ ...userMessages.at(-1), role: 'user', parts: [...userMessage(text, []).parts, ...attachments] }];
 }
 
-/** Formats the arm's messages as the agent did: with speaker names, and with a cache marker on the newest. */
-function formatLikeAgent(own: RequestMessage[], replaced: RequestMessage[]): RequestMessage[] {
-  const namesResults = replaced.some(({ role, name }) => role === 'tool' && name !== undefined);
-  const speakers = replaced.filter(({ role }) => role === 'assistant').map(({ name }) => name);
-  const cacheControl = replaced.at(-1)?.parts.at(-1)?.cacheControl;
-  return own.map((message) => {
-    const result = message.parts.at(-1);
-    if (result?.type !== 'tool_result') {
-      const name = speakers.length > 1 ? speakers.shift() : speakers[0];
-      return name === undefined ? message : { ...message, name };
-    }
-    const parts =
-      cacheControl && message === own.at(-1)
-        ? message.parts.with(-1, { ...result, cacheControl })
-        : message.parts;
-    return { ...message, parts, ...(namesResults && result.name !== null && { name: result.name }) };
-  });
-}
-
-/**
- * If the agent prefills the model's answer and keeps the prefill in its history, this adds it to the arm's answer
- * too.
- */
-function withPrefill(
-  own: RequestMessage[],
-  first: RecordedStep,
-  segment: RequestMessage[],
-): RequestMessage[] {
-  const begun = first.request.messages.at(-1);
-  const prefill = begun?.role === 'assistant' && textOf(begun.parts);
-  const kept = textOf(segment.findLast(({ role }) => role === 'assistant')?.parts ?? []);
-  if (!prefill || !kept?.startsWith(prefill)) return own;
-  return own.map((message) => {
-    const begins = message.parts.find(({ type }) => type === 'text');
-    const parts = message.parts.map((part) =>
-      part === begins && part.type === 'text' ? { ...part, text: prefill + part.text } : part,
-    );
-    return { ...message, parts };
-  });
-}
-
 /** Replaces the original's exchanges with the arm's. Messages that the agent's code inserted between them stay. */
 function replaceExchanges(segment: RequestMessage[], steps: RecordedStep[], own: RequestMessage[][]) {
   const modelCalled = new Set(steps.flatMap(({ answer }) => toolsCalledIn(answer)));
@@ -99,12 +66,37 @@ function replaceExchanges(segment: RequestMessage[], steps: RecordedStep[], own:
   }
   const last = blocks.findLast(({ isOriginal }) => isOriginal);
   if (!last) return [...segment, ...own.flat()];
-  const left = [...own];
+  const dropsText = dropsTextBesideCalls(segment, steps);
+  const left = own.map((exchange) => (dropsText ? exchange.map(withoutTextBesideCalls) : exchange));
   return blocks.flatMap((block) => {
     if (!block.isOriginal) return block.messages;
-    const count = block === last ? left.length : exchangesOf(block.messages).length;
-    return formatLikeAgent(left.splice(0, count).flat(), block.messages);
+    const recorded = exchangesOf(block.messages);
+    const replacing = left.splice(0, block === last ? left.length : recorded.length);
+    return formatLikeAgent(
+      replacing.flatMap((exchange, at) => inRecordedOrder(exchange, recorded[at])),
+      block.messages,
+    );
   });
+}
+
+/**
+ * For an agent that writes tool calls as text: the recorded text if the arm answered as the original did in `steps`,
+ * and otherwise the arm's own exchanges. Null for any other agent, and for one whose model is offered no tools.
+ */
+function inPlaceOfText(
+  segment: RequestMessage[],
+  own: RequestMessage[],
+  steps: RecordedStep[],
+  request: ModelRequest,
+) {
+  if (!request.hasToolsAsText) return null;
+  const all = exchangesOf(own);
+  // An answer that was given through a tool is repeated for the reader, and is not part of the history.
+  const exchanges = answerIn(all.at(-2)?.[0]?.parts ?? [], request) ? all.slice(0, -1) : all;
+  const repeats = ({ answer }: RecordedStep, at: number) =>
+    behaviourOf([{ role: 'assistant', parts: answer }]) === behaviourOf(exchanges[at]!.slice(0, 1));
+  if (exchanges.length === steps.length && steps.every(repeats)) return segment;
+  return request.tools.length > 0 ? exchanges.flat() : null;
 }
 
 /** Builds an arm's requests from the recorded ones, by putting its own turns in place of the original's. */
@@ -175,6 +167,8 @@ export class History {
   ): RequestMessage[] {
     if (messages.length === 0) return segment;
     const steps = this.#flow.steps[position.turn]!;
+    const inPlace = inPlaceOfText(segment, messages, steps.slice(0, position.index), position.setup.request);
+    if (inPlace) return inPlace;
     const assistantParts = partsFrom(segment, 'assistant');
     const isShown = ({ answer }: RecordedStep) =>
       toolsCalledIn(answer).length > 0
@@ -190,6 +184,8 @@ export class History {
   /** The arm's messages in an earlier turn, trimmed the way the agent trimmed its own history. */
   #earlierTurnMessages(segment: RequestMessage[], { turn, messages, positions }: OwnTurn): RequestMessage[] {
     const steps = this.#flow.steps[turn]!;
+    const inPlace = inPlaceOfText(segment, messages, steps, steps[0]!.request);
+    if (inPlace) return inPlace;
     const isEcho = segment.some(isAgentMessage);
     if (isEcho && behaviourOf(messages) === behaviourOf(this.#recording.turns[turn]!.agentMessages))
       return segment;

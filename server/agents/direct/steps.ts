@@ -15,6 +15,9 @@ const WHOLE_HISTORY_DIALECTS = [
   'langfuse',
   'mastra',
   'google-adk',
+  'logfire',
+  'mlflow',
+  'strands',
 ];
 const CHARS_PER_TOKEN = 4;
 const TOKEN_MARGIN = 50;

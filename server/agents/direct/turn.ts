@@ -21,6 +21,7 @@ import type { History, OwnTurn } from './history.js';
 import { toolsCalledIn } from './messages.js';
 import { checkOutput } from './output-schema.js';
 import { RecordedResults } from './recorded-results.js';
+import { answerIn, isAnswerCall } from './text-tools.js';
 import { TurnTrace } from './trace.js';
 
 /** A turn may make this many model calls, or twice as many as it did in the recording if that is more. */
@@ -106,7 +107,7 @@ export class TurnReplay {
         answer,
         fitted.request.responseFormat ?? (fitted.answerTool ? request.responseFormat : undefined),
       );
-      position = flow.next(position, answer, isTyped);
+      position = this.#takeAnswerCall(answer, request) ? null : flow.next(position, answer, isTyped);
       if (position && calls === cap) {
         throw new ArmFailure(
           `${connection.name} was still calling tools after ${cap} model calls in one turn.`,
@@ -114,6 +115,20 @@ export class TurnReplay {
       }
     }
     return this.#own.messages;
+  }
+
+  /** Ends the turn if the model gave its answer through a tool, and returns whether it did. */
+  #takeAnswerCall(reply: Part[], request: ModelRequest): boolean {
+    const answer = answerIn(reply, request);
+    if (!answer) return false;
+    const { id, name, text } = answer;
+    this.#own.messages.push({
+      role: 'tool',
+      parts: [{ type: 'tool_result', id, name, output: text, isError: false }],
+    });
+    this.#stream({ type: 'text', text });
+    this.#own.messages.push({ role: 'assistant', parts: [{ type: 'text', text }] });
+    return true;
   }
 
   #warnOfDetour(setup: RecordedStep): void {
@@ -191,7 +206,7 @@ export class TurnReplay {
         const startedAt = Date.now();
         const [repeated, attached] = [asRecorded(call), this.#signatures.get(call)];
         if (repeated && attached) attached.exactText = repeated.exactText;
-        const isFinal = flow.isFinalTool(name);
+        const isFinal = flow.isFinalTool(name) || isAnswerCall(call, request);
         const status = isFinal ? 'completed' : 'running';
         this.#turn.emit({ type: 'tool', update: { id, name, input, status, source: 'missed' } });
         if (isFinal) continue;

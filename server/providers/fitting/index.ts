@@ -12,6 +12,7 @@ import { fitResponseFormat } from './response-format.js';
 import { fitSampling } from './sampling.js';
 import { effortOfBudget, fitThinking } from './thinking.js';
 import { fitToolPairs } from './tool-pairs.js';
+import { withToolsAsText } from './tools-as-text.js';
 import { fitTools } from './tools.js';
 
 export interface FittedRequest {
@@ -46,7 +47,7 @@ export function fitRequest(given: ModelRequest, target: ModelRef): FittedRequest
   const effort =
     reasoningEffort ?? (thinkingBudget === undefined ? undefined : effortOfBudget(thinkingBudget));
   const fitting = new FittingState(
-    given,
+    withToolsAsText(given),
     target,
     chooseApi(target, { hasTools: given.tools.length > 0, effort }),
   );

@@ -1,7 +1,14 @@
 import { createHash } from 'node:crypto';
 import { isJsonObject } from '../../../src/lib/domain/json.js';
 import { toText } from '../../telemetry/content/values.js';
-import { partsOf, textPart, type PartOf, type SentMessage, type SentPart } from '../sent-request.js';
+import {
+  MADE_UP_ID,
+  partsOf,
+  textPart,
+  type PartOf,
+  type SentMessage,
+  type SentPart,
+} from '../sent-request.js';
 import type { FittingState } from './state.js';
 
 type Call = PartOf<'tool_call'>;
@@ -40,6 +47,7 @@ class CallIds {
 
   for({ id: recorded, live }: Call): string | null {
     const fitting = this.#fitting;
+    if (fitting.api === 'google' && recorded?.startsWith(MADE_UP_ID)) return null;
     if (fitting.api === 'google' && (recorded === null || fitting.target.provider.kind === 'vertex')) {
       if (recorded !== null && !fitting.isSameApi && !live)
         fitting.dropped('messages', 'takes no tool-call ids, so calls and results are paired by their order');
@@ -123,6 +131,13 @@ export function fitToolPairs(fitting: FittingState): void {
     }
   }
 
+  /** How many of the calls that follow `call` in its message have their results. */
+  function answeredAfter(call: Call): number {
+    const calls = partsOf(messages[messages.lastIndexOf(results) - 1]!, 'tool_call');
+    return calls.slice(calls.indexOf(call) + 1).filter((later) => !open.some((it) => it.call === later))
+      .length;
+  }
+
   function addResult(result: Result, { name: speaker }: SentMessage): SentPart[] {
     const canPair = ({ recordedId }: (typeof open)[number]) => recordedId === null || result.id === null;
     const pair =
@@ -136,7 +151,13 @@ export function fitToolPairs(fitting: FittingState): void {
     if (messages.at(-1) !== results)
       fitting.changed('messages', 'needs each tool result straight after its call, so some are moved there');
     open.splice(open.indexOf(pair), 1);
-    results.parts.push({ ...result, id: pair.call.id, name: pair.call.name });
+    // Without ids, only their order pairs the results with the calls.
+    const later = pair.call.id === null ? answeredAfter(pair.call) : 0;
+    results.parts.splice(results.parts.length - later, 0, {
+      ...result,
+      id: pair.call.id,
+      name: pair.call.name,
+    });
     results.name ??= speaker;
     return [];
   }

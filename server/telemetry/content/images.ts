@@ -23,7 +23,8 @@ const BASE64_PREFIXES = Object.entries({
   UklGR: 'image/webp',
 });
 
-export const HAS_SCHEME = /^[a-z][a-z\d+.-]{1,20}:/i;
+/** MLflow leaves a link to its own store in place of the bytes, and nothing else can follow it. */
+export const HAS_SCHEME = /^(?!mlflow-attachment:)[a-z][a-z\d+.-]{1,20}:/i;
 
 export const asSource = (value: MaybeJson): string | undefined =>
   asText(isJsonObject(value) ? value.$bytes : value);

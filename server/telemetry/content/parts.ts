@@ -89,7 +89,11 @@ function readKeyedPart(part: JsonObject, keepDetails: boolean): Part[] | null {
   if (isJsonObject(part.toolUse))
     return [readToolCall({ ...part.toolUse, id: part.toolUse.toolUseId ?? null })];
   if (isJsonObject(part.toolResult)) {
-    return [readToolResult({ ...part.toolResult, id: part.toolResult.toolUseId ?? null }, keepDetails)];
+    const { toolUseId: id = null, content: blocks } = part.toolResult;
+    const typed = asList(blocks).map((block) =>
+      asText(asObject(block).text) ? { ...asObject(block), type: 'text' } : block,
+    );
+    return [readToolResult({ ...part.toolResult, id, content: typed }, keepDetails)];
   }
   const thought = valueAt(part, ['reasoningContent', 'reasoningText', 'text']);
   if (typeof thought === 'string') return textPart('reasoning', thought);

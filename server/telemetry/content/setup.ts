@@ -54,7 +54,7 @@ function readToolDefinition(value: Json): ToolDefinition[] {
   if (name === undefined) return [];
   const description = asText(tool.description);
   const given = firstOf(tool, SCHEMA_KEYS, (raw) => [parseIfJson(raw)].find(isJsonObject));
-  const schema = tool === item.toolSpec && isJsonObject(given?.json) ? given.json : given;
+  const schema = given?.type === undefined && isJsonObject(given?.json) ? given.json : given;
   const parameters = schema?.type === 'OBJECT' ? withJsonSchemaTypes(schema) : schema;
   return [{ name, ...(description && { description }), ...(parameters && { parameters }) }];
 }

@@ -78,7 +78,7 @@ export function readGenAi(attributes: Attributes): ParsedRecord | null {
 export const genAi: Dialect = {
   name: 'genai',
   missingContentFix:
-    'Set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true, and export logs as well as traces.',
+    'In Python, set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY. In JavaScript and older libraries, set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true, and export logs as well as traces.',
   sessionKeys: ['gen_ai.conversation.id', 'session.id'],
   userKeys: ['user.id', 'enduser.id', 'gen_ai.user.id'],
   readSpan: (span) => readGenAi(span.attributes),

@@ -15,6 +15,7 @@ import { openInference } from './openinference.js';
 import { openLlmetry } from './openllmetry.js';
 import { qwenCode } from './qwen-code.js';
 import { springAi } from './spring-ai.js';
+import { strands } from './strands.js';
 import { town } from './town.js';
 import { vercel } from './vercel.js';
 
@@ -31,6 +32,7 @@ export const DIALECTS: readonly Dialect[] = [
   vercel,
   openInference,
   googleAdk,
+  strands,
   langfuse,
   mlflow,
   logfire,

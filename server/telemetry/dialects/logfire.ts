@@ -97,7 +97,7 @@ function readPydanticSpan(attributes: Attributes): ParsedRecord | null {
 export const logfire: Dialect = {
   name: 'logfire',
   missingContentFix:
-    'Leave include_content on in Pydantic AI. For Google GenAI, set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true.',
+    'Leave include_content on in Pydantic AI. For Google GenAI, set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY.',
 
   readSpan(span) {
     const { attributes, scope } = span;

@@ -1,9 +1,11 @@
+import type { Message } from '../../../src/lib/protocol/conversation.js';
 import type { Json } from '../../../src/lib/protocol/json.js';
 import type { Attributes, Span } from '../../../src/lib/protocol/records.js';
 import { readArguments } from '../content/arguments.js';
 import { historyIn, replyIn } from '../content/request-response.js';
 import { unflatten } from '../content/unflatten.js';
 import { unwrapLangChain, unwrapToolMessage } from '../content/messages.js';
+import { textOf } from '../content/parts.js';
 import { readParameters } from '../content/setup.js';
 import { readProviderUsage, toUsage } from '../content/usage.js';
 import { asCount, asId, asList, asNumber, asObject, asText, type MaybeJson } from '../content/values.js';
@@ -47,10 +49,18 @@ function readUsage(attributes: Attributes) {
   });
 }
 
+/** smolagents writes each call into the history as the assistant's text, which the model never said. */
+const withoutCallNotes = (messages: Message[]): Message[] =>
+  messages.map((message) =>
+    message.role === 'assistant' && textOf(message.parts)?.startsWith('Calling tools:\n[')
+      ? { ...message, parts: [] }
+      : message,
+  );
+
 /**
  * Prefers whole bodies to flattened keys, which are dropped first when the SDK's attribute limit is reached.
  */
-function readModelCall({ attributes, dropped_attributes_count }: Span): ParsedRecord {
+function readModelCall({ attributes, scope, dropped_attributes_count }: Span): ParsedRecord {
   const request = asObject(attributes['input.value']);
   const response = asObject(attributes['output.value']);
   const invocation = asObject(attributes['llm.invocation_parameters']);
@@ -76,6 +86,7 @@ function readModelCall({ attributes, dropped_attributes_count }: Span): ParsedRe
     usage: readUsage(attributes) ?? readProviderUsage(langChainFields(reply).usage_metadata),
     cost: asNumber(attributes['llm.cost.total']),
     finishReason: attributes['llm.finish_reason'],
+    cleanHistory: scope.name.endsWith('.smolagents') ? withoutCallNotes : undefined,
   };
 }
 

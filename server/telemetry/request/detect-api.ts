@@ -2,6 +2,7 @@ import type { JsonObject } from '../../../src/lib/protocol/json.js';
 import type { ProviderApi } from '../../../src/lib/protocol/request.js';
 import { asList, asObject, asText, parseIfJson, type MaybeJson } from '../content/values.js';
 import type { TraceNode } from '../trace/tree.js';
+import { isResponse } from './frameworks.js';
 import type { RequestSources } from './sources.js';
 
 /** Matched against a provider's name, a path, a span's name or a response's id. */
@@ -36,9 +37,20 @@ function bySettingNames(settings: JsonObject, tools: MaybeJson): ProviderApi | u
     : undefined;
 }
 
-/** Two instrumentations of OpenAI's SDK do not name the API, but record Chat and Responses differently. */
+/** For tools that were recorded just as OpenAI's SDK was given them. */
+function byToolShape(tools: MaybeJson): ProviderApi | undefined {
+  const [tool] = asList(parseIfJson(tools)).map(asObject);
+  return tool && ('function' in tool ? 'openai-chat' : 'openai-responses');
+}
+
+/** Some instrumentations of OpenAI's SDK do not name the API, but record Chat and Responses differently. */
 function byInstrumentation({ span, attributes, parsed }: TraceNode): ProviderApi | undefined {
   const scope = span?.scope.name;
+  if (isResponse(asObject(attributes['llm.invocation_parameters']))) return 'openai-responses';
+  // It names the API only if that is Responses.
+  if (scope === 'opentelemetry.instrumentation.genai.openai') return 'openai-chat';
+  if (scope === 'logfire.openai' || (scope === 'langfuse-sdk' && span?.name === 'OpenAI-generation'))
+    return byToolShape(parsed.tools ?? asObject(parsed.input).tools);
   if (scope === '@opentelemetry/instrumentation-openai')
     return 'gen_ai.system' in attributes ? 'openai-chat' : undefined;
   const messages = asText(attributes['gen_ai.input.messages']);

@@ -96,7 +96,7 @@ function toolsGap(
 
 function omissionsOf({ library, isComplete }: SentCall, request: ModelRequest): RequestDifference[] {
   return library.omissions
-    .filter(({ applies }) => !isComplete && (applies?.(request) ?? true))
+    .filter(({ applies, isAlways }) => (isAlways || !isComplete) && (applies?.(request) ?? true))
     .map(({ subject, what }) => notRecorded(subject, `${library.name} does not record ${what}.`));
 }
 

@@ -38,6 +38,7 @@ function lossIn(sent: SentCall): string | undefined {
   const { name } = sent.library;
   if (sent.isCut) return `${name} cut the history short`;
   if (hasPlaceholders(sent)) return `${name} records placeholders for tool calls and their results`;
+  if (sent.library.hasToolsAsText) return undefined;
   return lacksToolCalls(sent.history) ? `${name} leaves tool calls out of the history` : undefined;
 }
 

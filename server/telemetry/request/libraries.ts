@@ -1,64 +1,24 @@
-import type { ModelRequest, RequestPart } from '../../../src/lib/protocol/request.js';
 import type { TraceNode } from '../trace/tree.js';
 import { IMPORTED } from './imported.js';
+import {
+  ERROR_FLAGS,
+  FILE_NAMES,
+  hasPart,
+  inDialect,
+  inScope,
+  INSTRUCTIONS,
+  isResponses,
+  lacksSystem,
+  settings,
+  SIGNATURES,
+  type KnownLibrary,
+  type Library,
+} from './library.js';
+import { PYTHON_LIBRARIES } from './python-libraries.js';
 
-/**
- * Something that a library does not record. If `applies` is set, it is reported only for matching requests.
- */
-export interface Omission {
-  subject: string;
-  /** Completes "<library> does not record". */
-  what: string;
-  applies?: (request: ModelRequest) => boolean;
-}
-
-/** What is known of how a library records requests. */
-export interface Library {
-  name: string;
-  /** Ignored for a call whose whole request was recorded. */
-  omissions: Omission[];
-  neverRecordsTools?: boolean;
-  /** Matches the text that the library writes in place of a tool's result. */
-  placeholder?: RegExp;
-  /** The library records the role `system`, but sends `developer` to OpenAI's reasoning models. */
-  renamesSystemRole?: boolean;
-}
-
-const hasPart =
-  (test: (part: RequestPart) => boolean) =>
-  ({ messages }: ModelRequest) =>
-    messages.some(({ parts }) => parts.some(test));
-const isResponses = ({ api }: ModelRequest) => api === 'openai-responses';
-const lacksSystem = ({ messages }: ModelRequest) => messages[0]?.role !== 'system';
-
-const settings = (what: string): Omission => ({ subject: 'otherSettings', what });
-
-const FILE_NAMES: Omission = {
-  subject: 'attachments',
-  what: "an attached file's name",
-  applies: hasPart((part) => part.type === 'file' && part.name === null),
-};
-const SIGNATURES: Omission = {
-  subject: 'messages',
-  what: 'the signatures of earlier reasoning, without which a provider does not take it back',
-  applies: hasPart((part) => part.type === 'reasoning' && !part.signature),
-};
-const ERROR_FLAGS: Omission = {
-  subject: 'messages',
-  what: 'which of the tool results in a history were marked as errors',
-  applies: hasPart((part) => part.type === 'tool_result'),
-};
-const INSTRUCTIONS: Omission = {
-  subject: 'system',
-  what: 'the instructions of a call to the Responses API, so a system prompt may be missing',
-  applies: (request) => isResponses(request) && lacksSystem(request),
-};
-
-const inScope = (name: string) => (node: TraceNode) => node.span?.scope.name === name;
-const inDialect = (name: string) => (node: TraceNode) => node.dialect === name;
-
-const LIBRARIES: [(node: TraceNode) => boolean, Library][] = [
+const LIBRARIES: KnownLibrary[] = [
   [inScope(IMPORTED.scope), { name: 'The imported file', omissions: [] }],
+  ...PYTHON_LIBRARIES,
   [
     inDialect('mastra'),
     {
@@ -174,7 +134,7 @@ const LIBRARIES: [(node: TraceNode) => boolean, Library][] = [
       name: 'Langfuse',
       omissions: [
         settings(
-          'every setting, so parallel tool calls, reasoning settings, a token limit and other provider options may be missing',
+          'every setting, so the tool choice, parallel tool calls, stop sequences, reasoning settings, a token limit and other provider options may be missing',
         ),
         {
           subject: 'tools',

@@ -1,5 +1,11 @@
+import { stringifyJson } from '../../../src/lib/domain/json.js';
 import type { Batch } from '../../../src/lib/protocol/records.js';
-import type { ModelRequest, RecordedCall, RequestDifference } from '../../../src/lib/protocol/request.js';
+import type {
+  ModelRequest,
+  RecordedCall,
+  RequestDifference,
+  RequestPart,
+} from '../../../src/lib/protocol/request.js';
 import type { Fragment } from '../fragment.js';
 import { inOrder } from '../session/assemble.js';
 import { byTime, modelOf, stepsOf, type Call } from '../session/steps.js';
@@ -78,6 +84,30 @@ function withoutBuiltInNames(sent: SentCall, executed: Set<string>): SentCall {
   return { ...sent, setup, gaps: [...sent.gaps, ...gaps] };
 }
 
+/** Puts the results of failed calls in the form that the library sent, which its record of the history lacks. */
+function withWrappedFailures(
+  sent: SentCall,
+  failed: Set<string | null | undefined>,
+  interner: Interner,
+): SentCall {
+  if (!sent.library.wrapsFailures || failed.size === 0) return sent;
+  const hasFailed = (part: RequestPart) =>
+    part.type === 'tool_result' && part.id !== null && failed.has(part.id);
+  const asSent = (part: RequestPart): RequestPart => {
+    if (part.type !== 'tool_result' || !hasFailed(part)) return part;
+    const hasFlag = sent.setup.api === 'anthropic' || sent.setup.api === 'bedrock';
+    return hasFlag
+      ? { ...part, isError: true }
+      : { ...part, exactText: stringifyJson({ error: part.output }) };
+  };
+  const history = sent.history.map((message) =>
+    message.parts.some(hasFailed)
+      ? interner.intern({ ...message, parts: message.parts.map(asSent) })
+      : message,
+  );
+  return { ...sent, history };
+}
+
 /** Lists every model call of a session, with its whole request read from the raw records. */
 export function readCalls(
   fragments: Fragment[],
@@ -102,13 +132,17 @@ export function readCalls(
   );
   const historyBuilder = new HistoryBuilder({ transcript: new SessionTranscript(drafts), interner });
   const executed = new Set(drafts.flatMap(({ tools }) => tools.map(({ name }) => name)));
+  const failed = new Set(
+    drafts.flatMap(({ tools }) => tools.flatMap(({ id, error }) => (error ? [id] : []))),
+  );
   let latest: SentCall | undefined;
 
   function requestOf(call: Call, inConversation: boolean): Pick<RecordedCall, 'request' | 'gaps'> {
     const own = mostComplete(
       (call.reports ?? [call]).flatMap((report) => sentCalls.get(keyOf(report)) ?? []),
     );
-    const sent = own && withoutBuiltInNames(inConversation ? withSetupOf(latest, own) : own, executed);
+    const whole = own && (inConversation ? withSetupOf(latest, own) : own);
+    const sent = whole && withWrappedFailures(withoutBuiltInNames(whole, executed), failed, interner);
     if (inConversation) latest = sent;
     const history = sent && historyBuilder.next(call, sent, inConversation);
     if (!sent || !history) return { request: null, gaps: [NO_MESSAGES] };

@@ -5,7 +5,8 @@ import type { TraceNode } from '../trace/tree.js';
 import { apiOf } from './detect-api.js';
 import type { HistoryReader } from './history-reader.js';
 import { IMPORTED } from './imported.js';
-import { libraryOf, type Library } from './libraries.js';
+import { libraryOf } from './libraries.js';
+import type { Library } from './library.js';
 import { readSentMessages, relabelledImages, type SentMessages } from './sent-messages.js';
 import { pick, withoutCredentials } from './setting-names.js';
 import { CREDENTIALS_GAP, readSettings } from './settings.js';
@@ -65,6 +66,7 @@ export function readSentCall(node: TraceNode, reader: HistoryReader): SentCall {
       tools: interner.internAll(functions),
       ...(builtInTools.length > 0 && { builtInTools: interner.internAll(builtInTools) }),
       ...settings,
+      ...(library.hasToolsAsText && { hasToolsAsText: true }),
       ...(settings.responseFormat && { responseFormat: interner.intern(settings.responseFormat) }),
       ...(settings.otherSettings && { otherSettings: interner.intern(settings.otherSettings) }),
     },

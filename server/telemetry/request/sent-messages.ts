@@ -3,12 +3,12 @@ import { historyIn, isMessageList, readRecentRequest, readRequest } from '../con
 import { readMessages } from '../content/messages.js';
 import { textOf } from '../content/parts.js';
 import { readSystemMessage } from '../content/setup.js';
-import { asText } from '../content/values.js';
+import { asList, asObject, asText, type MaybeJson } from '../content/values.js';
 import { withoutWhitespace } from '../fingerprint.js';
 import type { TraceNode } from '../trace/tree.js';
 import type { HistoryReader } from './history-reader.js';
 import { IMPORTED } from './imported.js';
-import type { Library } from './libraries.js';
+import type { Library } from './library.js';
 import type { RequestSources } from './sources.js';
 
 export interface SentMessages {
@@ -46,9 +46,19 @@ function readSeparateSystem(
   return isOwn && !isCopy ? separate : [];
 }
 
+/** Gives smolagents' observations the role `tool` if the model was offered tools, so that an arm's own can replace them. */
+function withObservations(history: RequestMessage[], listed: MaybeJson, tools: MaybeJson): RequestMessage[] {
+  const items = asList(listed).map(asObject);
+  if (asList(tools).length === 0 || items.length !== history.length) return history;
+  return history.map((message, at) =>
+    items[at]?.role === 'tool-response' ? { ...message, role: 'tool' } : message,
+  );
+}
+
 function readHistory(
-  { attributes, dialect }: TraceNode,
+  { attributes, dialect, parsed }: TraceNode,
   { body, input }: RequestSources,
+  { hasToolsAsText }: Library,
   reader: HistoryReader,
 ) {
   const listed = historyIn(body) ?? input;
@@ -58,6 +68,7 @@ function readHistory(
     return { history: isOpaque ? [] : messages, isCut };
   }
   const history = reader.read(listed);
+  if (hasToolsAsText) return { history: withObservations(history, listed, parsed.tools), isCut: false };
   if (dialect !== 'mastra' || body.messages === undefined) return { history, isCut: false };
   // Mastra recorded this history before its last changes to the prompt. The call's own history is lossy, but
   // has the final system messages.
@@ -73,7 +84,7 @@ export function readSentMessages(
   reader: HistoryReader,
 ): SentMessages {
   const { attributes, parsed, span } = call;
-  const read = readHistory(call, sources, reader);
+  const read = readHistory(call, sources, library, reader);
   const history: RequestMessage[] = [
     ...readMessages(attributes[IMPORTED.skipped], 'user', true),
     ...read.history,
@@ -85,9 +96,11 @@ export function readSentMessages(
     /^(?:openai|azure)/.test(parsed.provider ?? '');
   const asSent = (messages: RequestMessage[]) =>
     reader.interner.internAll(
-      messages.map((message) =>
-        isRenamed && message.role === 'system' ? { ...message, isDeveloper: true } : message,
-      ),
+      messages.map((message) => {
+        if (isRenamed && message.role === 'system') return { ...message, isDeveloper: true };
+        const { role, parts } = message;
+        return library.dropsResultNames && role === 'tool' ? { role, parts } : message;
+      }),
     );
   const isDropped = history.length === 0 && (span?.dropped_attributes_count ?? 0) > 0;
   return {

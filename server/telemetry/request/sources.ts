@@ -5,6 +5,7 @@ import { historyIn } from '../content/request-response.js';
 import { PARAMETER_ALIASES } from '../content/setup.js';
 import { asObject, asText, parseIfJson, unquote, valueAt, type MaybeJson } from '../content/values.js';
 import type { TraceNode } from '../trace/tree.js';
+import { readInvocation, withStrictFlags } from './frameworks.js';
 import { asGoogleBody } from './google-settings.js';
 import { IMPORTED } from './imported.js';
 import { isSetting, KNOWN_SETTINGS, pick } from './setting-names.js';
@@ -101,6 +102,7 @@ const asValue = (value: Json) => (typeof value === 'string' ? (tryParseJson(valu
 function fromLangfuse(attributes: Attributes): JsonObject {
   const parameters = Object.entries(asObject(attributes['langfuse.observation.model.parameters']));
   const { response_format, reasoning, previous_response_id } = langfuseMetadata(attributes);
+  const effort = pick(asObject(reasoning), () => true);
   // Its Python SDK writes these where the request had no value.
   const given = parameters.filter(([, value]) => value !== 'inf' && value !== 'Infinity' && value !== 'None');
   return {
@@ -109,7 +111,7 @@ function fromLangfuse(attributes: Attributes): JsonObject {
     ),
     ...present({
       response_format: response_format ?? given.find(([key]) => key === 'response_format')?.[1],
-      reasoning: reasoning === undefined ? undefined : pick(asObject(reasoning), () => true),
+      reasoning: Object.keys(effort).length > 0 ? effort : undefined,
       previous_response_id: unquote(previous_response_id),
     }),
   };
@@ -135,7 +137,8 @@ export function findSources(call: TraceNode, input: MaybeJson): RequestSources {
   const first = (read: (attributes: Attributes) => MaybeJson) =>
     nodes.map(({ attributes }) => read(attributes)).find((value) => value != null);
   const body = isJsonObject(input) && historyIn(input) !== undefined ? input : {};
-  const invocation = asObject(first((attributes) => attributes['llm.invocation_parameters']));
+  const recordedInvocation = asObject(first((attributes) => attributes['llm.invocation_parameters']));
+  const { settings: invocation, isComplete } = readInvocation(call, recordedInvocation);
   const isWholeBody = ['model', 'modelId', 'contents'].some((key) => key in body);
   const isCurrentImport = IMPORTED.follows in call.attributes;
 
@@ -161,7 +164,7 @@ export function findSources(call: TraceNode, input: MaybeJson): RequestSources {
     nodes,
     input,
     body,
-    isComplete: isWholeBody || Object.keys(invocation).length > 0,
+    isComplete: isWholeBody || isComplete,
     settings: Object.assign({}, ...all.map(normalised)) as JsonObject,
     system:
       inContainers('system', 'instructions', 'system_instruction', 'systemInstruction') ??
@@ -169,7 +172,7 @@ export function findSources(call: TraceNode, input: MaybeJson): RequestSources {
     tools:
       inContainers('tools', 'functions') ??
       valueAt(body, ['toolConfig', 'tools']) ??
-      call.parsed.tools ??
+      withStrictFlags(call.parsed.tools, call.attributes) ??
       (Array.isArray(metadata.tools) ? metadata.tools : undefined),
   };
 }

@@ -25,6 +25,8 @@ function toProviderFormat(item: JsonObject): JsonObject {
 }
 
 function builtInsOf(item: JsonObject): JsonObject[] {
+  // The GenAI conventions need a name, so an instrumentation repeats the type there.
+  if (isBuiltInTool(item) && item.name === item.type) return [pick(item, (key) => key !== 'name')];
   if (isBuiltInTool(item)) return [toProviderFormat(item)];
   if (['type', 'name', 'function', 'toolSpec', 'cachePoint'].some((key) => key in item)) return [];
   // Gemini identifies each built-in tool by a key, which may sit beside the function declarations.

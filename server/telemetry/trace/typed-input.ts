@@ -22,7 +22,7 @@ import type { TraceNode } from './tree.js';
 
 const QUESTION_KEYS = [
   ...['question', 'user_input', 'userInput', 'user_message', 'userMessage', 'user_msg', 'user_query'],
-  ...['query', 'query_str', 'str_or_query_bundle', 'message', 'task', 'input', 'prompt'],
+  ...['query', 'query_str', 'str_or_query_bundle', 'message', 'messages', 'task', 'input', 'prompt'],
 ];
 const NESTING_KEYS = ['kwargs', 'inputs', 'input', 'request', 'query_bundle'];
 /** How much of a document must be in a prompt to show that the prompt was built from it. */

@@ -56,6 +56,8 @@ export interface ModelRequest {
   responseFormat?: ResponseFormat;
   /** Every other setting, with the names and nesting of `api`. Transport settings such as `stream` are not kept. */
   otherSettings?: JsonObject;
+  /** Earlier tool calls and their results are sent as plain text, in the way of smolagents. */
+  hasToolsAsText?: boolean;
   /** True if the system messages, tools or earlier messages have changed since the recorded signatures were made. */
   isEdited?: boolean;
 }
