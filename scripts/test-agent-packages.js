@@ -33,8 +33,25 @@ export const HTTP_AGENTS = {
   example: { pip: readFileSync(join(ROOT, 'docs/examples/shop/requirements.txt'), 'utf8').trim().replace(/\s+/g, ' ') },
 };
 
+/** Each is played by the file of its name in tests/recorder/python/players. */
+// prettier-ignore
+export const PYTHON_PLAYERS = {
+  'python-crewai': { pip: 'crewai==1.15.44 openinference-instrumentation-crewai==1.1.21 openinference-instrumentation-openai==0.1.81 opentelemetry-sdk==1.46.2 opentelemetry-exporter-otlp-proto-http==1.46.2' },
+  'python-google-adk': { pip: 'google-adk==2.17.1 opentelemetry-exporter-otlp-proto-http==1.45.2' },
+  'python-langfuse': { pip: 'langfuse==5.4.0 openai==3.76.1' },
+  'python-langgraph': { pip: 'langchain==1.7.1 langgraph==1.3.6 langchain-openai==1.8.11 openinference-instrumentation-langchain==0.1.90 opentelemetry-sdk==1.46.2 opentelemetry-exporter-otlp-proto-http==1.46.2' },
+  'python-llamaindex': { pip: 'llama-index-core==0.14.26 llama-index-llms-openai==0.9.1 openinference-instrumentation-llama-index==4.6.1 opentelemetry-sdk==1.46.2 opentelemetry-exporter-otlp-proto-http==1.46.2' },
+  'python-logfire': { pip: 'logfire==6.2.0 openai==3.76.1' },
+  'python-mlflow': { pip: 'mlflow==3.19.0 openai==3.76.1 opentelemetry-exporter-otlp-proto-http==1.46.2' },
+  'python-openai-agents': { pip: 'openai-agents==0.30.0 openinference-instrumentation-openai-agents==2.6.0 opentelemetry-sdk==1.46.2 opentelemetry-exporter-otlp-proto-http==1.46.2' },
+  'python-otel': { pip: 'openai==3.76.1 opentelemetry-instrumentation-genai-openai==1.3b0 opentelemetry-sdk==1.46.2 opentelemetry-exporter-otlp-proto-http==1.46.2' },
+  'python-pydantic-ai': { pip: 'pydantic-ai-slim[openai]==2.85.0 opentelemetry-sdk==1.46.2 opentelemetry-exporter-otlp-proto-http==1.46.2' },
+  'python-smolagents': { pip: 'smolagents[openai]==1.26.0 openinference-instrumentation-smolagents==0.1.43 opentelemetry-sdk==1.46.2 opentelemetry-exporter-otlp-proto-http==1.46.2' },
+  'python-strands': { pip: 'strands-agents[openai]==1.70.0 opentelemetry-exporter-otlp-proto-http==1.45.2' },
+};
+
 const UV = 'uv==0.14.0';
-/** Holds the Python packages that are not named above at the versions of this day. */
+/** Holds the packages that are not named above at the versions of this day. */
 const PUBLISHED_BEFORE = '2026-12-31T00:00:00Z';
 
 const caches = process.env.XDG_CACHE_HOME || join(homedir(), '.cache');
@@ -72,17 +89,26 @@ function installWithUv(folder, packages) {
 }
 
 function installWithNpm(folder, packages, optional) {
-  const quietly = ['--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error'];
+  const quietly = [
+    '--ignore-scripts',
+    '--no-audit',
+    '--no-fund',
+    '--loglevel=error',
+    `--before=${PUBLISHED_BEFORE}`,
+  ];
   npm(['install', '--prefix', folder, ...quietly, ...(optional ? [] : ['--omit=optional']), ...packages]);
 }
 
-export function installAgent(name) {
-  const agent = ACP_AGENTS[name] ?? HTTP_AGENTS[name];
-  installOnce(name, agent, (folder) => {
-    if (agent.pip) installWithUv(folder, agent.pip.split(' '));
-    else installWithNpm(folder, agent.npm.split(' '), agent.optional);
+/** Installs `{ pip }` or `{ npm }` in a folder of this name, and returns the folder. */
+export function installPackages(name, wanted) {
+  return installOnce(name, wanted, (folder) => {
+    if (wanted.pip) installWithUv(folder, wanted.pip.split(' '));
+    else installWithNpm(folder, wanted.npm.split(' '), wanted.optional);
   });
 }
+
+export const installAgent = (name) =>
+  installPackages(name, ACP_AGENTS[name] ?? HTTP_AGENTS[name] ?? PYTHON_PLAYERS[name]);
 
 /** Returns the path of Node 22 or later. */
 export function findNode22() {

@@ -3,6 +3,7 @@ import { startModelServer, type ModelServer } from '../support/model-server.js';
 import { runAt } from '../support/replay.js';
 import { compareRequests, isDeclared } from '../support/request-comparison/index.js';
 import { notRecorded } from '../support/request-comparison/not-recorded.js';
+import { endpointOf, readBody } from '../support/request-comparison/read-body.js';
 import { allSentRequests, loadSentRequests, type SentRequests } from '../support/sent-requests.js';
 import { startTestServer, type TestServer } from '../support/server.js';
 import { startRecordingProxy } from '../support/recording-proxy.js';
@@ -14,6 +15,7 @@ const PROVIDERS = {
   '/v1/chat/completions': { kind: 'openai', api: 'chat' },
   '/v1/responses': { kind: 'openai', api: 'responses' },
   '/v1/messages': { kind: 'anthropic' },
+  generateContent: { kind: 'google' },
 };
 
 let server: TestServer;
@@ -25,8 +27,7 @@ beforeAll(async () => {
   model = await startModelServer();
   proxy = await startRecordingProxy(model.url);
   server = await startTestServer();
-  for (const { path, body } of CAPTURES.flatMap((capture) => capture.telemetry)) {
-    const headers = { 'content-type': 'application/json' };
+  for (const { path, headers, body } of CAPTURES.flatMap((capture) => capture.telemetry)) {
     const response = await fetch(server.otlpUrl + path, { method: 'POST', headers, body });
     expect(response.status, await response.text()).toBe(200);
   }
@@ -41,9 +42,9 @@ afterAll(async () => {
 
 /** Plays a capture's session on a model that repeats the recorded replies, and compares each request that it gets. */
 async function replay({ sessionId, calls }: SentRequests, config: object) {
-  const models = [...new Set(calls.map((call) => call.body.model))];
+  const models = [...new Set(calls.map(({ path, body }) => readBody(path, body).model))];
   const provider = {
-    ...PROVIDERS[calls[0].path],
+    ...PROVIDERS[endpointOf(calls[0].path)],
     baseUrl: `${proxy.url}/v1`,
     apiKeyEnv: KEY_VARIABLE,
     models,
@@ -115,4 +116,21 @@ describe('the comparison', () => {
     );
     expect(await replay({ ...capture, calls }, { history: 'recorded' })).toEqual([]);
   });
+});
+
+it('writes the calls of an arm that leaves the recording as smolagents would, and takes its final answer', async () => {
+  const capture = loadSentRequests('python-smolagents', 'conversation');
+  const [lookUp, answer] = [capture.calls[1], capture.calls[2]];
+  const toolCalls = [{ ...answer.reply.toolCalls![0], input: { answer: 'Both are lost.' } }];
+  const calls = capture.calls
+    .with(1, { ...lookUp, reply: { ...lookUp.reply, text: 'Looking.' } })
+    .with(2, { ...answer, reply: { text: 'Found.', toolCalls } });
+  await replay({ ...capture, calls }, { history: 'own' });
+
+  const body = JSON.stringify(capture.calls[3].body)
+    .replace('Let me check both.', 'Looking.')
+    .replace(/(?=\\nCalling tools:\\n\[\{'id': 'answer_5')/, 'Found.')
+    .replace(/A-1 has shipped.*?📦/gu, 'Both are lost.');
+  const expected = { path: lookUp.path, body: JSON.parse(body) };
+  expect(compareRequests(expected, proxy.requests[3])).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { CAPTURES } from '../support/captures.js';
+import { CAPTURES, type Capture } from '../support/captures.js';
 import { startModelServer, type ModelServer } from '../support/model-server.js';
 import { allSentRequests } from '../support/sent-requests.js';
 import { startTestServer, type TestServer } from '../support/server.js';
@@ -27,8 +27,8 @@ afterAll(async () => {
   await remote.stop();
 });
 
-async function sendAll(requests: { path: string; headers?: Record<string, string>; body: any }[]) {
-  for (const { path, headers = { 'content-type': 'application/json' }, body } of requests)
+async function sendAll(requests: Capture['requests']) {
+  for (const { path, headers, body } of requests)
     expect((await fetch(server.otlpUrl + path, { method: 'POST', headers, body })).status).toBe(200);
 }
 

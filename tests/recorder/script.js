@@ -73,12 +73,17 @@ export const REPLIES = TURNS.flatMap((turn) => turn.replies).map((reply, index) 
   usage: { input: 200 + 37 * index, output: 11 + 3 * index, cached: index < 2 ? 0 : 128 },
 }));
 
+/** An order as Python prints it, which is what some frameworks send to the model. */
+const printed = (order) => JSON.stringify(order).replaceAll('"', "'").replace(/[:,]/g, '$& ');
+
 /** What a reader should make of the conversation, given what the library is known not to send. */
 export function expectedResults({
   lacksStreamedUsage = false,
   lacksCachedTokens = false,
   lacksImages = false,
   textSeparator = '\n',
+  answerTool,
+  printsResults = false,
 }) {
   const replies = [...REPLIES];
   const turns = TURNS.map((turn) => {
@@ -95,8 +100,9 @@ export function expectedResults({
         .map(({ name, input }) =>
           name === 'refund'
             ? { name, input, failure: REFUSAL }
-            : { name, input, output: ORDERS[input.order_id] },
-        ),
+            : { name, input, output: (printsResults ? printed : structuredClone)(ORDERS[input.order_id]) },
+        )
+        .concat(answerTool ? { name: answerTool, input: { answer: played.at(-1).text } } : []),
       modelCalls: played.length,
       inputTokens: isCounted ? sum('input') : null,
       outputTokens: isCounted ? sum('output') : null,

@@ -1,5 +1,4 @@
 /** What every player needs: an exporter, and a loop over the scenarios. */
-import { once } from 'node:events';
 import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { resourceFromAttributes } from '@opentelemetry/resources';
 import { BatchSpanProcessor, NodeTracerProvider } from '@opentelemetry/sdk-trace-node';
@@ -57,9 +56,9 @@ export const inSessionSpan = (provider, sessionId, playTurn) => (turn) =>
       playTurn(turn).finally(() => span.end()),
     );
 
-async function tellRecorder(message) {
-  process.send(message);
-  return (await once(process, 'message'))[0];
+async function tellRecorder(path, message) {
+  const request = { method: 'POST', body: JSON.stringify(message) };
+  return (await fetch(process.env.RECORDER_URL + path, request)).json();
 }
 
 /**
@@ -69,14 +68,14 @@ async function tellRecorder(message) {
 export async function play(createAgent, flush, { lacksResponses, ...about }) {
   for (const scenario of SCENARIOS) {
     if (scenario.usesResponses && lacksResponses) continue;
-    const { sessionId } = await tellRecorder({ type: 'begin', scenario: scenario.name });
+    const { sessionId } = await tellRecorder('/begin', { scenario: scenario.name, about });
     if (!sessionId) continue;
     const playTurn = createAgent(scenario, sessionId);
     for (const turn of scenario.turns) {
       await playTurn(turn);
       await flush();
     }
-    await tellRecorder({ type: 'end', about });
+    await tellRecorder('/end', {});
   }
   process.exit(0);
 }

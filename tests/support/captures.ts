@@ -35,14 +35,18 @@ export const decodeRequest = ({ path, headers, body }: Capture['requests'][numbe
 export function expectToMatch(session: Session, { name, expected }: Capture) {
   if (expected.sessionId !== null) expect(session.sessionId).toBe(expected.sessionId);
   expect(session.inferred).toBe(expected.sessionId === null);
-  expect(session).toMatchObject({ model: expected.model, systemPrompt: expected.systemPrompt });
+  const { model, systemPrompt, wrapsSystemPrompt } = expected;
+  expect(session).toMatchObject({
+    model,
+    systemPrompt: wrapsSystemPrompt ? expect.stringContaining(systemPrompt) : systemPrompt,
+  });
   if (name.startsWith('hard')) expectScriptedTurns(session, expected);
   else expectTotals(session, expected);
 }
 
 /** Checks a capture that `tests/recorder` made, whose expected values are given turn by turn. */
 function expectScriptedTurns(session: Session, expected: any) {
-  expect(session.parameters.temperature).toBe(0.2);
+  expect(session.parameters.temperature).toBe(expected.lacksTemperature ? undefined : 0.2);
   const parts = session.turns.flatMap((turn) => turn.agentMessages).flatMap((message) => message.parts);
   expect(parts.filter((part) => part.type === 'unknown')).toEqual([]);
   const turns = session.turns.map(({ agentMessages, toolCalls, modelCalls, metrics, ...turn }) => ({
@@ -58,13 +62,21 @@ function expectScriptedTurns(session: Session, expected: any) {
   const toolCall = ({ failure, ...call }: any) => ({
     ...call,
     error: null,
-    ...(failure && { [expected.lacksToolFailures ? 'output' : 'error']: expect.stringContaining(failure) }),
+    ...(failure && failureOf(failure)),
   });
+  /** A library may record a failure only as the tool's result, or beside it without its message. */
+  function failureOf(message: string) {
+    const told = expect.stringContaining(message);
+    if (!expected.masksToolErrors) return { [expected.lacksToolFailures ? 'output' : 'error']: told };
+    return { error: expect.any(String), output: expect.toBeOneOf([told, { error: message }]) };
+  }
+  const anyPng = () => ({ url: expect.stringMatching(/^data:image\/png;base64,iVBOR/) });
   expect(turns).toMatchObject(
     expected.turns.map((turn: any) => ({
       ...turn,
       cachedInputTokens: turn.cachedInputTokens ?? 0,
       toolCalls: turn.toolCalls.map(toolCall),
+      ...(expected.encodesImages && { userImages: turn.userImages.map(anyPng) }),
       error: null,
     })),
   );

@@ -11,13 +11,16 @@ export function gate() {
 
 /** An HTTP server on loopback that hands `handle` each request with its body. `stop` cuts every connection. */
 export async function startLoopback(
-  handle: (request: IncomingMessage, response: ServerResponse, body: string) => unknown,
+  handle: (request: IncomingMessage, response: ServerResponse, body: string, bytes: Buffer) => unknown,
   port = 0,
 ) {
   const server = createServer(async (request, response) => {
     const chunks: Buffer[] = [];
     request.on('data', (chunk) => chunks.push(chunk));
-    request.on('end', () => handle(request, response, Buffer.concat(chunks).toString()));
+    request.on('end', () => {
+      const bytes = Buffer.concat(chunks);
+      handle(request, response, bytes.toString(), bytes);
+    });
   });
   await once(server.listen(port, '127.0.0.1'), 'listening');
   const address = server.address() as AddressInfo;

@@ -192,10 +192,10 @@ export async function startModelServer(
     if (request.api === 'responses' && request.body.store !== false)
       for (const item of outputOf(answer)) items.set(item.id, item);
     if (!request.stream) {
-      const whole = stringifyJson(wire.whole(model, answer));
+      const whole = stringifyJson(wire.whole(model, answer, request.body));
       return response.writeHead(200, { 'content-type': 'application/json' }).end(whole);
     }
-    const { head, tail } = wire.events(model, answer);
+    const { head, tail } = wire.events(model, answer, request.body);
     const joined = (events: (string | Buffer)[]) => Buffer.concat(events.map((event) => Buffer.from(event)));
     beginStream().flushHeaders();
     await new Promise((written) => response.write(joined(head), written));

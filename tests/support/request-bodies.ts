@@ -1,6 +1,8 @@
 /** Writes a recorded request in a provider's format, without fitting it, to compare it with what was sent. */
+import { withToolsAsText } from '../../server/providers/fitting/tools-as-text.js';
 import { stringifyJson } from '../../src/lib/domain/json.js';
 import type { ModelRequest } from '../../src/lib/protocol/request.js';
+import { endpointOf } from './request-comparison/read-body.js';
 
 const textOf = (part: any, value: unknown) =>
   part.exactText ?? (typeof value === 'string' ? value : stringifyJson(value));
@@ -50,6 +52,8 @@ function chatBody({ messages, tools, parameters, toolChoice, responseFormat, ...
 }
 
 function responsesBody({ messages, tools, builtInTools = [], parameters, toolChoice, ...request }: any) {
+  const content = ({ type, text, url, detail }: any) =>
+    type === 'text' ? { type: 'input_text', text } : { type: 'input_image', image_url: url, detail };
   const item = (message: any) => (part: any) =>
     ({
       text: { role: roleOf(message), content: part.text },
@@ -62,9 +66,13 @@ function responsesBody({ messages, tools, builtInTools = [], parameters, toolCho
       tool_result: { type: 'function_call_output', call_id: part.id, output: textOf(part, part.output) },
     })[part.type];
   return {
-    input: messages.flatMap((message: any) => message.parts.map(item(message))),
+    input: messages.flatMap((message: any) =>
+      message.role === 'user'
+        ? { role: 'user', content: message.parts.map(content) }
+        : message.parts.map(item(message)),
+    ),
     tools: [...tools.map((tool: any) => ({ type: 'function', ...definitionOf(tool) })), ...builtInTools],
-    tool_choice: toolChoice,
+    tool_choice: toolChoice?.tool ? { type: 'function', name: toolChoice.tool } : toolChoice,
     parallel_tool_calls: request.parallelToolCalls,
     max_output_tokens: parameters.maxOutputTokens,
   };
@@ -123,7 +131,30 @@ function anthropicBody({ messages, tools, builtInTools = [], parameters, toolCho
   };
 }
 
+function geminiBody({ messages, tools, parameters }: any) {
+  const part = (part: any) => ({
+    ...{
+      text: { text: part.text },
+      image: { inlineData: { mimeType: part.mediaType, data: part.url?.split(',')[1] } },
+      file: { inlineData: { mimeType: part.mediaType, data: part.url?.split(',')[1] ?? '' } },
+      tool_call: { functionCall: { name: part.name, args: part.input } },
+      tool_result: { functionResponse: { name: part.name, response: part.output } },
+    }[part.type],
+    thoughtSignature: part.signature,
+  });
+  const roles = { system: 'system', assistant: 'model' };
+  return {
+    contents: messages.map(({ role, parts }: any) => ({
+      role: roles[role] ?? 'user',
+      parts: parts.map(part),
+    })),
+    tools: [{ functionDeclarations: tools }],
+    generationConfig: parameters,
+  };
+}
+
 export const WIRES = {
+  generateContent: { api: 'google', write: geminiBody },
   '/v1/chat/completions': { api: 'openai-chat', write: chatBody },
   '/v1/responses': { api: 'openai-responses', write: responsesBody },
   '/v1/messages': { api: 'anthropic', write: anthropicBody },
@@ -131,6 +162,11 @@ export const WIRES = {
 
 export function bodyOf(path: string, model: string | null, request: ModelRequest) {
   const { temperature, topP } = request.parameters;
-  const body = { model, temperature, top_p: topP, ...WIRES[path].write(request), ...request.otherSettings };
+  const { api, write } = WIRES[endpointOf(path)];
+  const body = {
+    ...(api !== 'google' && { model, temperature, top_p: topP }),
+    ...write(withToolsAsText(request)),
+    ...request.otherSettings,
+  };
   return JSON.parse(JSON.stringify(body));
 }

@@ -14,13 +14,23 @@ export interface SentCall {
   reply: ModelReply;
 }
 
+interface StoredExport {
+  path: string;
+  body?: string;
+  protobuf?: string;
+}
+
 /** One scenario as one library played it, written by `tests/recorder`. */
 export function loadSentRequests(library: string, scenario: string) {
   const read = (file: string) =>
     JSON.parse(gunzipSync(readFileSync(join(SENT_REQUESTS, library, scenario, file))).toString());
   const { sessionId, calls } = read('calls.json.gz') as { sessionId: string; calls: SentCall[] };
-  /** The library's OTLP/JSON exports, in order. */
-  const telemetry = read('telemetry.json.gz') as { path: string; body: string }[];
+  /** The library's OTLP exports, in order. JSON is stored as text, and protobuf in base64. */
+  const telemetry = (read('telemetry.json.gz') as StoredExport[]).map(({ path, body, protobuf }) => ({
+    path,
+    headers: { 'content-type': protobuf ? 'application/x-protobuf' : 'application/json' },
+    body: protobuf ? Buffer.from(protobuf, 'base64') : Buffer.from(body!),
+  }));
   return { name: `${library}/${scenario}`, library, scenario, sessionId, calls, telemetry };
 }
 

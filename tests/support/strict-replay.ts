@@ -27,6 +27,8 @@ function repliesOf({ agentMessages }: any): ModelReply[] {
       toolCalls: partsOf(message, 'tool_call').map(({ name, input }) => ({ name, input })),
     }))
     .filter(({ text, toolCalls }: any) => text || toolCalls.length > 0);
+  // An answer that smolagents gave through its tool is repeated as a message, which no model call made.
+  if (replies.at(-2)?.toolCalls.at(-1)?.name === 'final_answer') replies.pop();
   return replies.length > 0 ? replies : [{ text: 'Done.' }];
 }
 

@@ -17,8 +17,9 @@ function* leaves(value: any, path: string[] = []): Generator<string[]> {
   for (const key of Object.keys(value)) yield* leaves(value[key], [...path, key]);
 }
 
-/** Stream flags, and the marks that an API's own answers leave on the history. */
-const MEANINGLESS = /^stream|eager_input_streaming|tool_calls\.\d+\.index$|^input\.\d+\.(id|status)$/;
+/** Stream flags, the marks that an API's own answers leave on the history, and the role of Gemini's system prompt. */
+const MEANINGLESS =
+  /^stream|eager_input_streaming|tool_calls\.\d+\.index$|^input\.\d+\.(id|status)$|^systemInstruction\.role$/;
 const SUBJECTS = [
   'system',
   'messages',

@@ -67,7 +67,7 @@ export const openai: Wire = {
     const message = { role: 'assistant', content: answer.text, ...reasoning, ...calls };
     const choices = [{ index: 0, message, finish_reason: finishReason(answer) }];
     return {
-      id: randomUUID(),
+      id: `chatcmpl-${randomUUID()}`,
       object: 'chat.completion',
       created: 1,
       model,
@@ -77,7 +77,7 @@ export const openai: Wire = {
   },
 
   events(model, answer) {
-    const id = randomUUID();
+    const id = `chatcmpl-${randomUUID()}`;
     const event = (fields: object) =>
       `data: ${stringifyJson({ id, object: 'chat.completion.chunk', created: 1, model, ...fields })}\n\n`;
     const delta = (delta: object, finish_reason: string | null = null) =>

@@ -58,7 +58,25 @@ export function outputOf({ id: answerId, reasoning, signature, text, toolCalls, 
   ].filter(Boolean);
 }
 
-const responseOf = (model: string, answer: Answer) => ({
+/** A response repeats these settings of its request, or gives their defaults. Some libraries record only this. */
+const REPEATED = {
+  instructions: null,
+  max_output_tokens: null,
+  metadata: {},
+  parallel_tool_calls: true,
+  previous_response_id: null,
+  reasoning: { effort: null, summary: null },
+  store: true,
+  temperature: 1,
+  text: { format: { type: 'text' } },
+  tool_choice: 'auto',
+  tools: [],
+  top_p: 1,
+  truncation: 'disabled',
+};
+
+const responseOf = (model: string, answer: Answer, body: any = {}) => ({
+  ...Object.fromEntries(Object.entries(REPEATED).map(([key, value]) => [key, body[key] ?? value])),
   id: `resp_${answer.id}`,
   object: 'response',
   created_at: 1,
@@ -128,8 +146,8 @@ export const responses: Wire = {
 
   whole: responseOf,
 
-  events(model, answer) {
-    const response = responseOf(model, answer);
+  events(model, answer, body) {
+    const response = responseOf(model, answer, body);
     const begun = { ...response, status: 'in_progress', incomplete_details: null, output: [], usage: null };
     const items = response.output.map(eventsOfItem);
     const firstCall = items.length - answer.toolCalls.length;

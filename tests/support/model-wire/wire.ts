@@ -60,11 +60,11 @@ export interface Failure {
 /** Reads requests and writes answers in one provider's format. */
 export interface Wire<Event = string> {
   read(path: string, body: any): SeenConversation;
-  whole(model: string, answer: Answer): object;
+  whole(model: string, answer: Answer, body?: any): object;
   /** Server-sent events unless stated. */
   streamType?: string;
   /** The events up to the end of the text, and the rest. */
-  events(model: string, answer: Answer): { head: Event[]; tail: Event[] };
+  events(model: string, answer: Answer, body?: any): { head: Event[]; tail: Event[] };
   error(failure: Failure): { body: object; headers?: Record<string, string> };
   /** The failure inside a stream that began with status 200. */
   errorEvent(failure: Failure): Event;

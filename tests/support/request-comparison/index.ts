@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { readBody, type Message, type Part } from './read-body.js';
+import { endpointOf, readBody, type Message, type Part } from './read-body.js';
 
 export interface WireRequest {
   path: string;
@@ -75,6 +75,9 @@ const NAMED_AS: Record<string, RegExp> = {
 const subjectsCovering = (aspect: string) =>
   SUBJECTS[aspect] ?? (aspect in PARAMETERS ? [PARAMETERS[aspect], 'parameters'] : [aspect, 'otherSettings']);
 
+/** What a replay sends in place of an attachment that has no bytes. It counts among the parts, not as the text. */
+const MISSING_ATTACHMENT = /\[An? (?:file|image) that was not recorded\]/g;
+
 const isSystem = ({ role }: Message) => role === 'system' || role === 'developer';
 const isToolPart = ({ type }: Part) => type === 'call' || type === 'result';
 const textsOf = ({ parts }: Message) => parts.flatMap((part) => (part.type === 'text' ? [part.text!] : []));
@@ -100,8 +103,8 @@ function systemText(messages: Message[]) {
 
 /** Splits a request into aspects, so that a declared difference in one cannot hide a difference in another. */
 function aspectsOf({ path, body }: WireRequest): Record<string, unknown> {
-  const api = path.split('?')[0];
-  const { model, messages, tools, builtInTools, settings } = readBody(api, body);
+  const api = endpointOf(path);
+  const { model, messages, tools, builtInTools, settings } = readBody(path, body);
   const system = messages.filter(isSystem);
   const others = messages.filter((message) => !isSystem(message));
   /** What `pick` finds in the parts, each with the number of its message. */
@@ -119,7 +122,7 @@ function aspectsOf({ path, body }: WireRequest): Record<string, unknown> {
     'system role': /^(gpt-5|o\d)/.test(model) ? [] : [...new Set(system.map(({ role }) => role))],
     'message text': others.map((message) => ({
       role: message.role,
-      text: textsOf(message).join(''),
+      text: textsOf(message).join('').replace(MISSING_ATTACHMENT, ''),
       tools: message.parts
         .filter(isToolPart)
         .map(({ type, id, name, text }) => [type, id, name, parsed(text!)]),

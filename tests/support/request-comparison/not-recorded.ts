@@ -8,6 +8,7 @@ const ANTHROPIC_SETTINGS = [
   'built-in tools',
 ];
 const RESPONSES_SETTINGS = ['store', 'truncation'];
+const SAMPLING = ['top_p', 'seed', 'stop', 'max_completion_tokens', 'frequency_penalty'];
 const NO_INSTRUCTIONS = ['system text', 'system blocks', 'system role'];
 
 /**
@@ -65,6 +66,41 @@ const NOT_RECORDED: Record<string, Record<string, string[]>> = {
     // It leaves out developer messages.
     thinking: [...OPENAI_REASONING, ...NO_INSTRUCTIONS],
     responses: [...RESPONSES_SETTINGS, 'strict tools', 'built-in tools'],
+  },
+  'python-crewai': {},
+  'python-google-adk': {
+    // The signatures of tool calls count as reasoning.
+    all: ['temperature', 'reasoning blocks'],
+    conversation: ['attachments', 'message parts'],
+    settings: ['seed', 'stop_sequences'],
+  },
+  'python-langfuse': {
+    settings: [...OPENAI_SETTINGS, 'tool_choice', 'stop'],
+    responses: RESPONSES_SETTINGS,
+  },
+  'python-langgraph': { all: ['JSON spelling'] },
+  'python-llamaindex': { all: ['temperature'], settings: SAMPLING },
+  'python-logfire': {
+    'structured-output': ['response_format'],
+    settings: [...OPENAI_SETTINGS, 'tool_choice'],
+    thinking: OPENAI_REASONING,
+    responses: RESPONSES_SETTINGS,
+  },
+  'python-mlflow': {},
+  'python-openai-agents': {},
+  'python-otel': {
+    attachment: ['attachments'],
+    'structured-output': ['response_format'],
+    settings: [...OPENAI_SETTINGS, 'tool_choice', 'strict tools'],
+    thinking: OPENAI_REASONING,
+    responses: [...RESPONSES_SETTINGS, 'strict tools'],
+  },
+  'python-pydantic-ai': { settings: ['stop', 'parallel_tool_calls'] },
+  'python-smolagents': {},
+  'python-strands': {
+    all: ['temperature', 'JSON spelling'],
+    conversation: ['attachments', 'message parts'],
+    settings: SAMPLING,
   },
   'vercel-ai-6': {
     'structured-output': ['response_format'],

@@ -206,6 +206,65 @@ function readAnthropic({
   };
 }
 
+function geminiPart({
+  text,
+  functionCall: call,
+  functionResponse: result,
+  thoughtSignature,
+  ...rest
+}: any): Part[] {
+  const signature: Part[] = thoughtSignature ? [{ type: 'reasoning', rest: { thoughtSignature } }] : [];
+  if (call)
+    return [
+      ...signature,
+      { type: 'call', id: call.id, name: call.name, text: JSON.stringify(call.args), rest },
+    ];
+  if (result)
+    return [
+      { type: 'result', id: result.id, name: result.name, text: JSON.stringify(result.response), rest },
+    ];
+  if (text !== undefined) return [...signature, ...(text ? [{ type: 'text' as const, text, rest }] : [])];
+  // Google takes both spellings of a key, and both alphabets of base64.
+  const { data, mimeType, mime_type } = rest.inlineData;
+  const bytes = data.replaceAll('-', '+').replaceAll('_', '/');
+  return [{ type: 'attachment', rest: { bytes, mimeType: mimeType ?? mime_type } }];
+}
+
+function readGemini(
+  model: string,
+  { systemInstruction, contents, tools = [], generationConfig, toolConfig, ...rest }: any,
+): Body {
+  const system = systemInstruction ? [{ ...systemInstruction, role: 'system' }] : [];
+  const declared = ({ parameters, parametersJsonSchema, parameters_json_schema, ...tool }: any) =>
+    given({ ...tool, parameters: parameters ?? parametersJsonSchema ?? parameters_json_schema });
+  const { topP, maxOutputTokens, stopSequences, ...config } = generationConfig ?? {};
+  const named = {
+    top_p: topP,
+    max_output_tokens: maxOutputTokens,
+    stop_sequences: stopSequences,
+    tool_choice: toolConfig,
+  };
+  return {
+    model,
+    messages: [...system, ...contents].map(({ role, parts, ...rest }) => ({
+      role,
+      parts: parts.flatMap(geminiPart),
+      rest,
+    })),
+    tools: tools.flatMap((tool: any) => tool.functionDeclarations ?? []).map(declared),
+    builtInTools: tools.filter((tool: any) => !tool.functionDeclarations),
+    settings: given(
+      { ...rest, ...config, ...named },
+      { tool_choice: { functionCallingConfig: { mode: 'AUTO' } } },
+    ),
+  };
+}
+
+const GEMINI_PATH = /\/models\/(.+):\w*generateContent/i;
+
+/** The path without what varies within one API. Gemini's names the model, and says whether to stream. */
+export const endpointOf = (path: string) => (GEMINI_PATH.test(path) ? 'generateContent' : path.split('?')[0]);
+
 const READERS = {
   '/v1/chat/completions': readChat,
   '/v1/responses': readResponses,
@@ -213,6 +272,8 @@ const READERS = {
 };
 
 export function readBody(path: string, body: object): Body {
-  if (!(path in READERS)) throw new Error(`Cannot read a request to ${path}`);
-  return READERS[path](body);
+  const endpoint = endpointOf(path);
+  if (endpoint === 'generateContent') return readGemini(GEMINI_PATH.exec(path)![1], body);
+  if (!(endpoint in READERS)) throw new Error(`Cannot read a request to ${path}`);
+  return READERS[endpoint](body);
 }

@@ -1,15 +1,14 @@
 import { describe, expect, test } from 'vitest';
-import { decodePayload } from '../../../server/ingest/otlp/decode/index.js';
-import { readRecordedCalls } from '../../support/read-sessions.js';
+import { readParts } from '../../../server/telemetry/content/parts.js';
+import { decodeRequest } from '../../support/captures.js';
+import { readRecordedCalls, readSession } from '../../support/read-sessions.js';
 import { bodyOf, WIRES } from '../../support/request-bodies.js';
 import { compareRequests } from '../../support/request-comparison/index.js';
+import { endpointOf } from '../../support/request-comparison/read-body.js';
 import { allSentRequests, loadSentRequests, type SentRequests } from '../../support/sent-requests.js';
 
 function callsOf({ telemetry }: SentRequests) {
-  const batches = telemetry.map(({ path, body }) => {
-    const signal = path.endsWith('logs') ? 'logs' : 'traces';
-    return decodePayload({ signal, encoding: 'json', gzip: false, body: Buffer.from(body) }).batch;
-  });
+  const batches = telemetry.map(decodeRequest);
   return readRecordedCalls({
     spans: batches.flatMap(({ spans }) => spans),
     logs: batches.flatMap(({ logs }) => logs),
@@ -24,7 +23,7 @@ const EXPLANATIONS: Record<string, RegExp> = {
   // These are listed by the number of their message, which a missing system message shifts.
   'other message fields': /system prompt/,
   'message parts': /images or files/,
-  attachments: /image|file/,
+  attachments: /image|file|attachment/,
   'JSON spelling': /spacing|keys of a tool/,
   'tool error flags': /marked as errors/,
   'reasoning blocks': /signatures/,
@@ -36,6 +35,8 @@ const EXPLANATIONS: Record<string, RegExp> = {
   parallel_tool_calls: /parallel tool calls/,
   response_format: /response format|fit a schema/,
   temperature: /temperature/,
+  top_p: /sampling parameter/,
+  frequency_penalty: /sampling parameter/,
   seed: /seed/,
   stop: /stop sequences/,
   stop_sequences: /stop sequences/,
@@ -57,11 +58,18 @@ const EXPLANATIONS: Record<string, RegExp> = {
  */
 const DROPPED_BY_THE_SDK = { 'vercel-ai-7/history': ['temperature'] };
 
+/** Nothing in the telemetry of these tells one API from another. */
+const API_NOT_SHOWN = /^python-(strands|llamaindex|langfuse\/structured-output)/;
+
 describe.each(allSentRequests())('$name', (capture) => {
   test('each request is the one that the SDK sent, or a gap says how it differs', () => {
     const calls = callsOf(capture);
     expect(calls.map(({ turn, inConversation, request }) => [turn, inConversation, request?.api])).toEqual(
-      capture.calls.map(({ turn, path }) => [turn, true, WIRES[path].api]),
+      capture.calls.map(({ turn, path }) => [
+        turn,
+        true,
+        API_NOT_SHOWN.test(capture.name) ? null : WIRES[endpointOf(path)].api,
+      ]),
     );
     const unexplained = calls.flatMap(({ model, request, gaps }, index) => {
       const sent = capture.calls[index];
@@ -87,4 +95,16 @@ test("Mastra's bare name of a built-in tool is not taken for a function", () => 
   const [{ request, gaps }] = callsOf(loadSentRequests('mastra', 'responses'));
   expect(request!.tools.map(({ name }) => name)).toEqual(['get_order', 'refund']);
   expect(gaps).toContainEqual(expect.objectContaining({ subject: 'builtInTools' }));
+});
+
+test('an image that MLflow moved to its own store is missing, and is not taken for an address', () => {
+  const image_url = { url: 'mlflow-attachment://c6460567?content_type=image%2Fpng&size=70' };
+  expect(readParts([{ type: 'image_url', image_url }])).toMatchObject([{ type: 'file', url: null }]);
+});
+
+test('Strands times the first token in milliseconds', () => {
+  const batches = loadSentRequests('python-strands', 'settings').telemetry.map(decodeRequest);
+  const { metrics } = readSession(batches.flatMap(({ spans }) => spans)).turns[1]!;
+  expect(metrics.timeToFirstTokenMs).toBeGreaterThan(0);
+  expect(metrics.timeToFirstTokenMs).toBeLessThanOrEqual(metrics.durationMs!);
 });
