@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { expect, type Page } from '@playwright/test';
+import { GUIDE_GROUPS } from '../../src/lib/features/connect/setup-guides.js';
 import { expectAccessibleInBothThemes, test } from '../support/explorer-test.js';
 import { gate } from '../support/loopback.js';
 import { jsonLines, otlpSpan, send, traceRequest } from '../support/otlp.js';
@@ -60,13 +61,17 @@ test('the copied command sends the first span, and refused requests are explaine
 
 test("every library's set-up names this server, and has an address of its own", async ({ page, server }) => {
   await page.goto(`${server.url}/connect`);
-  await expect(page.getByRole('tab')).toHaveCount(9);
-  for (const tab of await page.getByRole('tab').all()) {
-    await tab.click();
-    await expect(page.getByRole('tabpanel', { name: await tab.innerText() })).toContainText(server.otlpUrl);
+  const libraries = page.getByRole('tablist', { name: 'Your instrumentation' }).getByRole('tab');
+  for (const { label, guides } of GUIDE_GROUPS) {
+    await page.getByRole('tab', { name: label }).click();
+    await expect(libraries).toHaveText(guides.map((guide) => guide.label));
+    for (const tab of await libraries.all()) {
+      await tab.click();
+      await expect(page.getByRole('tabpanel', { name: await tab.innerText() })).toContainText(server.otlpUrl);
+    }
   }
   await page.reload();
-  await expect(page.getByRole('tab', { selected: true })).toHaveText('Collector');
+  await expect(page.getByRole('tab', { selected: true })).toHaveText(['JavaScript', 'Langfuse']);
 });
 
 test('files dropped on any page are imported, each with its own outcome', async ({ page, server }) => {

@@ -5,13 +5,11 @@
   import { links } from '$lib/client/links.js';
   import CodeBlock from '$lib/ui/CodeBlock.svelte';
   import Tabs from '$lib/ui/Tabs.svelte';
-  import { SETUP_GUIDES, type OtlpEndpoint } from './setup-guides.js';
+  import { findGuide, GUIDE_GROUPS, type OtlpEndpoint } from './setup-guides.js';
 
   let { endpoint }: { endpoint: OtlpEndpoint } = $props();
 
-  const guide = $derived(
-    SETUP_GUIDES.find(({ value }) => value === page.url.searchParams.get('with')) ?? SETUP_GUIDES[0],
-  );
+  const { group, guide } = $derived(findGuide(page.url.searchParams.get('with')));
 
   const choose = (value: string) =>
     goto(withQuery(links.connect(), { with: value }), {
@@ -19,9 +17,15 @@
       keepFocus: true,
       noScroll: true,
     });
+
+  const chooseGroup = (name: string) =>
+    choose(GUIDE_GROUPS.find(({ value }) => value === name)!.guides[0]!.value);
 </script>
 
-<Tabs label="Your instrumentation" options={SETUP_GUIDES} value={guide.value} onchange={choose} />
+<Tabs label="Your language" options={GUIDE_GROUPS} value={group.value} onchange={chooseGroup} />
+<div class="libraries">
+  <Tabs label="Your instrumentation" options={group.guides} value={guide.value} onchange={choose} />
+</div>
 <div role="tabpanel" aria-label={guide.label}>
   <ol>
     {#each guide.steps(endpoint) as step, index (step.code)}
@@ -32,9 +36,19 @@
       </li>
     {/each}
   </ol>
+  {#if group.note}<p class="note small">{group.note}</p>{/if}
 </div>
 
 <style>
+  .libraries :global([role='tablist']) {
+    flex-wrap: wrap;
+    row-gap: 0;
+    margin-top: var(--space-2);
+  }
+  .note {
+    margin-top: var(--space-4);
+    color: var(--text-2);
+  }
   ol {
     display: grid;
     grid-template-columns: minmax(0, 1fr);
