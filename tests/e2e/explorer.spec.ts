@@ -125,9 +125,19 @@ test('a selection outlasts Back and a reload, and loses only the sessions that a
   await server.api.delete('/api/session?sessionId=Two');
   await expect(selection).toContainText('1 selected');
   await expect(page.getByRole('checkbox', { name: 'Select Three' })).toBeChecked();
+});
 
+test('a refused value is named in plain words', async ({ page, server }) => {
   await page.goto(`${server.url}/?minCost=cheap`);
   await expect(page.getByRole('alert')).toContainText('The filter minCost must be a number.');
+  await page.goto(`${server.url}/settings`);
+  await page.getByRole('button', { name: 'Add price' }).click();
+  const dialog = page.getByRole('dialog');
+  await dialog.getByLabel('Input', { exact: true }).fill('1');
+  await dialog.getByLabel('Output', { exact: true }).fill('1');
+  await dialog.getByLabel('Model').fill(' ');
+  await dialog.getByLabel('Model').press('Enter');
+  await expect(dialog.getByRole('alert')).toContainText('Model must not be empty.');
   await expect(server.api.get('/api/session-metrics/')).rejects.toThrow(
     'The session id in the address is blank.',
   );
