@@ -1,6 +1,7 @@
-// Takes the pictures of docs/walkthrough.md by following its steps in the demo: node --import tsx scripts/screenshot.js
+// Takes the pictures of docs/walkthrough.md by following its steps in the demo, and saves the dataset that they make
+// in docs/examples: node --import tsx scripts/screenshot.js
 import { spawnSync } from 'node:child_process';
-import { rmSync, statSync } from 'node:fs';
+import { copyFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { chromium } from '@playwright/test';
 import { LAX_RULE, STRICT_RULE } from '../server/example/prompt.js';
@@ -8,6 +9,7 @@ import { logIn, newPerson } from '../tests/support/browser.js';
 import { BUILT, startProcess } from '../tests/support/process.js';
 import { runPageOn } from '../tests/support/run-page.js';
 import { scratchFolder } from '../tests/support/server.js';
+import { makeDataset, runGates, tryThreePrompts } from '../tests/support/walkthrough.js';
 import { findChromium } from './chromium.js';
 import { build, ROOT } from './setup.js';
 
@@ -140,15 +142,24 @@ async function vote(owner) {
   await owner.page.getByRole('link', { name: 'Open the run' }).click();
 }
 
-async function runExperiment({ page, button }) {
-  await button('More about this run').click();
-  await page.getByRole('menuitem', { name: 'Open the original session' }).click();
-  await page.getByRole('link', { name: /^Experiment on/ }).click();
-  await page.getByText(/Likely cost/).waitFor();
-  await button('Start the experiment').click();
-  await button('Report').waitFor({ timeout: 300_000 });
-  await page.getByRole('region', { name: 'By session' }).locator('canvas').waitFor();
-  await takePicture(page, 'experiment', centred(1280, 96, 778));
+/** The parts of the window that the pictures of whole pages keep. */
+const CLIPS = {
+  feedback: centred(1280, 52, 700),
+  dataset: centred(1280, 52, 760),
+  experiment: centred(1280, 96, 900),
+};
+
+async function followFeedbackToGate({ page }, dataDir) {
+  const show = async (name, part) => {
+    await part?.scrollIntoViewIfNeeded();
+    await page.mouse.move(0, 0);
+    await takePicture(page, name, part ? await part.boundingBox() : CLIPS[name]);
+  };
+  await makeDataset(page, show);
+  await tryThreePrompts(page, show);
+  const { file, before, after } = await runGates(page, dataDir, show);
+  copyFileSync(file, join(ROOT, 'docs/examples/refunds.jsonl'));
+  console.log(before.stdout, before.stderr, after.stderr);
 }
 
 async function decide(owner) {
@@ -157,7 +168,7 @@ async function decide(owner) {
   await button('Write the decision').click();
   await page.getByRole('textbox', { name: 'Decision' }).click();
   await page.keyboard.type(
-    'Ship the new prompt. It checks the refund policy first, and the experiment found it better on similar sessions.',
+    'The new prompt checks the refund policy first. Ship it, if it still gives the refunds that are due.',
   );
   await page.getByText('Saved', { exact: true }).waitFor();
   await takePicture(page, 'decision', centred(1440, 46, 600));
@@ -175,12 +186,11 @@ try {
   await findSession(owner);
   await createRun(owner);
   await playRun(owner);
-  const runUrl = owner.page.url();
   await discuss(owner);
   await vote(owner);
-  await runExperiment(owner);
-  await owner.page.goto(runUrl);
   await decide(owner);
+  await owner.page.keyboard.press('Escape');
+  await followFeedbackToGate(owner, dataDir);
 } finally {
   await browser.close();
   await server.kill();
