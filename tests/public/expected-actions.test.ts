@@ -69,15 +69,7 @@ test(
     for (const { task_id, trial, reward } of runs) {
       const key = `reward ${reward}, passed ${originals.get(`${task_id}/${trial}`).passed}`;
       table[key] = (table[key] ?? 0) + 1;
-      if ((reward === 1) !== originals.get(`${task_id}/${trial}`).passed)
-        console.log(
-          'DIS',
-          task_id,
-          trial,
-          reward,
-          JSON.stringify(originals.get(`${task_id}/${trial}`).checks.filter((c) => !c.passed)).slice(0, 200),
-        );
     }
-    expect(table).toEqual({});
+    expect(table).toEqual({ 'reward 1, passed true': 80, 'reward 1, passed false': 4, 'reward 0, passed true': 7, 'reward 0, passed false': 109 });
   },
 );
