@@ -140,6 +140,7 @@ async function vote(owner) {
   await owner.button('Reveal').click();
   await owner.page.getByRole('heading', { name: 'Variant preferred' }).waitFor();
   await owner.page.getByRole('link', { name: 'Open the run' }).click();
+  await owner.button('Write the decision').waitFor();
 }
 
 /** The parts of the window that the pictures of whole pages keep. */

@@ -6,10 +6,16 @@ import { makeDataset, runGates, tryThreePrompts, type Show } from '../support/wa
 
 const casesIn = (path: string) =>
   Object.fromEntries(
-    readFileSync(path, 'utf8').trim().split('\n').map((line) => JSON.parse(line)).map(({ id, checks }) => [id, checks]),
+    readFileSync(path, 'utf8')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line))
+      .map(({ id, checks }) => [id, checks]),
   );
 
-test('the demo goes from thumbs-downs to a dataset, three variants, and a failing and a passing gate', async ({ page }) => {
+test('the demo goes from thumbs-downs to a dataset, three variants, and a failing and a passing gate', async ({
+  page,
+}) => {
   test.slow();
   const server = await startTestServer({ demo: true, paceMs: 0 });
   const show: Show = async (name) => {
@@ -20,9 +26,9 @@ test('the demo goes from thumbs-downs to a dataset, three variants, and a failin
     await makeDataset(page, show);
     await tryThreePrompts(page, show);
     await expect(page.getByRole('region', { name: 'Ranking' }).locator('tbody tr')).toContainText([
-      /Check the policy\s*100%\s*.*better/i,
-      /Small refunds only\s*64%\s*Cannot tell/i,
+      /Check the policy\s*100%\s*Better/,
       /Never refund\s*64%\s*Cannot tell/i,
+      /Small refunds only\s*64%\s*Cannot tell/i,
       /Control\s*36%/,
     ]);
     await expect(page.getByRole('region', { name: 'Conclusion' }).first()).toContainText('simulated models');

@@ -70,6 +70,11 @@ test(
       const key = `reward ${reward}, passed ${originals.get(`${task_id}/${trial}`).passed}`;
       table[key] = (table[key] ?? 0) + 1;
     }
-    expect(table).toEqual({ 'reward 1, passed true': 80, 'reward 1, passed false': 4, 'reward 0, passed true': 7, 'reward 0, passed false': 109 });
+    expect(table).toEqual({
+      'reward 1, passed true': 80,
+      'reward 1, passed false': 4,
+      'reward 0, passed true': 7,
+      'reward 0, passed false': 109,
+    });
   },
 );

@@ -2,9 +2,12 @@
 // takes their pictures.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, type Locator, type Page } from '@playwright/test';
+import { expect as baseExpect, type Locator, type Page } from '@playwright/test';
 import { LAX_RULE, STRICT_RULE, SYSTEM_PROMPT } from '../../server/example/prompt.js';
 import { runCli } from './process.js';
+
+// The script runs outside the test runner, whose config sets this limit.
+const expect = baseExpect.configure({ timeout: 30_000 });
 
 /** Called at each view that the walk-through shows, with the part of the page that matters. */
 export type Show = (name: string, part?: Locator) => Promise<void>;
@@ -15,7 +18,8 @@ export const PROMPTS = [
   { name: 'Small refunds only', rule: `${LAX_RULE} Refunds over $100 need approval.` },
 ];
 
-const button = (scope: Page | Locator, name: string | RegExp) => scope.getByRole('button', { name, exact: true });
+const button = (scope: Page | Locator, name: string | RegExp) =>
+  scope.getByRole('button', { name, exact: true });
 
 async function selectFeedback(page: Page, value: string, count: number) {
   await page.getByRole('link', { name: 'Sessions', exact: true }).first().click();
@@ -56,16 +60,22 @@ export async function tryThreePrompts(page: Page, show: Show) {
     await expect(prompt).toHaveValue(SYSTEM_PROMPT);
     await prompt.fill(SYSTEM_PROMPT.replace(LAX_RULE, rule));
   }
-  for (const [index, { name }] of PROMPTS.entries()) await page.getByLabel(`Name of Prompt ${'ABC'[index]}`).fill(name);
+  for (const [index, { name }] of PROMPTS.entries())
+    await page.getByLabel(`Name of Prompt ${'ABC'[index]}`).fill(name);
   await page.getByLabel('Repeats of each session').fill('1');
   await page.getByLabel('Name', { exact: true }).fill('Three refund rules');
-  await page.getByText(/Likely cost/).first().waitFor();
+  await page
+    .getByText(/Likely cost/)
+    .first()
+    .waitFor();
   await button(page, 'Start the experiment').click();
   await button(page, 'Report').waitFor({ timeout: 170_000 });
   await page.getByRole('region', { name: 'Ranking' }).waitFor();
   await show('experiment');
   await page.getByLabel('What did not pass in').selectOption({ label: 'Variant 2: Never refund' });
-  await expect(page.getByRole('list', { name: 'What did not pass' })).toContainText('Failed: Calls issue_refund with');
+  await expect(page.getByRole('list', { name: 'What did not pass' })).toContainText(
+    'Failed: Calls issue_refund with',
+  );
   await show('checks', page.getByRole('region', { name: 'Checks', exact: true }));
 }
 
@@ -79,7 +89,8 @@ export async function runGates(page: Page, dataDir: string, show: Show) {
   const file = join(dataDir, download.suggestedFilename());
   await download.saveAs(file);
 
-  const gate = () => runCli(['compare', 'docs/examples/refunds.gate.json', '--dataset', file, '--data-dir', dataDir]);
+  const gate = () =>
+    runCli(['compare', 'docs/examples/refunds.gate.json', '--dataset', file, '--data-dir', dataDir]);
   const before = await gate();
   const promptFile = join(dataDir, 'example-prompt.txt');
   writeFileSync(promptFile, readFileSync(promptFile, 'utf8').replace(LAX_RULE, STRICT_RULE));
