@@ -26,6 +26,7 @@ import { Inbox } from './inbox/index.js';
 import { Ingest } from './ingest/index.js';
 import { mcpRoutes } from './mcp/index.js';
 import { Replay } from './replay/index.js';
+import { stopCopiedWork } from './restore.js';
 import { createReview } from './review/index.js';
 import { Scores } from './scores/index.js';
 import { LabelQueues } from './scores/label-queues.js';
@@ -35,6 +36,7 @@ import { fromSettings, SettingsFile, type SettingsStore } from './settings/setti
 import { sqliteAnalysisStore } from './store/sqlite/analysis/index.js';
 import { sqliteDatasetStore } from './store/sqlite/datasets/index.js';
 import { sqliteExperimentStore } from './store/sqlite/experiments/index.js';
+import { backUpAsCopy, isCopy, markAsHome } from './store/sqlite/home.js';
 import { sqliteMemberStore } from './store/sqlite/members/index.js';
 import { sqliteInboxStore } from './store/sqlite/inbox/index.js';
 import { sqliteExperimentReviewStore } from './store/sqlite/experiments/review.js';
@@ -244,8 +246,10 @@ export async function createApp(options: AppOptions): Promise<App> {
         experimentReviews,
       }),
     );
+    if (isCopy(db) ?? !folder.wasServed) await stopCopiedWork({ experiments, runs, jobs: analysis.jobs });
+    markAsHome(db);
     const backup = (path: string) =>
-      folder.copyTo(path, { telemetry: (to) => telemetry.backup(to), review: (to) => db.backup(to) });
+      folder.copyTo(path, { telemetry: (to) => telemetry.backup(to), review: (to) => backUpAsCopy(db, to) });
 
     const apiRoutes: Route[] = routeTable({
       access,

@@ -61,6 +61,13 @@ export class AnalysisJobs {
     for (const id of await this.#store.unfinished()) if (!this.#active.has(id)) this.#run(id);
   }
 
+  /** Cancels the jobs that would be resumed, and returns how many there were. */
+  async cancelAll(): Promise<number> {
+    const ids = await this.#store.unfinished();
+    for (const id of ids) await this.#store.cancel(id);
+    return ids.length;
+  }
+
   list(page: Page): Promise<AnalysisJob[]> {
     return this.#store.list(page);
   }

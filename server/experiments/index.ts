@@ -106,6 +106,13 @@ export class Experiments {
     for (const id of await this.#deps.store.running()) await (await this.#runner(id))?.start();
   }
 
+  /** Ends every running experiment without calling an agent or the judge. A retry plays on. Returns their number. */
+  async stopAll(reason: string): Promise<number> {
+    const ids = await this.#deps.store.running();
+    for (const id of ids) await (await this.#runner(id))?.stop(reason);
+    return ids.length;
+  }
+
   async create({
     configId,
     repeats,
@@ -121,7 +128,7 @@ export class Experiments {
     const allChecks = [...checks, ...[...(cases?.values() ?? [])].flatMap((it) => it.checks)];
     if (sessionIds.length * repeats > MAX_EXPERIMENT_RUNS) {
       throw new AppError(
-        'too_large',
+        'invalid',
         `An experiment holds at most ${MAX_EXPERIMENT_RUNS} runs. Use fewer sessions or repeats.`,
       );
     }

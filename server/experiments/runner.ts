@@ -51,6 +51,7 @@ export class ExperimentRunner {
   #experiment: ExperimentRecord;
   readonly #trials: Trial[];
   readonly #deps: ExperimentDeps;
+  #judge: ExperimentDeps['judge'];
   readonly #shutdown = new AbortController();
   readonly #serially = pLimit(1);
   /** The tail of each trial's promise chain, by position. A trial is refreshed one step at a time. */
@@ -62,6 +63,7 @@ export class ExperimentRunner {
     this.#experiment = experiment;
     this.#trials = trials;
     this.#deps = deps;
+    this.#judge = deps.judge;
   }
 
   async start(): Promise<void> {
@@ -75,6 +77,20 @@ export class ExperimentRunner {
   runChanged(runId: string): void {
     const position = this.#trials.findIndex((trial) => trial.runId === runId);
     if (position !== -1) this.#refresh(position);
+  }
+
+  /** Like `cancel`, but nothing is judged. Each run that it leaves without a result gives `reason`. */
+  async stop(reason: string): Promise<void> {
+    const refuse = () => Promise.reject(new AppError('unavailable', reason));
+    this.#judge = () => ({ prefer: refuse, grade: refuse });
+    const unfinished = [...this.#trials.keys()].filter(
+      (at) => this.#trials[at]!.status === 'queued' || isInProgress(this.#trials[at]!),
+    );
+    if (this.#experiment.status === 'running') await this.cancel();
+    await this.#scoreAddedChecks();
+    this.#judge = this.#deps.judge;
+    const stopped = unfinished.filter((at) => this.#trials[at]!.noResult === 'cancelled');
+    await this.#serially(() => this.#save(new Map(stopped.map((at) => [at, { ...this.#trials[at]!, error: reason }]))));
   }
 
   async cancel(): Promise<void> {
@@ -269,7 +285,8 @@ export class ExperimentRunner {
   async #step(position: number): Promise<void> {
     let current = this.#trials[position]!;
     if (current.status === 'queued') return;
-    const { replay, datasets, judge, scorers } = this.#deps;
+    const { replay, datasets, scorers } = this.#deps;
+    const judge = this.#judge;
     const { signal } = this.#shutdown;
     const save: TrialContext['save'] = (trial, setups) =>
       this.#withStorageRetry(() =>

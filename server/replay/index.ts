@@ -64,6 +64,15 @@ export class Replay implements RunReader {
     }
   }
 
+  /** Leaves every unfinished run waiting for a person. Returns how many there were. */
+  async pauseAll(): Promise<number> {
+    const runIds = await this.#deps.store.unsettled();
+    for (const runId of runIds) {
+      await (await this.#open(runId)).run.update((draft) => draft.command({ type: 'interrupt', pause: true }));
+    }
+    return runIds.length;
+  }
+
   async saveConfig(input: ConfigInput): Promise<Config> {
     const { store, agents } = this.#deps;
     const { id = randomUUID() } = input;

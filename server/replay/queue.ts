@@ -33,8 +33,8 @@ export type Command =
   | { type: 'settle'; arm: ArmName; status: 'completed' | 'failed' }
   /** A drift check has finished. `hold` makes auto-run wait for a person. */
   | { type: 'inspected'; arm: ArmName; turn: number; hold: boolean }
-  /** The server is stopping, or found the run mid-turn on starting. */
-  | { type: 'interrupt' }
+  /** The server is stopping, or found the run mid-turn on starting. With `pause`, auto-run is switched off too. */
+  | { type: 'interrupt'; pause?: boolean }
   /** Changes nothing itself, but lets arms on auto-run advance. */
   | { type: 'resume' };
 
@@ -125,6 +125,7 @@ class Step {
       case 'interrupt':
         for (const [name, arm] of this.#arms()) {
           if (arm.gate?.state === 'inspecting') arm.gate = null;
+          if (command.pause) Object.assign(arm, { autoRun: false, catchUpTo: 0 });
           this.#stop(name, 'interrupted');
         }
         return;

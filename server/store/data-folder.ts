@@ -49,6 +49,8 @@ export class DataFolder {
   readonly telemetryDb: string;
   readonly reviewDb: string;
   readonly settings: string;
+  /** A server had claimed the folder before this one did. A backup has never been claimed. */
+  wasServed = false;
   readonly #tokenFile: string;
   readonly #idSecretFile: string;
   readonly #serverFile: string;
@@ -76,6 +78,7 @@ export class DataFolder {
       const problem = `Cannot write to ${this.root} (${codeOf(cause)}).`;
       throw new AppError('unavailable', `${problem} Choose another folder with --data-dir.`, { cause });
     }
+    this.wasServed = existsSync(join(this.root, 'lock'));
     const release = holdLock(join(this.root, 'lock'));
     if (!release) {
       const where = this.serverUrl() ? ` at ${this.serverUrl()}` : '';

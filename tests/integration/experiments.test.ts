@@ -131,7 +131,7 @@ test.each([
   [{ checks: [{ type: 'rubric', rubric: 'polite' }] }, 400, 'analysis model'],
   [{ checks: [{ type: 'vibes' }] }, 400, 'checks[0]'],
   [{ repeats: 21 }, 400, 'repeats'],
-  [{ sessionIds: Array.from({ length: 1667 }, (_, n) => `s${n}`), repeats: 3 }, 413, '5000'],
+  [{ sessionIds: Array.from({ length: 1667 }, (_, n) => `s${n}`), repeats: 3 }, 400, '5000'],
 ])('bad input %# is refused before anything runs', async (options, status, cause) => {
   const answer = await server.api.request('POST', '/api/experiments', {
     sessionIds: SESSIONS,

@@ -30,7 +30,7 @@ export function newChecks({ checks, status }: ExperimentRecord, given: Check[]):
   const all = [...checks];
   for (const check of given) if (!all.some((it) => isDeepStrictEqual(it, check))) all.push(check);
   if (all.length > MAX_CHECKS)
-    throw new AppError('too_large', `An experiment has at most ${MAX_CHECKS} checks.`);
+    throw new AppError('invalid', `An experiment has at most ${MAX_CHECKS} checks.`);
   return all.slice(checks.length);
 }
 

@@ -2,6 +2,7 @@ import { analysisMigrations } from './analysis/migrations.js';
 import { openDatabase, type Database } from './database.js';
 import { datasetMigrations } from './datasets/migrations.js';
 import { experimentMigrations } from './experiments/migrations.js';
+import { homeMigrations } from './home.js';
 import { inboxMigrations } from './inbox/migrations.js';
 import { memberMigrations } from './members/migrations.js';
 import { noteMigrations } from './notes/migrations.js';
@@ -23,6 +24,7 @@ export function openReviewDatabase(path: string): Database {
       members: memberMigrations,
       inbox: inboxMigrations,
       scores: scoreMigrations,
+      home: homeMigrations,
     },
     ['secure_delete = ON'],
   );
