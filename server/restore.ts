@@ -7,7 +7,11 @@ const REASON =
   'This data folder is a backup or a copy, and the original may have played on. Nothing is sent until someone retries.';
 
 /** A copy's unfinished work may have been finished, and paid for, in the original. So it waits for a person. */
-export async function stopCopiedWork(work: { experiments: Experiments; runs: Replay; jobs: AnalysisJobs }): Promise<void> {
+export async function stopCopiedWork(work: {
+  experiments: Experiments;
+  runs: Replay;
+  jobs: AnalysisJobs;
+}): Promise<void> {
   // Experiments come first, since one that sees its run stop would start the next.
   const stopped = {
     experiments: await work.experiments.stopAll(REASON),

@@ -90,7 +90,9 @@ export class ExperimentRunner {
     await this.#scoreAddedChecks();
     this.#judge = this.#deps.judge;
     const stopped = unfinished.filter((at) => this.#trials[at]!.noResult === 'cancelled');
-    await this.#serially(() => this.#save(new Map(stopped.map((at) => [at, { ...this.#trials[at]!, error: reason }]))));
+    await this.#serially(() =>
+      this.#save(new Map(stopped.map((at) => [at, { ...this.#trials[at]!, error: reason }]))),
+    );
   }
 
   async cancel(): Promise<void> {

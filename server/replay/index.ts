@@ -68,7 +68,9 @@ export class Replay implements RunReader {
   async pauseAll(): Promise<number> {
     const runIds = await this.#deps.store.unsettled();
     for (const runId of runIds) {
-      await (await this.#open(runId)).run.update((draft) => draft.command({ type: 'interrupt', pause: true }));
+      await (
+        await this.#open(runId)
+      ).run.update((draft) => draft.command({ type: 'interrupt', pause: true }));
     }
     return runIds.length;
   }

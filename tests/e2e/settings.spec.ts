@@ -121,7 +121,9 @@ test('saves one section without losing what is typed in another, and follows the
   await expect(section('Retention').getByRole('button')).toBeHidden();
   await recordSession(server, 'leaky', ['My key is <b>sk-abc</b>']);
   await page.getByRole('button', { name: 'Try on recent data' }).click();
-  await expect(section('Redaction').getByRole('insertion')).toContainText('My key is <b>[REDACTED]</b>');
+  await expect(section('Redaction').getByRole('insertion').first()).toContainText(
+    'My key is <b>[REDACTED]</b>',
+  );
   await section('Redaction').getByRole('button', { name: 'Save' }).click();
   await expect
     .poll(saved)

@@ -7,7 +7,8 @@ export const homeMigrations: Migration[] = [
 ];
 
 const inodeOf = (db: Database) => String(statSync(db.name, { bigint: true }).ino);
-const setHome = (db: Database, inode: string) => db.prepare('INSERT OR REPLACE INTO home VALUES (1, ?)').run(inode);
+const setHome = (db: Database, inode: string) =>
+  db.prepare('INSERT OR REPLACE INTO home VALUES (1, ?)').run(inode);
 
 /** Whether the database is a copy. Undefined if it is new, or was last served by a release that kept no note. */
 export function isCopy(db: Database): boolean | undefined {
