@@ -55,6 +55,8 @@ test('scores are columns, filters and charts, and many sessions are labelled at 
   await page.getByRole('link', { name: 'Charts' }).click();
   await expect(page.getByRole('region', { name: 'Score: reward' })).toContainText(/0.3\s*mean, of 5 scores/);
   await expect(page.getByRole('region', { name: 'Score: feedback' })).toContainText(/100%\s*down/);
+  await server.api.post('/api/scores', { sessionId: 's0', name: 'feedback', value: 'up' });
+  await expect(page.getByRole('region', { name: 'Score: feedback' })).toContainText('50%');
   await button(page, 'Score').click();
   await page.getByRole('button', { name: /^down/ }).click();
   await expect(titles(page)).toHaveText(['Question 1 of s1']);
@@ -87,6 +89,9 @@ test('two people label turns and work through a queue, and see each other do it'
   await expect(ana.getByRole('list', { name: 'Scores of the session' })).toContainText('feedback: down');
   await expectAccessibleInBothThemes(page);
 
+  await button(page, 'Open as a room').click();
+  await expect(page.getByRole('list', { name: 'Scores of the recorded turn' }).last()).toContainText(MARKUP);
+
   await page.goto(`${server.url}/?score=reward<0.75`);
   await page.getByLabel('Select this page').check();
   await button(page, 'Label').click();
@@ -98,7 +103,7 @@ test('two people label turns and work through a queue, and see each other do it'
   await second.getByLabel('Choices').fill('1');
   await second.getByLabel('Asked of').selectOption('turn');
   await button(page, 'Make the queue').click();
-  await expect(page.getByRole('alert')).toContainText('Question 2: Give at least two choices');
+  await expect(page.getByRole('alert')).toContainText('Give at least two choices');
   await second.getByLabel('Choices').fill('1, 2, 3');
   await button(page, 'Make the queue').click();
   await page.waitForURL(/\/queues\//);

@@ -1,6 +1,7 @@
 <script lang="ts">
   import { api, type Query } from '$lib/client/api.js';
   import { Resource } from '$lib/client/resource.svelte.js';
+  import { onNotice } from '$lib/client/socket.js';
   import Chart from '$lib/ui/Chart.svelte';
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
   import { formatCount, plural } from '$lib/ui/format.js';
@@ -13,11 +14,34 @@
     onselect: (from: number, to: number) => void;
   }
 
+  const PAUSE_FACTOR = 10;
+
   let { filter, onselect }: Props = $props();
 
-  const loaded = new Resource((signal) => api.get('/api/score-overview', filter(), signal))
-    .refreshOn('scores')
-    .refreshOn('sessions');
+  let tookMs = 0;
+  const loaded = new Resource(async (signal) => {
+    const started = performance.now();
+    const answer = await api.get('/api/score-overview', filter(), signal);
+    tookMs = performance.now() - started;
+    return answer;
+  });
+
+  // The server counts these scores anew each time, so the longer that takes, the less often a busy store is asked.
+  $effect(() => {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const refreshSoon = () => {
+      timer ??= setTimeout(() => {
+        timer = undefined;
+        void loaded.refresh();
+      }, tookMs * PAUSE_FACTOR);
+    };
+    const stops = [onNotice('scores', refreshSoon), onNotice('sessions', refreshSoon)];
+    return () => {
+      clearTimeout(timer);
+      for (const stop of stops) stop();
+    };
+  });
+
   const overview = $derived(loaded.value);
 </script>
 

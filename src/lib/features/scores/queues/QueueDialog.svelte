@@ -75,7 +75,7 @@
       if (queue) onclose();
       else await goto(links.queue(saved.id));
     } catch (failure) {
-      error = messageOf(failure).replace(/rubric\[(\d+)\]\.\w+/g, (_, at) => `Question ${Number(at) + 1}`);
+      error = messageOf(failure);
     }
     isSaving = false;
   }
