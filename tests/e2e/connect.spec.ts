@@ -95,8 +95,17 @@ test('files dropped on any page are imported, each with its own outcome', async 
     'Failed',
     /Imported 1 session/,
   ]);
-  await expect(dialog.getByRole('listitem')).toHaveText([/Line 2: This is not JSON/]);
-  await expect(dialog.getByRole('alert')).toContainText('Nothing was imported. Line 1: This is not JSON');
+  await expect(dialog.getByRole('listitem')).toHaveText([
+    /Line 2: This is not JSON/,
+    'Text that is not JSON (1)',
+  ]);
+  await expect(dialog.getByText(/^Read as/)).toHaveText([
+    'Read as Messages.',
+    'Read as Jaeger. Nothing was left out.',
+  ]);
+  await expect(dialog.getByRole('alert')).toContainText(
+    'This looks like a table with the columns "name", "age"',
+  );
   await expectAccessibleInBothThemes(page);
 
   await dialog.getByRole('link', { name: 'Show sessions' }).click();

@@ -1,6 +1,7 @@
 import { request, type OutgoingHttpHeaders } from 'node:http';
 import { Readable } from 'node:stream';
 import protobuf from 'protobufjs';
+import { Findings } from '../../server/ingest/importers/findings.js';
 import { readFile } from '../../server/ingest/importers/read-file.js';
 import { Warnings } from '../../server/ingest/importers/warnings.js';
 
@@ -104,7 +105,11 @@ export const jsonLines = (...values: unknown[]) =>
   values.map((value) => `${JSON.stringify(value)}\n`).join('');
 
 /** What the import thread makes of a file that arrives `chunkSize` bytes at a time. */
-export async function readImport(file: object | string | Buffer, chunkSize = 65_536) {
+export async function readImport(
+  file: object | string | Buffer,
+  chunkSize = 65_536,
+  findings = new Findings(),
+) {
   const bytes = Buffer.isBuffer(file)
     ? file
     : Buffer.from(typeof file === 'string' ? file : JSON.stringify(file));
@@ -113,7 +118,7 @@ export async function readImport(file: object | string | Buffer, chunkSize = 65_
   );
   const warnings = new Warnings();
   const batches = await Readable.from(
-    readFile(Readable.from(chunks), warnings, Date.UTC(2026, 0, 1)),
+    readFile(Readable.from(chunks), warnings, Date.UTC(2026, 0, 1), findings),
   ).toArray();
   return {
     spans: batches.flatMap((batch) => batch.spans),

@@ -57,7 +57,7 @@ export class PendingText {
         ? `holds more than ${MAX_ITEM_VALUES.toLocaleString('en')} values`
         : `is longer than ${this.#limit / MIB} MiB`;
       const advice = 'Split it into JSON lines, or into the items of an array.';
-      this.#warnings.add(`Line ${line}: This value ${excess}. ${advice}`);
+      this.#warnings.skip('Values that are too large', `Line ${line}: This value ${excess}. ${advice}`);
       return undefined;
     }
     if (!text) return undefined;
@@ -70,7 +70,10 @@ export class PendingText {
         .replace(/ in JSON at position.*/s, '')
         .replace(/\s+/g, ' ')
         .toWellFormed();
-      this.#warnings.add(`Line ${line + countLines(text.slice(0, position))}: This is not JSON (${reason}).`);
+      this.#warnings.skip(
+        'Text that is not JSON',
+        `Line ${line + countLines(text.slice(0, position))}: This is not JSON (${reason}).`,
+      );
       return undefined;
     }
   }

@@ -1,11 +1,18 @@
 import { isJsonObject, stringifyJson } from '../../../src/lib/domain/json.js';
 import type { Json, JsonObject } from '../../../src/lib/protocol/json.js';
 import type { Batch } from '../../../src/lib/protocol/records.js';
+import { isMessage } from '../../telemetry/content/messages.js';
 import { AppError } from '../../util/errors.js';
 import { MAX_HELD_CHARACTERS } from '../limits.js';
 import { quote } from '../otlp/decode/collector.js';
 import { Findings } from './findings.js';
-import { conversation, messageRow, namedSession, namesItsSession } from './formats/conversation.js';
+import {
+  conversation,
+  isOneMessage,
+  messageRow,
+  namedSession,
+  namesItsSession,
+} from './formats/conversation.js';
 import { keyOf } from './formats/fields.js';
 import { BOOKKEEPING, FORMATS } from './formats/index.js';
 import { isMessageItem } from './formats/message-items.js';
@@ -32,8 +39,8 @@ const formatOf = (record: JsonObject) => FORMATS.find((format) => format.matches
 
 /** A message that is in no tool's format and names no conversation. Its neighbours are its conversation. */
 const isLoneMessage = (value: Json, reading: Reading): boolean =>
-  isMessageItem(value) &&
-  [undefined, messageRow].includes(formatOf(value)) &&
+  isOneMessage(value) &&
+  (isMessage(value) || [undefined, messageRow].includes(formatOf(value))) &&
   !namesItsSession(value, reading);
 
 /** The rows of a table that pandas wrote column by column, as its `to_json` does by default. */
@@ -151,4 +158,5 @@ export async function* readFile(
   }
   yield reading.take();
   yield* reading.flush(true);
+  for (const [what, count] of warnings.skipped) findings.leaveOut(what, count);
 }

@@ -36,7 +36,10 @@ export class DocumentSplitter implements Splitter {
 
   *end(): Iterable<Item> {
     if (this.#value && !this.#value.bare) {
-      this.#warnings.add(`Line ${this.#value.line}: The file ends before this value does.`);
+      this.#warnings.skip(
+        'Text that is not JSON',
+        `Line ${this.#value.line}: The file ends before this value does.`,
+      );
       return;
     }
     yield* this.#take();

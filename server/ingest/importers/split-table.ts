@@ -13,6 +13,7 @@ const DELIMITERS = [',', ';', '\t', '|'];
 const OPTIONS = { relax_quotes: true, relax_column_count: true, ltrim: true, record_delimiter: '\n' };
 const MAX_HEADER_CHARACTERS = 100_000;
 const COLUMNS_SHOWN = 12;
+const BAD_ROWS = 'Rows that could not be read';
 
 /** A header has a column from each list of one of these rows. */
 const HEADERS: (readonly string[])[][] = [
@@ -79,11 +80,13 @@ export function findHeader(head: string): Header | undefined {
     }
     if (best && best.columns.filter(Boolean).length > 1) return best;
   }
-  if (!best && widest.length > 1 && lines.filter(Boolean).length > 1) throw unknownColumns(widest);
+  // A program's own output may come before the JSON that it printed.
+  if (!best && !/^\{/m.test(head) && widest.length > 1 && lines.filter(Boolean).length > 1)
+    throw unknownColumns(widest);
   return best;
 }
 
-/** Yields each row of a table as an object. An empty cell is null. */
+/** Yields each row of a table as an object. Cells lose the spaces around them, and an empty one is null. */
 export async function* splitTable(
   { columns, delimiter, line, titleLines, below }: Header,
   rest: AsyncIterable<string>,
@@ -105,7 +108,7 @@ export async function* splitTable(
           : codeOf(error) === 'CSV_QUOTE_NOT_CLOSED'
             ? 'The file ends inside a quoted cell'
             : 'The quotes in this row do not match';
-      warnings.add(`Line ${line + Number(error?.lines)}: ${problem}, so the row was skipped.`);
+      warnings.skip(BAD_ROWS, `Line ${line + Number(error?.lines)}: ${problem}, so the row was skipped.`);
       return undefined;
     },
   });
@@ -122,7 +125,8 @@ export async function* splitTable(
     const filled = cells.map((cell) => cell.trim());
     if (!filled.some(Boolean) || columns.every((column, at) => column === (filled[at] ?? ''))) continue;
     if (filled.slice(columns.length).some(Boolean)) {
-      warnings.add(
+      warnings.skip(
+        BAD_ROWS,
         `${place}: This row has more cells than the header, so it was skipped. Put quotes around text that holds ${quote(delimiter)}.`,
       );
       continue;
@@ -136,7 +140,7 @@ export async function* splitTable(
       if (at === 0 && (!column || columns.includes(column, 1))) return [];
       if (!column && !filled[at]) return [];
       const name = column && columns.indexOf(column, Math.min(at, 1)) >= at ? column : `column ${at + 1}`;
-      return [[name, filled[at] ? (cells[at] ?? null) : null] as const];
+      return [[name, filled[at] || null] as const];
     });
     yield { value: Object.fromEntries(named), place, list: 0, isRow: true };
   }

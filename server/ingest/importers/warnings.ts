@@ -4,6 +4,7 @@ import { MAX_IMPORT_WARNINGS } from '../limits.js';
 export class Warnings {
   readonly #listed: string[] = [];
   #unlisted = 0;
+  readonly #skipped = new Map<string, number>();
 
   get isFull(): boolean {
     return this.#unlisted > 0;
@@ -12,6 +13,16 @@ export class Warnings {
   add(warning: string): void {
     if (this.#listed.length < MAX_IMPORT_WARNINGS) this.#listed.push(warning);
     else this.#unlisted++;
+  }
+
+  /** Warns of text that never became a record, and counts it under `what`. */
+  skip(what: string, warning: string): void {
+    this.#skipped.set(what, (this.#skipped.get(what) ?? 0) + 1);
+    this.add(warning);
+  }
+
+  get skipped(): ReadonlyMap<string, number> {
+    return this.#skipped;
   }
 
   list(): string[] {

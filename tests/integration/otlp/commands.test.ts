@@ -31,7 +31,10 @@ it('imports, exports and backs up through the server that is using the data fold
     `${JAEGER}: imported 1 session, 3 spans\n${mixed}: imported 1 session, 1 span\n`,
   );
   expect(imported.stderr).toContain(
-    `lockstep: ${missing}: There is no such file.\n${mixed}: Line 2: This is not JSON`,
+    `lockstep: ${missing}: There is no such file.\n${JAEGER}: read as Jaeger\n${mixed}: Line 2: This is not JSON`,
+  );
+  expect(imported.stderr).toContain(
+    `${mixed}: Left out: Text that is not JSON (1)\n${mixed}: read as Messages\n`,
   );
   expect(imported.stderr).not.toContain('\u001b');
   expect(imported.code).toBe(1);

@@ -54,10 +54,9 @@ class CodexLog extends AgentLog {
     );
     const parts = asList(item.content);
     const typed = parts.filter((part, at) => {
-      const kind = kinds[at] ?? 'unknown';
-      return (
-        !ADDED_TEXT.test(textOf(objectIn(part).text)) && (kind === 'unknown' || kind.startsWith('user.'))
-      );
+      const text = textOf(typeof part === 'string' ? part : objectIn(part).text);
+      const kind = (text && kinds[at]) || 'unknown';
+      return !ADDED_TEXT.test(text) && (kind === 'unknown' || kind.startsWith('user.'));
     });
     this.reading.findings.leaveOut('Text that Codex added for the model', parts.length - typed.length);
     return typed;

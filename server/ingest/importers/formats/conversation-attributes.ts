@@ -1,15 +1,17 @@
 import { isJsonObject } from '../../../../src/lib/domain/json.js';
 import type { Usage } from '../../../../src/lib/protocol/conversation.js';
-import type { JsonObject } from '../../../../src/lib/protocol/json.js';
+import type { Json, JsonObject } from '../../../../src/lib/protocol/json.js';
 import type { RequestMessage } from '../../../../src/lib/protocol/request.js';
 import { SYSTEM_KEYS } from '../../../telemetry/content/request-response.js';
 import { readSystemMessage } from '../../../telemetry/content/setup.js';
 import { readProviderUsage } from '../../../telemetry/content/usage.js';
-import { firstOf, valueAt } from '../../../telemetry/content/values.js';
+import { asCount, firstOf, valueAt } from '../../../telemetry/content/values.js';
 import { IMPORTED } from '../../../telemetry/request/imported.js';
 import { KNOWN_SETTINGS, pick } from '../../../telemetry/request/setting-names.js';
+import { quote } from '../../otlp/decode/collector.js';
 import { textOf } from '../../otlp/decode/json-values.js';
-import { keyOf, looseField, objectIn, prefixed, structured, type Value } from './fields.js';
+import type { Reading } from '../reading.js';
+import { looseField, objectIn, prefixed, structured, type Value } from './fields.js';
 
 const PARAMETERS = ['temperature', 'top_p', 'max_tokens', 'frequency_penalty', 'presence_penalty', 'seed'];
 const READ_ELSEWHERE = [...SYSTEM_KEYS, 'tools', 'functions', 'model', ...PARAMETERS];
@@ -73,11 +75,22 @@ const COUNT_COLUMNS = {
   cached_tokens: ['cachedtokens', 'cachedinputtokens'],
 };
 
+/** A count as a spreadsheet may show it, with marks between its thousands. */
+function countIn(cell: Json, reading: Reading): number | null {
+  const text = textOf(cell).normalize('NFKC').trim();
+  const count = asCount(/^\d{1,3}([,.' ]\d{3})+$/.test(text) ? text.replace(/\D/g, '') : text);
+  if (count === undefined && text) {
+    reading.findings.leaveOut('Token counts that could not be read');
+    reading.warnOnce(`The token count ${quote(text)} is not a whole number, so it is unknown.`, 'count');
+  }
+  return count ?? null;
+}
+
 /** The token counts in a provider's response, in a message, or in a row's own columns. */
-export function usageOf(record: JsonObject): Usage | undefined {
+export function usageOf(record: JsonObject, reading: Reading): Usage | undefined {
   const own = Object.entries(COUNT_COLUMNS).flatMap(([name, columns]) => {
-    const key = keyOf(record, columns);
-    return key === undefined ? [] : [[name, record[key] ?? null] as const];
+    const cell = looseField(record, columns);
+    return cell === undefined ? [] : [[name, countIn(cell, reading)] as const];
   });
   const holders = [
     looseField(record, ['usage', 'usagemetadata', 'tokenusage']),

@@ -35,6 +35,10 @@ export const messageKeyOf = (record: JsonObject): string | undefined =>
     );
   });
 
+/** A record that holds messages may also have an author and a text of its own. */
+export const isOneMessage = (value: Json): value is JsonObject =>
+  isMessageItem(value) && (isMessage(value) || messageKeyOf(value) === undefined);
+
 export const namedSession = (record: JsonObject, names = NAMES.session): string | undefined =>
   names.map((name) => textOf(structured(looseField(record, [name])))).find((id) => id.trim());
 
@@ -85,7 +89,7 @@ export const conversation: Format = {
     const answers = entries.filter(({ message }) => message.role === 'assistant');
     const last = answers.at(-1);
     if (last && !answers.some(({ usage }) => usage)) {
-      last.usage = usageOf(record);
+      last.usage = usageOf(record, reading);
       if (last.usage && answers.length > 1)
         reading.warnOnce('The token counts are for a whole conversation, and were put on its last answer.');
     }
@@ -115,7 +119,7 @@ export const namesItsSession = (item: JsonObject, reading: Reading): boolean =>
 
 /** One message that names its conversation. */
 export const messageRow: Format = {
-  matches: (record) => isMessageItem(record) && keyOf(record, NAMES.session) !== undefined,
+  matches: (record) => isOneMessage(record) && keyOf(record, NAMES.session) !== undefined,
   read(record, reading) {
     reading.findings.formats.add(formatOfMessages([record]));
     const entries = readEntries([record], reading);

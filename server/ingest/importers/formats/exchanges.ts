@@ -118,7 +118,8 @@ function readExchange(given: JsonObject, reading: Reading): void {
   const entries = [...asked, ...withoutRepeats(asked, answerOf(result, reading))];
   if (entries.length === 0) return reading.findings.leaveOut('Rows with no question and no answer');
   const isCall = Boolean(requestKey) || isMessageList(itemsOf(structured(record[input])));
-  const isLog = Boolean(requestKey) || usageOf(response) !== undefined;
+  const usage = usageOf(response, reading);
+  const isLog = Boolean(requestKey) || usage !== undefined;
   reading.findings.formats.add(isLog ? 'Request log' : 'Inputs and outputs');
 
   const headers = keyOf(record, ['headers', 'requestheaders']);
@@ -130,7 +131,7 @@ function readExchange(given: JsonObject, reading: Reading): void {
     answer.at = startOf(record, reading) ?? answer.at;
     answer.end = endOf(record, answer.at, reading) ?? answer.end;
     answer.model = modelOf(response) ?? answer.model ?? modelOf(objectIn(record.metadata));
-    answer.usage = usageOf(response) ?? usageOf(record) ?? answer.usage;
+    answer.usage = usage ?? usageOf(record, reading) ?? answer.usage;
   }
 
   const sessionId = isCall ? undefined : sessionOfRow(record, reading);

@@ -26,15 +26,20 @@ function unwrapped(field: Field, ...keys: string[]): Field {
   return only && others.length === 0 && keys.includes(only[0]) ? only[1] : value;
 }
 
-function usageOfRun(run: JsonObject, output: Field, metadata: JsonObject): Usage | undefined {
+function usageOfRun(
+  run: JsonObject,
+  output: Field,
+  metadata: JsonObject,
+  reading: Reading,
+): Usage | undefined {
   const reply = unwrapLangChain(asObject(replyIn(objectIn(output))));
   // The run's own counts are zero where nothing was reported, and do not tell what was cached.
   return [metadata, objectIn(output), reply, run]
-    .map(usageOf)
+    .map((holder) => usageOf(holder, reading))
     .find((usage) => usage?.inputTokens || usage?.outputTokens);
 }
 
-function runSpan(run: JsonObject, parent: Span | undefined): Span {
+function runSpan(run: JsonObject, parent: Span | undefined, reading: Reading): Span {
   const type = textOf(run.run_type).toUpperCase();
   const kind = KINDS.includes(type) ? type : 'CHAIN';
   const extra = objectIn(run.extra);
@@ -48,7 +53,7 @@ function runSpan(run: JsonObject, parent: Span | undefined): Span {
     model: metadata.ls_model_name ?? parameters.model ?? parameters.model_name,
     provider: metadata.ls_provider,
     parameters,
-    usage: usageOfRun(run, output, metadata),
+    usage: usageOfRun(run, output, metadata, reading),
     cost: run.total_cost,
   });
   return exportedSpan('langsmith', {
@@ -92,7 +97,7 @@ function readFeedback(
 }
 
 function readRun(run: JsonObject, reading: Reading, parent?: Span): void {
-  const span = addSpan(reading, textOf(run.name), () => runSpan(run, parent));
+  const span = addSpan(reading, textOf(run.name), () => runSpan(run, parent, reading));
   if (span) readFeedback(run, span, reading);
   if (textOf(run.run_type) === 'llm' && run.inputs == null)
     reading.warnOnce('This model call has no inputs. Export the runs with their inputs and outputs.');

@@ -130,7 +130,7 @@ export function readEntries(list: Json[], reading: Reading): Entry[] {
       Object.assign(answer, {
         end: endOf(fields, at, reading),
         model: modelOf(fields),
-        usage: usageOf(fields),
+        usage: usageOf(fields, reading),
       });
     return entries;
   });

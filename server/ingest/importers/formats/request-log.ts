@@ -43,11 +43,8 @@ export class RequestLog implements Gatherer {
 
   add(call: Call): void {
     this.#held.push(call);
-    this.#reading.heldCharacters +=
-      2 * stringifyJson(call.gists).length + stringifyJson(call.entries[0]).length;
-    for (const { message } of call.entries)
-      if (message.parts.some(({ type }) => type !== 'text'))
-        this.#reading.heldCharacters += stringifyJson(message).length;
+    for (const { message } of call.entries) this.#reading.heldCharacters += 2 * stringifyJson(message).length;
+    this.#reading.heldCharacters += stringifyJson(call.entries[0]).length;
   }
 
   *flush(): Iterable<void> {
@@ -69,11 +66,14 @@ export class RequestLog implements Gatherer {
     // The system prompt is left out of the keys, as it may hold the time of day.
     let hash = owner;
     const prefixes = gists.slice(start).map((gist) => (hash = derivedId(12, hash, gist)));
-    const endsInAnswer = entries.at(-1)?.message.role === 'assistant';
-    const known = prefixes.findLastIndex(
-      (key, at) => this.#open.has(key) && !(endsInAnswer && at === prefixes.length - 1),
-    );
-    const previous = this.#open.get(prefixes[known] ?? `response ${call.previousResponseId}`)?.at(-1);
+    // A known owner's history may have lost its start, so the last two messages can also tell what it continues.
+    const endings = gists
+      .slice(start)
+      .map((gist, at) => owner && derivedId(12, owner, gists[start + at - 1] ?? '', gist));
+    const sent = prefixes.length - (entries.at(-1)?.message.role === 'assistant' ? 1 : 0);
+    const keyAt = (at: number) => [prefixes[at], endings[at]].find((key) => key && this.#open.has(key));
+    const known = prefixes.findLastIndex((_, at) => at < sent && keyAt(at));
+    const previous = this.#open.get(keyAt(known) ?? `response ${call.previousResponseId}`)?.at(-1);
     const chain = previous ?? {
       spans: new ConversationSpans(call.sessionId, this.#reading),
       entries: [],
@@ -91,7 +91,10 @@ export class RequestLog implements Gatherer {
     const last = fresh.at(-1);
     if (previous && last) last.scores = scores;
     else for (const score of scores) addScore(this.#reading, score, { sessionId: chain.spans.sessionId });
-    this.#index(chain, call.responseId ? [hash, `response ${call.responseId}`] : [hash]);
+    this.#index(
+      chain,
+      [hash, endings.at(-1) ?? '', call.responseId && `response ${call.responseId}`].filter(Boolean),
+    );
     return chain;
   }
 

@@ -3,13 +3,14 @@ import { asNumber } from '../../../telemetry/content/values.js';
 import { LATEST_TIME, Malformed, quote } from '../../otlp/decode/collector.js';
 import { textOf } from '../../otlp/decode/json-values.js';
 import type { Reading } from '../reading.js';
-import { keyOf, looseField, type Field } from './fields.js';
+import { looseField, type Field } from './fields.js';
 import { NAMES } from './names.js';
 
 export const NANOS_PER_MS = 1_000_000n;
 const DAY_MS = 86_400_000;
 /** The day that spreadsheets number 1 January 1970. */
 const SERIAL_OF_EPOCH = 25_569;
+const SERIAL_OF_2000 = 36_526;
 const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
 const MAX_TIME_CHARACTERS = 64;
 
@@ -21,7 +22,7 @@ const UNREADABLE = 'is not a time';
 /** Counts from 1970. Their size tells seconds from milliseconds, microseconds and nanoseconds. */
 function fromNumber(text: string): bigint | undefined {
   const number = Number(text);
-  if (number >= SERIAL_OF_EPOCH && number < 100_000)
+  if (number >= SERIAL_OF_2000 && number < 100_000)
     return BigInt(Math.round((number - SERIAL_OF_EPOCH) * DAY_MS)) * NANOS_PER_MS;
   if (!(number >= 1e8 && number < 1e19)) return undefined;
   const [whole = '', fraction = ''] = (/e/i.test(text) ? number.toFixed(3) : text).split('.');
@@ -95,8 +96,9 @@ export function startOf(record: JsonObject, reading: Reading): bigint | undefine
   const [date, time] = [looseField(record, ['date']), looseField(record, ['time'])];
   const isSplit = date && /^\d\d?:\d\d/.test(textOf(time)) && looseField(record, NAMES.time) === date;
   if (isSplit) return optionalTime(`${textOf(date)} ${textOf(time)}`, reading);
-  const key = keyOf(record, NAMES.time);
-  return key === undefined ? undefined : optionalTime(record[key], reading);
+  const given = looseField(record, NAMES.time);
+  // A small number called "time" is how long something took.
+  return given === time && (asNumber(time) ?? Infinity) < 1e8 ? undefined : optionalTime(given, reading);
 }
 
 /** When a record says that it ended. A duration counts only if its name gives its unit. */
