@@ -55,19 +55,19 @@ const instructionsIn = (items: Json[]): JsonObject => {
   return instructions ? { instructions } : {};
 };
 
-/** Gives a record's time, settings and other fields to the messages that it holds. */
+/** Gives a record's time, settings and other fields to the messages that it holds. Returns the time. */
 export function describeEntries(
   entries: Entry[],
   record: JsonObject,
   read: (string | undefined)[],
   reading: Reading,
-): void {
+): bigint | undefined {
   const attributes = turnAttributes(record, read);
   for (const entry of entries) entry.attributes = attributes;
   const [first] = entries;
-  if (!first) return;
-  first.at ??= startOf(record, reading);
-  first.setup = setupOf(record);
+  const start = startOf(record, reading);
+  if (first) Object.assign(first, { at: first.at ?? start, setup: setupOf(record) });
+  return start;
 }
 
 export function writeConversation(record: JsonObject, entries: Entry[], reading: Reading): void {

@@ -22,7 +22,7 @@ import { NAMES } from './names.js';
 import { RequestLog } from './request-log.js';
 import { scoreFields } from './score-fields.js';
 import { Threads } from './threads.js';
-import { endOf, startOf } from './times.js';
+import { endOf } from './times.js';
 
 // Reads records that hold one input and its output: a question and its answer, or a model's request and response.
 
@@ -125,10 +125,10 @@ function readExchange(given: JsonObject, reading: Reading): void {
   const headers = keyOf(record, ['headers', 'requestheaders']);
   if (headers) reading.findings.leaveOut('Headers of requests, which can hold credentials');
   const settings = { ...objectIn(record.model_parameters), ...record };
-  describeEntries(entries, settings, [input, output, headers, 'model_parameters'], reading);
+  const start = describeEntries(entries, settings, [input, output, headers, 'model_parameters'], reading);
   const answer = entries.findLast(({ message }) => message.role === 'assistant');
   if (answer && (result != null || answer === entries.at(-1))) {
-    answer.at = startOf(record, reading) ?? answer.at;
+    answer.at = start ?? answer.at;
     answer.end = endOf(record, answer.at, reading) ?? answer.end;
     answer.model = modelOf(response) ?? answer.model ?? modelOf(objectIn(record.metadata));
     answer.usage = usage ?? usageOf(record, reading) ?? answer.usage;
