@@ -1,5 +1,5 @@
 <script lang="ts">
-  import { api, path } from '$lib/client/api.js';
+  import { api, apiUrl } from '$lib/client/api.js';
   import { links } from '$lib/client/links.js';
   import { getMe } from '$lib/client/me.svelte.js';
   import type { Score } from '$lib/protocol/scores.js';
@@ -21,7 +21,7 @@
 
   async function remove(close: () => void) {
     isDeleting = true;
-    await api.delete(path`/api/scores/${score.id}`).then(close, toastError);
+    await api.delete(apiUrl('/api/scores/:id', { id: score.id })).then(close, toastError);
     isDeleting = false;
   }
 </script>

@@ -1,5 +1,5 @@
 import { page } from '$app/state';
-import { api, path } from '$lib/client/api.js';
+import { api, apiUrl } from '$lib/client/api.js';
 import { getMe } from '$lib/client/me.svelte.js';
 import { Resource } from '$lib/client/resource.svelte.js';
 import type { Turn } from '$lib/protocol/conversation.js';
@@ -38,7 +38,7 @@ export class SessionScores {
       .refreshOn('sessions', ({ sessionIds }) => sessionIds?.includes(this.sessionId) ?? true);
     this.queue = new Resource(async (signal) =>
       this.queueId && this.#me.may('browse')
-        ? api.get(path`/api/label-queues/${this.queueId}`, {}, signal)
+        ? api.get(apiUrl('/api/label-queues/:id', { id: this.queueId }), {}, signal)
         : null,
     ).refreshOn('label-queues', ({ id }) => id === this.queueId);
   }

@@ -19,7 +19,9 @@ export interface CaseDraft {
 
 export function draftOf(stored: CaseDetail | null): CaseDraft {
   const { id = '', required = false, note = '', checks = [], revision } = stored ?? {};
-  const conversation = stored?.conversation ?? { messages: [{ role: 'user', content: '' }] };
+  const conversation: CaseConversation = stored?.conversation ?? {
+    messages: [{ role: 'user', content: '' }],
+  };
   const attributes = Object.entries(conversation.attributes ?? {});
   return { id, required, note, checks, conversation, attributes, json: null, revision };
 }

@@ -1,7 +1,7 @@
 <script lang="ts">
   import { untrack } from 'svelte';
   import { goto } from '$app/navigation';
-  import { api, messageOf, path } from '$lib/client/api.js';
+  import { api, apiUrl, messageOf } from '$lib/client/api.js';
   import { links } from '$lib/client/links.js';
   import { StoredForm } from '$lib/client/stored-form.svelte.js';
   import type { LabelQueueRow, RubricQuestion } from '$lib/protocol/label-queues.js';
@@ -69,7 +69,7 @@
     };
     try {
       const saved = queue
-        ? await api.patch(path`/api/label-queues/${queue.id}`, body)
+        ? await api.patch(apiUrl('/api/label-queues/:id', { id: queue.id }), body)
         : await api.post('/api/label-queues', { ...body, sessionIds });
       form.discard();
       if (queue) onclose();

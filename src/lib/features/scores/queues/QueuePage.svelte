@@ -1,7 +1,7 @@
 <script lang="ts">
   import { goto } from '$app/navigation';
   import { page } from '$app/state';
-  import { api, path } from '$lib/client/api.js';
+  import { api, apiUrl } from '$lib/client/api.js';
   import { links } from '$lib/client/links.js';
   import { Resource } from '$lib/client/resource.svelte.js';
   import { updateQuery } from '$lib/client/update-query.js';
@@ -25,12 +25,11 @@
   let isBusy = $state(false);
 
   const offset = $derived(Math.max(0, Math.trunc(Number(page.url.searchParams.get('offset'))) || 0));
-  const loaded = new Resource((signal) => api.get(path`/api/label-queues/${id}`, {}, signal)).refreshOn(
-    'label-queues',
-    (notice) => notice.id === id,
-  );
+  const loaded = new Resource((signal) =>
+    api.get(apiUrl('/api/label-queues/:id', { id }), {}, signal),
+  ).refreshOn('label-queues', (notice) => notice.id === id);
   const items = new Resource((signal) =>
-    api.get(path`/api/label-queues/${id}/items`, { limit: PAGE_SIZE, offset }, signal),
+    api.get(apiUrl('/api/label-queues/:id/items', { id }), { limit: PAGE_SIZE, offset }, signal),
   )
     .refreshOn('label-queues', (notice) => notice.id === id)
     .refreshOn('scores');
@@ -43,7 +42,7 @@
   }
 
   async function remove() {
-    await api.delete(path`/api/label-queues/${id}`);
+    await api.delete(apiUrl('/api/label-queues/:id', { id }));
     await goto(links.queues());
   }
 </script>

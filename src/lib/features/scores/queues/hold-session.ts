@@ -1,4 +1,4 @@
-import { path } from '$lib/client/api.js';
+import { apiUrl } from '$lib/client/api.js';
 
 /** Well within the time for which the server keeps a session with its reviewer, even in a background tab. */
 const RENEW_MS = 30_000;
@@ -7,7 +7,7 @@ const RENEW_MS = 30_000;
 export function holdSession(queueId: string, sessionId: string): () => void {
   // `keepalive` lets the last request outlive the page. If one fails, the hold only runs out sooner or later.
   const send = (open: string | null) =>
-    void fetch(path`/api/label-queues/${queueId}/place`, {
+    void fetch(apiUrl('/api/label-queues/:id/place', { id: queueId }), {
       method: 'PUT',
       body: JSON.stringify({ sessionId: open }),
       keepalive: true,
