@@ -109,6 +109,19 @@ it('starts from the recorded prompts and tools, and refuses what it cannot do', 
   expect(provider.requests).toEqual([]);
 });
 
+it('starts a program for each of eight variants, and gives each its own change', async () => {
+  const variants = Array.from({ length: 8 }, (_, index) => ({
+    promptEdits: [{ append: `Sign as ${index + 1}.` }],
+  }));
+  provider.script = (request) =>
+    request.tools.length ? (/Sign as (\d)/.exec(request.system)?.[1] ?? 'none') : script(request);
+  const { arms } = await (await directRun(server, 'shop', { agentId: 'plain', variants })).play();
+  expect(Object.values<any>(arms).map(({ turns }) => turns.map(({ output }) => output).join())).toEqual([
+    'none,none',
+    ...variants.map((_, index) => `${index + 1},${index + 1}`),
+  ]);
+});
+
 it.each(['plain', 'continued', 'separate'])(
   'changes the right calls, and counts each once (%s)',
   async (agentId) => {
@@ -220,17 +233,4 @@ it('never stores or logs a key, even one that the provider, the answer and the p
   expect(files.map(({ name }) => name)).toEqual(expect.arrayContaining(['review.db', 'telemetry.db']));
   for (const text of [answers, ...stored, ...Object.values(server.output)])
     for (const key of Object.values(KEYS)) expect(text.includes(key)).toBe(false);
-});
-
-it('starts a program for each of eight variants, and gives each its own change', async () => {
-  const variants = Array.from({ length: 8 }, (_, index) => ({
-    promptEdits: [{ append: `Sign as ${index + 1}.` }],
-  }));
-  provider.script = (request) =>
-    request.tools.length ? (/Sign as (\d)/.exec(request.system)?.[1] ?? 'none') : script(request);
-  const { arms } = await (await directRun(server, 'shop', { agentId: 'plain', variants })).play();
-  expect(Object.values<any>(arms).map(({ turns }) => turns.map(({ output }) => output).join())).toEqual([
-    'none,none',
-    ...variants.map((_, index) => `${index + 1},${index + 1}`),
-  ]);
 });
