@@ -121,24 +121,35 @@ test('an experiment ranks eight variants, and shows any one against the control'
   await expectNoSidewaysScroll(page);
 });
 
-test('a room goes on without a failed variant, and an experiment plays the control alone', async ({ stack, page }) => {
-stack.agent.script = (turn) => {
-if (turn.model === 'broken') throw new Error('It threw.');
-answer(turn);
-};
-const room = await stack.open(['first', 'second'], { dimensions: undefined, variants: [{ model: 'new-model' }, { model: 'broken' }] });
-await room.start({ auto: true });
-await room.button('Go on without variant 2').click();
-await expect(room.dock).toContainText('1 variant stopped early');
-await expect(page.getByRole('table', { name: 'Totals' })).toContainText(/Variant 2\s*Stopped early/);
+test('a room goes on without a failed variant, and an experiment plays the control alone', async ({
+  stack,
+  page,
+}) => {
+  stack.agent.script = (turn) => {
+    if (turn.model === 'broken') throw new Error('It threw.');
+    answer(turn);
+  };
+  const room = await stack.open(['first', 'second'], {
+    dimensions: undefined,
+    variants: [{ model: 'new-model' }, { model: 'broken' }],
+  });
+  await room.start({ auto: true });
+  await room.button('Go on without variant 2').click();
+  await expect(room.dock).toContainText('1 variant stopped early');
+  await expect(page.getByRole('table', { name: 'Totals' })).toContainText(/Variant 2\s*Stopped early/);
 
-for (const id of ['kept', 'lost']) await recordSession(stack.server, id, [id]);
-await page.goto(`${stack.server.url}/experiments/new?session=kept&session=lost`);
-await page.getByRole('switch', { name: 'Play the control alone' }).click();
-await page.getByRole('button', { name: 'Add a check' }).click();
-await page.getByRole('menuitem', { name: 'Says', exact: true }).click();
-await page.getByLabel('Says').fill('kept');
-await page.getByRole('button', { name: 'Start the experiment' }).click();
-await expect(page.getByRole('region', { name: 'Conclusion' })).toContainText('passed all its checks in 2 of 4 runs');
-await expect(page.getByRole('region', { name: 'Sessions' }).locator('tbody tr')).toContainText([/lost.*Failed/s, /kept.*Passed/s]);
+  for (const id of ['kept', 'lost']) await recordSession(stack.server, id, [id]);
+  await page.goto(`${stack.server.url}/experiments/new?session=kept&session=lost`);
+  await page.getByRole('switch', { name: 'Play the control alone' }).click();
+  await page.getByRole('button', { name: 'Add a check' }).click();
+  await page.getByRole('menuitem', { name: 'Says', exact: true }).click();
+  await page.getByLabel('Says').fill('kept');
+  await page.getByRole('button', { name: 'Start the experiment' }).click();
+  await expect(page.getByRole('region', { name: 'Conclusion' })).toContainText(
+    'passed all its checks in 2 of 4 runs',
+  );
+  await expect(page.getByRole('region', { name: 'Sessions' }).locator('tbody tr')).toContainText([
+    /lost.*Failed/s,
+    /kept.*Passed/s,
+  ]);
 });

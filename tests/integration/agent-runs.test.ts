@@ -123,15 +123,16 @@ describe('an ACP agent in a run', () => {
   });
 
   it('gives each of several variants a session of its own', async () => {
-const config = { dimensions: undefined, variants: [{}, { model: 'large' }, {}] };
-const run = await createRun(await serverWith(settings), ['Hello'], config);
-await run.post('start', { autoRun: true });
-const { arms } = await run.reaches({ status: 'completed' });
-expect(Object.values<any>(arms).map(({ turns }) => turns[0].output)).toEqual(
-['small', 'small', 'large', 'small'].map((model) => `${model} heard: Hello`));
-});
+    const config = { dimensions: undefined, variants: [{}, { model: 'large' }, {}] };
+    const run = await createRun(await serverWith(settings), ['Hello'], config);
+    await run.post('start', { autoRun: true });
+    const { arms } = await run.reaches({ status: 'completed' });
+    expect(Object.values<any>(arms).map(({ turns }) => turns[0].output)).toEqual(
+      ['small', 'small', 'large', 'small'].map((model) => `${model} heard: Hello`),
+    );
+  });
 
-it('does not outlive a server that is killed', async () => {
+  it('does not outlive a server that is killed', async () => {
     const server = await processesWith(settings)();
     const run = await createRun(server, ['spawn', 'Hello']);
     await run.post('start', { autoRun: false });

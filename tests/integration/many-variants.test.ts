@@ -219,13 +219,16 @@ test('an experiment ranks its variants, and one that fails or meets an outage co
 });
 
 test('a variant that failed first loses, even if the control fails later', async () => {
-agent.script = (turn) => {
-if (turn.model === 'terse' || (turn.model === 'base-model' && turn.text === 'a2')) throw new Error('It threw.');
-speak(turn);
-};
-const options = { sessionIds: ['a'], checks: [{ type: 'contains', text: 'please' }] };
-const { trials } = await (await startExperiment(variantsOn('terse', 'kind'), options)).finished();
-expect(trials).toMatchObject([{ noResult: null, variants: { variant: { score: -1 }, variant2: { score: 1 } } }]);
+  agent.script = (turn) => {
+    if (turn.model === 'terse' || (turn.model === 'base-model' && turn.text === 'a2'))
+      throw new Error('It threw.');
+    speak(turn);
+  };
+  const options = { sessionIds: ['a'], checks: [{ type: 'contains', text: 'please' }] };
+  const { trials } = await (await startExperiment(variantsOn('terse', 'kind'), options)).finished();
+  expect(trials).toMatchObject([
+    { noResult: null, variants: { variant: { score: -1 }, variant2: { score: 1 } } },
+  ]);
 });
 
 test('people and the judge give a verdict on each variant of an experiment', async () => {
