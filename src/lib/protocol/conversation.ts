@@ -226,6 +226,8 @@ export const session = z
     sessionId: z.string(),
     /** No record had a session id, so calls were joined because their histories extend one another. */
     inferred: z.boolean(),
+    /** Retention by size removed this many of its earliest spans and logs, most recently at this time. */
+    trimmed: z.object({ records: z.number(), at: z.string() }).optional(),
     service: z.string().nullable(),
     userId: z.string().nullable(),
     environment: z.string().optional(),

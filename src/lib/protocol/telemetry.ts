@@ -211,5 +211,15 @@ export const telemetryStatus = z.object({
   bytes: z.number(),
   /** The progress of re-deriving sessions after an upgrade or a change of settings. Otherwise null. */
   rederiving: z.object({ done: z.number(), total: z.number() }).nullable(),
+  /** What retention has removed in all, if anything. `trimmedSessions` are still stored, without their start. */
+  removed: z
+    .object({
+      sessions: z.number(),
+      spans: z.number(),
+      logs: z.number(),
+      trimmedSessions: z.number(),
+      lastAt: z.string(),
+    })
+    .optional(),
 });
 export type TelemetryStatus = z.infer<typeof telemetryStatus>;

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import type { Batch } from '../../../src/lib/protocol/records.js';
 import type { TelemetryChange } from '../../../server/store/telemetry-store.js';
 import {
   batchOf,
@@ -92,19 +93,53 @@ export function upkeepContract(h: Harness) {
       expect(await listIds(h.store)).toEqual(['recent', 'long']);
     });
 
-    test('by size takes the oldest sessions, and no more than it must', async () => {
+    const filler = (n: number) =>
+      Array.from({ length: 300 }, (_, word) => hexId(`${n} ${word}`, 16)).join(' ');
+    async function sendWithinOneMb(batches: Batch[]) {
       h.configure({ retention: { maxSizeMb: 1 } });
-      const filler = (n: number) =>
-        Array.from({ length: 300 }, (_, word) => hexId(`${n} ${word}`, 16)).join(' ');
-      const sessions = Array.from({ length: 60 }, (_, n) =>
-        conversation(`s${n}`, [filler(n)], { startMs: EPOCH_MS + n * 1000 }),
-      );
-      for (let at = 0; at < 60; at += 10) await h.store.write(batchOf(...sessions.slice(at, at + 10)));
-
+      for (const batch of batches) await h.store.write(batch);
       await expect.poll(async () => (await h.store.status()).bytes).toBeLessThanOrEqual(1024 * 1024);
-      const ids = await listIds(h.store);
+    }
+
+    test('by size takes what arrived first, whatever the clocks say, and no more than it must', async () => {
+      // Each sender's clock is further behind than the last one's.
+      const sessions = Array.from({ length: 60 }, (_, n) =>
+        conversation(`s${n}`, [filler(n)], { startMs: EPOCH_MS - n * DAY }),
+      );
+      await h.store.write({ spans: [], logs: [logOf({ time_unix_nano: nanos(EPOCH_MS + DAY) })] });
+      await sendWithinOneMb([0, 10, 20, 30, 40, 50].map((at) => batchOf(...sessions.slice(at, at + 10))));
+
+      const ids = (await listIds(h.store)).reverse();
       expect(ids.length).toBeGreaterThan(15);
       expect(ids).toEqual(ids.map((_, n) => `s${59 - n}`));
+      const gone = 60 - ids.length;
+      expect(await h.store.status()).toMatchObject({
+        logs: 0,
+        removed: { sessions: gone, spans: 2 * gone, logs: 1, trimmedSessions: 0 },
+      });
+    });
+
+    test.each(['a trace a turn', 'one trace'])('by size trims an endless session of %s', async (shape) => {
+      const turns = Array.from({ length: 70 }, (_, n) =>
+        conversation(`turn${n}`, [`question${n}x ${filler(n)}`], {
+          startMs: EPOCH_MS + n * 5000,
+          attributes: { 'gen_ai.conversation.id': 'endless' },
+        }).map((span) => (shape === 'one trace' ? { ...span, trace_id: hexId('one', 16) } : span)),
+      );
+      turns.splice(65, 0, conversation('recent', ['hi']));
+      await sendWithinOneMb(turns.map((spans) => batchOf(spans)));
+
+      const { removed, spans } = await h.store.status();
+      const session = await h.store.session('endless');
+      expect(spans).toBeGreaterThan(20);
+      expect(removed).toMatchObject({ sessions: 0, spans: 142 - spans, trimmedSessions: 1 });
+      expect(session?.trimmed?.records).toBe(142 - spans);
+      expect(session?.turns.at(-1)?.userInput).toContain('question69x');
+      expect(await listIds(h.store, { q: 'question0x' })).toEqual([]);
+      expect((await h.store.session('recent'))?.trimmed).toBeUndefined();
+
+      await h.store.deleteSession('endless');
+      expect(await h.store.status()).toMatchObject({ sessions: 1, removed: { trimmedSessions: 0 } });
     });
   });
 

@@ -15,7 +15,8 @@ export interface Derivation {
   cache: FragmentCache;
 }
 
-const TRACE_KEYS = 'SELECT id, trace_id, thread, inferred_session_id FROM traces';
+const TRACE_KEYS =
+  'SELECT id, trace_id, thread, inferred_session_id, first_arrival, last_arrival FROM traces';
 
 /**
  * Collects one transaction's changes to records. `finish` then derives each affected trace and session once. Remove
@@ -28,6 +29,7 @@ export class IngestTransaction {
   readonly #traces = new Map<string, StoredTrace>();
   readonly #counts = { spans: 0, logs: 0 };
   #lastTrace: number;
+  #lastArrival: number;
   readonly #derivation: Derivation;
 
   constructor(
@@ -39,6 +41,12 @@ export class IngestTransaction {
     this.#records = new RecordReader(this.#texts);
     this.#sessions = new SessionWriter(sql, this.#texts, derivation.cache);
     this.#lastTrace = sql.value<number | null>('SELECT max(id) FROM traces') ?? 0;
+    this.#lastArrival = readState(sql, 'arrivals') ?? 0;
+  }
+
+  /** How many records the transaction has added so far, less those it has removed. */
+  get counts(): Readonly<{ spans: number; logs: number }> {
+    return this.#counts;
   }
 
   /** Adds the records that are not stored yet. Returns the trace ids of all the records. */
@@ -46,7 +54,9 @@ export class IngestTransaction {
     const traceIds = new Set<string>();
     for (const span of spans) {
       traceIds.add(span.trace_id);
-      if (!this.#isStored(span) && this.#trace(span.trace_id).addSpan(span)) this.#counts.spans += 1;
+      if (this.#isStored(span) || !this.#trace(span.trace_id).addSpan(span, this.#lastArrival + 1)) continue;
+      this.#counts.spans += 1;
+      this.#lastArrival += 1;
     }
     const seen = new Map<string, number>();
     for (const log of logs) {
@@ -77,10 +87,13 @@ export class IngestTransaction {
     const log = this.#records.log(row);
     const traceId = traceOfLog(log, this.#derivation);
     if (traceId === row.trace_id) return;
-    if (row.trace_id !== null) this.#trace(row.trace_id).dropLog(row.id);
+    const before = row.trace_id === null ? null : this.#trace(row.trace_id);
+    before?.dropLog(row.id);
     const trace = traceId === null ? null : this.#trace(traceId);
-    this.sql.run('UPDATE logs SET trace = ?, session_id = NULL WHERE id = ?', trace?.keys.id ?? null, row.id);
-    trace?.addLog(log, { ...row, session_id: null });
+    const arrival = row.arrival ?? before?.keys.first_arrival ?? 0;
+    const update = 'UPDATE logs SET trace = ?, session_id = NULL, arrival = ? WHERE id = ?';
+    this.sql.run(update, trace?.keys.id ?? null, arrival, row.id);
+    trace?.addLog(log, { ...row, session_id: null, arrival });
   }
 
   /** Removes the records of sessions, and with them every trace that holds no other session. */
@@ -104,6 +117,26 @@ export class IngestTransaction {
   removeTrace(id: number, traceId: string): void {
     this.#removeRecords('trace = ?', id);
     this.rederiveTrace(traceId);
+  }
+
+  /** Removes the records that arrived up to `arrival`, and returns the session of each. The trace must not be loaded. */
+  trimTrace(keys: TraceKeys, arrival: number): (string | null)[] {
+    const { id, first_arrival, last_arrival } = keys;
+    // Unnumbered records came before all others. Among themselves, only their times can order them.
+    const unnumbered = this.sql.column<number>(
+      `SELECT start_time_unix_nano / 1e6 AS ms FROM spans WHERE trace = @id AND arrival IS NULL
+       UNION ALL SELECT time_ms FROM logs WHERE trace = @id AND arrival IS NULL ORDER BY ms LIMIT @limit`,
+      { id, limit: arrival - first_arrival + 1 },
+    );
+    const untilMs = last_arrival <= arrival ? Infinity : (unnumbered.at(-1) ?? Infinity);
+    const removed = (['spans', 'logs'] as const).flatMap((table) => {
+      const ms = table === 'spans' ? 'start_time_unix_nano / 1e6' : 'time_ms';
+      const condition = `trace = ? AND coalesce(arrival <= ?, ${ms} <= ?)`;
+      return this.#removeFrom(table, condition, id, arrival, untilMs);
+    });
+    this.sql.run('UPDATE traces SET first_arrival = ? WHERE id = ?', arrival + 1, id);
+    this.rederiveTrace(keys.trace_id);
+    return removed.map(({ session_id }) => session_id ?? keys.inferred_session_id);
   }
 
   /** The trace must be re-derived afterwards, and not have been loaded before. */
@@ -134,6 +167,7 @@ export class IngestTransaction {
     const sessions = this.#sessions.finish(this.#derivation.pricer);
     this.#texts.flush();
     this.#saveCounts();
+    writeState(this.sql, 'arrivals', this.#lastArrival);
     return { ...sessions, traceIds: [...this.#traces.keys()] };
   }
 
@@ -152,7 +186,7 @@ export class IngestTransaction {
     if (keys) trace = new StoredTrace(this.sql, this.#texts, keys, false).load(this.#records);
     else {
       const fresh = { id: ++this.#lastTrace, trace_id: traceId, thread: null, inferred_session_id: null };
-      trace = new StoredTrace(this.sql, this.#texts, fresh, true);
+      trace = new StoredTrace(this.sql, this.#texts, { ...fresh, first_arrival: 0, last_arrival: 0 }, true);
     }
     this.#traces.set(traceId, trace);
     return trace;
@@ -164,26 +198,29 @@ export class IngestTransaction {
       return;
     const trace = traceId === null ? null : this.#trace(traceId);
     const { origin, packed } = packLog(log, this.#texts);
+    const arrival = ++this.#lastArrival;
     const { lastInsertRowid } = this.sql.run(
-      'INSERT INTO logs (trace, time_ms, fingerprint, origin, packed) VALUES (?, ?, ?, ?, ?)',
+      'INSERT INTO logs (trace, time_ms, fingerprint, origin, packed, arrival) VALUES (?, ?, ?, ?, ?, ?)',
       trace?.keys.id ?? null,
       timeMs,
       fingerprint,
       origin,
       packed,
+      arrival,
     );
-    trace?.addLog(log, { id: Number(lastInsertRowid), session_id: null, origin, packed });
+    trace?.addLog(log, { id: Number(lastInsertRowid), session_id: null, origin, packed, arrival });
     this.#counts.logs += 1;
   }
 
   #removeRecords(condition: string, ...values: unknown[]): void {
-    for (const table of ['spans', 'logs'] as const) {
-      const rows = this.sql.all<RecordRow>(
-        `DELETE FROM ${table} WHERE ${condition} RETURNING origin, packed`,
-        ...values,
-      );
-      this.#counts[table] -= releaseRows(rows, this.#texts);
-    }
+    for (const table of ['spans', 'logs'] as const) this.#removeFrom(table, condition, ...values);
+  }
+
+  #removeFrom(table: 'spans' | 'logs', condition: string, ...values: unknown[]): RecordRow[] {
+    const query = `DELETE FROM ${table} WHERE ${condition} RETURNING session_id, origin, packed`;
+    const rows = this.sql.all<RecordRow>(query, ...values);
+    this.#counts[table] -= releaseRows(rows, this.#texts);
+    return rows;
   }
 
   /**

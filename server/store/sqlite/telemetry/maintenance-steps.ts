@@ -12,10 +12,6 @@ import { digest } from './shared-texts.js';
 const ROWS_PER_STEP = { logs: 500, traces: 100, sessions: 50 };
 const SPANS_PER_STEP = 500;
 const PAGES_PER_MERGE = 500;
-const SESSIONS_PER_REMOVAL = 20;
-
-export const DAY_MS = 86_400_000;
-export const MEGABYTE = 1024 * 1024;
 
 type Stage = Rederivation['stages'][number];
 
@@ -70,63 +66,6 @@ export function rederiveSome(tx: IngestTransaction, { stages }: Rederivation): v
   writeState(tx.sql, 'rederivation', stages.some(isOpen) ? { stages } : null);
 }
 
-export interface Expired {
-  sessions: { session_id: string }[];
-  traces: { id: number; trace_id: string }[];
-  logs: { id: number }[];
-}
-
-/** Finds the oldest few sessions that ended before `beforeMs`, and likewise traces and logs that have no session. */
-function oldest(sql: Connection, beforeMs: number, limit: number): Expired {
-  const sessions = sql.all<{ session_id: string; start_ms: number }>(
-    'SELECT session_id, start_ms FROM sessions WHERE start_ms < @beforeMs AND end_ms < @beforeMs ORDER BY start_ms LIMIT @limit',
-    { beforeMs, limit },
-  );
-  const traces = sql.all<{ id: number; trace_id: string; start_ms: number }>(
-    `SELECT id, trace_id, start_ms FROM traces t
-     WHERE start_ms <= ? AND end_time_unix_nano / 1e6 < ? AND NOT EXISTS (SELECT 1 FROM fragments WHERE trace = t.id)
-     ORDER BY start_ms LIMIT ?`,
-    sessions.at(-1)?.start_ms ?? beforeMs,
-    beforeMs,
-    ROWS_PER_STEP.traces,
-  );
-  const logs = sql.all<{ id: number; start_ms: number }>(
-    'SELECT id, time_ms AS start_ms FROM logs WHERE trace IS NULL AND time_ms < ? ORDER BY time_ms LIMIT ?',
-    beforeMs,
-    ROWS_PER_STEP.logs,
-  );
-  // Use one cutoff for all three kinds, so that nothing is deleted while something older remains.
-  const cutoff = Math.min(
-    sessions[limit - 1]?.start_ms ?? Infinity,
-    traces[ROWS_PER_STEP.traces - 1]?.start_ms ?? Infinity,
-    logs[ROWS_PER_STEP.logs - 1]?.start_ms ?? Infinity,
-  );
-  const reached = (row: { start_ms: number }) => row.start_ms <= cutoff;
-  return { sessions: sessions.filter(reached), traces: traces.filter(reached), logs: logs.filter(reached) };
-}
-
-/** Returns the next few rows for retention to remove, or null when the store is within its limits. */
-export function findExpired(
-  sql: Connection,
-  { maxAgeDays, maxSizeMb }: NonNullable<Settings['retention']>,
-): Expired | null {
-  const excess = maxSizeMb === undefined ? 0 : 1 - (maxSizeMb * MEGABYTE) / sql.usedBytes();
-  let expired: Expired;
-  if (excess > 0) {
-    // Scale the step to the excess, so that a small store does not lose many sessions over a few bytes.
-    const sessions = sql.value<number>('SELECT count(*) FROM sessions') ?? 0;
-    expired = oldest(sql, Infinity, Math.min(SESSIONS_PER_REMOVAL, Math.floor((sessions * excess) / 2) + 1));
-  } else if (maxAgeDays === undefined) return null;
-  else expired = oldest(sql, Date.now() - maxAgeDays * DAY_MS, SESSIONS_PER_REMOVAL);
-  return expired.sessions.length + expired.traces.length + expired.logs.length > 0 ? expired : null;
-}
-
-export function removeExpired(tx: IngestTransaction, { sessions, traces, logs }: Expired): void {
-  tx.removeSessions(sessions.map(({ session_id }) => session_id));
-  for (const { id, trace_id } of traces) tx.removeTrace(id, trace_id);
-  for (const { id } of logs) tx.removeLog(id);
-}
-
 /** Merges a few pages of the full-text indexes, and returns whether there was anything to merge. */
 export function mergeIndexes(sql: Connection, which: 'all' | 'overdue'): boolean {
   const changes = () => sql.value<number>('SELECT total_changes()') ?? 0;
@@ -150,9 +89,10 @@ export function removeEverything(sql: Connection): void {
   for (const table of ['texts', 'traces', 'spans', 'logs', 'sessions', 'session_labels', 'fragments']) {
     sql.run(`DELETE FROM ${table}`);
   }
-  for (const table of ['session_terms', 'session_vectors']) sql.run(`DELETE FROM ${table}`);
+  for (const table of ['session_terms', 'session_vectors', 'trimmed_sessions'])
+    sql.run(`DELETE FROM ${table}`);
   for (const index of INDEXES) sql.run(`INSERT INTO ${index} (${index}) VALUES ('delete-all')`);
   sql.run('UPDATE hours SET version = version + 1');
-  for (const name of ['counts', 'rederivation'] as const) writeState(sql, name, null);
+  for (const name of ['counts', 'rederivation', 'removed'] as const) writeState(sql, name, null);
   writeState(sql, 'scrub', 'due');
 }

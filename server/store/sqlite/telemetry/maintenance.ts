@@ -1,7 +1,8 @@
 import type { Settings } from '../../../../src/lib/protocol/settings.js';
 import { log } from '../../../util/log.js';
 import { readState, writeState } from './state.js';
-import { findExpired, mergeIndexes, rederiveSome, removeExpired, scrubSome } from './maintenance-steps.js';
+import { mergeIndexes, rederiveSome, scrubSome } from './maintenance-steps.js';
+import { findExpired, removeExpired } from './retention.js';
 import type { Writer } from './writer.js';
 
 const AGE_CHECK_MS = 10 * 60_000;

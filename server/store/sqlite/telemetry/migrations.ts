@@ -145,4 +145,30 @@ const REPLAY_TRACES = `
 /** Derived: how many of a trace's spans have times that an importer made up. */
 const UNTIMED_SPANS = 'ALTER TABLE traces ADD COLUMN untimed_spans INTEGER NOT NULL DEFAULT 0';
 
-export const TELEMETRY_SCHEMA: Schema = { telemetry: [RECORDS + DERIVED, REPLAY_TRACES, UNTIMED_SPANS] };
+/**
+ * Records are numbered as they arrive, so that retention by size trusts no clock. A trace has the range of its records.
+ * Older traces take their ranges from the order of their ids, which is the order in which they began to arrive, and
+ * their records stay unnumbered. Older logs without a trace are spread evenly among them.
+ */
+const ARRIVALS = `
+  ALTER TABLE spans ADD COLUMN arrival INTEGER;
+  ALTER TABLE logs ADD COLUMN arrival INTEGER;
+  ALTER TABLE traces ADD COLUMN first_arrival INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE traces ADD COLUMN last_arrival INTEGER NOT NULL DEFAULT 0;
+  UPDATE traces SET first_arrival = total - records + 1, last_arrival = total FROM (
+    SELECT id, records, sum(records) OVER (ORDER BY id) AS total
+    FROM (SELECT id, span_count + (SELECT count(*) FROM logs WHERE trace = t.id) AS records FROM traces t)
+  ) AS counted WHERE counted.id = traces.id;
+  INSERT INTO state SELECT 'arrivals', coalesce(max(last_arrival), (SELECT max(id) FROM logs), 0) FROM traces;
+  UPDATE logs SET arrival = id * (SELECT value FROM state WHERE name = 'arrivals') / (SELECT max(id) FROM logs)
+    WHERE trace IS NULL;
+  CREATE INDEX traces_by_arrival ON traces (first_arrival);
+  CREATE INDEX loose_logs_by_arrival ON logs (arrival) WHERE trace IS NULL;
+
+  -- The sessions whose start retention has removed.
+  CREATE TABLE trimmed_sessions (session_id TEXT PRIMARY KEY, records INTEGER NOT NULL, at TEXT NOT NULL) WITHOUT ROWID;
+`;
+
+export const TELEMETRY_SCHEMA: Schema = {
+  telemetry: [RECORDS + DERIVED, REPLAY_TRACES, UNTIMED_SPANS, ARRIVALS],
+};

@@ -16,6 +16,7 @@ import { findSimilar } from './similar.js';
 import { readState } from './state.js';
 import { TextReader } from './shared-texts.js';
 import { listTraces, TraceView } from './trace-reads.js';
+import { countTrimmed, trimmedOf } from './trimmed-sessions.js';
 
 export type Reads = {
   [Name in keyof TelemetryReads]: (
@@ -30,7 +31,9 @@ export function createReads(sql: Connection, pricer: Pricer, options: ReadOption
   function session(sessionId: string, price = pricer): Session | null {
     const id = findSession(sql, sessionId);
     if (id === undefined) return null;
-    return assembleSession(sessionId, new FragmentReader(sql, new TextReader(sql)).ofSession(id), price);
+    const fragments = new FragmentReader(sql, new TextReader(sql)).ofSession(id);
+    const trimmed = trimmedOf(sql, sessionId);
+    return { ...assembleSession(sessionId, fragments, price), ...(trimmed && { trimmed }) };
   }
 
   function fromSession<Result>(
@@ -82,12 +85,14 @@ export function createReads(sql: Connection, pricer: Pricer, options: ReadOption
 
     status() {
       const stages = readState(sql, 'rederivation')?.stages;
+      const removed = readState(sql, 'removed');
       const sum = (field: 'after' | 'last') => stages?.reduce((total, stage) => total + stage[field], 0) ?? 0;
       return {
         sessions: sql.value<number>('SELECT count(*) FROM sessions') ?? 0,
         ...(readState(sql, 'counts') ?? { spans: 0, logs: 0 }),
         bytes: sql.usedBytes(),
         rederiving: stages ? { done: sum('after'), total: sum('last') } : null,
+        ...(removed && { removed: { ...removed, trimmedSessions: countTrimmed(sql) } }),
       };
     },
   };

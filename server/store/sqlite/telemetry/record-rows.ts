@@ -22,10 +22,13 @@ export interface SpanRow extends RecordRow {
   end_time_unix_nano: string;
   status_code: number;
   role: SpanRole;
+  /** Null if it was stored before records were numbered. */
+  arrival: number | null;
 }
 
 export interface LogRow extends RecordRow {
   id: number;
+  arrival: number | null;
 }
 
 type Origin = Pick<Span, 'resource_attributes' | 'scope'>;

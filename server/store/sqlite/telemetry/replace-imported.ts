@@ -10,8 +10,8 @@ import {
 } from '../../imported.js';
 import { toMs, type Connection } from './connection.js';
 import type { IngestTransaction } from './ingest-transaction.js';
-import { DAY_MS, MEGABYTE } from './maintenance-steps.js';
 import { RecordReader, type SpanRow } from './record-rows.js';
+import { DAY_MS, MEGABYTE } from './retention.js';
 import { TextReader } from './shared-texts.js';
 
 type Row = SpanRow & { trace: number; trace_id: string };

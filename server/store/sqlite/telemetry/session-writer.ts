@@ -10,6 +10,7 @@ import { IndexWriter } from './search-index.js';
 import { deleteSessionRow, findSession, saveSessionRow } from './session-rows.js';
 import { transferMembership } from './session-sets.js';
 import type { TextWriter } from './shared-texts.js';
+import { transferTrimmed } from './trimmed-sessions.js';
 
 interface CachedFragment {
   fragment: Fragment;
@@ -95,6 +96,7 @@ export class SessionWriter {
       else {
         deleteSessionRow(this.#sql, open.id);
         transferMembership(this.#sql, open.sessionId, open.successor);
+        transferTrimmed(this.#sql, open.sessionId, open.successor);
         this.#cache.delete(open.id);
         deleted.push(open.sessionId);
       }

@@ -1,3 +1,4 @@
+import type { TelemetryStatus } from '../../../../src/lib/protocol/telemetry.js';
 import type { Connection } from './connection.js';
 
 /** The progress of re-deriving old records. Each stage goes through its table's ids up to `last`. */
@@ -7,6 +8,9 @@ export interface Rederivation {
 
 interface State {
   counts: { spans: number; logs: number };
+  /** The number of the last record to arrive. */
+  arrivals: number;
+  removed: Omit<NonNullable<TelemetryStatus['removed']>, 'trimmedSessions'>;
   /** Hashes of the code version and settings that the derived tables reflect, once any `rederivation` has finished. */
   derivedWith: { reading: string; prices: string };
   rederivation: Rederivation;

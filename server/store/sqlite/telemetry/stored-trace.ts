@@ -23,6 +23,8 @@ export interface TraceKeys {
   trace_id: string;
   thread: string | null;
   inferred_session_id: string | null;
+  first_arrival: number;
+  last_arrival: number;
 }
 
 /** Session ids are keys in SQLite and in URLs, neither of which can hold a lone surrogate. */
@@ -31,7 +33,7 @@ const asKey = (sessionId: string | null | undefined): string | null => sessionId
 /** All the records of one trace, held while a transaction changes it. */
 export class StoredTrace {
   /** Spans by id. A span without a row is not written yet. */
-  readonly #spans = new Map<string, { span: Span; row?: SpanRow }>();
+  readonly #spans = new Map<string, { span: Span; arrival: number | null; row?: SpanRow }>();
   readonly #logs = new Map<number, { log: LogRecord; row: LogRow }>();
   #reading: ParsedTrace = { spans: [], logs: [], fragments: [] };
   readonly #sql: Connection;
@@ -53,16 +55,20 @@ export class StoredTrace {
 
   load(records: RecordReader): this {
     for (const row of spanRows(this.#sql, this.keys.id)) {
-      this.#spans.set(row.span_id, { span: records.span(this.keys.trace_id, row), row });
+      this.#spans.set(row.span_id, {
+        span: records.span(this.keys.trace_id, row),
+        arrival: row.arrival,
+        row,
+      });
     }
     for (const row of logRows(this.#sql, this.keys.id)) this.addLog(records.log(row), row);
     return this;
   }
 
   /** The first span to arrive under an id is the one that is kept. */
-  addSpan(span: Span): boolean {
+  addSpan(span: Span, arrival: number): boolean {
     if (this.#spans.has(span.span_id)) return false;
-    this.#spans.set(span.span_id, { span });
+    this.#spans.set(span.span_id, { span, arrival });
     return true;
   }
 
@@ -90,7 +96,7 @@ export class StoredTrace {
     if (!link) this.keys.inferred_session_id = null;
     const summary = summarizeTrace(spans, logs);
     this.#sql.run(
-      'INSERT OR REPLACE INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      'INSERT OR REPLACE INTO traces VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
       id,
       trace_id,
       summary.name,
@@ -104,6 +110,7 @@ export class StoredTrace {
       link ? stringifyJson(link) : null,
       this.keys.inferred_session_id,
       spans.filter(isUntimed).length,
+      ...this.#arrivals(),
     );
   }
 
@@ -126,6 +133,15 @@ export class StoredTrace {
     return [...contributions.values()];
   }
 
+  #arrivals(): [first: number, last: number] {
+    let [first, last] = [Infinity, 0];
+    for (const { arrival } of [...this.#spans.values(), ...this.#logsInOrder().map(({ row }) => row)]) {
+      first = Math.min(first, arrival ?? this.keys.first_arrival);
+      last = Math.max(last, arrival ?? this.keys.last_arrival);
+    }
+    return [first, last];
+  }
+
   #records(): { spans: Span[]; logs: LogRecord[] } {
     return {
       spans: Array.from(this.#spans.values(), ({ span }) => span),
@@ -139,13 +155,13 @@ export class StoredTrace {
 
   #saveSpans(): void {
     const trace = this.keys.id;
-    [...this.#spans.values()].forEach(({ span, row }, at) => {
+    [...this.#spans.values()].forEach(({ span, arrival, row }, at) => {
       const role = this.#reading.spans[at]?.role ?? 'other';
       const sessionId = asKey(this.#reading.spans[at]?.sessionId);
       if (!row) {
         const { origin, packed } = packSpan(span, this.#texts);
         this.#sql.run(
-          'INSERT INTO spans VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
+          'INSERT INTO spans VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)',
           trace,
           span.span_id,
           span.parent_span_id,
@@ -157,6 +173,7 @@ export class StoredTrace {
           sessionId,
           origin,
           packed,
+          arrival,
         );
       } else if (row.role !== role || row.session_id !== sessionId) {
         const update = 'UPDATE spans SET role = ?, session_id = ? WHERE trace = ? AND span_id = ?';

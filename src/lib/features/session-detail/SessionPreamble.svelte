@@ -2,6 +2,7 @@
   import type { Session } from '$lib/protocol/conversation.js';
   import CodeBlock from '$lib/ui/CodeBlock.svelte';
   import Fold from '$lib/ui/Fold.svelte';
+  import { formatCount } from '$lib/ui/format.js';
   import JsonTree from '$lib/ui/JsonTree.svelte';
   import Note from '$lib/ui/Note.svelte';
 
@@ -13,6 +14,13 @@
 {/snippet}
 
 <div class="preamble stack">
+  {#if session.trimmed}
+    <Note tone="warning">
+      This session was trimmed to keep telemetry within its size limit. Its earliest records ({formatCount(
+        session.trimmed.records,
+      )}) are deleted, and its totals count only what is left.
+    </Note>
+  {/if}
   {#each session.gaps as gap, index (index)}
     <Note tone="warning">
       <p>{gap.message}</p>
