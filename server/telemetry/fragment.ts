@@ -118,6 +118,8 @@ export interface HistoryLink {
   extends: string[];
   /** The history at the end of this trace. */
   ends: string;
+  /** Who recorded the trace, when it ended, and the latest histories that it went through. */
+  recorded?: { reporter: string; end: string; histories: string[] };
 }
 
 /**

@@ -7,10 +7,13 @@ import type { ParsedCall } from './trace/read-steps.js';
 
 /** How many messages may be missing between two calls that are still joined. */
 const MAX_MISSING_MESSAGES = 8;
+/** How many of a trace's histories, and how many of the latest traces, are searched for a second record of a call. */
+const MAX_SEARCHED = 32;
 
 interface Origin {
   traceId: string;
   start: string;
+  end: string;
   service: string | null;
   userId: string | null;
 }
@@ -39,7 +42,7 @@ function mainCallOf(calls: ParsedCall[]): ParsedCall | undefined {
 }
 
 /** Computes the fingerprints by which a trace without a session id is joined to other traces. */
-export function linkOf({ traceId, start, service, userId }: Origin, calls: ParsedCall[]): HistoryLink {
+export function linkOf({ traceId, start, end, service, userId }: Origin, calls: ParsedCall[]): HistoryLink {
   const mainAgentCalls = calls.filter(({ step, input }) => !step.subAgent && input.length > 0);
   const mainCall = mainCallOf(mainAgentCalls);
   const firstExchange = mainCall && firstExchangeOf(mainCall);
@@ -50,16 +53,27 @@ export function linkOf({ traceId, start, service, userId }: Origin, calls: Parse
   const first = mainAgentCalls.find(belongs) ?? mainCall;
   const last = mainAgentCalls.findLast(belongs) ?? mainCall;
   const answered = first.input.slice(0, first.input.findLastIndex(({ role }) => role === 'assistant') + 1);
+  const before = prefixFingerprints(answered);
+  const after = prefixFingerprints([...last.input, ...last.step.output]);
   return {
     thread: fingerprint(service ?? '', userId ?? '', firstExchange),
     traceId,
     start,
-    extends: prefixFingerprints(answered)
+    extends: before
       .slice(-(MAX_MISSING_MESSAGES + 1))
       .reverse(),
-    ends: prefixFingerprints([...last.input, ...last.step.output]).at(-1) ?? '',
+    ends: after.at(-1) ?? '',
+    recorded: { reporter: mainCall.step.reporter, end, histories: after.slice(before.length).slice(-MAX_SEARCHED) },
   };
 }
+
+/** Whether another instrumentation recorded a call of `outer` again, in a trace of its own. */
+const isRepeatedIn = ({ recorded, start, ends }: HistoryLink, { recorded: outer }: HistoryLink) =>
+  recorded !== undefined &&
+  outer !== undefined &&
+  recorded.reporter !== outer.reporter &&
+  compareTimes(start, outer.end) < 0 &&
+  outer.histories.includes(ends);
 
 /**
  * Maps each trace id of one thread to a session id. A trace joins the latest earlier trace whose history it
@@ -82,7 +96,14 @@ export function inferSessions(links: HistoryLink[]): Map<string, string> {
     return sessionId;
   }
 
+  const placed: HistoryLink[] = [];
   for (const link of inOrder) {
+    const outer = placed.slice(-MAX_SEARCHED).findLast((other) => isRepeatedIn(link, other));
+    if (outer) {
+      sessions.set(link.traceId, sessions.get(outer.traceId)!);
+      continue;
+    }
+    placed.push(link);
     const [exact] = link.extends;
     const history = link.extends.find(
       (candidate) => open.get(candidate)?.length || (candidate === exact && extended.has(candidate)),

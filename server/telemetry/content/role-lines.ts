@@ -4,8 +4,8 @@ import { readMessages } from './messages.js';
 const ROLE_LINE = /^(system|developer|user|human|assistant|ai|tool|function):(?: |$)/gim;
 const FLATTENED = /^(?:system|developer|user): |^System: /;
 const CUE = /\n(?:assistant|ai):$/i;
-/** OpenLIT writes this for a reply that had only tool calls. */
-const CALLS_PLACEHOLDER = /^\[\d+ tool call\(s\)\]$/;
+/** OpenLIT writes a count for a reply that had only tool calls. Older versions print the whole list, as the user. */
+const CALLS_PLACEHOLDER = /^\[(?:\d+ tool call\(s\)|\{'role': .*)\]$/;
 
 /** Text before the first role becomes a system message. Null unless the user says something. */
 function split(text: string): Message[] | null {
@@ -13,7 +13,7 @@ function split(text: string): Message[] | null {
   const lines = preamble.trim() ? [{ role: 'system', content: preamble.trim() }] : [];
   for (let at = 0; at < pieces.length; at += 2) {
     const content = (pieces[at + 1] ?? '').trim();
-    lines.push({ role: pieces[at] ?? '', content: CALLS_PLACEHOLDER.test(content) ? '' : content });
+    lines.push(CALLS_PLACEHOLDER.test(content) ? { role: 'assistant', content: '' } : { role: pieces[at] ?? '', content });
   }
   const messages = readMessages(lines);
   return messages.some(({ role }) => role === 'user') ? messages : null;

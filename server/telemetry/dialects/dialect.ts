@@ -48,6 +48,10 @@ export interface ParsedRecord {
   streamPart?: 'request' | 'reply';
   /** The span's times do not cover the whole call. */
   isUntimed?: boolean;
+  /** The input holds only the current turn, though the model was sent more. */
+  isPartial?: boolean;
+  /** How the usage relates to other spans': it includes the calls before it, or it is truer than the one below. */
+  usageCovers?: 'earlier calls' | 'whole run';
   /** The provider's id for a call, by which a `content` log finds it. */
   requestId?: string;
   /** The instrumentation that recorded the span, if that is not the span's scope. */

@@ -12,6 +12,7 @@ import { mastraLegacy } from './mastra-legacy.js';
 import { mastra } from './mastra.js';
 import { mlflow } from './mlflow.js';
 import { openInference } from './openinference.js';
+import { openLit } from './openlit.js';
 import { openLlmetry } from './openllmetry.js';
 import { qwenCode } from './qwen-code.js';
 import { springAi } from './spring-ai.js';
@@ -38,6 +39,7 @@ export const DIALECTS: readonly Dialect[] = [
   logfire,
   springAi,
   anyAgent,
+  openLit,
   openLlmetry,
   genAi,
 ];

@@ -8,7 +8,7 @@ import { unwrapLangChain, unwrapToolMessage } from '../content/messages.js';
 import { textOf } from '../content/parts.js';
 import { readParameters } from '../content/setup.js';
 import { readProviderUsage, toUsage } from '../content/usage.js';
-import { asCount, asId, asList, asNumber, asObject, asText, type MaybeJson } from '../content/values.js';
+import { asCount, asId, asList, asNumber, asObject, asText, toText, type MaybeJson } from '../content/values.js';
 import type { Dialect, RecordKind, ParsedRecord } from './dialect.js';
 
 const KINDS = new Map<string, RecordKind>([
@@ -94,8 +94,15 @@ const langChainFields = (reply: MaybeJson) => unwrapLangChain(asObject(reply));
 const respondingModel = (reply: MaybeJson) =>
   asText(asObject(langChainFields(reply).response_metadata).model_name);
 
+/** LlamaIndex wraps a tool's result, as LangChain does. */
+function readResult(raw: MaybeJson): ReturnType<typeof unwrapToolMessage> {
+  const result = asObject(raw);
+  if (!('raw_output' in result && 'tool_name' in result)) return unwrapToolMessage(raw);
+  return { output: result.raw_output, error: result.is_error ? toText(result.raw_output ?? 'Failed') : undefined };
+}
+
 function readTool({ name, attributes }: Span): ParsedRecord {
-  const result = unwrapToolMessage(attributes['output.value']);
+  const result = readResult(attributes['output.value']);
   return {
     kind: 'tool',
     name: asText(attributes['tool.name']) ?? asText(attributes['gen_ai.tool.name']) ?? name,

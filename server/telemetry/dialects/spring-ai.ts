@@ -1,3 +1,4 @@
+import type { Guess, Message } from '../../../src/lib/protocol/conversation.js';
 import type { Json } from '../../../src/lib/protocol/json.js';
 import { asId, asText, unquote, type MaybeJson } from '../content/values.js';
 import type { Dialect, ParsedRecord } from './dialect.js';
@@ -13,35 +14,35 @@ function textsIn(raw: MaybeJson): string[] | undefined {
 
 const isBlank = (text: string | undefined) => text === '' || text === 'null';
 
-/** The texts have no roles. From the end: a tool's result is blank, and otherwise the speakers alternate. */
-function withRoles(texts: string[]): Json[] {
-  const messages: Json[] = [];
-  let role = 'user';
-  for (let at = texts.length - 1; at >= 0; at--) {
-    const content = texts[at] ?? '';
-    if (role === 'user' && isBlank(content) && at > 1) {
-      const request = texts[--at] ?? '';
-      messages.push(
-        { role: 'tool', parts: [] },
-        { role: 'assistant', content: isBlank(request) ? '' : request },
-      );
-      continue;
-    }
-    messages.push({ role: at === 0 && role === 'assistant' ? 'system' : role, content });
-    role = role === 'user' ? 'assistant' : 'user';
+const ROLES_GUESS: Guess = {
+  kind: 'unknown_role',
+  message: "Spring AI records messages without their roles. The last text before any tool call is taken to be the user's.",
+};
+
+const withoutResults = (messages: Message[]) =>
+  messages.map((message) => (message.role === 'tool' ? { ...message, parts: [] } : message));
+
+/**
+ * The texts have no roles, and chat memory may put the system prompt in their middle. So only the current turn is
+ * read: the user's message, and after it a pair for each round of tools, in which the result is blank.
+ */
+function readPrompt(raw: MaybeJson): ParsedRecord {
+  const texts = textsIn(raw);
+  if (!texts) return {};
+  const input: Json[] = [];
+  while (texts.length > 2 && isBlank(texts.at(-1))) {
+    const [request = ''] = texts.splice(-2);
+    input.unshift({ role: 'assistant', content: isBlank(request) ? '' : request }, { role: 'tool', content: '' });
   }
-  return messages.reverse();
+  const isPartial = input.length > 0 || texts.length > 2;
+  input.unshift({ role: 'user', content: texts.at(-1) ?? '' });
+  if (texts.length === 2) input.unshift({ role: 'system', content: texts[0] ?? '' });
+  return { input, isPartial, cleanHistory: withoutResults, guess: texts.length > 1 ? ROLES_GUESS : undefined };
 }
 
-function readContent(prompt: MaybeJson, completion: MaybeJson): ParsedRecord {
-  const [input, output] = [textsIn(prompt), textsIn(completion)];
-  const message = 'Spring AI records messages without their roles, so those were inferred from their order.';
-  return {
-    input: input && withRoles(input),
-    output: output?.slice(0, 1).map((content) => ({ role: 'assistant', content })),
-    guess: input && input.length > 1 ? { kind: 'unknown_role', message } : undefined,
-  };
-}
+const readCompletion = (raw: MaybeJson): ParsedRecord => ({
+  output: textsIn(raw)?.slice(0, 1).map((content) => ({ role: 'assistant', content })),
+});
 
 export const springAi: Dialect = {
   name: 'spring-ai',
@@ -72,7 +73,9 @@ export const springAi: Dialect = {
     }
     const isChat =
       scope.name.startsWith('org.springframework') && attributes['gen_ai.operation.name'] === 'chat';
-    return isChat ? readContent(attributes['gen_ai.prompt'], attributes['gen_ai.completion']) : null;
+    if (!isChat) return null;
+    const tools = textsIn(attributes['spring.ai.model.request.tool.names']);
+    return { ...readPrompt(attributes['gen_ai.prompt']), ...readCompletion(attributes['gen_ai.completion']), tools, usageCovers: 'earlier calls' };
   },
 
   readEvent({ body }) {
@@ -81,7 +84,7 @@ export const springAi: Dialect = {
     if (!texts) return null;
     return {
       kind: 'content',
-      ...(side === 'Completion' ? readContent(null, texts) : readContent(texts, null)),
+      ...(side === 'Completion' ? readCompletion(texts) : readPrompt(texts)),
     };
   },
 };

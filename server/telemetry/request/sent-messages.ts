@@ -106,7 +106,7 @@ export function readSentMessages(
   return {
     system: asSent(system),
     history: asSent(history),
-    isCut: read.isCut || parsed.isCut === true || isDropped,
+    isCut: read.isCut || parsed.isCut === true || parsed.isPartial === true || isDropped,
   };
 }
 

@@ -1,5 +1,5 @@
 import type { Attributes } from '../../../src/lib/protocol/records.js';
-import { asObject, asText } from '../content/values.js';
+import { asObject, asText, unquote } from '../content/values.js';
 import type { Scope } from './scopes.js';
 import type { TraceNode } from './tree.js';
 
@@ -15,7 +15,7 @@ const METADATA_PREFIXES = [
 function langGraphAgent(attributes: Attributes): string | undefined {
   const metadata = asObject(attributes.metadata ?? attributes['langfuse.observation.metadata']);
   const field = (key: string) =>
-    asText(metadata[key] ?? METADATA_PREFIXES.map((prefix) => attributes[prefix + key]).find(Boolean));
+    asText(metadata[key] ?? unquote(METADATA_PREFIXES.map((prefix) => attributes[prefix + key]).find(Boolean)));
   const path = field('langgraph_checkpoint_ns') ?? field('langgraph_node');
   if (path === undefined) return undefined;
   const nodes = path.split('|').map((segment) => segment.split(':')[0] ?? '');
@@ -23,9 +23,12 @@ function langGraphAgent(attributes: Attributes): string | undefined {
   return named ?? (nodes.length === 1 && nodes[0] === 'agent' ? 'agent' : undefined);
 }
 
+/** What some span names have beside, or in place of, the agent's name. */
+const METHOD = /^ClaudeAgentSDK\..*|\.(?:a?run|kickoff)$/;
+
 /** OpenInference names an agent's span after the agent. Other libraries name it after the operation. */
 const nameOfAgentSpan = ({ parsed, dialect, span }: TraceNode) =>
-  parsed.name ?? (dialect === 'openinference' ? span?.name : undefined);
+  parsed.name ?? (dialect === 'openinference' ? asText(span?.name.replace(METHOD, '')) : undefined);
 
 /** The name of the agent that made a model call. */
 export const agentOf = ({ attributes }: TraceNode, { agent }: Scope): string | undefined =>

@@ -132,7 +132,9 @@ export function buildFragment(trace: TraceAnalysis, records: SessionRecords): Fr
   );
   addTypedInput(callNodes, calls, retrievals);
   const openings = readOpenings(nodes, trace, calls, tools);
-  const hasConversation = calls.some((call) => !call.isEmbedding) || openings.length + tools.length > 0;
+  // An MCP server traces its side of a tool call, often apart from the agent's trace.
+  const isServerOnly = nodes.every(({ parsed, attributes }) => parsed.kind !== 'tool' || 'mcp.method.name' in attributes);
+  const hasConversation = calls.some((call) => !call.isEmbedding) || openings.length > 0 || !isServerOnly;
   if (sessionId === null && !hasConversation) return null;
 
   const mainNode = callNodes[0] ?? nodes[0];
@@ -141,13 +143,14 @@ export function buildFragment(trace: TraceAnalysis, records: SessionRecords): Fr
   const userOf = (node: TraceNode) => firstOf(node.attributes, USER_KEYS, asId);
   const userNode = nodes.find(userOf);
   const userId = (userNode && userOf(userNode)) ?? null;
+  const end = latest([...nodes.map((node) => node.end), ...logTimes]);
   const start = earliestPlausible([...nodes.map((node) => node.start), ...logTimes]);
   return {
     traceId,
     sessionId,
-    link: sessionId === null ? linkOf({ traceId, start, service, userId }, parsedCalls) : null,
+    link: sessionId === null ? linkOf({ traceId, start, end, service, userId }, parsedCalls) : null,
     startTimeUnixNano: start,
-    endTimeUnixNano: latest([...nodes.map((node) => node.end), ...logTimes]),
+    endTimeUnixNano: end,
     service,
     userId,
     ...deploymentOf([...nodes.map((node) => node.attributes), resource]),

@@ -1,4 +1,5 @@
-import { fillMissing } from '../content/values.js';
+import type { Usage } from '../../../src/lib/protocol/conversation.js';
+import { fillMissing, toText } from '../content/values.js';
 import type { ParsedRecord } from '../dialects/dialect.js';
 import { byTime, type TraceNode } from './tree.js';
 
@@ -28,6 +29,24 @@ function combine(a: CallsBelow | undefined, b: CallsBelow): CallsBelow {
     last: byTime(a.last, b.last) >= 0 ? a.last : b.last,
     hasUsage: a.hasUsage || b.hasUsage,
   };
+}
+
+const correctsUsage = ({ usageCovers }: ParsedRecord, { first, last }: CallsBelow) =>
+  usageCovers === 'whole run' && first === last;
+
+/** Spring AI adds the tokens of a tool loop's earlier calls to each later one's. This takes them off again. */
+function subtractEarlierUsage(nodes: TraceNode[]) {
+  const totals = new Map<TraceNode, Usage | undefined>();
+  for (const { parsed, parent } of nodes.filter((node) => node.parsed.usageCovers === 'earlier calls').sort(byTime)) {
+    // The library's own loop runs inside its advisor's span. An application's loop adds nothing up.
+    if (parent?.dialect !== 'spring-ai') continue;
+    const [before, { usage }] = [totals.get(parent), parsed];
+    totals.set(parent, /tool/i.test(toText(parsed.finishReason ?? '')) ? usage : undefined);
+    if (!before || !usage) continue;
+    const inputTokens = (usage.inputTokens ?? 0) - (before.inputTokens ?? 0);
+    const outputTokens = (usage.outputTokens ?? 0) - (before.outputTokens ?? 0);
+    if (inputTokens > 0 && outputTokens > 0) parsed.usage = { ...usage, inputTokens, outputTokens };
+  }
 }
 
 /** Copies content and usage from a wrapper span to the calls inside it, where they lack them. */
@@ -70,6 +89,7 @@ function inheritSettings(nodes: TraceNode[]) {
  */
 export function findCalls(nodes: TraceNode[]): TraceCalls {
   inheritSettings(nodes);
+  subtractEarlierUsage(nodes);
   const calls = new Set<TraceNode>();
   const all = new Map<TraceNode, CallsBelow>();
   /** Like `all`, without the calls that tools and other agents made. */
@@ -78,7 +98,7 @@ export function findCalls(nodes: TraceNode[]): TraceCalls {
 
   for (const node of nodes.toReversed()) {
     const { parsed, parent } = node;
-    const below = (isCall(parsed) ? own : all).get(node);
+    const below = (parsed.kind === 'model' ? own : all).get(node);
     let allHere = all.get(node);
     let ownHere = own.get(node);
     if (ownHere && (parsed.kind === 'model' || parsed.kind === 'step')) inheritContent(parsed, ownHere);
@@ -87,7 +107,7 @@ export function findCalls(nodes: TraceNode[]): TraceCalls {
       calls.add(node);
       ownHere = { first: node, last: node, hasUsage: parsed.usage !== undefined };
       allHere = combine(allHere, ownHere);
-    } else if (below && !below.hasUsage && parsed.usage) {
+    } else if (below && parsed.usage && (!below.hasUsage || correctsUsage(parsed, below))) {
       below.last.parsed.usage = parsed.usage;
       usageSources.add(node);
       ownHere &&= { ...ownHere, hasUsage: true };

@@ -62,16 +62,21 @@ function unownedNodes(logs: LinkedLog[]): TraceNode[] {
 }
 
 /**
- * Adds each `content` log to the call that it names or was written in. An answer whose call has not arrived
+ * Adds each `content` log to the call that it names, was written in or follows. An answer whose call has not arrived
  * stands for itself.
  */
 function attachContent(nodes: TraceNode[], spans: TraceNode[]): TraceNode[] {
   if (!nodes.some(({ parsed }) => parsed.kind === 'content')) return nodes;
   const calls = [...spans, ...nodes].filter(({ parsed }) => parsed.kind === 'model' && parsed.requestId);
   const byRequest = new Map(calls.map((call) => [call.parsed.requestId, call]));
-  return nodes.filter(({ parsed, parent }) => {
+  let latest: TraceNode | undefined;
+  return nodes.filter((node) => {
+    const { parsed, parent, dialect } = node;
+    if (parsed.kind === 'model') latest = node;
     if (parsed.kind !== 'content') return true;
-    const call = byRequest.get(parsed.requestId) ?? (parent?.parsed.kind === 'model' ? parent : undefined);
+    const call = parsed.requestId
+      ? byRequest.get(parsed.requestId)
+      : [parent, latest].find((call) => call?.parsed.kind === 'model' && call.dialect === dialect);
     if (call) fillMissing(call.parsed, parsed);
     else parsed.kind = 'prompt';
     return !call && parsed.output !== undefined;

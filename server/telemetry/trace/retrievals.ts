@@ -5,7 +5,7 @@ import type { Scope } from './scopes.js';
 import type { TraceNode } from './tree.js';
 import { questionArgument } from './typed-input.js';
 
-/** Reads the searches for documents. A retriever that only wraps another is listed once. */
+/** Reads the searches for documents. A retriever that passes on all of another's documents is listed alone. */
 export function readRetrievals(nodes: TraceNode[], scopeOf: (node: TraceNode) => Scope): RetrievalStep[] {
   const steps = new Map<TraceNode | null, RetrievalStep>();
   for (const node of nodes) {
@@ -18,8 +18,7 @@ export function readRetrievals(nodes: TraceNode[], scopeOf: (node: TraceNode) =>
       ...found,
     });
   }
-  const contentOf = (step?: RetrievalStep) => step && JSON.stringify(step.documents);
   return [...steps].flatMap(([node, step]) =>
-    contentOf(steps.get(node?.parent ?? null)) === contentOf(step) ? [] : step,
+    steps.get(node?.parent ?? null)?.documents.length === step.documents.length ? [] : step,
   );
 }
