@@ -394,3 +394,24 @@ test("a span's messages are its whole history, its reply, or its tool's traffic"
     spanMessages(a.span('tool', [0, 5], execution('find', '1', '[1]')), []).output[0]!.parts,
   ).toMatchObject([{ output: [1] }]);
 });
+
+test("Claude Code: a response joins its request, and a title's is not the answer", () => {
+  const log = (time: number, name: string, attributes: object) =>
+    event(time, name, { 'prompt.id': 'p', ...attributes }, `claude_code.${name}`);
+  const exchange = (time: number, request_id: string, query_source: string, response: string) => [
+    log(time, 'api_request', { request_id, model: 'claude-haiku-4-5', input_tokens: 5, output_tokens: 1 }),
+    log(time + 15, 'assistant_response', { request_id, query_source, response }),
+  ];
+  const session = readSession(
+    [],
+    [
+      log(0, 'user_prompt', { prompt: 'Hi' }),
+      ...exchange(10, 'a', 'repl_main_thread', 'Let me look.'),
+      ...exchange(20, 'b', 'repl_main_thread', 'Hello'),
+      ...exchange(30, 'c', 'generate_session_title', 'A greeting'),
+    ],
+  );
+  expect(session.turns).toMatchObject([
+    { userInput: 'Hi', agentMessages: [{ parts: [{ text: 'Let me look.' }] }, { parts: [{ text: 'Hello' }] }] },
+  ]);
+});
