@@ -84,7 +84,7 @@ async function receive(name: string) {
 /** Replays a session directly, with a model that says what the recorded one did. Gives that model's requests. */
 async function replayDirectly(session, script = repeating(session)) {
   model.script = script;
-  const arms = { control: { model: 'chat/gpt-4o' }, variant: { model: 'chat/gpt-4.1' } };
+  const arms = { dimensions: ['model'], controlModel: 'chat/gpt-4o', variantModel: 'chat/gpt-4.1' };
   const { status, errors } = await playToEnd(server, session.sessionId, { name: 'Direct', ...arms });
   expect([status, errors]).toEqual(['completed', []]);
   return model.requests.filter((request) => request.model === 'gpt-4o');
@@ -106,7 +106,7 @@ it('a prompt stuffed with documents: an agent is sent the question, and a model 
   const requests = await replayDirectly(session);
   expect(requests.map(({ prompt }) => prompt)).toEqual(session.turns.map(({ sentInput }) => sentInput));
 
-  await playToEnd(server, session.sessionId, { name: 'Agent', agentId: 'agent', variant: { model: 'other' } });
+  await playToEnd(server, session.sessionId, { name: 'Agent', agentId: 'agent', dimensions: ['model'], variantModel: 'other' });
   expect(agent.sessions.map(({ prompts }) => prompts)).toEqual([QUESTIONS, QUESTIONS]);
 });
 

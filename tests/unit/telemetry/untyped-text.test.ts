@@ -168,7 +168,7 @@ describe('two instrumentations at once', () => {
   test("list a tool once, and keep different calls apart though they overlap", () => {
     const { turns } = readSession([
       a.span('chat', [0, 5], chat([user('Hi')], toolRequest(['1', 'find']), {})),
-      a.span('guard', [1, 4], chat([user('Is this safe? Hi')], assistant('Yes'), {}), other),
+      a.span('guard', [1, 4], chat([system('Guard'), user('Is this safe? Hi')], assistant('Yes'), {}), other),
       a.span('tool', [6, 9], execution('find', '1')),
       a.span('again', [7, 8], execution('find', '1', 'Found'), other),
     ]);
