@@ -111,7 +111,9 @@ export function parameterReader(prefix: string): (source: JsonObject) => ModelPa
     read,
     keys: keys.map((key) => prefix + key),
   }));
+  const allKeys = new Set(aliases.flatMap(({ keys }) => keys));
   return (source) => {
+    if (!Object.keys(source).some((key) => allKeys.has(key))) return undefined;
     let parameters: ModelParameters | undefined;
     for (const { name, read, keys } of aliases) {
       const value = firstOf(source, keys, read);

@@ -1,6 +1,6 @@
 import type { Usage } from '../../../src/lib/protocol/conversation.js';
 import type { JsonObject } from '../../../src/lib/protocol/json.js';
-import { asCount, asObject, firstOf, type MaybeJson } from './values.js';
+import { asCount, asObject, type MaybeJson } from './values.js';
 
 /** Token counts as a library sent them. Input may or may not include the cache, and output the reasoning. */
 export interface TokenCounts {
@@ -88,10 +88,18 @@ export function countReader(...prefixes: string[]): (source: JsonObject) => Toke
   const keys = (name: keyof TokenCounts) =>
     prefixes.flatMap((prefix) => COUNT_ALIASES[name].map((key) => prefix + key));
   const names = Object.keys(COUNT_ALIASES) as (keyof TokenCounts)[];
-  const aliases = names.map((name) => [name, keys(name)] as const);
+  const aliases = new Map(names.flatMap((name) => keys(name).map((key, rank) => [key, { name, rank }] as const)));
+  // This runs for every span, and most have far fewer attributes than there are aliases.
   return (source) => {
     const counts: TokenCounts = {};
-    for (const [name, aliasKeys] of aliases) counts[name] = firstOf(source, aliasKeys, asCount);
+    const ranks: TokenCounts = {};
+    for (const key in source) {
+      const alias = aliases.get(key);
+      const count = alias && asCount(source[key]);
+      if (!alias || count === undefined || alias.rank > (ranks[alias.name] ?? Infinity)) continue;
+      counts[alias.name] = count;
+      ranks[alias.name] = alias.rank;
+    }
     return counts;
   };
 }
