@@ -3,16 +3,16 @@ import { textOf } from '../content/parts.js';
 import { asId, asText, firstOf } from '../content/values.js';
 import { deploymentOf } from '../deployment.js';
 import { USER_KEYS } from '../dialects/index.js';
-import type { CallStep, Fragment, OpeningStep, RetrievalStep, Setup, Step } from '../fragment.js';
+import type { CallStep, Fragment, OpeningStep, Setup, Step } from '../fragment.js';
 import { linkOf } from '../infer-sessions.js';
 import { earliestPlausible, latest } from '../time.js';
 import type { TraceCalls } from './find-calls.js';
-import { hasQuestion, questionIn } from './history.js';
+import { questionIn } from './history.js';
 import { readCall, readOpening, readTool, type ParsedCall } from './read-steps.js';
 import { readRetrievals } from './retrievals.js';
 import type { Scope } from './scopes.js';
 import type { TraceNode } from './tree.js';
-import { findTypedInput } from './typed-input.js';
+import { addTypedInput } from './typed-input.js';
 import { markObservations } from './untyped-messages.js';
 
 export interface TraceAnalysis {
@@ -23,8 +23,6 @@ export interface TraceAnalysis {
 
 /** How many of the latest setups are searched for an equal one. */
 const RECENT_SETUPS = 8;
-/** How many calls of an invocation may be the first of its turn. A router or a guardrail can come before it. */
-const OPENING_CALLS = 4;
 
 function indexOfSetup(setups: Setup[], setup: Setup): number {
   for (let index = setups.length - 1; index >= Math.max(0, setups.length - RECENT_SETUPS); index--) {
@@ -42,23 +40,6 @@ function compact(parsedCalls: ParsedCall[], setups: Setup[]): CallStep[] {
     if (step.history && text === lastQuestion) step.history.question = undefined;
     lastQuestion = text;
     return Object.assign(step, { setup: indexOfSetup(setups, setup) });
-  });
-}
-
-/** Looks for what the user typed in each call that may open a turn. `calls` were read from `nodes`. */
-function addTypedInput(nodes: TraceNode[], calls: CallStep[], retrievals: RetrievalStep[]) {
-  const counts = new Map<string | undefined, number>();
-  calls.forEach((call, index) => {
-    const count = counts.get(call.run) ?? 0;
-    if (
-      call.subAgent ||
-      call.isEmbedding ||
-      count === OPENING_CALLS ||
-      !hasQuestion(call.history?.tail ?? [])
-    )
-      return;
-    counts.set(call.run, count + 1);
-    call.typed = findTypedInput(nodes[index]!, call, retrievals);
   });
 }
 

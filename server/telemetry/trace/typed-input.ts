@@ -17,7 +17,7 @@ import {
 import { withoutWhitespace } from '../fingerprint.js';
 import type { CallStep, RetrievalStep } from '../fragment.js';
 import { compareTimes } from '../time.js';
-import { questionIn, recentHistory } from './history.js';
+import { hasQuestion, lastAnswer, questionIn, recentHistory } from './history.js';
 import type { TraceNode } from './tree.js';
 
 const QUESTION_KEYS = [
@@ -27,6 +27,9 @@ const QUESTION_KEYS = [
 const NESTING_KEYS = ['kwargs', 'inputs', 'input', 'request', 'query_bundle'];
 /** How much of a document must be in a prompt to show that the prompt was built from it. */
 const DOCUMENT_SAMPLE_CHARS = 80;
+const RECENT_RETRIEVALS = 10;
+/** How many calls in a span may be the first of its turn. A router or a guardrail can come before it. */
+const OPENING_CALLS = 4;
 
 /** The text among a function's arguments that may be a question. `isNamed` if its key says that it is. */
 export function questionArgument(raw: MaybeJson): { text: string; isNamed: boolean } | undefined {
@@ -65,42 +68,25 @@ function wrappersOf(call: TraceNode): TraceNode[] {
   return wrappers.reverse();
 }
 
-/**
- * What the user typed, if the first call of an invocation was sent a longer text that contains it. It is the
- * input of a span around the call, or else the query of a retrieval whose documents are in that text.
- */
-export function findTypedInput(
-  node: TraceNode,
-  call: CallStep,
-  retrievals: RetrievalStep[],
-): Part[] | undefined {
+/** The latest searches before a call whose documents are in its prompt. */
+function retrievalsIn(prompt: string, call: CallStep, retrievals: RetrievalStep[]): RetrievalStep[] {
+  const end = retrievals.findLastIndex(({ start }) => compareTimes(start, call.start) <= 0) + 1;
+  const isInPrompt = ({ text }: { text: string }) =>
+    text !== '' && prompt.includes(withoutWhitespace(text.slice(0, DOCUMENT_SAMPLE_CHARS)));
+  return retrievals.slice(Math.max(0, end - RECENT_RETRIEVALS), end).filter(({ documents }) => documents.some(isInPrompt));
+}
+
+function findTypedInput(call: CallStep, wrappers: TraceNode[], retrievals: RetrievalStep[]): Part[] | undefined {
   const sent = textOf(questionIn(call.history) ?? []);
-  if (sent === null) return undefined;
-  const encoded = JSON.stringify(sent);
-  const holdsSent = (input: MaybeJson) =>
-    typeof input === 'string' && (input === sent || input.lastIndexOf(encoded) !== -1);
-  const wrappers = wrappersOf(node);
+  if (sent === null || wrappers.length + retrievals.length === 0) return undefined;
   // The usual case, found without parsing: the application passed its input on as it was.
-  if (wrappers.length > 0 ? holdsSent(wrappers[0]?.parsed.input) : retrievals.length === 0) return undefined;
+  const input = wrappers[0]?.parsed.input;
+  if (typeof input === 'string' && (input === sent || input.lastIndexOf(JSON.stringify(sent)) !== -1)) return undefined;
 
   const prompt = withoutWhitespace(sent);
-  const used = retrievals.filter(
-    ({ start, documents }) =>
-      compareTimes(start, call.start) <= 0 &&
-      documents.some(
-        ({ text }) => text && prompt.includes(withoutWhitespace(text.slice(0, DOCUMENT_SAMPLE_CHARS))),
-      ),
-  );
-  const candidates = [
-    ...wrappers.map((wrapper) => () => questionOf(wrapper, used.length > 0)),
-    ...used.map(
-      ({ query }) =>
-        () =>
-          asParts(query ?? ''),
-    ),
-  ];
-  for (const read of candidates) {
-    const parts = read();
+  const used = retrievalsIn(prompt, call, retrievals);
+  for (const source of [...wrappers, ...used]) {
+    const parts = 'parsed' in source ? questionOf(source, used.length > 0) : asParts(source.query ?? '');
     const text = textOf(parts ?? [])?.trim() ?? '';
     const typed = withoutWhitespace(text);
     if (typed === prompt) return undefined;
@@ -109,4 +95,28 @@ export function findTypedInput(
     if (typed !== '' && prompt.includes(typed) && !mayBeCut) return parts;
   }
   return undefined;
+}
+
+/**
+ * Sets `typed` on each call that was sent a longer text around what the user typed. That is the input of a span
+ * around the call, or else the query of a retrieval whose documents are in the text. `calls` were read from `nodes`.
+ */
+export function addTypedInput(nodes: TraceNode[], calls: CallStep[], retrievals: RetrievalStep[]): void {
+  const callsIn = new Map<TraceNode, number>();
+  let previous: CallStep | undefined;
+  calls.forEach((call, index) => {
+    if (call.subAgent || call.isEmbedding) return;
+    const answer = previous && lastAnswer(previous.output);
+    previous = call;
+    if (!call.history || !hasQuestion(call.history.tail)) return;
+    // A span around several turns has the input of only the first.
+    const isLaterTurn = !!answer && withoutWhitespace(answer) === withoutWhitespace(textOf(call.history.prior ?? []));
+    const wrappers = wrappersOf(nodes[index]!).filter((wrapper) => {
+      const before = callsIn.get(wrapper) ?? 0;
+      const count = isLaterTurn && before > 0 ? Infinity : before + 1;
+      callsIn.set(wrapper, count);
+      return count <= OPENING_CALLS;
+    });
+    call.typed = findTypedInput(call, wrappers, retrievals);
+  });
 }

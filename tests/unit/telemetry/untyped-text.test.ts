@@ -117,6 +117,18 @@ describe('a prompt built from what was typed', () => {
     expect([turn.userInput, turn.sentInput, turn.guesses]).toEqual([PROMPT, undefined, undefined]);
   });
 
+  test('is found in each turn of one long trace, whose root has only the first message', () => {
+    const typed = ['Go on', ...Array.from({ length: 6 }, (_, n) => `Go on to step ${n}`)];
+    const history: object[] = [];
+    const spans = typed.flatMap((text, n) => {
+      const call = chat([...history, user(`Task: ${text}`)], assistant(`Done ${n}`));
+      history.push(user(text), assistant(`Done ${n}`));
+      return [a.span(`root/${n}`, [10 * n, 10 * n + 9], chain(text)), a.span(`root/${n}/chat`, [10 * n + 1, 10 * n + 8], call)];
+    });
+    const { turns } = readSession([a.span('root', [0, 99], chain(typed[0])), ...spans]);
+    expect(turns.map(({ userInput }) => userInput)).toEqual(typed);
+  });
+
   test('gives way to the query for its documents, if no span holds the input', () => {
     const { turns } = readSession([
       a.span('search', [0, 1], retriever('Where is A-1?', ['A-1 is in Lyon.'])),
