@@ -59,11 +59,13 @@ export function linkOf({ traceId, start, end, service, userId }: Origin, calls: 
     thread: fingerprint(service ?? '', userId ?? '', firstExchange),
     traceId,
     start,
-    extends: before
-      .slice(-(MAX_MISSING_MESSAGES + 1))
-      .reverse(),
+    extends: before.slice(-(MAX_MISSING_MESSAGES + 1)).reverse(),
     ends: after.at(-1) ?? '',
-    recorded: { reporter: mainCall.step.reporter, end, histories: after.slice(before.length).slice(-MAX_SEARCHED) },
+    recorded: {
+      reporter: mainCall.step.reporter,
+      end,
+      histories: after.slice(before.length).slice(-MAX_SEARCHED),
+    },
   };
 }
 

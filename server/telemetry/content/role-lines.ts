@@ -13,7 +13,11 @@ function split(text: string): Message[] | null {
   const lines = preamble.trim() ? [{ role: 'system', content: preamble.trim() }] : [];
   for (let at = 0; at < pieces.length; at += 2) {
     const content = (pieces[at + 1] ?? '').trim();
-    lines.push(CALLS_PLACEHOLDER.test(content) ? { role: 'assistant', content: '' } : { role: pieces[at] ?? '', content });
+    lines.push(
+      CALLS_PLACEHOLDER.test(content)
+        ? { role: 'assistant', content: '' }
+        : { role: pieces[at] ?? '', content },
+    );
   }
   const messages = readMessages(lines);
   return messages.some(({ role }) => role === 'user') ? messages : null;

@@ -88,7 +88,9 @@ export function countReader(...prefixes: string[]): (source: JsonObject) => Toke
   const keys = (name: keyof TokenCounts) =>
     prefixes.flatMap((prefix) => COUNT_ALIASES[name].map((key) => prefix + key));
   const names = Object.keys(COUNT_ALIASES) as (keyof TokenCounts)[];
-  const aliases = new Map(names.flatMap((name) => keys(name).map((key, rank) => [key, { name, rank }] as const)));
+  const aliases = new Map(
+    names.flatMap((name) => keys(name).map((key, rank) => [key, { name, rank }] as const)),
+  );
   // This runs for every span, and most have far fewer attributes than there are aliases.
   return (source) => {
     const counts: TokenCounts = {};

@@ -16,7 +16,10 @@ function readAgentMethod({ name, attributes }: Span): ParsedRecord {
   const payloads = (list: MaybeJson) => asList(list).map((item) => asObject(asObject(item).payload ?? item));
   const output: Json[] = [
     { role: 'assistant', tool_calls: payloads(result.toolCalls) },
-    ...payloads(result.toolResults).map((payload) => ({ role: 'tool', content: [{ ...payload, type: 'tool-result' }] })),
+    ...payloads(result.toolResults).map((payload) => ({
+      role: 'tool',
+      content: [{ ...payload, type: 'tool-result' }],
+    })),
     { role: 'assistant', content: result.text ?? null },
   ];
   return {

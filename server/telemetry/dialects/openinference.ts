@@ -8,7 +8,16 @@ import { unwrapLangChain, unwrapToolMessage } from '../content/messages.js';
 import { textOf } from '../content/parts.js';
 import { readParameters } from '../content/setup.js';
 import { readProviderUsage, toUsage } from '../content/usage.js';
-import { asCount, asId, asList, asNumber, asObject, asText, toText, type MaybeJson } from '../content/values.js';
+import {
+  asCount,
+  asId,
+  asList,
+  asNumber,
+  asObject,
+  asText,
+  toText,
+  type MaybeJson,
+} from '../content/values.js';
 import type { Dialect, RecordKind, ParsedRecord } from './dialect.js';
 
 const KINDS = new Map<string, RecordKind>([
@@ -98,7 +107,10 @@ const respondingModel = (reply: MaybeJson) =>
 function readResult(raw: MaybeJson): ReturnType<typeof unwrapToolMessage> {
   const result = asObject(raw);
   if (!('raw_output' in result && 'tool_name' in result)) return unwrapToolMessage(raw);
-  return { output: result.raw_output, error: result.is_error ? toText(result.raw_output ?? 'Failed') : undefined };
+  return {
+    output: result.raw_output,
+    error: result.is_error ? toText(result.raw_output ?? 'Failed') : undefined,
+  };
 }
 
 function readTool({ name, attributes }: Span): ParsedRecord {

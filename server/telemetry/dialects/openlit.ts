@@ -14,6 +14,8 @@ export const openLit: Dialect = {
     const ids = list('gen_ai.tool.call.id');
     const inputs = asList(parseIfJson(`[${asText(attributes['gen_ai.tool.args']) ?? ''}]`));
     const calls = names.map((name, at) => ({ name, id: ids[at] ?? null, arguments: inputs[at] ?? null }));
-    return { output: { role: 'assistant', content: attributes['gen_ai.completion'] ?? null, tool_calls: calls } };
+    return {
+      output: { role: 'assistant', content: attributes['gen_ai.completion'] ?? null, tool_calls: calls },
+    };
   },
 };

@@ -16,7 +16,8 @@ const isBlank = (text: string | undefined) => text === '' || text === 'null';
 
 const ROLES_GUESS: Guess = {
   kind: 'unknown_role',
-  message: "Spring AI records messages without their roles. The last text before any tool call is taken to be the user's.",
+  message:
+    "Spring AI records messages without their roles. The last text before any tool call is taken to be the user's.",
 };
 
 const withoutResults = (messages: Message[]) =>
@@ -32,16 +33,26 @@ function readPrompt(raw: MaybeJson): ParsedRecord {
   const input: Json[] = [];
   while (texts.length > 2 && isBlank(texts.at(-1))) {
     const [request = ''] = texts.splice(-2);
-    input.unshift({ role: 'assistant', content: isBlank(request) ? '' : request }, { role: 'tool', content: '' });
+    input.unshift(
+      { role: 'assistant', content: isBlank(request) ? '' : request },
+      { role: 'tool', content: '' },
+    );
   }
   const isPartial = input.length > 0 || texts.length > 2;
   input.unshift({ role: 'user', content: texts.at(-1) ?? '' });
   if (texts.length === 2) input.unshift({ role: 'system', content: texts[0] ?? '' });
-  return { input, isPartial, cleanHistory: withoutResults, guess: texts.length > 1 ? ROLES_GUESS : undefined };
+  return {
+    input,
+    isPartial,
+    cleanHistory: withoutResults,
+    guess: texts.length > 1 ? ROLES_GUESS : undefined,
+  };
 }
 
 const readCompletion = (raw: MaybeJson): ParsedRecord => ({
-  output: textsIn(raw)?.slice(0, 1).map((content) => ({ role: 'assistant', content })),
+  output: textsIn(raw)
+    ?.slice(0, 1)
+    .map((content) => ({ role: 'assistant', content })),
 });
 
 export const springAi: Dialect = {
@@ -75,7 +86,12 @@ export const springAi: Dialect = {
       scope.name.startsWith('org.springframework') && attributes['gen_ai.operation.name'] === 'chat';
     if (!isChat) return null;
     const tools = textsIn(attributes['spring.ai.model.request.tool.names']);
-    return { ...readPrompt(attributes['gen_ai.prompt']), ...readCompletion(attributes['gen_ai.completion']), tools, usageCovers: 'earlier calls' };
+    return {
+      ...readPrompt(attributes['gen_ai.prompt']),
+      ...readCompletion(attributes['gen_ai.completion']),
+      tools,
+      usageCovers: 'earlier calls',
+    };
   },
 
   readEvent({ body }) {

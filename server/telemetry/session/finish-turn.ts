@@ -211,7 +211,9 @@ export function finishTurn(
   const start = earliest(timed.map((step) => step.start));
   const end = latest(timed.map((step) => step.end));
   const repeats = calls.flatMap((call) => call.reports ?? []).filter(({ spanId }) => spanId !== null);
-  const recordedIn = [...timed, ...draft.otherCalls, ...draft.retrievals, ...repeats].map((step) => step.traceId);
+  const recordedIn = [...timed, ...draft.otherCalls, ...draft.retrievals, ...repeats].map(
+    (step) => step.traceId,
+  );
   const traceIds = [...new Set([...recordedIn, ...allCalls.flatMap((call) => call.playedIn ?? [])])];
   const [first] = calls;
   const userFiles = question.filter((part) => part.type === 'file');

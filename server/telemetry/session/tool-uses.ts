@@ -74,7 +74,8 @@ export function matchExecution(uses: ToolUse[], tool: Tool): ToolUse | undefined
 
 export function toToolCall({ request, result, span, log }: ToolUse): ToolCall {
   const execution = span ?? log;
-  const timed = execution && !execution.isUntimed && execution.start !== execution.end ? execution : undefined;
+  const timed =
+    execution && !execution.isUntimed && execution.start !== execution.end ? execution : undefined;
   const output = result?.output ?? parseIfJson(span?.output ?? log?.output ?? null);
   // MCP reports a failure within the result.
   const hasFailed = result?.isError || (isJsonObject(output) && output.isError === true);

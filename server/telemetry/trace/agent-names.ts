@@ -15,7 +15,9 @@ const METADATA_PREFIXES = [
 function langGraphAgent(attributes: Attributes): string | undefined {
   const metadata = asObject(attributes.metadata ?? attributes['langfuse.observation.metadata']);
   const field = (key: string) =>
-    asText(metadata[key] ?? unquote(METADATA_PREFIXES.map((prefix) => attributes[prefix + key]).find(Boolean)));
+    asText(
+      metadata[key] ?? unquote(METADATA_PREFIXES.map((prefix) => attributes[prefix + key]).find(Boolean)),
+    );
   const path = field('langgraph_checkpoint_ns') ?? field('langgraph_node');
   if (path === undefined) return undefined;
   const nodes = path.split('|').map((segment) => segment.split(':')[0] ?? '');

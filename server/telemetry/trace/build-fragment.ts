@@ -114,7 +114,9 @@ export function buildFragment(trace: TraceAnalysis, records: SessionRecords): Fr
   addTypedInput(callNodes, calls, retrievals);
   const openings = readOpenings(nodes, trace, calls, tools);
   // An MCP server traces its side of a tool call, often apart from the agent's trace.
-  const isServerOnly = nodes.every(({ parsed, attributes }) => parsed.kind !== 'tool' || 'mcp.method.name' in attributes);
+  const isServerOnly = nodes.every(
+    ({ parsed, attributes }) => parsed.kind !== 'tool' || 'mcp.method.name' in attributes,
+  );
   const hasConversation = calls.some((call) => !call.isEmbedding) || openings.length > 0 || !isServerOnly;
   if (sessionId === null && !hasConversation) return null;
 

@@ -37,7 +37,9 @@ const correctsUsage = ({ usageCovers }: ParsedRecord, { first, last }: CallsBelo
 /** Spring AI adds the tokens of a tool loop's earlier calls to each later one's. This takes them off again. */
 function subtractEarlierUsage(nodes: TraceNode[]) {
   const totals = new Map<TraceNode, Usage | undefined>();
-  for (const { parsed, parent } of nodes.filter((node) => node.parsed.usageCovers === 'earlier calls').sort(byTime)) {
+  for (const { parsed, parent } of nodes
+    .filter((node) => node.parsed.usageCovers === 'earlier calls')
+    .sort(byTime)) {
     // The library's own loop runs inside its advisor's span. An application's loop adds nothing up.
     if (parent?.dialect !== 'spring-ai') continue;
     const [before, { usage }] = [totals.get(parent), parsed];

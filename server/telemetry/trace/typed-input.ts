@@ -73,15 +73,22 @@ function retrievalsIn(prompt: string, call: CallStep, retrievals: RetrievalStep[
   const end = retrievals.findLastIndex(({ start }) => compareTimes(start, call.start) <= 0) + 1;
   const isInPrompt = ({ text }: { text: string }) =>
     text !== '' && prompt.includes(withoutWhitespace(text.slice(0, DOCUMENT_SAMPLE_CHARS)));
-  return retrievals.slice(Math.max(0, end - RECENT_RETRIEVALS), end).filter(({ documents }) => documents.some(isInPrompt));
+  return retrievals
+    .slice(Math.max(0, end - RECENT_RETRIEVALS), end)
+    .filter(({ documents }) => documents.some(isInPrompt));
 }
 
-function findTypedInput(call: CallStep, wrappers: TraceNode[], retrievals: RetrievalStep[]): Part[] | undefined {
+function findTypedInput(
+  call: CallStep,
+  wrappers: TraceNode[],
+  retrievals: RetrievalStep[],
+): Part[] | undefined {
   const sent = textOf(questionIn(call.history) ?? []);
   if (sent === null || wrappers.length + retrievals.length === 0) return undefined;
   // The usual case, found without parsing: the application passed its input on as it was.
   const input = wrappers[0]?.parsed.input;
-  if (typeof input === 'string' && (input === sent || input.lastIndexOf(JSON.stringify(sent)) !== -1)) return undefined;
+  if (typeof input === 'string' && (input === sent || input.lastIndexOf(JSON.stringify(sent)) !== -1))
+    return undefined;
 
   const prompt = withoutWhitespace(sent);
   const used = retrievalsIn(prompt, call, retrievals);
@@ -110,7 +117,8 @@ export function addTypedInput(nodes: TraceNode[], calls: CallStep[], retrievals:
     previous = call;
     if (!call.history || !hasQuestion(call.history.tail)) return;
     // A span around several turns has the input of only the first.
-    const isLaterTurn = !!answer && withoutWhitespace(answer) === withoutWhitespace(textOf(call.history.prior ?? []));
+    const isLaterTurn =
+      !!answer && withoutWhitespace(answer) === withoutWhitespace(textOf(call.history.prior ?? []));
     const wrappers = wrappersOf(nodes[index]!).filter((wrapper) => {
       const before = callsIn.get(wrapper) ?? 0;
       const count = isLaterTurn && before > 0 ? Infinity : before + 1;

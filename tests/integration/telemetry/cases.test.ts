@@ -6,8 +6,6 @@ import { startTestServer, type TestServer } from '../../support/server.js';
 // Each folder has a small file in a shape that some library or tool writes, and the sessions that it holds.
 const CASES = new URL('../../fixtures/cases/', import.meta.url);
 const read = (path: string) => readFileSync(new URL(path, CASES));
-const pending = process.env.ALL_CASES ? [] : String(read('pending.txt')).split('\n');
-const names = readdirSync(CASES).filter((name) => name !== 'pending.txt');
 
 let server: TestServer;
 beforeAll(async () => void (server = await startTestServer()));
@@ -28,18 +26,16 @@ function summaryOf({ turns, metrics }, expected: object = {}) {
   };
 }
 
-for (const name of names) {
-  it.skipIf(pending.includes(name))(`reads ${name}`, async () => {
-    const expected = JSON.parse(String(read(`${name}/expected.json`))).sessions;
-    const input = readdirSync(new URL(name, CASES)).find((file) => file.startsWith('input.'));
-    const { status, json } = await upload(server, read(`${name}/${input}`));
-    expect(status, JSON.stringify(json)).toBe(200);
+it.each(readdirSync(CASES))('reads %s', async (name) => {
+  const expected = JSON.parse(String(read(`${name}/expected.json`))).sessions;
+  const input = readdirSync(new URL(name, CASES)).find((file) => file.startsWith('input.'));
+  const { status, json } = await upload(server, read(`${name}/${input}`));
+  expect(status, JSON.stringify(json)).toBe(200);
 
-    const listed = (await server.api.get('/api/sessions')).map((row) => row.session_id).reverse();
-    expect(json.sessionIds.toSorted()).toEqual(listed.toSorted());
-    const sessions = await Promise.all(
-      listed.map((id) => server.api.get(`/api/session?sessionId=${encodeURIComponent(id)}`)),
-    );
-    expect(sessions.map((session, at) => summaryOf(session, expected[at]))).toEqual(expected);
-  });
-}
+  const listed = (await server.api.get('/api/sessions')).map((row) => row.session_id).reverse();
+  expect(json.sessionIds.toSorted()).toEqual(listed.toSorted());
+  const sessions = await Promise.all(
+    listed.map((id) => server.api.get(`/api/session?sessionId=${encodeURIComponent(id)}`)),
+  );
+  expect(sessions.map((session, at) => summaryOf(session, expected[at]))).toEqual(expected);
+});

@@ -36,7 +36,9 @@ const DIFFERENCES: Record<string, Partial<typeof SCRIPT>> = {
 it.each(readdirSync(FOLDER).map((file) => file.replace('.json', '')))('%s matches the script', (name) => {
   const records = recordsOf(name);
   const sessions = readSessions(records);
-  const turns = sessions.flatMap((session) => session.turns).sort((a, b) => (a.start_time_unix_nano < b.start_time_unix_nano ? -1 : 1));
+  const turns = sessions
+    .flatMap((session) => session.turns)
+    .sort((a, b) => (a.start_time_unix_nano < b.start_time_unix_nano ? -1 : 1));
   expect(turns.map(({ userInput }) => userInput)).toEqual(QUESTIONS);
   expect(turns.map(({ llmOutput }) => llmOutput?.replace(/^Thought.*\nAnswer: /, ''))).toEqual([
     'Yes, four are left.',
@@ -51,11 +53,16 @@ it.each(readdirSync(FOLDER).map((file) => file.replace('.json', '')))('%s matche
     guesses: turns[0]!.guesses?.map(({ kind }) => kind) ?? [],
   }).toEqual({ ...SCRIPT, ...DIFFERENCES[name] });
   for (const tool of tools) {
-    expect(tool).toMatchObject({ name: expect.stringMatching(/check_stock$/), input: { item: 'fig sapling' } });
+    expect(tool).toMatchObject({
+      name: expect.stringMatching(/check_stock$/),
+      input: { item: 'fig sapling' },
+    });
     // Claude Code does not send a tool's result.
     if (name !== 'claude-code') expect(JSON.stringify(tool.output)).toContain('4 left in aisle C');
   }
-  expect(readSessions({ ...records, spans: records.spans.toReversed() })).toEqual(expect.arrayContaining(sessions));
+  expect(readSessions({ ...records, spans: records.spans.toReversed() })).toEqual(
+    expect.arrayContaining(sessions),
+  );
 });
 
 let model: ModelServer;
@@ -106,7 +113,12 @@ it('a prompt stuffed with documents: an agent is sent the question, and a model 
   const requests = await replayDirectly(session);
   expect(requests.map(({ prompt }) => prompt)).toEqual(session.turns.map(({ sentInput }) => sentInput));
 
-  await playToEnd(server, session.sessionId, { name: 'Agent', agentId: 'agent', dimensions: ['model'], variantModel: 'other' });
+  await playToEnd(server, session.sessionId, {
+    name: 'Agent',
+    agentId: 'agent',
+    dimensions: ['model'],
+    variantModel: 'other',
+  });
   expect(agent.sessions.map(({ prompts }) => prompts)).toEqual([QUESTIONS, QUESTIONS]);
 });
 
@@ -116,7 +128,11 @@ it("a ReAct agent's observation goes to the model again, as it was sent", async 
   const requests = await replayDirectly(session, ({ prompt }) =>
     prompt === QUESTIONS[0] ? action : session.turns[Number(prompt === QUESTIONS[1])].llmOutput,
   );
-  expect(requests.map(({ prompt }) => prompt)).toEqual([QUESTIONS[0], 'Observation: 4 left in aisle C', QUESTIONS[1]]);
+  expect(requests.map(({ prompt }) => prompt)).toEqual([
+    QUESTIONS[0],
+    'Observation: 4 left in aisle C',
+    QUESTIONS[1],
+  ]);
 });
 
 it.each(['langchain-langfuse', 'langchain-two-instrumentors', 'logfire-4', 'openlit', 'spring-ai'])(

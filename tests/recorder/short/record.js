@@ -1,5 +1,6 @@
 // Usage, from the project's root: node --import tsx tests/recorder/short/record.js [set-up...]
 // Plays two turns, the first with a tool, on set-ups that cannot play the longer scenarios.
+// The Claude set-ups may call their maker, so run those with no network, as scripts/test-agents.js does.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
@@ -27,7 +28,8 @@ const python = (name, packages) => (setup) => [
 ];
 
 function mastra() {
-  const npm = '@mastra/core@0.20.2 @ai-sdk/openai@2.0.42 zod@3.25.76 @opentelemetry/sdk-trace-node@2.1.0 @opentelemetry/exporter-trace-otlp-http@0.203.0';
+  const npm =
+    '@mastra/core@0.20.2 @ai-sdk/openai@2.0.42 zod@3.25.76 @opentelemetry/sdk-trace-node@2.1.0 @opentelemetry/exporter-trace-otlp-http@0.203.0';
   const folder = installPackages('short-mastra', { npm });
   cpSync(join(HERE, 'mastra.mjs'), join(folder, 'mastra.mjs'));
   return [process.execPath, [join(folder, 'mastra.mjs')]];
@@ -64,11 +66,15 @@ function replyTo({ messages, tools, system }) {
   const isReAct = system?.includes('Action Input');
   const answer = (text) => (isReAct ? `Thought: I can answer.\nAnswer: ${text}` : text);
   if (said.includes('water it')) return { text: answer('Twice a week.'), usage: { input: 190, output: 9 } };
-  if (said.includes('4 left')) return { text: answer('Yes, four are left.'), usage: { input: 160, output: 11 } };
+  if (said.includes('4 left'))
+    return { text: answer('Yes, four are left.'), usage: { input: 160, output: 11 } };
   const usage = { input: 120, output: 14 };
   const input = { item: 'fig sapling' };
   if (isReAct)
-    return { text: `Thought: I must look.\nAction: check_stock\nAction Input: ${JSON.stringify(input)}`, usage };
+    return {
+      text: `Thought: I must look.\nAction: check_stock\nAction Input: ${JSON.stringify(input)}`,
+      usage,
+    };
   const name = tools.map((tool) => tool.name).find((name) => name.endsWith('check_stock'));
   return name ? { toolCalls: [{ id: 'call_1', name, input }], usage } : { text: 'Fig saplings', usage };
 }

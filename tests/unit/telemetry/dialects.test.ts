@@ -412,6 +412,9 @@ test("Claude Code: a response joins its request, and a title's is not the answer
     ],
   );
   expect(session.turns).toMatchObject([
-    { userInput: 'Hi', agentMessages: [{ parts: [{ text: 'Let me look.' }] }, { parts: [{ text: 'Hello' }] }] },
+    {
+      userInput: 'Hi',
+      agentMessages: [{ parts: [{ text: 'Let me look.' }] }, { parts: [{ text: 'Hello' }] }],
+    },
   ]);
 });

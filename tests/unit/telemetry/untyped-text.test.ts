@@ -1,6 +1,15 @@
 import { describe, expect, test } from 'vitest';
 import { MAX_DOCUMENT_CHARS, MAX_DOCUMENTS } from '../../../server/telemetry/content/documents.js';
-import { AGENT, assistant, chat, execution, system, toolRequest, traceOf, user } from '../../support/genai-spans.js';
+import {
+  AGENT,
+  assistant,
+  chat,
+  execution,
+  system,
+  toolRequest,
+  traceOf,
+  user,
+} from '../../support/genai-spans.js';
 import { exchangesOf, readRecordedCalls, readSession } from '../../support/read-sessions.js';
 
 const json = JSON.stringify;
@@ -40,7 +49,11 @@ describe('observations', () => {
   });
 
   test('in any wording are known by the result of a tool that ran before them', () => {
-    const history = [user('Where is A-1?'), assistant('FIND A-1'), user('The system says: at the Lyon depot')];
+    const history = [
+      user('Where is A-1?'),
+      assistant('FIND A-1'),
+      user('The system says: at the Lyon depot'),
+    ];
     const session = readSession([
       a.span('first', [0, 5], chat(history.slice(0, 1), history[1])),
       a.span('find', [6, 8], execution('find', 'x', 'at the Lyon depot')),
@@ -52,7 +65,10 @@ describe('observations', () => {
 
   test('that a user types after an ordinary answer are turns', () => {
     const session = readSession(twoCalls(assistant('Shipped.'), user('Observation: it is late')));
-    expect(session.turns.map(({ userInput }) => userInput)).toEqual(['Where is A-1?', 'Observation: it is late']);
+    expect(session.turns.map(({ userInput }) => userInput)).toEqual([
+      'Where is A-1?',
+      'Observation: it is late',
+    ]);
     expect(guessesOf(session)).toEqual([[], []]);
   });
 });
@@ -103,7 +119,11 @@ describe('a prompt built from what was typed', () => {
     { inputs: { query: 'Where is A-1?' } },
     { messages: [user('Hi'), assistant('Hello'), user('Where is A-1?')] },
   ])('gives way to the input %j', (input) => {
-    expect(turnWith(input)).toMatchObject({ userInput: 'Where is A-1?', sentInput: PROMPT, guesses: [{ kind: 'typed_input' }] });
+    expect(turnWith(input)).toMatchObject({
+      userInput: 'Where is A-1?',
+      sentInput: PROMPT,
+      guesses: [{ kind: 'typed_input' }],
+    });
   });
 
   test.each([
@@ -123,7 +143,10 @@ describe('a prompt built from what was typed', () => {
     const spans = typed.flatMap((text, n) => {
       const call = chat([...history, user(`Task: ${text}`)], assistant(`Done ${n}`));
       history.push(user(text), assistant(`Done ${n}`));
-      return [a.span(`root/${n}`, [10 * n, 10 * n + 9], chain(text)), a.span(`root/${n}/chat`, [10 * n + 1, 10 * n + 8], call)];
+      return [
+        a.span(`root/${n}`, [10 * n, 10 * n + 9], chain(text)),
+        a.span(`root/${n}/chat`, [10 * n + 1, 10 * n + 8], call),
+      ];
     });
     const { turns } = readSession([a.span('root', [0, 99], chain(typed[0])), ...spans]);
     expect(turns.map(({ userInput }) => userInput)).toEqual(typed);
@@ -149,8 +172,14 @@ describe('retrieved documents', () => {
 
   test.each([
     { 'mlflow.spanType': '"RETRIEVER"', 'mlflow.spanOutputs': json([{ page_content: 'Text', metadata }]) },
-    { 'langfuse.observation.type': 'retriever', 'langfuse.observation.output': json([{ pageContent: 'Text', metadata }]) },
-    { 'gen_ai.operation.name': 'retrieval', 'gen_ai.retrieval.documents': [{ content: 'Text', ...metadata }] },
+    {
+      'langfuse.observation.type': 'retriever',
+      'langfuse.observation.output': json([{ pageContent: 'Text', metadata }]),
+    },
+    {
+      'gen_ai.operation.name': 'retrieval',
+      'gen_ai.retrieval.documents': [{ content: 'Text', ...metadata }],
+    },
     retriever('q', { documents: [{ lc: 1, kwargs: { page_content: 'Text', metadata } }] }),
     retriever('q', [[{ page_content: 'Text', metadata: { source: 'a.md' } }, 0.5]]),
   ])('are read from %j', (attributes) => {
@@ -177,7 +206,7 @@ describe('retrieved documents', () => {
 describe('two instrumentations at once', () => {
   const other = { scope: { name: 'other', version: '1' } };
 
-  test("list a tool once, and keep different calls apart though they overlap", () => {
+  test('list a tool once, and keep different calls apart though they overlap', () => {
     const { turns } = readSession([
       a.span('chat', [0, 5], chat([user('Hi')], toolRequest(['1', 'find']), {})),
       a.span('guard', [1, 4], chat([system('Guard'), user('Is this safe? Hi')], assistant('Yes'), {}), other),
