@@ -20,6 +20,7 @@ const PROVIDERS = {
 
 let server: TestServer;
 let model: ModelServer;
+let lastRun: ReturnType<typeof runAt>;
 let proxy: Awaited<ReturnType<typeof startRecordingProxy>>;
 
 beforeAll(async () => {
@@ -61,6 +62,7 @@ async function replay({ sessionId, calls }: SentRequests, config: object) {
     ...config,
   });
   const run = runAt(server, (await server.api.post('/api/run-comparison', { sessionId, configId })).runId);
+  lastRun = run;
   // Differences must be declared before the start.
   const declared = (await run.get()).setups.control.differences;
   await run.post('start', { autoRun: true });
@@ -133,4 +135,13 @@ it('writes the calls of an arm that leaves the recording as smolagents would, an
     .replace(/A-1 has shipped.*?📦/gu, 'Both are lost.');
   const expected = { path: lookUp.path, body: JSON.parse(body) };
   expect(compareRequests(expected, proxy.requests[3])).toEqual([]);
+});
+
+it("shows smolagents' final answer as the arm's answer, and not as a missed tool call", async () => {
+  const capture = loadSentRequests('python-smolagents', 'settings');
+  await replay(capture, { history: 'own' });
+  expect((await lastRun.get()).arms.control.turns).toMatchObject([
+    { output: 'A-1 has shipped.', toolCalls: [{ source: 'recorded' }, { source: 'live' }] },
+    { output: 'You are welcome.', toolCalls: [{ name: 'final_answer', source: 'live' }] },
+  ]);
 });

@@ -206,9 +206,13 @@ export class TurnReplay {
         const startedAt = Date.now();
         const [repeated, attached] = [asRecorded(call), this.#signatures.get(call)];
         if (repeated && attached) attached.exactText = repeated.exactText;
-        const isFinal = flow.isFinalTool(name) || isAnswerCall(call, request);
+        const isAnswer = isAnswerCall(call, request);
+        const isFinal = isAnswer || flow.isFinalTool(name);
         const status = isFinal ? 'completed' : 'running';
-        this.#turn.emit({ type: 'tool', update: { id, name, input, status, source: 'missed' } });
+        this.#turn.emit({
+          type: 'tool',
+          update: { id, name, input, status, source: isAnswer ? 'live' : 'missed' },
+        });
         if (isFinal) continue;
         const answered = await answerTool(name, input, answering);
         const { output, error, source } = answered;
