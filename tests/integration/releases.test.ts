@@ -34,7 +34,8 @@ describe.each(readdirSync(RELEASES))('release %s', (release) => {
     const { email, password, key } = expected.member;
     const { token } = await apiClient(server.url).post('/api/login', { email, password });
     expect((await apiClient(server.url, token).get('/api/inbox')).items).toHaveLength(1);
-    expect(await apiClient(server.url, key).get('/api/experiments')).toHaveLength(1);
+    const experiments = expected.answers['/api/experiments'];
+    expect(await apiClient(server.url, key).get('/api/experiments')).toHaveLength(experiments.length);
   });
 
   test('every route and field that it had is still there', async () => {

@@ -40,6 +40,28 @@ async function reviewAsMember(server: TestServer, experiment: string) {
   return { email, password, key: (await addKey(api, 'read')).token };
 }
 
+/** From feedback to an experiment with two variants on a dataset. Returns the addresses of what it made. */
+async function scoreAndGate(server: TestServer, sessionId: string, checks: object[]) {
+  const { api } = server;
+  await api.post('/api/scores', { sessionId, name: 'reward', value: 0.5, comment: 'Refunded too late' });
+  const rubric = [{ name: 'solved', choices: [true, false] }];
+  const queue = await api.post('/api/label-queues', { name: 'Week 1', sessionIds: [sessionId], rubric });
+  await api.put('/api/labels', { targets: [{ sessionId }], name: 'solved', value: false });
+  const dataset = await api.post('/api/datasets', { name: 'Gate', cases: [{ sessionId, checks, required: true }] });
+  const variants = [{ promptEdits: [{ append: 'Never refund.' }] }, {}];
+  const { id: configId } = await api.post('/api/comparison-config', { variants });
+  const { id } = await api.post('/api/experiments', { datasetId: dataset.id, configId });
+  const { runIds } = await finished(server, `/api/experiments/${id}`);
+  return [
+    `scores?sessionId=${sessionId}`,
+    'sessions?score=reward<1',
+    `label-queues/${queue.id}`,
+    ...['', '/cases', '/export', '/experiments'].map((part) => `datasets/${dataset.id}${part}`),
+    `experiments/${id}`,
+    `comparison-run/${runIds[0]}`,
+  ];
+}
+
 /** Leaves something in every table, and gives the addresses at which it can be read. */
 async function use(server: TestServer) {
   const { api } = server;
@@ -87,6 +109,8 @@ async function use(server: TestServer) {
   await api.post(`${direct.path}/start`, { autoRun: true });
   await finished(server, direct.path);
 
+  const gate = await scoreAndGate(server, sessionId, checks);
+
   const conversation = await api.get(`/api/session-conversation?sessionId=${sessionId}`);
   const paths = [
     ...[
@@ -107,6 +131,7 @@ async function use(server: TestServer) {
     `comparison-run/${direct.id}`,
     `comparison-run/${direct.id}/requests?arm=variant&turn=0`,
     ...['', '/links', '/assignments', '/votes'].map((part) => `experiments/${id}${part}`),
+    ...gate,
     'people',
     'audit',
     `session-analyses?sessionId=${sessionId}`,
