@@ -18,11 +18,11 @@ import { plainCalls, toolCallsIn, type Call, type Range } from './to-recording.j
 const isEmpty = (value: unknown) =>
   value == null || (typeof value === 'object' && Object.keys(value).length === 0);
 
+type Present<Fields> = { [Key in keyof Fields]: Exclude<Fields[Key], null> };
+
 /** Leaves out the fields that are null, or an empty list or object. */
-export const compact = <Fields extends object>(fields: Fields) =>
-  Object.fromEntries(Object.entries(fields).filter(([, value]) => !isEmpty(value))) as {
-    [Key in keyof Fields]: Exclude<Fields[Key], null>;
-  };
+export const compact = <Fields extends object>(fields: Fields): Present<Fields> =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => !isEmpty(value))) as Present<Fields>;
 
 /** Equal for a message of the transcript, and the same one with the details that a request adds. */
 const wordsOf = ({ role, parts }: RequestMessage) =>
@@ -87,8 +87,10 @@ function gapsOf(steps: RecordedStep[][]): Recorded['gaps'] {
 }
 
 /** The part of a conversation that `recorded` refers to by position. */
-export const digestOfMessages = ({ messages, tools = [] }: Pick<CaseConversation, 'messages' | 'tools'>) =>
-  digestOf([messages, tools]).slice(0, 12);
+export const digestOfMessages = ({
+  messages,
+  tools = [],
+}: Pick<CaseConversation, 'messages' | 'tools'>): string => digestOf([messages, tools]).slice(0, 12);
 
 /**
  * Writes a recording as a case. Each message stands once, and `recorded` holds only what `toRecording` could not work

@@ -47,7 +47,10 @@ async function scoreAndGate(server: TestServer, sessionId: string, checks: objec
   const rubric = [{ name: 'solved', choices: [true, false] }];
   const queue = await api.post('/api/label-queues', { name: 'Week 1', sessionIds: [sessionId], rubric });
   await api.put('/api/labels', { targets: [{ sessionId }], name: 'solved', value: false });
-  const dataset = await api.post('/api/datasets', { name: 'Gate', cases: [{ sessionId, checks, required: true }] });
+  const dataset = await api.post('/api/datasets', {
+    name: 'Gate',
+    cases: [{ sessionId, checks, required: true }],
+  });
   const variants = [{ promptEdits: [{ append: 'Never refund.' }] }, {}];
   const { id: configId } = await api.post('/api/comparison-config', { variants });
   const { id } = await api.post('/api/experiments', { datasetId: dataset.id, configId });

@@ -54,7 +54,6 @@ export async function* splitItems(
     ? new LineSplitter(pending)
     : new DocumentSplitter(pending, warnings);
   yield* splitter.push(head);
-  head = '';
   for await (const piece of rest) yield* splitter.push(piece);
   yield* splitter.end();
 }

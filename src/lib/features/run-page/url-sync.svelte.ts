@@ -11,15 +11,15 @@ const DEBOUNCE_MS = 150;
 /** A phone stacks the answers, and ten of them would make every turn a long scroll, so it starts with one variant. */
 const isPhone = () => matchMedia('(max-width: 720px)').matches;
 
-function variantIn(query: URLSearchParams, { variants }: OpenRun): VariantName | null {
-  const arm = query.get('arm');
+function variantIn(search: string, { variants }: OpenRun): VariantName | null {
+  const arm = new URLSearchParams(search).get('arm');
   return variants.find((name) => name === arm) ?? (arm !== 'all' && isPhone() ? 'variant' : null);
 }
 
 function readUrl(openRun: OpenRun): void {
   const query = new URLSearchParams(location.search);
   const turn = query.get('turn') ?? '';
-  if (openRun.hasSeveralVariants) openRun.view.variant = variantIn(query, openRun);
+  if (openRun.hasSeveralVariants) openRun.view.variant = variantIn(location.search, openRun);
   openRun.view.diff = query.get('diff') === '1';
   if (/^\d+$/.test(turn)) openRun.goToTurn(Number(turn));
   else if (query.has('comment') || openRun.run.kind === 'review') return;
@@ -39,8 +39,7 @@ function writeUrl(view: Record<string, string | null>): void {
 /** Syncs the current turn, the variant and the diff switch with the URL in both directions, so that any view can be linked. */
 export function syncViewWithUrl(openRun: OpenRun): void {
   // The columns are chosen before the first render, so that scrolling to a turn finds its final place.
-  if (openRun.hasSeveralVariants)
-    openRun.view.variant = variantIn(new URLSearchParams(location.search), openRun);
+  if (openRun.hasSeveralVariants) openRun.view.variant = variantIn(location.search, openRun);
   onMount(() => readUrl(openRun));
   afterNavigate(() => readUrl(openRun));
 
