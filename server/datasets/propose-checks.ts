@@ -135,7 +135,7 @@ function fromAnswers({ answers, tools, isTrusted, correction }: Evidence): Propo
           propose(
             { type: 'no_tool_error' },
             isRight && worked.length === calls.length,
-            worked.length < calls.length ? 'One did.' : 'None did.',
+            worked.length < calls.length ? 'One did fail.' : 'None did.',
           ),
         ]
       : []),

@@ -1,3 +1,4 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { z } from 'zod';
 import { isJsonObject } from '../../src/lib/domain/json.js';
 import { MAX_CASES } from '../../src/lib/protocol/dataset-limits.js';
@@ -11,7 +12,7 @@ import { Warnings } from '../ingest/importers/warnings.js';
 import { MIB } from '../ingest/limits.js';
 import type { CaseWrite } from '../store/dataset-store.js';
 import { toText } from '../telemetry/content/values.js';
-import { AppError } from '../util/errors.js';
+import { AppError, messageOf } from '../util/errors.js';
 import { validate } from '../util/validate.js';
 import { LOST_REQUESTS, newCase } from './cases.js';
 import type { DatasetDeps } from './deps.js';
@@ -31,6 +32,15 @@ export interface FileCases {
 
 export const sentence = (text: string): string => text.replace(/\.?$/, '.');
 
+/** Like `validate`, with an error that is part of a sentence. */
+function parse<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+  try {
+    return validate(schema, value, '');
+  } catch (error) {
+    throw new AppError('invalid', messageOf(error).replace(/^: /, ''));
+  }
+}
+
 async function* withinLimit(pieces: AsyncIterable<string>): AsyncGenerator<string> {
   let length = 0;
   for await (const piece of pieces) {
@@ -48,6 +58,7 @@ function loosened(fields: JsonObject): JsonObject {
   const asText = (value: Json) => (typeof value === 'object' ? value : toText(value));
   const known = (object: JsonObject) => Object.entries(object).filter(([, value]) => value !== null);
   const entries = known(fields).map(([key, value]): [string, Json] => {
+    if (key === 'parameters' && isJsonObject(value)) return [key, Object.fromEntries(known(value))];
     if (key === 'attributes' && isJsonObject(value))
       return [key, Object.fromEntries(known(value).map(([name, item]) => [name, toText(item)]))];
     return [key, ['id', 'sessionId', 'userId'].includes(key) ? asText(value) : value];
@@ -64,7 +75,7 @@ async function readChecks(
   for (const [index, value] of given.entries()) {
     const type = isJsonObject(value) && typeof value.type === 'string' ? ` (${value.type.slice(0, 50)})` : '';
     try {
-      const parsed = validate(check, value, 'it is not a check');
+      const parsed = parse(check, value);
       await deps.validateChecks([parsed]);
       checks.push(parsed);
     } catch (error) {
@@ -81,12 +92,13 @@ export async function readCases(deps: DatasetDeps, file: AsyncIterable<Buffer>):
   const cases = new Map<string, CaseWrite>();
   const items = splitItems(withinLimit(readText(file, warnings)), refused, MAX_LINE_CHARACTERS);
   for await (const { value, place } of items) {
+    await yieldToOthers();
     const fields = isJsonObject(value) ? loosened(value) : null;
     const id = fields?.id ?? fields?.sessionId;
     const name = typeof id === 'string' ? `${place}, case "${id.slice(0, 200)}"` : place;
     try {
       if (!fields) throw new AppError('invalid', 'it is not an object with "messages"');
-      const { checks: given = [], ...rest } = validate(line, fields, 'it is not a case');
+      const { checks: given = [], ...rest } = parse(line, fields);
       const checks = await readChecks(deps, given, (why) => refused.add(sentence(`${name}: ${why}`)));
       const { write, lostRequests } = await newCase(deps, { ...rest, checks });
       if (cases.has(write.id)) throw new AppError('invalid', 'an earlier case has the same id');

@@ -182,7 +182,8 @@ export class Replay implements RunReader {
 
   async sessionIds(runId: string): Promise<string[] | null> {
     const run = await this.summary(runId);
-    return run && [run.sourceSessionId, ...armSessionIds(run)];
+    // A link to a case's run must not open the session, which may hold what was edited out of the case.
+    return run && [...(run.isCase ? [] : [run.sourceSessionId]), ...armSessionIds(run)];
   }
 
   async watch(

@@ -128,6 +128,7 @@ export function summaryOf(record: RunRecord): RunSummary {
     kind: inputs.kind,
     configId: inputs.config?.id ?? null,
     sourceSessionId: inputs.recording.sessionId,
+    isCase: inputs.recording.isCase,
     firstUserMessage: script[0]?.text ?? '',
     ...progressOf(record),
     createdAt: inputs.createdAt,

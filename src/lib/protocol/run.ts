@@ -200,6 +200,8 @@ export const runSummary = z
     kind: z.enum(['comparison', 'review']),
     configId: z.string().nullable(),
     sourceSessionId: z.string(),
+    /** It plays a dataset's case, so `sourceSessionId` may name no session, or one that differs from the case. */
+    isCase: z.boolean().optional(),
     firstUserMessage: z.string(),
     status: runStatus,
     createdAt: isoTime,

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { Sqlite } from '../../../server/store/sqlite/database.js';
 import { gate, startModelServer, type ModelServer } from '../../support/model-server.js';
 import { recordSession, sendTraces } from '../../support/recording.js';
-import { startTestServer, type TestServer } from '../../support/server.js';
+import { apiClient, startTestServer, type TestServer } from '../../support/server.js';
 import { chatTraces } from '../../support/strict-replay.js';
 
 const says = (text: string) => ({ type: 'contains', text });
@@ -239,7 +239,7 @@ test('a written case of several turns is played with its prompt, history and too
   });
 });
 
-test('after an edit, recorded requests that no longer fit are rebuilt, and that is said', async () => {
+test('after an edit, recorded requests that no longer fit are rebuilt, and a guest sees only the edited case', async () => {
   await sendTraces(server, chatTraces('prefilled', { prefill: 'Well,' }));
   const { id } = await server.api.post('/api/datasets', {
     name: 'Edited',
@@ -248,6 +248,10 @@ test('after an edit, recorded requests that no longer fit are rebuilt, and that 
   const { warnings } = await load('Edited', (await exported(id)).replace('"One"', '"Uno"'));
   expect(warnings).toEqual([expect.stringMatching(/"prefilled".*recorded requests no longer fit/)]);
   const { notCarried, trials } = await play({ datasetId: id });
+  const link = await server.api.post(`/api/comparison-run/${trials[0].runId}/links`, { role: 'viewer' });
+  const guest = apiClient(server.url, (await apiClient(server.url).post('/api/join', { token: link.token, name: 'Guest' })).token);
+  expect((await guest.get(`/api/comparison-run/${trials[0].runId}`)).original[0].userInput).toBe('Uno');
+  expect((await guest.request('GET', '/api/session?sessionId=prefilled')).status).toBe(403);
   expect(trials[0].arms.control.passed).toBe(true);
   expect(notCarried).toContainEqual(
     expect.objectContaining({ message: expect.stringMatching(/was edited/) }),

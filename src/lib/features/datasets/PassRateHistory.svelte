@@ -31,7 +31,7 @@
 {#snippet rate(arm: ArmResult | undefined, runs: number)}
   {#if arm && arm.passRate !== null}
     <strong>{percent(arm.passRate * 100)}</strong>
-    <span class="muted small">{arm.passed} of {arm.of}</span>
+    <span class="muted small">({arm.passed} of {arm.of})</span>
     {#if arm.of < runs}<p class="muted small">{runs - arm.of} with no result</p>{/if}
   {:else if arm}
     <span class="muted">No result</span>
@@ -83,7 +83,7 @@
           {const best = $derived(bestVariant(result))}
           <tr>
             <th scope="row" class="truncate">
-              <span class="muted num">{results.length - index}</span>
+              <span class="muted num">{results.length - index}.</span>
               <a href={links.experiment(result.id)} dir="auto">{result.name}</a>
               {#if result.status !== 'completed'}<span class="muted small">
                   {result.status}, not charted

@@ -20,6 +20,7 @@
       {
         label: 'Open the original session',
         href: links.session(run.sourceSessionId, run.firstTurn || undefined),
+        needs: run.isCase ? 'browse' : undefined,
       },
       ...openRun.shownArms.flatMap((arm) => {
         const sessionId = run.arms[arm]?.sessionId;

@@ -12,9 +12,11 @@
   const original = $derived(openRun.run.original[turn]);
   const recorded = getRecordingScores();
   const scores = $derived(recorded.all.filter(({ traceId }) => traceId && traceId === original?.traceId));
+  // A link to a case's run does not open the session that the case was copied from.
+  const traceId = $derived(openRun.run.isCase && !openRun.may('browse') ? null : original?.traceId);
 </script>
 
-<AnswerCell {turn} column="original" traceId={original?.traceId} hasAnswer={Boolean(original)}>
+<AnswerCell {turn} column="original" {traceId} hasAnswer={Boolean(original)}>
   {#if original}
     {#if original.userInput !== openRun.run.script[turn]?.text}
       <SubstitutedMessage label="Recorded message" text={original.userInput} />
