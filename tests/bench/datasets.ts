@@ -29,7 +29,11 @@ async function timed<Result>(name: string, work: () => Promise<Result>): Promise
 
 async function load(name: string, body: string) {
   const headers = { authorization: `Bearer ${server.token}` };
-  const response = await fetch(`${server.url}/api/datasets/import?name=${name}`, { method: 'POST', headers, body });
+  const response = await fetch(`${server.url}/api/datasets/import?name=${name}`, {
+    method: 'POST',
+    headers,
+    body,
+  });
   const { id, refused, error } = (await response.json()) as any;
   if (error || refused.length > 0) throw new Error(error ?? refused[0]);
   return id as string;
@@ -37,19 +41,32 @@ async function load(name: string, body: string) {
 
 async function measure(id: string) {
   const cases = await timed('  list its cases', () => server.api.get(`/api/datasets/${id}/cases`));
-  await timed('  edit a case', () => server.api.patch(`/api/datasets/${id}/case?caseId=${cases[0].id}`, { note: 'Edited' }));
+  await timed('  edit a case', () =>
+    server.api.patch(`/api/datasets/${id}/case?caseId=${cases[0].id}`, { note: 'Edited' }),
+  );
   const file: string = await timed('  export', () => server.api.get(`/api/datasets/${id}/export`));
-  console.log(`  ${Math.round(file.length / cases.length)} characters a case, ${file.split('"digest"').length - 1} with a digest`);
+  console.log(
+    `  ${Math.round(file.length / cases.length)} characters a case, ${file.split('"digest"').length - 1} with a digest`,
+  );
   const copy = await timed('  import', () => load(id, file));
   if ((await server.api.get(`/api/datasets/${copy}/export`)) !== file) throw new Error('The file changed.');
 }
 
 try {
-  const cases = (await server.api.get('/api/sessions?limit=10000')).map((row: any) => ({ sessionId: row.session_id }));
+  const cases = (await server.api.get('/api/sessions?limit=10000')).map((row: any) => ({
+    sessionId: row.session_id,
+  }));
   const body = { name: 'Airline', cases, proposeChecks: true };
-  await measure((await timed(`Copy ${cases.length} sessions`, () => server.api.post('/api/datasets', body))).id);
+  await measure(
+    (await timed(`Copy ${cases.length} sessions`, () => server.api.post('/api/datasets', body))).id,
+  );
 
-  const line = (id: number) => JSON.stringify({ id, messages: [{ role: 'user', content: `Order ${id}?` }], checks: [{ type: 'contains', text: `${id}` }] });
+  const line = (id: number) =>
+    JSON.stringify({
+      id,
+      messages: [{ role: 'user', content: `Order ${id}?` }],
+      checks: [{ type: 'contains', text: `${id}` }],
+    });
   const file = Array.from({ length: 10_000 }, (_, id) => line(id)).join('\n');
   await measure(await timed('Import 10,000 written cases', () => load('Written', file)));
 } finally {

@@ -4,15 +4,27 @@ import { recordSession } from '../support/recording.js';
 import { expectAccessibleInBothThemes, test } from '../support/run-page.js';
 
 const refund = (order: string, output: unknown = { amount: 49.99 }) => [
-  { user: `Refund <b>${order}</b>`, tool: { name: 'refund', input: { order }, output }, reply: 'I refunded $49.99.' },
+  {
+    user: `Refund <b>${order}</b>`,
+    tool: { name: 'refund', input: { order }, output },
+    reply: 'I refunded $49.99.',
+  },
 ];
 const button = (page: Page, name: string) => page.getByRole('button', { name, exact: true });
 
-test('a thumbs-down becomes a case, which is edited, outlives its session and is charted', async ({ stack, page }) => {
+test('a thumbs-down becomes a case, which is edited, outlives its session and is charted', async ({
+  stack,
+  page,
+}) => {
   const { server, agent } = stack;
   agent.script = (turn) => turn.say(turn.model === 'new-model' ? 'I refunded $24.50.' : 'I refunded $49.99.');
   await recordSession(server, '..', refund('A-1'));
-  await server.api.post('/api/scores', { sessionId: '..', name: 'feedback', value: 'down', comment: 'Too much' });
+  await server.api.post('/api/scores', {
+    sessionId: '..',
+    name: 'feedback',
+    value: 'down',
+    comment: 'Too much',
+  });
   await page.goto(`${server.url}/session?id=..`);
   await button(page, 'Add to dataset').click();
   const dialog = page.getByRole('dialog');
@@ -58,7 +70,10 @@ test('a thumbs-down becomes a case, which is edited, outlives its session and is
   await page.getByRole('link', { name: 'Refunds' }).click();
   const history = page.getByRole('region', { name: 'Pass rate' });
   await expect(history.getByRole('row').last()).toContainText(/0%\s*\(0 of 2\)\s*100%\s*\(2 of 2\)/);
-  for (const [commit, controlModel] of [['1a2b3c4', undefined], ['5d6e7f8', 'new-model']]) {
+  for (const [commit, controlModel] of [
+    ['1a2b3c4', undefined],
+    ['5d6e7f8', 'new-model'],
+  ]) {
     const config = await server.api.post('/api/comparison-config', { controlModel, variants: [] });
     await server.api.post('/api/experiments', { datasetId: id, configId: config.id, commit });
   }
@@ -80,11 +95,18 @@ test('a thumbs-down becomes a case, which is edited, outlives its session and is
   await expect(page.getByRole('row', { name: /Refund half of A-1/ })).toContainText('Says "24.50"');
 });
 
-test('a kind of failure becomes a dataset in one click, which takes written cases and a file', async ({ stack, page }) => {
+test('a kind of failure becomes a dataset in one click, which takes written cases and a file', async ({
+  stack,
+  page,
+}) => {
   const { server } = stack;
-  for (const order of ['A-1', 'A-2']) await recordSession(server, order, refund(order, 'Error: no such order'));
+  for (const order of ['A-1', 'A-2'])
+    await recordSession(server, order, refund(order, 'Error: no such order'));
   await recordSession(server, 'fine', ['Hello']);
-  const { jobId } = await server.api.post('/api/analyze-all-sessions', { sessionIds: ['A-1', 'A-2', 'fine'], background: true });
+  const { jobId } = await server.api.post('/api/analyze-all-sessions', {
+    sessionIds: ['A-1', 'A-2', 'fine'],
+    background: true,
+  });
   await page.goto(`${server.url}/analyses/${jobId}`);
   const group = page.getByRole('region', { name: 'refund failed' });
   await expect(group.getByRole('link')).toHaveText(['Refund <b>A-1</b>', 'Refund <b>A-2</b>']);
@@ -100,12 +122,17 @@ test('a kind of failure becomes a dataset in one click, which takes written case
   await button(page, 'Save').click();
   await expect(page.getByRole('link', { name: 'Is anyone there?' })).toBeVisible();
 
-  const [download] = await Promise.all([page.waitForEvent('download'), page.getByRole('link', { name: 'Export' }).click()]);
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    page.getByRole('link', { name: 'Export' }).click(),
+  ]);
   expect(download.suggestedFilename()).toBe('refund failed.jsonl');
   const file = `${readFileSync(await download.path(), 'utf8').replace('anyone', 'somebody')}{"id":"empty","messages":[]}\n`;
   await button(page, 'More actions').click();
   await page.getByRole('menuitem', { name: 'Import cases…' }).click();
-  await page.getByLabel('File', { exact: true }).setInputFiles({ name: 'cases.jsonl', mimeType: 'text/plain', buffer: Buffer.from(file) });
+  await page
+    .getByLabel('File', { exact: true })
+    .setInputFiles({ name: 'cases.jsonl', mimeType: 'text/plain', buffer: Buffer.from(file) });
   await button(page, 'Import').click();
   await expect(page.getByRole('dialog')).toContainText('Line 4, case "empty" was left out');
   await button(page, 'Done').click();

@@ -122,6 +122,19 @@ it('starts a program for each of eight variants, and gives each its own change',
   ]);
 });
 
+it("changes the program's main call for a written case, which has no recorded prompt", async () => {
+  const cases = [{ messages: [user('Where is order 7?')], checks: [{ type: 'contains', text: 'shipped' }] }];
+  const { id: datasetId } = await server.api.post('/api/datasets', { name: 'Written', cases });
+  const config = { agentId: 'plain', variants: [{ promptEdits: [{ append: 'Sign off.' }] }] };
+  const { id: configId } = await server.api.post('/api/comparison-config', config);
+  const { id } = await server.api.post('/api/experiments', { datasetId, configId });
+  await expect
+    .poll(() => server.api.get(`/api/experiments/${id}`))
+    .toMatchObject({ results: { variants: [{ passRate: 1 }] } });
+  const main = provider.requests.filter(({ tools }) => tools.length > 0);
+  expect(main.map(({ system }) => system.endsWith('Sign off.')).sort()).toEqual([false, false, true, true]);
+});
+
 it.each(['plain', 'continued', 'separate'])(
   'changes the right calls, and counts each once (%s)',
   async (agentId) => {

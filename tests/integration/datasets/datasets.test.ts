@@ -249,7 +249,10 @@ test('after an edit, recorded requests that no longer fit are rebuilt, and a gue
   expect(warnings).toEqual([expect.stringMatching(/"prefilled".*recorded requests no longer fit/)]);
   const { notCarried, trials } = await play({ datasetId: id });
   const link = await server.api.post(`/api/comparison-run/${trials[0].runId}/links`, { role: 'viewer' });
-  const guest = apiClient(server.url, (await apiClient(server.url).post('/api/join', { token: link.token, name: 'Guest' })).token);
+  const guest = apiClient(
+    server.url,
+    (await apiClient(server.url).post('/api/join', { token: link.token, name: 'Guest' })).token,
+  );
   expect((await guest.get(`/api/comparison-run/${trials[0].runId}`)).original[0].userInput).toBe('Uno');
   expect((await guest.request('GET', '/api/session?sessionId=prefilled')).status).toBe(403);
   expect(trials[0].arms.control.passed).toBe(true);

@@ -264,3 +264,29 @@ test('an agent that is not told the customer no longer passes cleanly', async ()
   expect(told.results.sentence).not.toContain('Warning');
   expect(told.results.caveats).toEqual([]);
 });
+
+test('a case is sent with its user and attributes after its session has been deleted', async () => {
+  const { api } = lockstep.server;
+  const agent = await agentThat(undefined, {
+    body: { q: '{message}', who: '{userId} {attribute:plan} {attribute:user.email}' },
+  });
+  const sessionId = await record('to-copy', ['Hello'], {
+    'user.id': 'u-1',
+    plan: 'gold',
+    'user.email': 'u@example.com',
+  });
+  const cases = [{ sessionId, checks: [{ type: 'contains', text: 'Fine' }] }];
+  const { id: datasetId } = await api.post('/api/datasets', { name: 'Context', cases });
+  await api.delete(`/api/session?sessionId=${sessionId}`);
+  const { id: configId } = await api.post('/api/comparison-config', { agentId: agent.id, variants: [] });
+  const { id } = await api.post('/api/experiments', { datasetId, configId });
+  await expect
+    .poll(() => api.get(`/api/experiments/${id}`))
+    .toMatchObject({ results: { control: { passRate: 1 } } });
+  expect(agent.requests).toMatchObject([
+    {
+      body: { q: 'Hello', who: 'u-1 gold u@example.com' },
+      headers: { 'x-lockstep-source-session': sessionId },
+    },
+  ]);
+});
