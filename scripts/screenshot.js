@@ -145,9 +145,9 @@ async function vote(owner) {
 
 /** The parts of the window that the pictures of whole pages keep. */
 const CLIPS = {
-  feedback: centred(1280, 52, 700),
-  dataset: centred(1280, 52, 760),
-  experiment: centred(1280, 96, 900),
+  feedback: centred(1280, 52, 900),
+  dataset: centred(1280, 52, 900),
+  experiment: centred(1280, 96, 630),
 };
 
 async function followFeedbackToGate({ page }, dataDir) {

@@ -1,7 +1,8 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { sendJson, startLoopback } from '../support/loopback.js';
+import { startModelServer } from '../support/model-server.js';
 import { recordSession } from '../support/recording.js';
 import { scratchFolder, startTestServer } from '../support/server.js';
 import { startTownAgent } from '../support/town-agent.js';
@@ -64,13 +65,13 @@ afterAll(async () => {
   rmSync(folder, { recursive: true });
 });
 
-async function play(config: object, options: object) {
-  const { id: configId } = await server.api.post('/api/comparison-config', { agentId: 'agent', ...config });
-  const path = `/api/experiments/${(await server.api.post('/api/experiments', { configId, ...options })).id}`;
+async function play(config: object, options: object, { api } = server) {
+  const { id: configId } = await api.post('/api/comparison-config', { agentId: 'agent', ...config });
+  const path = `/api/experiments/${(await api.post('/api/experiments', { configId, ...options })).id}`;
   const settled = async () => {
     const isBusy = ({ status, trials }) => status === 'running' || trials.some(({ scoring }) => scoring);
-    await expect.poll(async () => isBusy(await server.api.get(path)), { timeout: 100_000 }).toBe(false);
-    return server.api.get(path);
+    await expect.poll(async () => isBusy(await api.get(path)), { timeout: 100_000 }).toBe(false);
+    return api.get(path);
   };
   return { path, settled, ended: await settled() };
 }
@@ -182,6 +183,35 @@ test('a scorer that breaks is no verdict on the arm, and a retry asks it again w
     original: { passed: true },
   });
   expect(agent.prompts).toHaveLength(sent);
+});
+
+test('a rubric on one turn is graded with the turns before it, and the original only once', async () => {
+  const models = await startModelServer();
+  onTestFinished(() => models.stop());
+  const graded: string[][] = [];
+  models.script = ({ system, prompt }) => {
+    if (!system.includes('rubric')) return { json: { fits: true, reason: 'It fits.' } };
+    const answers = JSON.parse(prompt).turns.map(({ answer }) => answer);
+    graded.push(answers);
+    return { json: { passed: answers.at(-1) === 'Refunded', reason: 'As asked.' } };
+  };
+  const judged = await startTestServer({
+    agentUrl: agent.url,
+    settings: { providers: [models.provider()], analysis: { model: 'local/large' } },
+  });
+  onTestFinished(() => judged.dispose());
+  await recordSession(judged, 'long', ['one', 'two', 'three']);
+  const checks = [{ type: 'rubric', rubric: 'It refunds.', turn: 2 }];
+  const { ended } = await play({ variants: [] }, { sessionIds: ['long'], repeats: 2, checks }, judged);
+  expect(ended.trials).toMatchObject([
+    { original: { passed: false }, arms: { control: { passed: true } } },
+    { arms: { control: { passed: true } } },
+  ]);
+  expect(graded.sort()).toEqual([
+    ['About one', 'About two'],
+    ['Refunded', 'Refunded'],
+    ['Refunded', 'Refunded'],
+  ]);
 });
 
 test('only the settings file can name a program', async () => {

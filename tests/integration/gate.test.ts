@@ -1,8 +1,10 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { gateOf } from '../../server/experiments/gate/index.js';
 import { jsonLines } from '../support/otlp.js';
+import { sendJson, startLoopback } from '../support/loopback.js';
+import { recordSession } from '../support/recording.js';
 import { runCli } from '../support/process.js';
 import { scratchFolder, startTestServer } from '../support/server.js';
 import { startTownAgent } from '../support/town-agent.js';
@@ -161,6 +163,37 @@ test('with several variants each must reach the minimum, and the report ranks th
   );
   expect(xml).toContain('tests="4" failures="3"');
   expect(xml).toContain('name="small"><failure message="Variant 1: Never | refund – Failed: Calls refund');
+});
+
+test('the gate waits for the telemetry of an agent whose replies show no tool calls', async () => {
+  let thread = '';
+  const plain = await startLoopback((_request, response, body) => {
+    thread = JSON.parse(body).thread;
+    sendJson(response, 200, { text: 'Refunded.' });
+  });
+  onTestFinished(() => plain.stop());
+  const setting = {
+    kind: 'http',
+    protocol: 'json',
+    url: plain.url,
+    body: { q: '{message}', thread: '{sessionId}' },
+    answer: 'text',
+  };
+  await server.api.put('/api/settings/agents/plain', setting);
+  const comparing = compare(
+    { name: 'Late', config: { agentId: 'plain', variants: [] } },
+    [],
+    jsonLines(CASES[3]),
+  );
+  await expect
+    .poll(() => server.api.get('/api/experiments?limit=1'))
+    .toMatchObject([{ name: 'Late', status: 'completed' }]);
+  await recordSession(server, thread, [
+    { user: 'late', reply: 'Refunded.', tool: { name: 'refund', input: {}, output: 'done' } },
+  ]);
+  const { code, xml } = await comparing;
+  await server.api.delete('/api/settings/agents/plain');
+  expect([code, xml]).toEqual([1, expect.stringContaining('It called refund')]);
 });
 
 test('a baseline that is not a report is refused before anything is played', async () => {

@@ -54,7 +54,7 @@
   <input {id} required list={toolList} bind:value={call.tool} />
   <JsonInput
     label="With these arguments"
-    placeholder={'Any arguments, or {"id": 7}'}
+    placeholder="Any arguments (JSON)"
     value={call.arguments}
     onchange={(value) => (call.arguments = isJsonObject(value) ? value : undefined)}
   />
@@ -120,7 +120,7 @@
   <JsonInput
     anyValue
     label="Expected value"
-    placeholder="What it expects, as JSON"
+    placeholder="Expected (JSON)"
     value={program.expected}
     onchange={(value) => (program.expected = value)}
   />

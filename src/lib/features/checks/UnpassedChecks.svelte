@@ -44,7 +44,9 @@
       {#each unpassed.slice(0, shown) as trial (trial.sessionId)}
         {const name = $derived(trial.case?.id ?? trial.sessionId)}
         <li>
-          {#if trial.runId}<a href={links.run(trial.runId)}><bdi>{name}</bdi></a>{:else}<bdi>{name}</bdi>{/if}
+          {#if trial.runId}<a class="link" href={links.run(trial.runId)}><bdi>{name}</bdi></a>{:else}<bdi>
+              {name}
+            </bdi>{/if}
           {#if trial.case?.required}<Badge tone="warning">Required</Badge>{/if}
           {#each trial.findings as finding, index (index)}
             <p class="small muted" dir="auto">
