@@ -11,12 +11,13 @@ import { proposeChecks, type Answer } from './propose-checks.js';
 const SHOWN_LENGTH = 20_000;
 /** For these scores, low is bad. Of others, such as `toxicity`, that cannot be known. */
 const HIGH_IS_GOOD = /feedback|thumb|reward|correct|pass|success/i;
+const BAD_LABEL = /^(thumbs?[ _-]?down|👎|negative|bad|wrong|incorrect|fail(ed|ure)?)$/iu;
 
 const isCorrection = ({ value, comment }: Score) => value === 'corrected' && Boolean(comment);
 
 function isComplaint(score: Score): boolean {
-  const { name, value } = score;
-  if (value === 'down' || isCorrection(score)) return true;
+  const { name, value, label } = score;
+  if (value === 'down' || isCorrection(score) || BAD_LABEL.test(label ?? String(value))) return true;
   if (!HIGH_IS_GOOD.test(name) || typeof value === 'string') return false;
   return name === 'reward' ? Number(value) < 1 : Number(value) <= 0;
 }

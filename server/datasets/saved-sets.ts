@@ -3,6 +3,7 @@ import type { LimitFunction } from 'p-limit';
 import type { NewSessionSet, SessionSet } from '../../src/lib/protocol/telemetry.js';
 import type { CaseCopy, CaseWrite } from '../store/dataset-store.js';
 import { AppError } from '../util/errors.js';
+import { groupBy } from '../util/group-by.js';
 import { log } from '../util/log.js';
 import { emptyCase, withCopy } from './cases.js';
 import { copySession } from './copy-session.js';
@@ -77,8 +78,8 @@ export class SavedSets {
       const id = existing?.id ?? randomUUID();
       const earlier = await store.cases(id);
       const gone = new Set(await telemetry.missing(earlier.flatMap(({ sessionId }) => sessionId ?? [])));
-      const bySession = new Map(earlier.toReversed().map((stored) => [stored.sessionId, stored]));
-      const listed = sessionIds.map(
+      const bySession = groupBy(earlier, ({ sessionId }) => sessionId);
+      const listed = sessionIds.flatMap(
         (sessionId) => bySession.get(sessionId) ?? emptyCase(sessionId, { sessionId }),
       );
       const unseen = earlier.filter(

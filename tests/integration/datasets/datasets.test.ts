@@ -286,6 +286,13 @@ test('checks are proposed from the recording, but from the correction for a sess
     [says('24.50'), { type: 'not_contains', text: '49.99' }],
   ]);
   expect(warnings).toEqual([expect.stringMatching(/"bad" is scored feedback: down/)]);
+  for (const score of [{ value: 'thumbs_down' }, { value: 'Incorrect' }, { value: 0.4, label: 'fail' }]) {
+    const sessionId = `worded ${score.value}`;
+    await recordSession(server, sessionId, [REFUND]);
+    await server.api.post('/api/scores', { sessionId, name: 'verdict', ...score });
+    const { proposals } = await server.api.post('/api/check-proposals', { sessionId });
+    expect(proposals.filter(({ suggested }: any) => suggested)).toEqual([]);
+  }
 
   const { proposals } = await server.api.post('/api/check-proposals', {
     sessionId: 'bad',
@@ -340,10 +347,12 @@ test('the routes of saved sets work on datasets, and keep the checks of sessions
   for (const sessionId of ['s1', 's2', 's3']) await recordSession(server, sessionId, [`Hi ${sessionId}`]);
   const { id } = await server.api.post('/api/session-sets', { name: 'Set', sessionIds: ['s1', 's2'] });
   await server.api.patch(caseAt(id, 's2'), { checks: [says('Hi')] });
+  await server.api.post(`/api/datasets/${id}/cases`, { cases: [{ id: 's2 again', sessionId: 's2' }] });
   await server.api.post('/api/session-sets', { name: 'Set', sessionIds: ['s3', 's2'] });
   expect(await casesOf(id)).toMatchObject([
     { id: 's3', turnCount: 1 },
     { id: 's2', checks: [says('Hi')] },
+    { id: 's2 again' },
   ]);
   await server.api.delete(caseAt(id, 's3'));
   await server.api.patch(`/api/datasets/${id}`, { name: 'Renamed' });
