@@ -212,6 +212,7 @@ export async function createApp(options: AppOptions): Promise<App> {
         replay: runs,
         datasets: datasets.versions,
         scorers,
+        redactor,
         judge: analysis.judge,
         notices,
       }),

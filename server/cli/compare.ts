@@ -2,18 +2,20 @@ import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname, extname } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { checksOf } from '../../src/lib/domain/check-results.js';
 import { reportCommits } from '../../src/lib/domain/code-version.js';
 import { describeControl } from '../../src/lib/domain/experiment-wording.js';
 import { tryParseJson } from '../../src/lib/domain/json.js';
+import type { Check } from '../../src/lib/protocol/checks.js';
 import { gitRef } from '../../src/lib/protocol/config.js';
 import type { Dataset, DatasetReceipt } from '../../src/lib/protocol/datasets.js';
 import type { Experiment } from '../../src/lib/protocol/experiment.js';
 import { GIT_REF_ADVICE } from '../../src/lib/protocol/git-ref.js';
+import type { RunDetail } from '../../src/lib/protocol/run.js';
 import type { SettingsView } from '../../src/lib/protocol/settings-view.js';
 import { AppError, messageOf } from '../util/errors.js';
 import { agentAt, DEFAULT_AGENT_NAME, DEFAULT_HOST } from '../defaults.js';
 import { git } from '../agents/programs/git.js';
-import { TOOLS_NOT_REPORTED } from '../experiments/checks/conversation.js';
 import { gateOf, type Gate } from '../experiments/gate/index.js';
 import { describeCase, describeGate, describeOutcome } from '../experiments/gate/wording.js';
 import { caveatsOfAll } from '../experiments/report-summary.js';
@@ -122,21 +124,20 @@ async function pollUntilDone(server: Connection, path: string): Promise<Experime
   }
 }
 
-/** An agent's exporter sends its telemetry in batches, so tool calls that only telemetry shows come after the answer. */
+const readsToolCalls = (check: Check) => check.type.includes('tool') || check.type === 'scorer' || 'tool' in check;
+
+/**
+ * An agent's exporter sends its telemetry in batches, so tool calls that only telemetry shows come after the answer. A
+ * turn's first calls may have come without its last, so the wait is never cut short.
+ */
 async function waitForToolCalls(server: Connection, path: string, ended: Experiment): Promise<Experiment> {
-  const lacksCalls = ({ trials }: Experiment) =>
-    trials.some(({ arms }) =>
-      Object.values(arms ?? {}).some(({ checks }) =>
-        checks.some(({ detail }) => detail === TOOLS_NOT_REPORTED),
-      ),
-    );
-  let experiment = ended;
-  if (lacksCalls(experiment)) console.error('Waiting for telemetry that shows the agent’s tool calls.');
-  for (const deadline = Date.now() + TELEMETRY_WAIT_MS; lacksCalls(experiment) && Date.now() < deadline;) {
-    await delay(POLL_MS);
-    experiment = await server.json<Experiment>('GET', path);
-  }
-  return experiment;
+  const runId = ended.trials.find((trial) => trial.runId && checksOf(ended, trial).some(readsToolCalls))?.runId;
+  if (!runId) return ended;
+  const { setups } = await server.json<RunDetail>('GET', `/api/comparison-run/${runId}`);
+  if (!Object.values(setups).some(({ agent }) => agent.capabilities.hidesToolCalls)) return ended;
+  console.error('Waiting for telemetry that shows the agent’s tool calls.');
+  await delay(TELEMETRY_WAIT_MS);
+  return server.json<Experiment>('GET', path);
 }
 
 /** Refuses a gate that could decide nothing, before it spends anything. */

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { variantsOf } from '../../src/lib/domain/arms.js';
 import { id } from '../../src/lib/protocol/common.js';
 import { configInput, variant, type ConfigInput } from '../../src/lib/protocol/config.js';
-import type { DatasetReceipt } from '../../src/lib/protocol/datasets.js';
+import type { Dataset, DatasetReceipt } from '../../src/lib/protocol/datasets.js';
 import { experimentOptions } from '../../src/lib/protocol/experiment.js';
 import type { SessionRow, SessionSet } from '../../src/lib/protocol/telemetry.js';
 import { baselineReport, type BaselineReport } from '../experiments/gate/baseline.js';
@@ -185,12 +185,16 @@ export async function gatherSessions(server: Connection, file: ExperimentFile): 
   const sessionIds = [...file.sessionIds];
   if (file.set) {
     const sets = await server.json<SessionSet[]>('GET', '/api/session-sets');
-    sessionIds.push(
-      ...found(
-        sets.find(({ name }) => name === file.set),
-        `saved set "${file.set}"`,
-      ).sessionIds,
+    const set = found(
+      sets.find(({ name }) => name === file.set),
+      `saved set "${file.set}"`,
     );
+    sessionIds.push(...set.sessionIds);
+    const { caseCount, withoutChecks } = await server.json<Dataset>('GET', `/api/datasets/${set.id}`);
+    if (withoutChecks < caseCount)
+      console.error(
+        `"set" plays the sessions of "${set.name}" without its cases’ checks. To use those, export it and give "dataset".`,
+      );
   }
   for (const path of file.import) {
     if (!existsSync(path)) throw new AppError('not_found', `There is no file ${path}.`);

@@ -2,6 +2,7 @@ import type { Trial } from '../../src/lib/protocol/experiment.js';
 import type { RunDetail } from '../../src/lib/protocol/run.js';
 import type { Judge } from '../analysis/judge.js';
 import type { DatasetVersions } from '../datasets/versions.js';
+import type { Redactor } from '../redaction/redactor.js';
 import type { Replay } from '../replay/index.js';
 import { AppError, found, messageOf } from '../util/errors.js';
 import { NothingToChange } from '../replay/planning.js';
@@ -19,6 +20,7 @@ export interface TrialContext {
   datasets: DatasetVersions;
   judge(): Judge | null;
   scorers: Scorers;
+  redactor(): Promise<Redactor | null>;
   experiment(): ExperimentRecord;
   /** Stores the trial before the next step, along with a new run's setups if given. Returns the trial as stored. */
   save(trial: Trial, setups?: RunDetail['setups']): Promise<Trial>;
@@ -90,6 +92,7 @@ async function scoreRun(
     ...{ scorers, signal },
     experiment: context.experiment(),
     judge: context.judge(),
+    redactor: await context.redactor(),
     toolCalls: (column, turn) => replay.toolCalls(run.id, column, turn),
   };
   return { ...(await scoreTrial(trial, run, scoring)), original: await checkOriginal(run, trial, scoring) };

@@ -10,6 +10,7 @@ import type { RunDetail } from '../../src/lib/protocol/run.js';
 import type { Judge } from '../analysis/judge.js';
 import type { DatasetVersions } from '../datasets/versions.js';
 import type { Channel } from '../util/channel.js';
+import type { Redactor } from '../redaction/redactor.js';
 import type { Replay } from '../replay/index.js';
 import { codeOf, AppError, messageOf } from '../util/errors.js';
 import { log } from '../util/log.js';
@@ -27,6 +28,7 @@ export interface ExperimentDeps {
   /** Returns null if no analysis model is set. */
   judge(): Judge | null;
   scorers: Scorers;
+  redactor(): Promise<Redactor | null>;
   notices: Channel<Notice>;
 }
 
@@ -287,7 +289,7 @@ export class ExperimentRunner {
   async #step(position: number): Promise<void> {
     let current = this.#trials[position]!;
     if (current.status === 'queued') return;
-    const { replay, datasets, scorers } = this.#deps;
+    const { replay, datasets, scorers, redactor } = this.#deps;
     const judge = this.#judge;
     const { signal } = this.#shutdown;
     const save: TrialContext['save'] = (trial, setups) =>
@@ -298,7 +300,8 @@ export class ExperimentRunner {
           return (current = await this.#saveTrial(position, trial, setups));
         }),
       );
-    const context = { replay, datasets, judge, scorers, signal, save, experiment: () => this.#experiment };
+    const experiment = () => this.#experiment;
+    const context = { replay, datasets, judge, scorers, redactor, signal, save, experiment };
     try {
       await save(await this.#withStorageRetry(() => advanceTrial(current, context)));
     } catch (error) {

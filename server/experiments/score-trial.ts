@@ -5,6 +5,7 @@ import { sumMeasures } from '../../src/lib/domain/measures.js';
 import type { ArmOutcome, CheckOutcome, Trial } from '../../src/lib/protocol/experiment.js';
 import type { ArmName, ArmTurn, RunDetail } from '../../src/lib/protocol/run.js';
 import type { Judge } from '../analysis/judge.js';
+import type { Redactor } from '../redaction/redactor.js';
 import type { ExperimentRecord } from '../store/experiment-store.js';
 import {
   armConversation,
@@ -14,7 +15,8 @@ import {
   type WholeToolCalls,
 } from './checks/conversation.js';
 import { gradeRubric } from './checks/graders.js';
-import { runCheck } from './checks/run-check.js';
+import { allowingForRedaction } from './checks/redacted.js';
+import { runCheck, type Grader } from './checks/run-check.js';
 import type { Scorers } from './checks/scorers.js';
 import { isInProgress } from './no-result.js';
 
@@ -43,6 +45,7 @@ export interface ScoringContext {
   experiment: ExperimentRecord;
   judge: Judge | null;
   scorers: Scorers;
+  redactor: Redactor | null;
   toolCalls: WholeToolCalls;
   signal: AbortSignal;
 }
@@ -68,14 +71,13 @@ async function checkAll(
     // Grading costs money or time, so it is done once. A failed grading is repeated only on a retry.
     const earlier = known[index];
     const isSettled = earlier && !earlier.pending && (earlier.passed !== null || !isInProgress(trial));
-    checks.push(
-      await runCheck(check, conversation, async (graded, scope) => {
+    const grade: Grader = async (graded, scope) => {
         if (isSettled) return earlier.passed === null ? { ...earlier, broke: true } : earlier;
         return graded.type === 'rubric'
           ? gradeRubric(graded, scope, subject, context)
           : context.scorers.score(graded, scope, ids, context.signal);
-      }),
-    );
+    };
+    checks.push(await allowingForRedaction(check, context.redactor, (it) => runCheck(it, conversation, grade)));
   }
   return { checks, passed: allPassed(checks) };
 }

@@ -11,6 +11,8 @@ import type { Draft } from './draft.js';
 const TRACED = 'traced-';
 const FAILED_TOOL = "This tool failed, and the original's did not:";
 
+export const isTraced = ({ id }: ArmToolCall): boolean => id.startsWith(TRACED);
+
 /** Marks a turn of the control whose tools failed where the original's did not. Call it whenever its calls change. */
 export function checkControlTools(draft: Draft, attempt: Attempt): void {
   if (attempt.arm !== 'control') return;
@@ -34,7 +36,7 @@ export function checkControlTools(draft: Draft, attempt: Attempt): void {
  */
 export function withTracedCalls(current: ArmToolCall[], traced: ToolCall[]): ArmToolCall[] {
   // Later telemetry can move a call to another turn, so those that were added before are found again.
-  const streamed = current.filter(({ id }) => !id.startsWith(TRACED));
+  const streamed = current.filter((call) => !isTraced(call));
   const calls = [...streamed];
   const unpaired = new Set(streamed.keys());
   const pair = (rest: ToolCall[], isSame: (known: ArmToolCall, call: ToolCall) => boolean) =>

@@ -8,6 +8,7 @@ import type {
 } from '../../../src/lib/protocol/run.js';
 import { plural } from '../../../src/lib/domain/format.js';
 import { blankTurn } from '../../replay/attempts.js';
+import { isTraced } from '../../replay/tool-checks.js';
 
 export interface CheckedTurn extends ArmTurn {
   /** From 1. */
@@ -33,14 +34,17 @@ export const outcome = (passed: boolean | null, detail: string | null = null): C
   detail,
 });
 
-export const TOOLS_NOT_REPORTED =
+const TOOLS_NOT_REPORTED =
   'The agent’s protocol does not show tool calls, and no telemetry has arrived that does.';
 
 function toolGapOf(run: RunDetail, arm: ArmName, turn: ArmTurn): string | null {
-  if (run.arms[arm]!.turns.some(({ toolCalls }) => toolCalls.length > 0)) return null;
-  if (turn.metrics.toolCallCount > 0)
+  const withCalls = run.arms[arm]!.turns.filter(({ toolCalls }) => toolCalls.length > 0);
+  if (withCalls.length === 0 && turn.metrics.toolCallCount > 0)
     return 'The agent’s telemetry counts tool calls that it did not stream.';
-  return run.setups[arm]?.agent.capabilities.hidesToolCalls && !turn.traceId ? TOOLS_NOT_REPORTED : null;
+  // Calls that one turn's telemetry showed say nothing about a turn whose telemetry has not arrived.
+  const showsCalls = withCalls.some(({ toolCalls }) => !toolCalls.every(isTraced));
+  const isHidden = run.setups[arm]?.agent.capabilities.hidesToolCalls && !showsCalls;
+  return isHidden && !turn.traceId ? TOOLS_NOT_REPORTED : null;
 }
 
 const isClipped = ({ toolCalls }: Pick<ArmTurn, 'toolCalls'>) => toolCalls.some(({ clipped }) => clipped);
