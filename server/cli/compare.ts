@@ -124,14 +124,17 @@ async function pollUntilDone(server: Connection, path: string): Promise<Experime
   }
 }
 
-const readsToolCalls = (check: Check) => check.type.includes('tool') || check.type === 'scorer' || 'tool' in check;
+const readsToolCalls = (check: Check) =>
+  check.type.includes('tool') || check.type === 'scorer' || 'tool' in check;
 
 /**
  * An agent's exporter sends its telemetry in batches, so tool calls that only telemetry shows come after the answer. A
  * turn's first calls may have come without its last, so the wait is never cut short.
  */
 async function waitForToolCalls(server: Connection, path: string, ended: Experiment): Promise<Experiment> {
-  const runId = ended.trials.find((trial) => trial.runId && checksOf(ended, trial).some(readsToolCalls))?.runId;
+  const runId = ended.trials.find(
+    (trial) => trial.runId && checksOf(ended, trial).some(readsToolCalls),
+  )?.runId;
   if (!runId) return ended;
   const { setups } = await server.json<RunDetail>('GET', `/api/comparison-run/${runId}`);
   if (!Object.values(setups).some(({ agent }) => agent.capabilities.hidesToolCalls)) return ended;

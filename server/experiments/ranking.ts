@@ -33,12 +33,15 @@ export function standingOf(trials: Trial[], arm: ArmName): ArmStanding {
   };
 }
 
-/** Best first. What is unknown comes last, and equals stay in the config's order. */
+/**
+ * Best first, and equals stay in the config's order. One check that is always unknown leaves a variant that never fails
+ * with no pass rate, so that must not put it behind one that does fail.
+ */
 export function rankVariants(variants: VariantResult[]): VariantResult[] {
   const scoreOf = ({ comparison }: VariantResult) => comparison?.differences.score?.mean ?? -2;
   const costOf = ({ cost }: VariantResult) => cost ?? Number.MAX_VALUE;
   return variants.toSorted(
-    (a, b) => (b.passRate ?? -1) - (a.passRate ?? -1) || scoreOf(b) - scoreOf(a) || costOf(a) - costOf(b),
+    (a, b) => (b.passRate ?? 0) - (a.passRate ?? 0) || scoreOf(b) - scoreOf(a) || costOf(a) - costOf(b),
   );
 }
 

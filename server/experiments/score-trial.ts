@@ -72,12 +72,14 @@ async function checkAll(
     const earlier = known[index];
     const isSettled = earlier && !earlier.pending && (earlier.passed !== null || !isInProgress(trial));
     const grade: Grader = async (graded, scope) => {
-        if (isSettled) return earlier.passed === null ? { ...earlier, broke: true } : earlier;
-        return graded.type === 'rubric'
-          ? gradeRubric(graded, scope, subject, context)
-          : context.scorers.score(graded, scope, ids, context.signal);
+      if (isSettled) return earlier.passed === null ? { ...earlier, broke: true } : earlier;
+      return graded.type === 'rubric'
+        ? gradeRubric(graded, scope, subject, context)
+        : context.scorers.score(graded, scope, ids, context.signal);
     };
-    checks.push(await allowingForRedaction(check, context.redactor, (it) => runCheck(it, conversation, grade)));
+    checks.push(
+      await allowingForRedaction(check, context.redactor, (it) => runCheck(it, conversation, grade)),
+    );
   }
   return { checks, passed: allPassed(checks) };
 }

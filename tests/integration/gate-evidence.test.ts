@@ -27,7 +27,10 @@ beforeAll(async () => {
   });
   const body = { q: '{message}', thread: '{sessionId}' };
   const agents = [{ id: 'plain', kind: 'http', protocol: 'json', url: plain.url, body, answer: 'text' }];
-  server = await startTestServer({ agentUrl: agent.url, settings: { agents, redact: { patterns: ['sk-\\w+'] } } });
+  server = await startTestServer({
+    agentUrl: agent.url,
+    settings: { agents, redact: { patterns: ['sk-\\w+'] } },
+  });
 });
 afterAll(async () => {
   await Promise.all([server.dispose(), agent.stop(), plain.stop()]);
@@ -53,7 +56,10 @@ test('a secret that redaction hid does not pass the check against it', async () 
     { type: 'tool_not_called', tool: 'send', arguments: { key: 'sk-live1' } },
     { type: 'not_contains', text: 'password' },
   ];
-  const { code, stdout } = await gate('agent', ...['leak', 'keep'].map((id) => ({ id, messages: asks(id), checks })));
+  const { code, stdout } = await gate(
+    'agent',
+    ...['leak', 'keep'].map((id) => ({ id, messages: asks(id), checks })),
+  );
   expect(JSON.parse(stdout).trials.map(verdicts)).toEqual([
     [null, null, true],
     [true, true, true],

@@ -1,5 +1,6 @@
 // Simulated experiments in which eight variants share a control. `SHOW_FIGURES=1` prints the manual's figures.
 import { beforeAll, expect, test } from 'vitest';
+import { rankVariants } from '../../../server/experiments/ranking.js';
 import { resultsOf } from '../../../server/experiments/results.js';
 import { scoreInterval, tQuantile, verdictOf } from '../../../server/experiments/statistics.js';
 import { VARIANT_NAMES } from '../../../src/lib/protocol/arm-names.js';
@@ -100,4 +101,19 @@ test('the quantiles are those of Student’s t, and the form knows how few sessi
     return sessions;
   });
   expect(fewest).toEqual(FEWEST_SESSIONS_BY_VARIANTS);
+});
+
+test('a variant that fails no known check ranks above one that fails, and one with no result comes last', () => {
+  const variant = (arm: string, passRate: number | null, mean?: number): any => ({
+    arm,
+    passRate,
+    cost: null,
+    comparison: { differences: { score: mean === undefined ? null : { mean } } },
+  });
+  const ranked = rankVariants([
+    variant('no result', null),
+    variant('fails', 0, -1),
+    variant('unpriced', null, 1),
+  ]);
+  expect(ranked.map(({ arm }) => arm)).toEqual(['unpriced', 'fails', 'no result']);
 });
