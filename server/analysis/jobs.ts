@@ -119,7 +119,7 @@ export class AnalysisJobs {
 
   async #firstMessages(sessionIds: string[]): Promise<Map<string, string | null>> {
     const rows = await this.#deps.telemetry.sessions({
-      among: [{ sessionIds, traceIds: [] }],
+      among: sessionIds,
       ...{ replays: true, sort: 'start', order: 'asc', limit: sessionIds.length, offset: 0 },
     });
     return new Map(rows.map((row) => [row.session_id, row.first_message]));

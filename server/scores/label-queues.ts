@@ -91,7 +91,7 @@ export class LabelQueues {
   async items(id: string, page: Page): Promise<LabelQueueItem[]> {
     const queue = await this.#row(id);
     const entries = await this.#deps.store.entries(id, page);
-    const among = [{ sessionIds: entries.map(({ sessionId }) => sessionId), traceIds: [] }];
+    const among = entries.map(({ sessionId }) => sessionId);
     const query = { ...sessionQuery.parse({}), limit: page.limit, replays: true, among };
     const rows = new Map((await this.#deps.telemetry.sessions(query)).map((row) => [row.session_id, row]));
     return Promise.all(

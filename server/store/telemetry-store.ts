@@ -66,14 +66,8 @@ export interface SimilarQuery extends Page {
   embeddingModel?: string;
 }
 
-/** Ids that point at sessions: their own, or those of their traces. */
-export interface Anchors {
-  sessionIds: string[];
-  traceIds: string[];
-}
-
-/** A filter, narrowed by what is stored elsewhere, such as a dataset. A session must be named by each entry of `among`. */
-export type SessionScope = SessionFilter & { among?: Anchors[] };
+/** A filter, and with `among` the ids of the only sessions that it may match. */
+export type SessionScope = SessionFilter & { among?: string[] };
 
 /** The sessions whose records may be shown, or null for all. */
 export type VisibleSessions = string[] | null;

@@ -28,9 +28,8 @@ async function* exportLines(telemetry: TelemetryStore, sessionIds?: string[]): A
 async function matching(
   telemetry: TelemetryStore,
   filter: SessionFilter,
-  named?: string[],
+  among?: string[],
 ): Promise<string[]> {
-  const among = named && [{ sessionIds: named, traceIds: [] }];
   const everything = { sort: 'start', order: 'asc', limit: Number.MAX_SAFE_INTEGER, offset: 0 } as const;
   return (await telemetry.sessions({ ...filter, among, ...everything })).map((row) => row.session_id);
 }

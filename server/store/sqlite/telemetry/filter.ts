@@ -8,9 +8,8 @@ import { LABEL_KINDS } from './session-rows.js';
 /** With fewer matches than this, sorting them is quicker than scanning all sessions in order. */
 const MAX_SELECTIVE_MATCHES = 1000;
 
-const ANCHORED_SESSIONS = `SELECT named.id FROM json_each(?) j CROSS JOIN sessions named ON named.session_id = j.value
-  UNION ALL
-  SELECT f.session FROM json_each(?) j CROSS JOIN traces t ON t.trace_id = j.value CROSS JOIN fragments f ON f.trace = t.id`;
+const NAMED_SESSIONS =
+  'SELECT named.id FROM json_each(?) j CROSS JOIN sessions named ON named.session_id = j.value';
 
 /** A condition on `sessions s`. */
 export interface Condition {
@@ -39,9 +38,7 @@ export function toCondition(sql: Connection, filter: SessionScope): Condition {
   const matches = findMatches(sql, filter);
   if (matches?.few) startFrom('SELECT value FROM json_each(?)', JSON.stringify(matches.few));
 
-  for (const { sessionIds, traceIds } of filter.among ?? []) {
-    startFrom(ANCHORED_SESSIONS, JSON.stringify(sessionIds), JSON.stringify(traceIds));
-  }
+  if (filter.among) startFrom(NAMED_SESSIONS, JSON.stringify(filter.among));
   for (const { select, values } of scoreSelections(sql, filter.score)) startFrom(select, ...values);
   if (filter.set !== undefined) {
     startFrom('SELECT id FROM set_members JOIN sessions USING (session_id) WHERE set_id = ?', filter.set);
