@@ -175,7 +175,7 @@ export function resultSummary(experiment: Experiment, markup: Markup): { notes: 
     ...(control ? [control] : []),
     ...provenanceOf(experiment).map(markup.text),
     ...reportCommits(experiment.config).map(markup.text),
-    `${progress.completed} of ${progress.total} runs completed (${experiment.sessionCount} ${experiment.dataset ? 'cases' : 'sessions'} × ${repeats}).`,
+    `${progress.completed} of ${progress.total} runs completed${results.variants.length > 1 ? ' in every arm' : ''} (${experiment.sessionCount} ${experiment.dataset ? 'cases' : 'sessions'} × ${repeats}).`,
     ...(caps.length ? [`Limits: ${markup.text(caps.join(', '))}.`] : []),
     ...(simulated.length ? [`Simulated, not real models: ${markup.text(simulated.join(', '))}.`] : []),
     ...(noise

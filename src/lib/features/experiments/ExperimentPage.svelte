@@ -103,7 +103,10 @@
           />{/if}
         <div class="row wrap small" role="status">
           <span class="num">
-            {formatCount(progress.completed)} of {plural(played, 'run')} complete
+            {formatCount(progress.completed)} of {plural(played, 'run')} complete{experiment.results.variants
+              .length > 1
+              ? ' in every arm'
+              : ''}
           </span>
           {#each COUNTED.filter((key) => counts[key] > 0) as key (key)}
             <Badge tone={STATUS_BADGES[key].tone}>
