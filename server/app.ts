@@ -18,6 +18,7 @@ import { Experiments } from './experiments/index.js';
 import { createAccess, type Access } from './access/index.js';
 import { ExperimentReviews } from './experiments/review/index.js';
 import type { Address, RequestAuthenticator } from './access/request-authenticator.js';
+import { withRoomToDelete } from './http/making-room.js';
 import type { Route } from './http/route.js';
 import { createRouter } from './http/router.js';
 import { routeTable } from './http/routes/index.js';
@@ -31,6 +32,7 @@ import { createReview } from './review/index.js';
 import { Scores } from './scores/index.js';
 import { LabelQueues } from './scores/label-queues.js';
 import type { DataFolder } from './store/data-folder.js';
+import { DiskReserve } from './store/disk-reserve.js';
 import { SettingsEditor } from './settings/editor/index.js';
 import { fromSettings, SettingsFile, type SettingsStore } from './settings/settings-store.js';
 import { sqliteAnalysisStore } from './store/sqlite/analysis/index.js';
@@ -92,11 +94,18 @@ export async function createApp(options: AppOptions): Promise<App> {
 
   try {
     const notices = new Channel<Notice>();
+    const reserve = owned(new DiskReserve(folder.reserve));
     const settings = owned(await SettingsFile.open(folder.settings, agentSettings));
     const db = owned(openReviewDatabase(folder.reviewDb));
     const idSecret = folder.idSecret();
     const telemetry = owned(
-      await openTelemetryStore({ path: folder.telemetryDb, reviewPath: folder.reviewDb, settings, idSecret }),
+      await openTelemetryStore({
+        path: folder.telemetryDb,
+        reviewPath: folder.reviewDb,
+        settings,
+        idSecret,
+        reserve,
+      }),
     );
     settings.changes.subscribe(() => notices.publish({ topic: 'settings' }));
     telemetry.changes.subscribe(({ sessionIds, traceIds }) =>
@@ -277,7 +286,10 @@ export async function createApp(options: AppOptions): Promise<App> {
       suggestion: options.suggestion,
       telemetry,
     });
-    const routes = [...apiRoutes, ...mcpRoutes({ access, routes: apiRoutes })];
+    const routes = [
+      ...withRoomToDelete(apiRoutes, () => reserve.release()),
+      ...mcpRoutes({ access, routes: apiRoutes }),
+    ];
 
     const router = createRouter(routes, access);
     return {

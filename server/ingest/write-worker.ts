@@ -15,5 +15,6 @@ const service = new WriteService({
   decodePayload,
   findScores,
   publish: (change) => void parent.$callEvent('publish', change),
+  makeRoom: (): Promise<boolean> => parent.$call('makeRoom'),
 });
 const parent = connectToParent<WriteEvents>(service, { mapError: explainDatabaseError });

@@ -4,6 +4,7 @@ import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { lastGoodCopyOf } from '../settings/settings-store.js';
 import { codeOf, AppError, messageOf } from '../util/errors.js';
+import { log } from '../util/log.js';
 import { newToken } from '../util/tokens.js';
 import { Sqlite } from './sqlite/database.js';
 
@@ -49,6 +50,7 @@ export class DataFolder {
   readonly telemetryDb: string;
   readonly reviewDb: string;
   readonly settings: string;
+  readonly reserve: string;
   /** A server had claimed the folder before this one did. A backup has never been claimed. */
   wasServed = false;
   readonly #tokenFile: string;
@@ -64,6 +66,7 @@ export class DataFolder {
     this.root = dirname(this.telemetryDb);
     this.reviewDb = join(this.root, 'review.db');
     this.settings = join(this.root, 'settings.json');
+    this.reserve = join(this.root, 'disk-reserve');
     this.#tokenFile = join(this.root, 'token');
     this.#idSecretFile = join(this.root, 'redaction-secret');
     this.#serverFile = join(this.root, 'server.json');
@@ -146,6 +149,13 @@ export class DataFolder {
   }
 
   announce(url: string): void {
-    writeFileSync(this.#serverFile, `${JSON.stringify({ url })}\n`);
+    try {
+      writeFileSync(this.#serverFile, `${JSON.stringify({ url })}\n`);
+    } catch (error) {
+      if (codeOf(error) !== 'ENOSPC') throw error;
+      log.warn(
+        `The disk is too full to write ${this.#serverFile}, so commands need --url to find this server.`,
+      );
+    }
   }
 }

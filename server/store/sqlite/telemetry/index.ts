@@ -3,6 +3,7 @@ import { Channel } from '../../../util/channel.js';
 import { AppError } from '../../../util/errors.js';
 import { log } from '../../../util/log.js';
 import type { SettingsStore } from '../../../settings/settings-store.js';
+import type { DiskReserve } from '../../disk-reserve.js';
 import type { TelemetryChange, TelemetryReads, TelemetryStore } from '../../telemetry-store.js';
 import type { ReadWorker, ReadWorkerOptions } from './read-worker.js';
 import type { RecordCursor, RecordPage } from './record-pages.js';
@@ -22,6 +23,7 @@ interface Options {
   settings: Pick<SettingsStore, 'current' | 'changes'>;
   /** The key with which redacted ids are hashed. */
   idSecret?: string;
+  reserve?: Pick<DiskReserve, 'release' | 'isInUse'>;
 }
 
 /** Opens the store. One worker thread writes and another reads. The main thread only passes messages. */
@@ -30,12 +32,16 @@ export async function openTelemetryStore({
   reviewPath,
   settings,
   idSecret,
+  reserve,
 }: Options): Promise<TelemetryStore> {
   const changes = new Channel<TelemetryChange>();
   const writer = new WorkerClient<WriteService>({
     module: WRITE_WORKER,
     data: (): WriteServiceOptions => ({ path, idSecret, settings: settings.current }),
-    functions: { publish: (change) => changes.publish(change) } satisfies WriteEvents,
+    functions: {
+      publish: (change) => changes.publish(change),
+      makeRoom: async () => reserve?.release() ?? false,
+    } satisfies WriteEvents,
   });
   const newReader = () =>
     new WorkerClient<ReadWorker>({
@@ -59,6 +65,10 @@ export async function openTelemetryStore({
 
   const waiting = { requests: 0, bytes: 0 };
   async function withBackpressure<Result>(bytes: number, send: () => Promise<Result>): Promise<Result> {
+    if (reserve?.isInUse) {
+      const advice = 'Delete telemetry or check the free space, then retry.';
+      throw new AppError('unavailable', `Telemetry cannot be stored, because the disk is full. ${advice}`);
+    }
     if (
       waiting.requests >= MAX_WAITING.requests ||
       (waiting.requests > 0 && waiting.bytes + bytes > MAX_WAITING.bytes)

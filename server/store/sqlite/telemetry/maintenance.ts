@@ -1,4 +1,5 @@
 import type { Settings } from '../../../../src/lib/protocol/settings.js';
+import { codeOf } from '../../../util/errors.js';
 import { log } from '../../../util/log.js';
 import { readState, writeState } from './state.js';
 import { mergeIndexes, rederiveSome, scrubSome } from './maintenance-steps.js';
@@ -17,8 +18,11 @@ export class Maintenance {
   #shrinking = false;
   #merging = false;
   readonly #writer: Writer;
+  readonly #onDiskFull: () => void;
 
-  constructor(writer: Writer) {
+  /** `onDiskFull` is called when removing or erasing fails for lack of space. */
+  constructor(writer: Writer, onDiskFull: () => void) {
+    this.#onDiskFull = onDiskFull;
     this.#writer = writer;
   }
 
@@ -29,9 +33,13 @@ export class Maintenance {
 
   /** Does one short step, and returns whether there was any work. A failed step is retried in the next round. */
   step(): boolean {
+    let isRemoving = true;
     try {
-      return this.#expire() || this.erase() || this.#rederive();
+      if (this.#expire() || this.erase()) return true;
+      isRemoving = false;
+      return this.#rederive();
     } catch (err) {
+      if (isRemoving && codeOf(err) === 'SQLITE_FULL') this.#onDiskFull();
       log.error({ err }, 'background work on the telemetry database failed');
       return false;
     }

@@ -39,6 +39,8 @@ export interface WriteServiceOptions {
 /** What the write worker calls on the main thread. */
 export interface WriteEvents {
   publish(change: TelemetryChange): void;
+  /** Asks for the disk's reserve. Resolves to whether that freed any space. */
+  makeRoom(): Promise<boolean>;
 }
 
 interface WriteServiceDeps extends WriteServiceOptions, WriteEvents {
@@ -167,7 +169,7 @@ export class WriteService implements TelemetryWrites {
   async #ready(): Promise<Writer> {
     if (!this.#database) {
       const writer = new Writer(this.#deps.path, this.#deps.publish);
-      this.#database = { writer, maintenance: new Maintenance(writer) };
+      this.#database = { writer, maintenance: new Maintenance(writer, () => void this.#retryWithRoom()) };
     }
     const settings = this.#settings;
     if (this.#appliedSettings !== settings) {
@@ -196,6 +198,10 @@ export class WriteService implements TelemetryWrites {
     }
     this.#working = false;
     if (!this.#closed) this.#timer = setTimeout(() => this.#checkpointWhenIdle(), QUIET_MS);
+  }
+
+  async #retryWithRoom(): Promise<void> {
+    if (await this.#deps.makeRoom()) await this.#work();
   }
 
   #checkpointWhenIdle(): void {

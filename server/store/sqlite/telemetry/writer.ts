@@ -1,7 +1,9 @@
+import { dirname } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import type { Batch } from '../../../../src/lib/protocol/records.js';
 import type { Settings } from '../../../../src/lib/protocol/settings.js';
 import { createPricer } from '../../../telemetry/index.js';
+import { measureDisk } from '../../disk-reserve.js';
 import type { TelemetryChange } from '../../telemetry-store.js';
 import { openDatabase } from '../database.js';
 import { Connection } from './connection.js';
@@ -12,15 +14,18 @@ import { planRederivation, removeEverything } from './maintenance-steps.js';
 
 const CACHED_FRAGMENT_BYTES = 24 * 1024 * 1024;
 
+const PAGE_BYTES = 8192;
+/** A checkpoint grows the file by up to the log's size, so the log may hold only this share of the disk's reserve. */
+const LOG_SHARE_OF_RESERVE = 3 / 8;
+
 const PRAGMAS = [
   // These two can only be chosen before the first table. Larger pages waste less beside long texts.
-  'page_size = 8192',
+  `page_size = ${PAGE_BYTES}`,
   // Lets the file shrink after a deletion.
   'auto_vacuum = INCREMENTAL',
   'secure_delete = ON',
   'temp_store = MEMORY',
   'cache_size = -32000',
-  'wal_autocheckpoint = 3000',
   // Only a checkpoint can be blocked, by a reader, and it is retried later.
   'busy_timeout = 50',
 ];
@@ -34,7 +39,10 @@ export class Writer {
 
   constructor(path: string, publish: (change: TelemetryChange) => void) {
     this.#publish = publish;
-    this.sql = new Connection(openDatabase(path, TELEMETRY_SCHEMA, PRAGMAS));
+    const logPages = Math.ceil((measureDisk(dirname(path)).fullReserve * LOG_SHARE_OF_RESERVE) / PAGE_BYTES);
+    this.sql = new Connection(
+      openDatabase(path, TELEMETRY_SCHEMA, [...PRAGMAS, `wal_autocheckpoint = ${logPages}`]),
+    );
   }
 
   /** Applies new settings, and schedules the sessions built with the old ones to be re-derived. */
