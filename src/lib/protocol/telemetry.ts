@@ -211,6 +211,13 @@ export const telemetryStatus = z.object({
   bytes: z.number(),
   /** The progress of re-deriving sessions after an upgrade or a change of settings. Otherwise null. */
   rederiving: z.object({ done: z.number(), total: z.number() }).nullable(),
+  /** What could not be derived again, and keeps its earlier reading. `items` has the first 20. */
+  setAside: z
+    .object({
+      count: z.number(),
+      items: z.array(z.object({ kind: z.enum(['trace', 'session', 'log']), id: z.string() })),
+    })
+    .optional(),
   /** What retention has removed in all, if anything. `trimmedSessions` are still stored, without their start. */
   removed: z
     .object({

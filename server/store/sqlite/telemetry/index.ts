@@ -13,6 +13,8 @@ import type { WriteEvents, WriteService, WriteServiceOptions } from './write-ser
 /** Limits the queue for the write worker. An empty queue accepts one request of any size. */
 export const MAX_WAITING = { requests: 1000, bytes: 128 * 1024 * 1024 };
 
+const RESTART_MS = 1000;
+
 const WRITE_WORKER = new URL('../../../ingest/write-worker.js', import.meta.url);
 const READ_WORKER = new URL('./read-worker.js', import.meta.url);
 
@@ -42,6 +44,7 @@ export async function openTelemetryStore({
       publish: (change) => changes.publish(change),
       makeRoom: async () => reserve?.release() ?? false,
     } satisfies WriteEvents,
+    onCrash: () => void setTimeout(() => void resumeRederiving(), RESTART_MS).unref(),
   });
   const newReader = () =>
     new WorkerClient<ReadWorker>({
@@ -50,12 +53,23 @@ export async function openTelemetryStore({
     });
   const reader = newReader();
 
+  /** A dead writer is otherwise replaced only by the next write, which may never come. */
+  async function resumeRederiving(): Promise<void> {
+    try {
+      if (isOpen && (await read('status')()).rederiving) await writer.call('configure', settings.current);
+    } catch (err) {
+      log.error({ err }, 'the telemetry worker could not be restarted');
+    }
+  }
+  let isOpen = false;
+
   try {
     await writer.call('configure', settings.current);
   } catch (error) {
     await writer.stop(() => writer.call('close'));
     throw error;
   }
+  isOpen = true;
   const unsubscribe = settings.changes.subscribe((current) => {
     const updates = [writer.call('configure', current), reader.running && reader.call('configure', current)];
     Promise.all(updates).catch((err: unknown) =>
@@ -151,6 +165,7 @@ export async function openTelemetryStore({
     },
 
     async close() {
+      isOpen = false;
       unsubscribe();
       // Close the writer last. The last connection checkpoints the write-ahead log, which a reader cannot do.
       await reader.stop(() => reader.call('close'));

@@ -5,6 +5,7 @@ import type { TelemetryChange } from '../../telemetry-store.js';
 import { toMs, type Connection } from './connection.js';
 import { packLog, RecordReader, type LogRow, type RecordRow } from './record-rows.js';
 import { SessionWriter, type FragmentCache } from './session-writer.js';
+import { takeBack } from './set-aside.js';
 import { readState, writeState } from './state.js';
 import { releaseRows, StoredTrace, type TraceKeys } from './stored-trace.js';
 import { digest, TextWriter } from './shared-texts.js';
@@ -47,6 +48,11 @@ export class IngestTransaction {
   /** How many records the transaction has added so far, less those it has removed. */
   get counts(): Readonly<{ spans: number; logs: number }> {
     return this.#counts;
+  }
+
+  /** Roughly how much stored data the transaction holds in memory. A repeated history counts each time. */
+  get loadedBytes(): number {
+    return this.#texts.lengthRead + this.#records.lengthRead + this.#sessions.loadedBytes;
   }
 
   /** Adds the records that are not stored yet. Returns the trace ids of all the records. */
@@ -151,6 +157,7 @@ export class IngestTransaction {
   removeLog(id: number): void {
     const rows = this.sql.all<RecordRow>('DELETE FROM logs WHERE id = ? RETURNING origin, packed', id);
     this.#counts.logs -= releaseRows(rows, this.#texts);
+    takeBack(this.sql, 'log', [String(id)]);
   }
 
   finish(): TelemetryChange {
@@ -168,7 +175,10 @@ export class IngestTransaction {
     this.#texts.flush();
     this.#saveCounts();
     writeState(this.sql, 'arrivals', this.#lastArrival);
-    return { ...sessions, traceIds: [...this.#traces.keys()] };
+    const traceIds = [...this.#traces.keys()];
+    takeBack(this.sql, 'trace', traceIds);
+    takeBack(this.sql, 'session', sessions.sessionIds);
+    return { ...sessions, traceIds };
   }
 
   /** Finds a span that is already stored, so that a retried request need not load and derive its traces. */

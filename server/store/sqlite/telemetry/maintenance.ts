@@ -2,7 +2,8 @@ import type { Settings } from '../../../../src/lib/protocol/settings.js';
 import { codeOf } from '../../../util/errors.js';
 import { log } from '../../../util/log.js';
 import { readState, writeState } from './state.js';
-import { mergeIndexes, rederiveSome, scrubSome } from './maintenance-steps.js';
+import { mergeIndexes, scrubSome } from './maintenance-steps.js';
+import { beginStep, rederiveSome } from './rederivation.js';
 import { findExpired, removeExpired } from './retention.js';
 import type { Writer } from './writer.js';
 
@@ -85,8 +86,20 @@ export class Maintenance {
   }
 
   #rederive(): boolean {
-    const rederivation = readState(this.#writer.sql, 'rederivation');
-    if (rederivation) this.#writer.changeRecords((tx) => rederiveSome(tx, rederivation));
-    return rederivation !== null;
+    const { sql } = this.#writer;
+    const before = readState(sql, 'rederivation');
+    if (!before) return false;
+    const begun = this.#writer.transact(() => beginStep(sql, before));
+    try {
+      this.#writer.changeRecords((tx) => rederiveSome(tx, begun));
+    } catch (err) {
+      if (/^SQLITE_(FULL|BUSY|IOERR|CANTOPEN|READONLY)/.test(codeOf(err) ?? '')) {
+        // The disk is at fault and not the records, so the attempt does not count.
+        writeState(sql, 'rederivation', before);
+        throw err;
+      }
+      log.error({ err }, 'stored telemetry could not be read again');
+    }
+    return true;
   }
 }

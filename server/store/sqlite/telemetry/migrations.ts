@@ -169,6 +169,11 @@ const ARRIVALS = `
   CREATE TABLE trimmed_sessions (session_id TEXT PRIMARY KEY, records INTEGER NOT NULL, at TEXT NOT NULL) WITHOUT ROWID;
 `;
 
+/** The traces, sessions and logs that could not be derived again, each with the size of the heap that was tried. */
+const SET_ASIDE = `
+  CREATE TABLE set_aside (kind TEXT, id TEXT, heap_limit INTEGER NOT NULL, PRIMARY KEY (kind, id)) WITHOUT ROWID;
+`;
+
 export const TELEMETRY_SCHEMA: Schema = {
-  telemetry: [RECORDS + DERIVED, REPLAY_TRACES, UNTIMED_SPANS, ARRIVALS],
+  telemetry: [RECORDS + DERIVED, REPLAY_TRACES, UNTIMED_SPANS, ARRIVALS, SET_ASIDE],
 };

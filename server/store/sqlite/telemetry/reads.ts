@@ -12,6 +12,7 @@ import { Overviews } from './overview.js';
 import { listSessions } from './session-list.js';
 import { findSession, firstMessageOf } from './session-rows.js';
 import { listSets } from './session-sets.js';
+import { reportSetAside } from './set-aside.js';
 import { findSimilar } from './similar.js';
 import { readState } from './state.js';
 import { TextReader } from './shared-texts.js';
@@ -85,6 +86,7 @@ export function createReads(sql: Connection, pricer: Pricer, options: ReadOption
 
     status() {
       const stages = readState(sql, 'rederivation')?.stages;
+      const setAside = reportSetAside(sql);
       const removed = readState(sql, 'removed');
       const sum = (field: 'after' | 'last') => stages?.reduce((total, stage) => total + stage[field], 0) ?? 0;
       return {
@@ -92,6 +94,7 @@ export function createReads(sql: Connection, pricer: Pricer, options: ReadOption
         ...(readState(sql, 'counts') ?? { spans: 0, logs: 0 }),
         bytes: sql.usedBytes(),
         rederiving: stages ? { done: sum('after'), total: sum('last') } : null,
+        ...(setAside && { setAside }),
         ...(removed && { removed: { ...removed, trimmedSessions: countTrimmed(sql) } }),
       };
     },

@@ -102,6 +102,8 @@ export const packLog = (log: LogRecord, texts: TextWriter): Omit<RecordRow, 'ses
 export class RecordReader {
   readonly #origins = new Map<number, Origin>();
   readonly #texts: TextReader;
+  /** The length of the rows that were read, without their shared texts. */
+  lengthRead = 0;
 
   constructor(texts: TextReader) {
     this.#texts = texts;
@@ -134,6 +136,7 @@ export class RecordReader {
   }
 
   #fill(row: RecordRow, fields: readonly string[], record: Record<string, unknown>): unknown {
+    this.lengthRead += row.packed.length;
     const values = unpack(row.packed, this.#texts);
     fields.forEach((field, index) => (record[field] = values[index]));
     record.attributes = attributesOf(values[fields.length] as string[], values.slice(fields.length + 1));

@@ -1,6 +1,7 @@
 import type { Settings } from '../../../../src/lib/protocol/settings.js';
 import type { Connection } from './connection.js';
 import type { IngestTransaction } from './ingest-transaction.js';
+import { isSetAside } from './set-aside.js';
 import { readState, writeState } from './state.js';
 import type { TraceKeys } from './stored-trace.js';
 import { markAsTrimmed } from './trimmed-sessions.js';
@@ -82,7 +83,8 @@ function bySize(sql: Connection, maxSizeMb: number): Removal | null {
   );
 
   const sessions = sql.all<{ id: number; last: number }>(
-    `SELECT f.session AS id, max(t.last_arrival) AS last FROM fragments f JOIN traces t ON t.id = f.trace
+    `SELECT f.session AS id, max(iif(a.id IS NULL, t.last_arrival, t.first_arrival)) AS last
+     FROM fragments f JOIN traces t ON t.id = f.trace LEFT JOIN set_aside a ON a.kind = 'trace' AND a.id = t.trace_id
      WHERE f.session IN (SELECT session FROM fragments WHERE trace IN (SELECT id FROM traces WHERE first_arrival <= ?))
      GROUP BY f.session`,
     due,
@@ -90,18 +92,21 @@ function bySize(sql: Connection, maxSizeMb: number): Removal | null {
   const traces = sql.all<TraceKeys>(
     `SELECT * FROM traces WHERE first_arrival <= @due
      UNION SELECT t.* FROM json_each(@sessions) j JOIN fragments f ON f.session = j.value JOIN traces t ON t.id = f.trace
-     WHERE t.last_arrival <= @horizon`,
+     WHERE t.last_arrival <= @horizon
+       OR t.first_arrival <= @horizon AND t.trace_id IN (SELECT id FROM set_aside WHERE kind = 'trace')`,
     { due, horizon, sessions: JSON.stringify(sessions.map(({ id }) => id)) },
   );
   const looseLogs = sql.column<number>(
     'SELECT id FROM logs INDEXED BY loose_logs_by_arrival WHERE trace IS NULL AND arrival <= ?',
     due,
   );
+  // Trimming reads what is left, so a trace that cannot be read goes whole.
+  const cutOf = (trace: TraceKeys) => (isSetAside(sql, trace.trace_id) ? trace.last_arrival : horizon);
   return (tx) => {
     // The mark of a session that has nothing left goes with it.
     markAsTrimmed(
       sql,
-      traces.flatMap((trace) => tx.trimTrace(trace, horizon)),
+      traces.flatMap((trace) => tx.trimTrace(trace, cutOf(trace))),
     );
     for (const id of looseLogs) tx.removeLog(id);
     return sessions.filter(({ last }) => last <= horizon).length;

@@ -47,6 +47,8 @@ export class SessionWriter {
   readonly #textIndex: IndexWriter;
   readonly #attributeIndex: IndexWriter;
   readonly #similarity: SimilarityWriter;
+  /** The size of the fragments that the open sessions had. */
+  loadedBytes = 0;
   #lastId: number | undefined;
   readonly #sql: Connection;
   readonly #texts: TextWriter;
@@ -71,6 +73,7 @@ export class SessionWriter {
         id === undefined ? new Map<number, CachedFragment>() : (this.#cache.get(id) ?? this.#load(id));
       session = { id: id ?? this.#newId(), sessionId, fragments, changed: new Set(), lostFragment: false };
       this.#open.set(sessionId, session);
+      for (const { size } of fragments.values()) this.loadedBytes += size;
     }
     return session;
   }

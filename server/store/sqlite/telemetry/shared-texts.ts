@@ -16,6 +16,8 @@ function sampleOf(text: string): number {
 /** Reads shared texts, each once. Ids are reused after a deletion, so it must not outlive its transaction. */
 export class TextReader {
   protected readonly bodies = new Map<number, string>();
+  /** The length of every text that was asked for, counted again each time. */
+  lengthRead = 0;
 
   constructor(protected readonly sql: Connection) {}
 
@@ -26,6 +28,7 @@ export class TextReader {
       if (stored === undefined) throw new Error(`Shared text ${id} is missing`);
       this.bodies.set(id, (text = fromExactText(stored)));
     }
+    this.lengthRead += text.length;
     return text;
   }
 }

@@ -3,7 +3,15 @@ import type { Connection } from './connection.js';
 
 /** The progress of re-deriving old records. Each stage goes through its table's ids up to `last`. */
 export interface Rederivation {
-  stages: { name: 'logs' | 'traces' | 'sessions'; after: number; last: number }[];
+  stages: {
+    name: 'logs' | 'traces' | 'sessions';
+    after: number;
+    last: number;
+    /** How often the next step has begun without finishing. */
+    attempts?: number;
+    /** How many more rows go one to a step, after a step failed. */
+    singly?: number;
+  }[];
 }
 
 interface State {

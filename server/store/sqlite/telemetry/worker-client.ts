@@ -24,6 +24,8 @@ interface WorkerClientDeps {
   data: () => unknown;
   /** The functions that the worker may call. */
   functions?: object;
+  /** Called after the worker has died of an error, such as running out of memory. */
+  onCrash?: () => void;
 }
 
 /** Calls a worker thread. The thread starts at the first call, and is replaced at the next call if it dies. */
@@ -58,11 +60,12 @@ export class WorkerClient<Api extends object> {
   }
 
   #start(): { worker: Worker; rpc: Rpc<Api> } {
-    const { module, data, functions } = this.#deps;
+    const { module, data, functions, onCrash } = this.#deps;
     const worker = startWorker(module, { workerData: data() });
     const onExit = (err: Error | undefined) => {
       if (err) log.error({ err }, 'a telemetry worker failed');
       this.#thread = undefined;
+      if (err) onCrash?.();
       return new AppError('unavailable', 'The telemetry worker stopped before it answered. Retry.');
     };
     return { worker, rpc: connectToWorker<Api>(worker, { functions, onExit }) };

@@ -72,6 +72,8 @@ export class WriteService implements TelemetryWrites {
   #redactor: Promise<Redactor | null> | undefined;
   /** The settings last applied to the writer and to maintenance. */
   #appliedSettings: Settings | undefined;
+  /** Calls of `configure` that are not answered yet. */
+  #configuring = 0;
   #working = false;
   #closed = false;
   #timer: NodeJS.Timeout | undefined;
@@ -86,7 +88,16 @@ export class WriteService implements TelemetryWrites {
   async configure(settings: Settings): Promise<void> {
     this.#settings = settings;
     this.#redactor = redactorFor(settings, this.#deps.idSecret);
-    await Promise.all([this.#redactor, this.#command(() => {})]);
+    // The server's start waits for this answer, so no maintenance step, which could kill the worker, may precede it.
+    this.#configuring += 1;
+    try {
+      await Promise.all([this.#redactor, this.#command(() => {})]);
+    } finally {
+      setImmediate(() => {
+        this.#configuring -= 1;
+        void this.#work();
+      });
+    }
   }
 
   ingest(payload: OtlpPayload): Promise<IngestReceipt> {
@@ -193,7 +204,10 @@ export class WriteService implements TelemetryWrites {
         await next.run();
       } else if (next) await this.#commitGroup();
       const didMaintenance =
-        !this.#closed && this.#appliedSettings !== undefined && this.#database?.maintenance.step();
+        !this.#closed &&
+        this.#configuring === 0 &&
+        this.#appliedSettings !== undefined &&
+        this.#database?.maintenance.step();
       busy = Boolean(didMaintenance) || this.#queue.length > 0;
     }
     this.#working = false;

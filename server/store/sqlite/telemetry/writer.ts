@@ -10,7 +10,8 @@ import { Connection } from './connection.js';
 import { IngestTransaction, type Derivation } from './ingest-transaction.js';
 import { TELEMETRY_SCHEMA } from './migrations.js';
 import type { FragmentCache } from './session-writer.js';
-import { planRederivation, removeEverything } from './maintenance-steps.js';
+import { removeEverything } from './maintenance-steps.js';
+import { planRederivation } from './rederivation.js';
 
 const CACHED_FRAGMENT_BYTES = 24 * 1024 * 1024;
 

@@ -7,7 +7,8 @@
 
   const status = new Resource((signal) => api.get('/api/telemetry-status', {}, signal));
   const progress = $derived(status.value?.rederiving);
-  status.refreshOn('sessions', () => Boolean(progress));
+  const setAside = $derived(status.value?.setAside);
+  status.refreshOn('sessions', () => Boolean(progress ?? setAside));
 </script>
 
 {#if progress}
@@ -17,5 +18,15 @@
       may change until it is done.
       <Progress label="Reading stored telemetry again" value={progress.done} max={progress.total} />
     </div>
+  </Note>
+{/if}
+{#if setAside}
+  <Note tone="warning">
+    Some stored telemetry could not be read again, usually for lack of memory, so it shows as it did before.
+    Starting Lockstep with a larger heap tries again. Set aside ({formatCount(setAside.count)}):
+    {setAside.items
+      .slice(0, 3)
+      .map(({ kind, id }) => `${kind} ${id}`)
+      .join(', ')}{setAside.count > 3 ? ', …' : '.'}
   </Note>
 {/if}
