@@ -14,8 +14,8 @@ import {
   namesItsSession,
 } from './formats/conversation.js';
 import { keyOf } from './formats/fields.js';
-import { BOOKKEEPING, FORMATS } from './formats/index.js';
-import { isMessageItem } from './formats/message-items.js';
+import { BOOKKEEPING, formatOf } from './formats/index.js';
+import { isMessageItem, isMessageList } from './formats/message-items.js';
 import type { Item } from './item.js';
 import { Reading, type Format } from './reading.js';
 import { splitItems } from './split.js';
@@ -35,7 +35,17 @@ function describe(value: Json): string {
   return keys.length > 0 ? `an object with ${keys.join(', ')}` : 'an empty object';
 }
 
-const formatOf = (record: JsonObject) => FORMATS.find((format) => format.matches(record));
+/** The members of an envelope that hold records. If none clearly does, the first that might. */
+function wrappedIn(record: JsonObject): Json[] {
+  const members = ENVELOPES.map((key) => record[key] ?? null).filter(
+    (inner) => inner && typeof inner === 'object',
+  );
+  const known = members.filter((inner) => {
+    const first = Array.isArray(inner) ? inner[0] : inner;
+    return isJsonObject(first) && (formatOf(first) || isMessageItem(first));
+  });
+  return known.length > 0 ? known : members.slice(0, 1);
+}
 
 /** A message that is in no tool's format and names no conversation. Its neighbours are its conversation. */
 const isLoneMessage = (value: Json, reading: Reading): boolean =>
@@ -74,11 +84,13 @@ function readValue(value: Json, reading: Reading, envelopes = 0): void {
     const rows = mayUnwrap ? rowsOfColumns(value) : [];
     if (rows[0] && (formatOf(rows[0]) || isMessageItem(rows[0])))
       return readValue(rows, reading, envelopes + 1);
-    const wrapped = ENVELOPES.map((key) => value[key]).find((inner) => inner && typeof inner === 'object');
+    const [wrapped, ...others] = wrappedIn(value);
     const holdsRows =
       Array.isArray(wrapped) && wrapped.some((row) => isJsonObject(row) && messageRow.matches(row));
-    const format = holdsRows && !namedSession(value) ? undefined : formatOf(value);
+    const format =
+      holdsRows && !namedSession(value) && !isMessageList(value.messages) ? undefined : formatOf(value);
     if (format) return readAs(format, value, reading);
+    reading.findings.leaveOut('Further lists of records in one object, after the first', others.length);
     if (mayUnwrap && isJsonObject(wrapped) && 'messages' in wrapped) {
       const siblings = Object.entries(value).filter(([, field]) => field !== wrapped);
       return readValue({ ...Object.fromEntries(siblings), ...wrapped }, reading, envelopes + 1);

@@ -58,6 +58,14 @@ function questionOf({ parsed }: TraceNode, hasDocuments: boolean): Part[] | unde
   return isLikely ? asParts(found.text) : undefined;
 }
 
+/** Whether one of a function's arguments is this text, however its JSON was escaped. */
+function isArgument(text: string, { parsed }: TraceNode): boolean {
+  const value = asObject(readArguments(parseIfJson(parsed.input)));
+  return [value, asList(value.args), ...NESTING_KEYS.map((key) => asObject(value[key]))]
+    .flatMap((fields) => Object.values(fields))
+    .some((field) => typeof field === 'string' && field.trim() === text.trim());
+}
+
 /** The agent and wrapper spans around a call, outermost first. */
 function wrappersOf(call: TraceNode): TraceNode[] {
   const wrappers = [];
@@ -99,7 +107,8 @@ function findTypedInput(
     if (typed === prompt) return undefined;
     // A span may hold just the start of a long message.
     const mayBeCut = used.length === 0 && sent.startsWith(text) && !/^\s*\n/.test(sent.slice(text.length));
-    if (typed !== '' && prompt.includes(typed) && !mayBeCut) return parts;
+    if (typed === '' || !prompt.includes(typed) || mayBeCut) continue;
+    return source === wrappers[0] && isArgument(sent, source) ? undefined : parts;
   }
   return undefined;
 }

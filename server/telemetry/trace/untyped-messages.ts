@@ -13,8 +13,11 @@ import { hasQuestion, partsFrom } from './history.js';
 
 const OBSERVATION =
   /^\s*(?:(?:observation(?: \d+)?|tool[ _](?:response|result|output)):|<(observation|tool_response|tool_result|function_results)>)/i;
-const ACTION =
-  /^[ *]*(?:Action(?: \d+)?|Code|Calling tools)\**:|"action" ?:|<(?:code|execute|tool_call|tool_use|function_calls)>/im;
+const TOOL_REQUEST =
+  /^[ *]*(?:Action(?: \d+)? Input|Calling tools)\**:|^Action(?: \d+)?:\s*(?:[`{]|[\w-]+(?:[[(:]| *$))|"action" ?:|<(?:execute|tool_call|tool_use|function_calls)>/im;
+/** An ordinary answer has these too, so they ask for a tool only after a thought. */
+const LOOSE_REQUEST = /^[ *]*(?:Action(?: \d+)?|Code)\**:|<code>/im;
+const THOUGHT = /^[ *]*Thought(?: \d+)?\**:/im;
 const ACTION_NAME = /(?:^Action(?: \d+)?: *|"(?:action|name)" ?: ?")([\w.-]+)/m;
 const ACTION_INPUT = /^Action(?: \d+)? Input: *([^]*)/m;
 /** A shorter result could be in a user's message by chance. */
@@ -39,6 +42,9 @@ export const GUESSES = {
 /** An empty tool message shows that the turn continues, and adds nothing to it. */
 const continuation = (): Message => ({ role: 'tool', parts: [] });
 
+const asksForTool = (reply: string) =>
+  TOOL_REQUEST.test(reply) || (THOUGHT.test(reply) && LOOSE_REQUEST.test(reply));
+
 function readObservation(request: string, text: string): Observation {
   const [label = '', tag] = OBSERVATION.exec(text) ?? [];
   const output = text.slice(label.length).trim();
@@ -61,7 +67,9 @@ export interface SortedHistory {
 /** Replaces the messages of a history that have, or fell back to, the user's role but are not the user's. */
 export function withoutUntyped(history: ReadMessage[]): SortedHistory {
   const last = history.at(-1);
-  const prompt = last?.role === 'user' && last.parts.length === 1 ? textOf(last.parts) : null;
+  // An application that sends answers as messages does not also write them into a prompt. Its user pasted them.
+  const mayBePrompt = last?.role === 'user' && !history.some(({ role }) => role === 'assistant');
+  const prompt = mayBePrompt && last.parts.length === 1 ? textOf(last.parts) : null;
   const inPrompt = prompt === null ? null : splitPrompt(prompt);
   if (prompt && inPrompt)
     return { messages: [...history.slice(0, -1), ...inPrompt], guesses: [GUESSES.historyAsText], prompt };
@@ -77,7 +85,7 @@ export function withoutUntyped(history: ReadMessage[]): SortedHistory {
     }
     const text = textOf(parts) ?? '';
     const request = () => textOf(reply?.parts ?? []) ?? '';
-    if (unknownRole === 'tool-response' || (OBSERVATION.test(text) && ACTION.test(request()))) {
+    if (unknownRole === 'tool-response' || (OBSERVATION.test(text) && asksForTool(request()))) {
       sorted.observation = readObservation(request(), text);
       // smolagents says what the message is, so nothing is guessed.
       if (unknownRole === undefined) sorted.guesses.push(GUESSES.observation);

@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, expect, it } from 'vitest';
-import { jsonLines, otlpSpan, traceRequest, upload } from '../../support/otlp.js';
+import { encodeBatches } from '../../../server/ingest/otlp/encode.js';
+import { IMPORTED_VERSION } from '../../../server/store/imported.js';
+import { jsonLines, otlpSpan, readImport, traceRequest, upload } from '../../support/otlp.js';
 import { startTestServer, type TestServer } from '../../support/server.js';
 
 let server: TestServer;
@@ -86,4 +88,16 @@ it('refuses a bad score by its name, and keeps the rest of the file', async () =
     leftOut: [{ what: 'Scores that were refused', count: 1 }],
     warnings: [expect.stringContaining('tone')],
   });
+});
+
+it("keeps an earlier day's part that an older release imported", async () => {
+  const { spans } = await readImport(chat('a A', { timestamp: '2026-05-28T10:00:00Z' }));
+  for (const { attributes } of spans) {
+    delete attributes[IMPORTED_VERSION.revision];
+    delete attributes[IMPORTED_VERSION.dated];
+  }
+  for await (const { text } of encodeBatches([{ spans, logs: [] }])) await load(text);
+  expect(await load(chat('b B', { timestamp: '2026-05-29T10:00:00Z' }))).toMatchObject({ replaced: 0 });
+  expect(await load(chat('edited A', { timestamp: '2026-05-28T10:00:00Z' }))).toMatchObject({ replaced: 1 });
+  expect(await said('s')).toEqual(['edited>A', 'b>B']);
 });

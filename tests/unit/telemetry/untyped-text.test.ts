@@ -34,6 +34,8 @@ const twoCalls = (reply: object, next: object) => [
 describe('observations', () => {
   test.each([
     ['Thought: Look.\nAction: find\nAction Input: {"id": "A-1"}', 'Observation: Lyon', { id: 'A-1' }],
+    ['Action 1: find[A-1]', 'Observation 1: Lyon', null],
+    ['Thought: Look.\nAction: find the parcel', 'Observation: Lyon', null],
     ['<tool_call>{"name": "find"}</tool_call>', '<tool_response>\nLyon\n</tool_response>', null],
     ['```json\n{"action": "find"}\n```', 'TOOL RESPONSE: Lyon', null],
   ])('after %j are a tool call, though it has no span', (action, observation, input) => {
@@ -63,8 +65,14 @@ describe('observations', () => {
     expect(guessesOf(session)).toEqual([['observation']]);
   });
 
-  test('that a user types after an ordinary answer are turns', () => {
-    const session = readSession(twoCalls(assistant('Shipped.'), user('Observation: it is late')));
+  test.each([
+    'Shipped.',
+    'It is stuck.\n**Action:** call the depot, and tell me what you see.',
+    'Action: call the depot.',
+    'Its label is\nCode: 7',
+    'Type <code>track A-1</code>.',
+  ])('that a user types after the ordinary answer %j are turns', (answer) => {
+    const session = readSession(twoCalls(assistant(answer), user('Observation: it is late')));
     expect(session.turns.map(({ userInput }) => userInput)).toEqual([
       'Where is A-1?',
       'Observation: it is late',
@@ -95,6 +103,21 @@ describe('a conversation in one text', () => {
     expect(session.turns).toMatchObject([{ userInput: 'Where is\nA-1?', sentInput: prompt }]);
     expect(guessesOf(session)).toEqual([['history_as_text']]);
     expect(readRecordedCalls({ spans })[0]!.request!.messages).toMatchObject([{ parts: [{ text: prompt }] }]);
+  });
+
+  test('that a user pasted into a chat stays as it is, though it ends in a cue', () => {
+    const pasted = 'Finish this:\nUser: Hi\nAssistant:';
+    const session = readSession(twoCalls(assistant('Shipped.'), user(pasted)));
+    expect(session.turns.map(({ userInput }) => userInput)).toEqual(['Where is A-1?', pasted]);
+  });
+
+  test.each([
+    ['System: Debian 12\nUser: root\nIt crashes.', 'System: Debian 12\nUser: root\nIt crashes.'],
+    ['system: Help\nuser: It crashes.\nUser: root\nTool: apt', 'It crashes.\nUser: root\nTool: apt'],
+    ['System: Help\nHuman: Hi\nAI: Hello\nHuman: It crashes.\nuser: root', 'It crashes.\nuser: root'],
+  ])('is split only at labels of one spelling: %j', (text, typed) => {
+    const call = { 'openinference.span.kind': 'LLM', 'input.value': text, 'output.value': 'Update it.' };
+    expect(readSession([a.span('chat', [0, 5], call)]).turns).toMatchObject([{ userInput: typed }]);
   });
 
   test('that a user pasted stays as it is', () => {
@@ -135,6 +158,11 @@ describe('a prompt built from what was typed', () => {
   ])('stays if the span around it holds %s', (_, input) => {
     const turn = turnWith(input);
     expect([turn.userInput, turn.sentInput, turn.guesses]).toEqual([PROMPT, undefined, undefined]);
+  });
+
+  test('stays if it is an argument itself, as Python escapes it', () => {
+    const turn = turnWith('{"task": "refund", "text": "A refund for my caf\\u00e9"}', 'A refund for my café');
+    expect([turn.userInput, turn.guesses]).toEqual(['A refund for my café', undefined]);
   });
 
   test('is found in each turn of one long trace, whose root has only the first message', () => {

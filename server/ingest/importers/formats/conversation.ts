@@ -1,6 +1,7 @@
 import { isJsonObject } from '../../../../src/lib/domain/json.js';
 import type { Json, JsonObject } from '../../../../src/lib/protocol/json.js';
 import { isMessage } from '../../../telemetry/content/messages.js';
+import { quote } from '../../otlp/decode/collector.js';
 import { textOf } from '../../otlp/decode/json-values.js';
 import type { Format, Reading } from '../reading.js';
 import { setupOf, turnAttributes, usageOf } from './conversation-attributes.js';
@@ -107,6 +108,11 @@ export const conversation: Format = {
 export function sessionOfRow(record: JsonObject, reading: Reading): string | undefined {
   const threads = reading.gatherer(Threads);
   const named = namedSession(record)?.trim();
+  if (named && /^\d(?:[.,]\d+)?E\+\d+$/.test(named))
+    reading.warnOnce(
+      `The id ${quote(named)} was rounded by a spreadsheet, so several conversations may have become one. Format the column as text.`,
+      'rounded',
+    );
   if (named) return (threads.lastSessionId = named);
   if (keyOf(record, NAMES.session) === undefined || !threads.lastSessionId) return undefined;
   reading.warnOnce('A row with no conversation id was read as part of the conversation above it.');

@@ -5,18 +5,20 @@ import { isMessage, itemsOf } from '../../../telemetry/content/messages.js';
 import { textOf as textOfParts } from '../../../telemetry/content/parts.js';
 import { historyIn, readResponse } from '../../../telemetry/content/request-response.js';
 import { pick } from '../../../telemetry/request/setting-names.js';
+import { quote } from '../../otlp/decode/collector.js';
 import { textOf } from '../../otlp/decode/json-values.js';
 import type { Format, Reading } from '../reading.js';
 import { modelOf, usageOf } from './conversation-attributes.js';
 import type { Entry } from './conversation-spans.js';
 import {
   describeEntries,
+  messageKeyOf,
   namedSession,
   sessionIdOf,
   sessionOfRow,
   writeConversation,
 } from './conversation.js';
-import { keyOf, looseField, objectIn, objectsIn, structured, type Field } from './fields.js';
+import { keyOf, looseField, looseName, objectIn, objectsIn, structured, type Field } from './fields.js';
 import { isMessageItem, isMessageList, readEntries, textEntry } from './message-items.js';
 import { NAMES } from './names.js';
 import { RequestLog } from './request-log.js';
@@ -31,19 +33,46 @@ const REQUEST_NAMES = ['request', 'requestbody', 'reqpayload', 'body', 'input', 
 const SPEAKERS = ['assistant', 'bot', 'ai', 'agent'];
 const ANSWERS_TO_LISTS = NAMES.answer.filter((name) => !SPEAKERS.includes(name));
 
+const HISTORY_NAMES = ['history', 'chathistory', 'conversationhistory', 'messagehistory'];
+
 const bodyOf = (field: Field): Field => {
   const value = structured(field);
   return isJsonObject(value) && value.body ? structured(value.body) : value;
 };
 
-/** The record's key for a model's whole request. */
+/** The record's key for a model's whole request, unless it has the messages itself. */
 const requestKeyOf = (record: JsonObject) =>
-  REQUEST_NAMES.map((name) => keyOf(record, [name])).find((key) => {
-    const body = key === undefined ? undefined : bodyOf(record[key]);
-    return isJsonObject(body) && historyIn(body) !== undefined;
-  });
+  isMessageList(record.messages)
+    ? undefined
+    : REQUEST_NAMES.map((name) => keyOf(record, [name])).find((key) => {
+        const body = key === undefined ? undefined : bodyOf(record[key]);
+        return isJsonObject(body) && historyIn(body) !== undefined;
+      });
 
-function keysOf(record: JsonObject): { input?: string; output?: string } {
+/** The messages under a key such as `history`. Alpaca's data sets write them as pairs of texts. */
+function earlierMessages(field: Field): Json[] {
+  const list = structured(field);
+  return (Array.isArray(list) ? list : []).flatMap((item) =>
+    Array.isArray(item)
+      ? item.map((content, at) => ({ role: at % 2 ? 'assistant' : 'user', content }))
+      : [item],
+  );
+}
+
+/** The key of the messages that came before a record's question. A list that has the question is more than that. */
+function historyKeyOf(record: JsonObject): string | undefined {
+  const [key, question] = [keyOf(record, HISTORY_NAMES), looseField(record, NAMES.question)];
+  if (key === undefined || typeof question !== 'string' || !keyOf(record, ANSWERS_TO_LISTS)) return undefined;
+  const messages = earlierMessages(record[key]).filter(isMessageItem);
+  const isEarlier =
+    messages.length > 0 && !messages.some((message) => looseField(message, NAMES.text) === question);
+  return isEarlier && !isMessageList(structured(record.messages)) ? key : undefined;
+}
+
+function keysOf(record: JsonObject): { input?: string; output?: string; history?: string } {
+  const history = historyKeyOf(record);
+  if (history)
+    return { input: keyOf(record, NAMES.question), output: keyOf(record, ANSWERS_TO_LISTS), history };
   const list = [...NAMES.messages, ...NAMES.question]
     .map((name) => keyOf(record, [name]))
     .find((key) => key !== undefined && isMessageList(itemsOf(structured(record[key]))));
@@ -111,13 +140,21 @@ function readExchange(given: JsonObject, reading: Reading): void {
   const record = requestKey
     ? { ...pick(given, (key) => key !== requestKey), ...objectIn(bodyOf(given[requestKey])) }
     : given;
-  const { input = '', output } = keysOf(record);
+  const { input = '', output, history } = keysOf(record);
   const result = output === undefined ? undefined : record[output];
   const response = objectIn(bodyOf(result));
-  const asked = questionOf(record, input, reading);
+  const earlier = history === undefined ? [] : readEntries(earlierMessages(record[history]), reading);
+  const asked = [...earlier, ...questionOf(record, input, reading)];
+  if (looseName(output ?? '') === 'agent' && ['user', 'customer'].includes(looseName(input)))
+    reading.warnOnce(
+      `${quote(input)} and ${quote(output ?? '')} were read as what each said, not as their names.`,
+    );
   const entries = [...asked, ...withoutRepeats(asked, answerOf(result, reading))];
   if (entries.length === 0) return reading.findings.leaveOut('Rows with no question and no answer');
-  const isCall = Boolean(requestKey) || isMessageList(itemsOf(structured(record[input])));
+  // The rows of one conversation repeat each other's history, as logged calls do. Its first row has an empty one.
+  const listed = structured(looseField(record, HISTORY_NAMES));
+  const hasHistory = history !== undefined || (Array.isArray(listed) && listed.length === 0);
+  const isCall = Boolean(requestKey) || hasHistory || isMessageList(itemsOf(structured(record[input])));
   const usage = usageOf(response, reading);
   const isLog = Boolean(requestKey) || usage !== undefined;
   reading.findings.formats.add(isLog ? 'Request log' : 'Inputs and outputs');
@@ -125,7 +162,12 @@ function readExchange(given: JsonObject, reading: Reading): void {
   const headers = keyOf(record, ['headers', 'requestheaders']);
   if (headers) reading.findings.leaveOut('Headers of requests, which can hold credentials');
   const settings = { ...objectIn(record.model_parameters), ...record };
-  const start = describeEntries(entries, settings, [input, output, headers, 'model_parameters'], reading);
+  const start = describeEntries(
+    entries,
+    settings,
+    [input, output, history, headers, 'model_parameters'],
+    reading,
+  );
   const answer = entries.findLast(({ message }) => message.role === 'assistant');
   if (answer && (result != null || answer === entries.at(-1))) {
     answer.at = start ?? answer.at;
@@ -156,8 +198,13 @@ function readExchange(given: JsonObject, reading: Reading): void {
 export const exchange: Format = {
   matches(record) {
     if (requestKeyOf(record) !== undefined) return true;
-    const { input, output } = keysOf(record);
+    const { input, output, history } = keysOf(record);
     if (input === undefined || output === undefined) return false;
+    if (history) return true;
+    // Beside a whole conversation, a question and an answer only sum it up.
+    const list = messageKeyOf(record);
+    const isAnswer = list !== undefined && NAMES.answer.includes(looseName(list));
+    if (list !== undefined && !isAnswer && !isMessageList(itemsOf(structured(record[input])))) return false;
     // A whole conversation may have an outcome beside it, which is no further answer.
     const last = itemsOf(structured(record[input])).at(-1);
     const endsInAnswer = isJsonObject(last) && ['assistant', 'gpt'].includes(textOf(last.role ?? last.from));

@@ -45,7 +45,7 @@ export function keyOf(record: JsonObject, names: readonly string[]): string | un
     looseKeys.set(record, keys);
   }
   const present = names.flatMap((name) => keys.get(name) ?? []);
-  return present.find((key) => record[key] !== null) ?? present[0];
+  return present.find((key) => record[key] !== null && record[key] !== '') ?? present[0];
 }
 
 export function looseField(record: JsonObject, names: readonly string[]): Field {

@@ -1,3 +1,4 @@
+import type { JsonObject } from '../../../../src/lib/protocol/json.js';
 import { readJsonRequest, signalsIn } from '../../otlp/decode/json.js';
 import type { Format } from '../reading.js';
 import { braintrust } from './braintrust.js';
@@ -9,6 +10,7 @@ import { flatSpans, phoenix, phoenixAnnotation, phoenixOutline, pythonConsole } 
 import { isJaegerTrace, readJaegerTrace } from './jaeger.js';
 import { langfuse } from './langfuse.js';
 import { langSmith, langSmithFeedback } from './langsmith.js';
+import { isMessageList } from './message-items.js';
 import { mlflow } from './mlflow.js';
 
 const otlp: Format = {
@@ -28,7 +30,7 @@ const jaeger: Format = {
 };
 
 /** The formats with keys of their own come first. Any of them may hold messages, or an input and an output. */
-export const FORMATS: readonly Format[] = [
+const FORMATS: readonly Format[] = [
   otlp,
   jaeger,
   claudeCode,
@@ -47,6 +49,12 @@ export const FORMATS: readonly Format[] = [
   exchange,
   conversation,
 ];
+
+/** A record with a list of `messages` is a conversation, whatever fields of a span or a log it also has. */
+const WITH_MESSAGES: readonly Format[] = [otlp, jaeger, messageRow, exchange, conversation];
+
+export const formatOf = (record: JsonObject): Format | undefined =>
+  (isMessageList(record.messages) ? WITH_MESSAGES : FORMATS).find((format) => format.matches(record));
 
 /** Tried when a record is in no format and wraps none. */
 export const BOOKKEEPING: readonly Format[] = [claudeCodeBookkeeping, codexBookkeeping];

@@ -7,7 +7,7 @@ export const NAMES = {
   role: words('role speaker sender from author messagerole sendertype authorrole'),
   text: words('content text message value utterance body messagetext messagecontent'),
   question: words(`input inputs prompt question query instruction usermessage userinput userquery userprompt
-    userquestion request requestbody reqpayload human user customer`),
+    userquestion request requestbody reqpayload message human user customer`),
   answer: words(`response responsebody resppayload output outputs completion answer reply actualoutput
     assistantmessage assistantresponse botresponse botmessage airesponse modelresponse agentresponse assistant bot ai agent`),
   messages: words('messages conversation conversations trajectory traj history contents'),

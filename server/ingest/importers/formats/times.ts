@@ -65,7 +65,8 @@ function parseTime(field: Field): bigint | string {
   const isPair = Array.isArray(field) && field.length === 2;
   const text = isPair ? `${textOf(field[0])}.${textOf(field[1]).padStart(9, '0')}` : textOf(field).trim();
   if (text.length > MAX_TIME_CHARACTERS) return UNREADABLE;
-  const time = (/^\d+(\.\d+)?(e\+?\d+)?$/i.test(text) ? fromNumber(text) : undefined) ?? fromText(text);
+  const isNumber = /^\d+([.,]\d+)?(e\+?\d+)?$/i.test(text);
+  const time = (isNumber ? fromNumber(text.replace(',', '.')) : undefined) ?? fromText(text);
   if (time === AMBIGUOUS) return time;
   return time !== undefined && time > 0n && time <= LATEST_TIME ? time : UNREADABLE;
 }

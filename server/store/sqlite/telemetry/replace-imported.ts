@@ -46,8 +46,13 @@ function storedVersions(sql: Connection, records: RecordReader, sessionId: strin
 }
 
 /** A part from another time, such as the next day's log, continues a conversation. Anything else is an edit of it. */
-function isEditOf({ rows, isDated }: StoredVersion, { period, firstTraceId }: ImportedVersion): boolean {
-  if (!period || !isDated || rows.some(({ trace_id }) => trace_id === firstTraceId)) return true;
+function isEditOf(
+  { revision, rows, isDated }: StoredVersion,
+  { period, firstTraceId }: ImportedVersion,
+): boolean {
+  // Releases up to 0.3.0 marked neither a revision nor whether the times were the file's, so they may be.
+  const isUndated = !isDated && revision !== '';
+  if (!period || isUndated || rows.some(({ trace_id }) => trace_id === firstTraceId)) return true;
   return (
     rows.some((row) => Math.floor(toMs(row.start_time_unix_nano)) <= period[1]) &&
     rows.some((row) => toMs(row.end_time_unix_nano) >= period[0])
