@@ -65,3 +65,21 @@ it("reads a spreadsheet's day number with a decimal comma", async () => {
   const { spans } = await readImport('timestamp;question;answer\n46170,5;a;A\n');
   expect(Number(spans[0].start_time_unix_nano) / 1e6).toBe(Date.UTC(2026, 4, 28, 12));
 });
+
+const claudeLine = (content: string) => ({ type: 'user', parentUuid: null, sessionId: 's', message: { role: 'user', content } });
+const codexLine = (text: string) => ({
+  type: 'response_item',
+  payload: { type: 'message', role: 'user', content: [{ type: 'input_text', text }] },
+});
+
+it.each([
+  claudeLine('<system-reminder>Be brief.</system-reminder>\nFix it'),
+  claudeLine('<ide_opened_file>a.ts</ide_opened_file> Fix it'),
+  claudeLine('Fix it\n<system-reminder>\nBe brief.\n</system-reminder>'),
+  codexLine('# Context from my IDE setup:\n\n## Active file: a.ts\n\n## My request for Codex:\nFix it\n'),
+])("keeps what was typed beside a coding agent's context in line %#", async (line) => {
+  const findings = new Findings();
+  const [session] = readSessions(await readImport(line, undefined, findings));
+  expect(session!.turns).toMatchObject([{ userInput: 'Fix it' }]);
+  expect(findings.leftOut).toEqual([{ what: expect.stringContaining('added for the model'), count: 1 }]);
+});

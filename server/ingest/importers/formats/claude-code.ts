@@ -14,6 +14,9 @@ const BOOKKEEPING = "Lines of an agent's bookkeeping, which hold no message";
 const ADDED_TEXT =
   /^\s*(?:<(?:system-reminder|local-command-\w+|ide_\w+|bash-(?:input|stdout|stderr)|task-notification|user-prompt-submit-hook)>|\[Request interrupted by user)/;
 
+/** Context that can share a block with typed text. An unclosed tag matches to the end, so no text is searched twice. */
+const CONTEXT = /^<(system-reminder|ide_\w+)>(?:[^]*?(<\/\1>)|[^]*)/gm;
+
 const tagged = (text: string, tag: string) => text.split(`<${tag}>`)[1]?.split(`</${tag}>`)[0];
 
 /** The blocks of a user's line that are tool results, or that the user typed. */
@@ -22,9 +25,11 @@ function typedBlocks(content: Json | undefined, reading: Reading): Json[] {
     const text = textOf(isJsonObject(block) ? block.text : block);
     const command = /^\s*<command-/.test(text) && tagged(text, 'command-name');
     if (command) return [`${command} ${tagged(text, 'command-args') ?? ''}`.trim()];
-    if (!ADDED_TEXT.test(text)) return [block];
+    const rest = text.replace(CONTEXT, (whole, _tag, closing) => (closing ? '' : whole));
+    const typed = ADDED_TEXT.test(rest) ? '' : rest;
+    if (typed === text) return [block];
     reading.findings.leaveOut(NOT_TYPED);
-    return [];
+    return typed.trim() ? [typed.trim()] : [];
   });
 }
 

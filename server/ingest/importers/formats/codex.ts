@@ -12,9 +12,13 @@ import { isMessageItem, readEntries } from './message-items.js';
 // Reads the rollout files in ~/.codex/sessions. Their `response_item` lines are what the model was sent and said.
 // `event_msg` lines repeat those for the screen, and add the token counts.
 
+const NOT_TYPED = 'Text that Codex added for the model';
 const LINE_TYPES = ['session_meta', 'turn_context', 'response_item', 'event_msg', 'compacted'];
 const ADDED_TEXT =
   /^\s*(?:<\/?(?:environment_context|user_instructions|user_shell_command|turn_aborted|subagent_notification|skill|image)\b|# AGENTS\.md instructions)/;
+
+/** Codex's editors put open files and selections above this heading, and what was typed below it. */
+const REQUEST_HEADING = /^## My request for Codex:/m;
 
 class CodexLog extends AgentLog {
   #session: LoggedSession | undefined;
@@ -58,8 +62,14 @@ class CodexLog extends AgentLog {
       const kind = (text && kinds[at]) || 'unknown';
       return !ADDED_TEXT.test(text) && (kind === 'unknown' || kind.startsWith('user.'));
     });
-    this.reading.findings.leaveOut('Text that Codex added for the model', parts.length - typed.length);
-    return typed;
+    this.reading.findings.leaveOut(NOT_TYPED, parts.length - typed.length);
+    return typed.map((part) => {
+      const text = textOf(objectIn(part).text);
+      const heading = REQUEST_HEADING.exec(text);
+      if (!heading) return part;
+      this.reading.findings.leaveOut(NOT_TYPED);
+      return { ...objectIn(part), text: text.slice(heading.index + heading[0].length).trim() };
+    });
   }
 
   #addItem(session: LoggedSession, payload: JsonObject, timestamp: Json = null): void {
