@@ -76,14 +76,11 @@ function wrappersOf(call: TraceNode): TraceNode[] {
   return wrappers.reverse();
 }
 
-/** The latest searches before a call whose documents are in its prompt. */
-function retrievalsIn(prompt: string, call: CallStep, retrievals: RetrievalStep[]): RetrievalStep[] {
-  const end = retrievals.findLastIndex(({ start }) => compareTimes(start, call.start) <= 0) + 1;
+/** The searches whose documents are in a prompt. */
+function retrievalsIn(prompt: string, retrievals: RetrievalStep[]): RetrievalStep[] {
   const isInPrompt = ({ text }: { text: string }) =>
     text !== '' && prompt.includes(withoutWhitespace(text.slice(0, DOCUMENT_SAMPLE_CHARS)));
-  return retrievals
-    .slice(Math.max(0, end - RECENT_RETRIEVALS), end)
-    .filter(({ documents }) => documents.some(isInPrompt));
+  return retrievals.filter(({ documents }) => documents.some(isInPrompt));
 }
 
 function findTypedInput(
@@ -99,7 +96,7 @@ function findTypedInput(
     return undefined;
 
   const prompt = withoutWhitespace(sent);
-  const used = retrievalsIn(prompt, call, retrievals);
+  const used = retrievalsIn(prompt, retrievals);
   for (const source of [...wrappers, ...used]) {
     const parts = 'parsed' in source ? questionOf(source, used.length > 0) : asParts(source.query ?? '');
     const text = textOf(parts ?? [])?.trim() ?? '';
@@ -116,10 +113,12 @@ function findTypedInput(
 /**
  * Sets `typed` on each call that was sent a longer text around what the user typed. That is the input of a span
  * around the call, or else the query of a retrieval whose documents are in the text. `calls` were read from `nodes`.
+ * All three lists are sorted by time.
  */
 export function addTypedInput(nodes: TraceNode[], calls: CallStep[], retrievals: RetrievalStep[]): void {
   const callsIn = new Map<TraceNode, number>();
   let previous: CallStep | undefined;
+  let begun = 0;
   calls.forEach((call, index) => {
     if (call.subAgent || call.isEmbedding) return;
     const answer = previous && lastAnswer(previous.output);
@@ -134,6 +133,8 @@ export function addTypedInput(nodes: TraceNode[], calls: CallStep[], retrievals:
       callsIn.set(wrapper, count);
       return count <= OPENING_CALLS;
     });
-    call.typed = findTypedInput(call, wrappers, retrievals);
+    while (begun < retrievals.length && compareTimes(retrievals[begun]!.start, call.start) <= 0) begun++;
+    const recent = retrievals.slice(Math.max(0, begun - RECENT_RETRIEVALS), begun);
+    call.typed = findTypedInput(call, wrappers, recent);
   });
 }

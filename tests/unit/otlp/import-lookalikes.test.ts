@@ -66,7 +66,12 @@ it("reads a spreadsheet's day number with a decimal comma", async () => {
   expect(Number(spans[0].start_time_unix_nano) / 1e6).toBe(Date.UTC(2026, 4, 28, 12));
 });
 
-const claudeLine = (content: string) => ({ type: 'user', parentUuid: null, sessionId: 's', message: { role: 'user', content } });
+const claudeLine = (content: string) => ({
+  type: 'user',
+  parentUuid: null,
+  sessionId: 's',
+  message: { role: 'user', content },
+});
 const codexLine = (text: string) => ({
   type: 'response_item',
   payload: { type: 'message', role: 'user', content: [{ type: 'input_text', text }] },
