@@ -132,7 +132,8 @@ describe.runIf(spawnSync('prlimit', ['--version']).status === 0)('while nothing 
     await logs("An experiment's progress could not be saved yet");
     free();
     expect(await experiment.ended()).toMatchObject({ progress: { completed: 8 }, results: { ties: 8 } });
-    expect(models.requests).toHaveLength(16);
+    // Each session is graded for both arms and for the original.
+    expect(models.requests).toHaveLength(24);
   });
 
   test('a turn that the disk fails is no loss for its arm', async () => {
