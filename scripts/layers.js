@@ -18,6 +18,7 @@ const SERVER = under('server', [
   ['review'],
   ['analysis', 'inbox', 'datasets'],
   ['experiments'],
+  ['deletion'],
   ['http', 'live'],
   ['mcp'],
   ['*'],

@@ -12,6 +12,7 @@ import { originFor } from './util/listen.js';
 import { redactorFor } from './redaction/redactor.js';
 import { assumedAgent } from './defaults.js';
 import { Datasets } from './datasets/index.js';
+import { SessionDeletion } from './deletion/index.js';
 import { validateChecks } from './experiments/checks/validate.js';
 import { Scorers } from './experiments/checks/scorers.js';
 import { Experiments } from './experiments/index.js';
@@ -36,6 +37,7 @@ import { DiskReserve } from './store/disk-reserve.js';
 import { SettingsEditor } from './settings/editor/index.js';
 import { fromSettings, SettingsFile, type SettingsStore } from './settings/settings-store.js';
 import { sqliteAnalysisStore } from './store/sqlite/analysis/index.js';
+import { sqliteCopyStore } from './store/sqlite/copies.js';
 import { sqliteDatasetStore } from './store/sqlite/datasets/index.js';
 import { sqliteExperimentStore } from './store/sqlite/experiments/index.js';
 import { backUpAsCopy, isCopy, markAsHome } from './store/sqlite/home.js';
@@ -113,9 +115,10 @@ export async function createApp(options: AppOptions): Promise<App> {
     );
 
     const redactor = fromSettings(settings, (current) => redactorFor(current, idSecret));
+    const scoreStore = sqliteScoreStore(db);
     const scores: Scores = owned(
       new Scores({
-        store: sqliteScoreStore(db),
+        store: scoreStore,
         telemetry,
         notices,
         redactor,
@@ -269,6 +272,16 @@ export async function createApp(options: AppOptions): Promise<App> {
       analysis,
       backup,
       datasets,
+      deletion: new SessionDeletion({
+        store: sqliteCopyStore(db),
+        runStore,
+        telemetry,
+        replay: runs,
+        datasets,
+        experiments,
+        scores,
+        scoreStore,
+      }),
       documentNames: live.documentNames,
       experimentDocumentNames: live.experimentDocumentNames,
       experimentNotes,

@@ -214,6 +214,12 @@ export class Experiments {
     return { added, scoring: !(await settlesWithin(scored, SCORING_WAIT_MS)) };
   }
 
+  /** Waits for a trial to follow a change to its run, but not for a slow judge. */
+  async caughtUpWith(id: string, runId: string): Promise<void> {
+    const runner = await this.#runner(id);
+    if (runner) await settlesWithin(runner.runChanged(runId), SCORING_WAIT_MS);
+  }
+
   /** Deletes the experiment but not its runs, since people may have reviewed them. */
   async delete(id: string): Promise<void> {
     if ((await this.get(id)).status === 'running')

@@ -76,9 +76,11 @@ export class ExperimentRunner {
     void this.#scoreAddedChecks();
   }
 
-  runChanged(runId: string): void {
+  /** Resolves when the run's trial has taken the change in. */
+  async runChanged(runId: string): Promise<void> {
     const position = this.#trials.findIndex((trial) => trial.runId === runId);
     if (position !== -1) this.#refresh(position);
+    await this.#chains.get(position);
   }
 
   /** Like `cancel`, but nothing is judged. Each run that it leaves without a result gives `reason`. */

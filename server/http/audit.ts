@@ -1,12 +1,13 @@
 import { isJsonObject } from '../../src/lib/domain/json.js';
 import type { Permission } from '../../src/lib/protocol/access.js';
+import { deleteOptions } from '../../src/lib/protocol/session-copies.js';
 import type { AuditEvent } from '../access/audit-log.js';
 import type { Route, RouteContext } from './route.js';
 
 const AUDITED: Permission[] = ['account', 'share', 'delete', 'configure', 'manage', 'administer'];
 
 /** Of any other field only the name is logged, so a new route cannot put a secret in the log by oversight. */
-const SAFE_FIELDS = ['role', 'scope', 'expiresAt', 'sessionId', 'path'];
+const SAFE_FIELDS = ['role', 'scope', 'expiresAt', 'sessionId', 'path', ...deleteOptions.keyof().options];
 const MAX_TEXT_LENGTH = 500;
 
 /** Every deletion, and every change that needs one of the audited permissions. */

@@ -157,7 +157,9 @@ test('a guest can only read; deleting names the runs with a copy, and can take t
   await page.getByRole('menuitem', { name: 'Delete session' }).click();
   const dialog = page.getByRole('dialog');
   await expect(dialog.getByRole('link')).toContainText('Review room');
+  await expect(dialog.getByRole('status')).toHaveText('1 copy will stay.');
   await dialog.getByRole('checkbox').check();
+  await expect(dialog.getByRole('status')).toHaveText('None of these will stay.');
   await dialog.getByRole('button', { name: 'Delete' }).click();
   await expect(page.getByText('No sessions yet')).toBeVisible();
   expect((await server.api.request('GET', run)).status).toBe(404);

@@ -137,7 +137,12 @@ export const ROUTES = table(
   ],
   [
     anywhere(DELETERS),
-    [`DELETE ${RUN}`, `DELETE ${EXPERIMENT}`, under('DELETE /api/', 'session analysis-jobs/:id')],
+    [
+      `DELETE ${RUN}`,
+      `DELETE ${EXPERIMENT}`,
+      under('DELETE /api/', 'session analysis-jobs/:id'),
+      'GET /api/session-copies',
+    ],
   ],
   [
     anywhere(ADMINS),

@@ -1,5 +1,6 @@
 import type { Access } from '../../access/index.js';
 import type { Analysis } from '../../analysis/index.js';
+import type { SessionDeletion } from '../../deletion/index.js';
 import type { Scorers } from '../../experiments/checks/scorers.js';
 import type { Experiments } from '../../experiments/index.js';
 import type { Inbox } from '../../inbox/index.js';
@@ -36,6 +37,7 @@ import { voteRoutes } from './votes.js';
 export interface RouteDeps extends AgentRouteDeps, ExperimentReviewRouteDeps, RunRouteDeps, ServerRouteDeps {
   access: Access;
   analysis: Analysis;
+  deletion: SessionDeletion;
   experiments: Experiments;
   inbox: Inbox;
   ingest: Ingest;
@@ -53,7 +55,7 @@ export interface RouteDeps extends AgentRouteDeps, ExperimentReviewRouteDeps, Ru
  */
 export function routeTable(deps: RouteDeps) {
   return [
-    ...sessionDetailRoutes(deps.telemetry, deps.scores),
+    ...sessionDetailRoutes(deps.telemetry, deps.deletion),
     ...traceRoutes(deps.telemetry),
     ...sessionListRoutes(deps.telemetry),
     ...ingestRoutes(deps),

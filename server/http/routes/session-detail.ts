@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { id, success, SUCCESS } from '../../../src/lib/protocol/common.js';
 import { metrics, session, turn } from '../../../src/lib/protocol/conversation.js';
-import { AppError, found } from '../../util/errors.js';
-import type { Scores } from '../../scores/index.js';
+import { deleteOptions, sessionCopy } from '../../../src/lib/protocol/session-copies.js';
+import { found } from '../../util/errors.js';
+import type { SessionDeletion } from '../../deletion/index.js';
 import type { TelemetryStore } from '../../store/telemetry-store.js';
 import { route } from '../route.js';
 import { IMAGE_TYPES, sendImage } from '../send-image.js';
@@ -13,7 +14,7 @@ const sessionIdQuery = z.object({ sessionId: id });
 const imagePrefix = (base: string, sessionId: string) =>
   `${base}/api/session-image?${new URLSearchParams({ sessionId })}&image=`;
 
-export function sessionDetailRoutes(telemetry: TelemetryStore, scores: Scores) {
+export function sessionDetailRoutes(telemetry: TelemetryStore, deletion: SessionDeletion) {
   return [
     route({
       method: 'get',
@@ -31,14 +32,23 @@ export function sessionDetailRoutes(telemetry: TelemetryStore, scores: Scores) {
     route({
       method: 'delete',
       path: '/api/session',
-      summary: "Delete a session's telemetry and scores. Runs keep their own copy",
+      summary: "Delete a session's telemetry and scores, and the copies that are asked for",
+      access: { may: 'delete' },
+      query: sessionIdQuery.extend(deleteOptions.shape),
+      answer: success.extend({ kept: z.array(sessionCopy).optional() }),
+      async handle({ query: { sessionId, ...options } }) {
+        const kept = await deletion.delete(sessionId, options);
+        return { ...SUCCESS, ...(kept.length > 0 && { kept }) };
+      },
+    }),
+    route({
+      method: 'get',
+      path: '/api/session-copies',
+      summary: "The runs, sessions, cases and experiments that hold a session's text",
       access: { may: 'delete' },
       query: sessionIdQuery,
-      answer: success,
-      async handle({ query: { sessionId } }) {
-        if (await scores.deleteSession(sessionId)) return SUCCESS;
-        throw new AppError('not_found', `There is no session ${sessionId}.`);
-      },
+      answer: z.array(sessionCopy),
+      handle: ({ query }) => deletion.copies(query.sessionId),
     }),
     route({
       method: 'get',

@@ -1,86 +1,106 @@
 <script lang="ts">
   import { goto } from '$app/navigation';
-  import { api, apiUrl, messageOf, runUrl } from '$lib/client/api.js';
+  import { api, messageOf } from '$lib/client/api.js';
   import { links } from '$lib/client/links.js';
   import { getNavigationHistory } from '$lib/client/navigation-history.svelte.js';
   import { Resource } from '$lib/client/resource.svelte.js';
-  import type { RunSummary } from '$lib/protocol/run.js';
+  import type { SessionCopy } from '$lib/protocol/session-copies.js';
   import Button from '$lib/ui/Button.svelte';
   import Dialog from '$lib/ui/Dialog.svelte';
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
   import { plural } from '$lib/ui/format.js';
   import { toast } from '$lib/ui/toast.svelte.js';
-  import RunLinks from './RunLinks.svelte';
 
-  let {
-    open = $bindable(),
-    sessionId,
-    runs,
-  }: { open: boolean; sessionId: string; runs: RunSummary[] } = $props();
+  const GROUPS = [
+    {
+      option: 'withRuns',
+      title: "Runs and arms' sessions that copy it",
+      offer: 'Also delete these, with their comments, votes and analyses',
+    },
+    { option: 'withCases', title: 'Cases that copy it', offer: 'Also delete these cases, with their checks' },
+    {
+      option: 'withExperiments',
+      title: 'Experiments that may quote it, or keep its case',
+      offer: 'Also delete these experiments, with their results for all sessions',
+    },
+    { option: null, title: 'These stay until you delete them on their own', offer: null },
+  ] as const;
+
+  let { open = $bindable(), sessionId }: { open: boolean; sessionId: string } = $props();
   const navigation = getNavigationHistory();
-  let withRuns = $state(false);
-  let withCases = $state(false);
+  const options = $state({ withRuns: false, withCases: false, withExperiments: false });
   let busy = $state(false);
   let error = $state<string | null>(null);
-  const cases = new Resource(async (signal) =>
-    open ? api.get('/api/session-cases', { sessionId }, signal) : [],
+  const copies = new Resource(async (signal) =>
+    open ? api.get('/api/session-copies', { sessionId }, signal) : null,
   );
+  const staying = $derived(copies.value?.filter(({ deletedBy }) => !deletedBy || !options[deletedBy]) ?? []);
+
+  function linkTo({ kind, id, datasetId }: SessionCopy): string {
+    return kind === 'case' ? links.case(datasetId!, id) : links[kind](id);
+  }
 
   async function remove() {
     busy = true;
     try {
-      // Delete the copies first. If that fails, the session's page still exists and the user can try again.
-      for (const { id } of withRuns ? runs : []) await api.delete(runUrl(id, ''));
-      for (const { datasetId: id, caseId } of withCases ? (cases.value ?? []) : [])
-        await api.delete(apiUrl('/api/datasets/:id/case', { id }), { caseId });
-      await api.delete('/api/session', { sessionId });
-      toast('Session deleted');
+      const { kept } = await api.delete('/api/session', { sessionId, ...options });
+      toast(
+        kept ? `Session deleted. ${plural(kept.length, 'copy stays', 'copies stay')}.` : 'Session deleted',
+      );
       await goto(navigation.backTo(links.sessions()), { replaceState: true });
     } catch (failure) {
       error = messageOf(failure);
-      await cases.refresh();
+      await copies.refresh();
     }
     busy = false;
   }
 </script>
 
-<Dialog bind:open title="Delete this session?" description="Its spans and logs are removed for good.">
-  {#if runs.length > 0}
-    <p>{plural(runs.length, 'run keeps its', 'runs keep their')} own copy of the conversation:</p>
-    <RunLinks {runs} />
-    <label class="row">
-      <input type="checkbox" bind:checked={withRuns} />
-      Also delete {runs.length === 1 ? 'this run, with its' : 'these runs, with their'} comments and votes
-    </label>
-  {:else}
-    <p>No run holds a copy of it.</p>
+<Dialog
+  bind:open
+  title="Delete this session?"
+  description="Its spans, logs, scores and analysis are removed for good."
+>
+  {#each GROUPS as { option, title, offer } (option)}
+    {@const listed = copies.value?.filter(({ deletedBy }) => deletedBy === option) ?? []}
+    {#if listed.length > 0}
+      <p>{title}:</p>
+      <ul aria-label={title}>
+        {#each listed as copy (`${copy.kind} ${copy.datasetId} ${copy.id}`)}
+          <li>
+            <a href={linkTo(copy)} dir="auto">{copy.name}</a>
+            <span class="muted small">{copy.reason ?? (copy.kind === 'case' ? copy.id : copy.kind)}</span>
+          </li>
+        {/each}
+      </ul>
+      {#if option}
+        <label class="row"><input type="checkbox" bind:checked={options[option]} />{offer}</label>
+      {/if}
+    {/if}
+  {/each}
+  {#if copies.value?.length}
+    <p role="status">
+      {staying.length > 0
+        ? `${plural(staying.length, 'copy', 'copies')} will stay.`
+        : 'None of these will stay.'}
+    </p>
+  {:else if copies.value}
+    <p>No run, case or experiment holds a copy of it.</p>
   {/if}
-  {#if cases.value?.length}
-    <p>{plural(cases.value.length, 'case keeps its', 'cases keep their')} own copy, in:</p>
-    <ul aria-label="Cases that copy it">
-      {#each cases.value as { datasetId, datasetName, caseId } (`${datasetId} ${caseId}`)}
-        <li>
-          <a href={links.case(datasetId, caseId)} dir="auto">{datasetName}</a>
-          <span class="muted small">{caseId}</span>
-        </li>
-      {/each}
-    </ul>
-    <label class="row">
-      <input type="checkbox" bind:checked={withCases} />
-      Also delete {cases.value.length === 1 ? 'this case, with its' : 'these cases, with their'} checks
-    </label>
-  {/if}
-  <ErrorNote error={error ?? cases.error} />
+  <ErrorNote error={error ?? copies.error} />
   {#snippet footer()}
     <Button onclick={() => (open = false)}>Cancel</Button>
-    <Button tone="danger" busy={busy || cases.loading} onclick={remove}>Delete</Button>
+    <Button tone="danger" busy={busy || copies.loading} onclick={remove}>Delete</Button>
   {/snippet}
 </Dialog>
 
 <style>
   ul {
+    flex-shrink: 0;
+    max-height: 12rem;
     margin: 0;
     padding-left: var(--space-4);
+    overflow-y: auto;
     overflow-wrap: anywhere;
   }
   a {

@@ -5,7 +5,6 @@
   import { getMe } from '$lib/client/me.svelte.js';
   import AddToDataset from '$lib/features/datasets/AddToDataset.svelte';
   import type { Session } from '$lib/protocol/conversation.js';
-  import type { RunSummary } from '$lib/protocol/run.js';
   import Button from '$lib/ui/Button.svelte';
   import Menu from '$lib/ui/Menu.svelte';
   import { useShortcuts } from '$lib/ui/shortcuts.svelte.js';
@@ -17,7 +16,7 @@
   import Users from '@lucide/svelte/icons/users';
   import DeleteSessionDialog from './DeleteSessionDialog.svelte';
 
-  let { session, runs }: { session: Session; runs: RunSummary[] } = $props();
+  let { session }: { session: Session } = $props();
   const me = getMe();
   let deleting = $state(false);
   let adding = $state(false);
@@ -84,4 +83,4 @@
   ]}
 />
 {#if adding}<AddToDataset sessionIds={[sessionId]} onclose={() => (adding = false)} />{/if}
-<DeleteSessionDialog bind:open={deleting} {sessionId} {runs} />
+<DeleteSessionDialog bind:open={deleting} {sessionId} />

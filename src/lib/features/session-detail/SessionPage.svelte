@@ -51,7 +51,7 @@
           <RelativeTime time={nanosToMs(session.startTimeUnixNano)} />
           <SessionBadges inferred={session.inferred} partial={session.metrics.partial} />
         {/snippet}
-        {#if me.may('browse')}<SessionActions {session} runs={runs.value ?? []} />{/if}
+        {#if me.may('browse')}<SessionActions {session} />{/if}
       </PageHeader>
     </div>
     {#if scores.queueId && me.may('browse')}<QueueBar {scores} queueId={scores.queueId} />{/if}
