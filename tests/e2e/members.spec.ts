@@ -44,6 +44,7 @@ test('a colleague is invited, works under their name, is made a reader, resets t
     'Sessions',
     'Overview',
     'Runs',
+    'Datasets',
     'Experiments',
     'Connect',
     'Members',
