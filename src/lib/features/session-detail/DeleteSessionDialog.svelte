@@ -62,7 +62,7 @@
   description="Its spans, logs, scores and analysis are removed for good."
 >
   {#each GROUPS as { option, title, offer } (option)}
-    {@const listed = copies.value?.filter(({ deletedBy }) => deletedBy === option) ?? []}
+    {const listed = $derived(copies.value?.filter(({ deletedBy }) => deletedBy === option) ?? [])}
     {#if listed.length > 0}
       <p>{title}:</p>
       <ul aria-label={title}>
