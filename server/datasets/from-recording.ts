@@ -108,7 +108,7 @@ export function fromRecording(recording: Recording): {
   const [messagePool, toolPool] = [new Pool(messages), new Pool<RequestTool>(first.tools)];
 
   function settingsOf(call: SideCall | RecordedStep): CallSettings {
-    const { messages, tools, parameters, api, ...rest } = call.request;
+    const { messages, tools, parameters, api, responseFormat, ...rest } = call.request;
     const offered = toolPool.rangesOf(tools);
     return {
       ...(call.model !== model && { model: call.model }),
@@ -116,6 +116,8 @@ export function fromRecording(recording: Recording): {
       ...(keyOf(parameters) !== keyOf(first.parameters) && { parameters }),
       ...(keyOf(offered) !== keyOf(toolPool.rangesOf(first.tools)) && { tools: offered }),
       ...compact({ agent: call.agent, api, ...rest }),
+      // An empty format still asks for JSON.
+      ...(responseFormat && { responseFormat }),
     };
   }
   const usual = settingsOf(steps[0]![0]!);

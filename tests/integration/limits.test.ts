@@ -73,7 +73,7 @@ test.each<[string, number, (size: number) => Promise<any>]>([
   expect(await send(limit)).toMatchObject({ status: 200 });
   expect(await send(limit + 1)).toMatchObject({
     status: 400,
-    text: expect.stringMatching(`${field}.*${limit}`),
+    text: expect.stringMatching(`${field}.*${limit.toLocaleString('en')}`),
   });
 });
 

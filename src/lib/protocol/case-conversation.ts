@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { json } from './common.js';
 import { modelParameters, toolCall } from './conversation.js';
 import { MAX_CASE_MESSAGES } from './dataset-limits.js';
+import type { ModelRequest } from './request.js';
 
 const index = z.int().min(0);
 const jsonObject = z.record(z.string(), json);
@@ -28,8 +29,9 @@ const callSettings = z.strictObject({
     })
     .optional(),
   otherSettings: jsonObject.optional(),
+  hasToolsAsText: z.boolean().optional(),
   isEdited: z.boolean().optional(),
-});
+} satisfies Record<Exclude<keyof ModelRequest, 'messages'> | 'model' | 'provider' | 'agent', z.ZodType>);
 export type CallSettings = z.infer<typeof callSettings>;
 
 /** What the case's messages do not show of one turn. */

@@ -125,21 +125,23 @@ it('refuses a small file that would unfold into millions of values, even inside 
   expect((await upload(server, body)).json.error).toContain('more than 20,000,000 values');
 });
 
+const NO_CONVERSATION = expect.stringContaining('No conversation was found');
+
 it('imports a line of 256 MiB, and skips a longer one but not the next', async () => {
   const line = { ...withValue(7, { intValue: 7 }), padding: 'FILL' };
   const next = `\n${jsonLines(withValue(8, { intValue: 8 }))}`;
   expect((await upload(server, stretched(line, MAX_ITEM_CHARACTERS, next).body)).json).toMatchObject({
     spans: 2,
-    warnings: [],
+    warnings: [NO_CONVERSATION],
   });
   expect((await upload(server, stretched(line, MAX_ITEM_CHARACTERS + 1, next).body)).json).toMatchObject({
     spans: 1,
-    warnings: [expect.stringContaining('Line 1: This value is longer than 256 MiB')],
+    warnings: [expect.stringContaining('Line 1: This value is longer than 256 MiB'), NO_CONVERSATION],
   });
 });
 
 it('imports a file larger than its heap', async () => {
   const line = stretched({ ...withValue(9, { intValue: 9 }), padding: 'FILL' }, 8 * MIB, '\n').body;
   const { json } = await upload(server, Buffer.concat(Array(100).fill(line)));
-  expect(json).toMatchObject({ spans: 100, warnings: [] });
+  expect(json).toMatchObject({ spans: 100, warnings: [NO_CONVERSATION] });
 });

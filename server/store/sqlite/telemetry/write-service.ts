@@ -134,10 +134,12 @@ export class WriteService implements TelemetryWrites {
   deleteSession(sessionId: string): Promise<boolean> {
     return this.#command((writer) => {
       if (findSession(writer.sql, sessionId) === undefined) return false;
-      writer.changeRecords((tx) => {
-        tx.removeSessions([sessionId]);
-        writeState(writer.sql, 'scrub', 'due');
-      });
+      writer.withRoomInLog(() =>
+        writer.changeRecords((tx) => {
+          tx.removeSessions([sessionId]);
+          writeState(writer.sql, 'scrub', 'due');
+        }),
+      );
       this.#erase();
       return true;
     });
@@ -145,7 +147,7 @@ export class WriteService implements TelemetryWrites {
 
   reset(): Promise<void> {
     return this.#command((writer) => {
-      writer.reset();
+      writer.withRoomInLog(() => writer.reset());
       this.#erase();
     });
   }

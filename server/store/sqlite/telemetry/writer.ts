@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { Batch } from '../../../../src/lib/protocol/records.js';
 import type { Settings } from '../../../../src/lib/protocol/settings.js';
 import { createPricer } from '../../../telemetry/index.js';
+import { codeOf } from '../../../util/errors.js';
 import { measureDisk } from '../../disk-reserve.js';
 import type { TelemetryChange } from '../../telemetry-store.js';
 import { openDatabase } from '../database.js';
@@ -96,6 +97,17 @@ export class Writer {
     }
     this.#cache.clear();
     this.#publish({ sessionIds: null, traceIds: [], deleted: 'all' });
+  }
+
+  /** Runs a deletion. If the write-ahead log has no room for it, this empties the log and tries once more. */
+  withRoomInLog(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      if (!/^SQLITE_(FULL|IOERR)/.test(codeOf(error) ?? '')) throw error;
+      this.checkpoint();
+      work();
+    }
   }
 
   /** Empties the write-ahead log, which also holds old copies of deleted text. Returns false if a reader blocks it. */
