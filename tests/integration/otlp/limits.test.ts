@@ -136,7 +136,7 @@ it('imports a line of 256 MiB, and skips a longer one but not the next', async (
   });
   expect((await upload(server, stretched(line, MAX_ITEM_CHARACTERS + 1, next).body)).json).toMatchObject({
     spans: 1,
-    warnings: [expect.stringContaining('Line 1: This value is longer than 256 MiB'), NO_CONVERSATION],
+    warnings: [NO_CONVERSATION, expect.stringContaining('Line 1: This value is longer than 256 MiB')],
   });
 });
 
