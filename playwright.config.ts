@@ -12,6 +12,7 @@ export default defineConfig({
     { name: 'e2e', testDir: 'tests/e2e', fullyParallel: true },
     // These restart a server on the same ports many times, and time their kills, so they run one at a time.
     { name: 'survival', testDir: 'tests/survival', workers: 1 },
+    { name: 'cluster', testDir: 'tests/cluster', workers: 1 },
     { name: 'public', testDir: 'tests/public' },
   ],
   testMatch: '**/*.spec.ts',

@@ -1,18 +1,18 @@
-import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { Agent as HttpsAgent } from 'node:https';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { io } from 'socket.io-client';
 import { Agent, fetch } from 'undici';
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { WebSocket } from 'ws';
 import { WebsocketProvider } from 'y-websocket';
 import * as Y from 'yjs';
 import { MAX_WRONG_TOKENS } from '../../server/access/login-rate-limit.js';
-import { startLoopback } from '../support/loopback.js';
 import { createRun } from '../support/replay.js';
 import { scratchFolder, startTestServer, type TestServer } from '../support/server.js';
+import { freePort, startNginx } from '../support/services.js';
 import { startTownAgent, type TownAgent } from '../support/town-agent.js';
 
 const NAME = 'lockstep.example';
@@ -32,28 +32,23 @@ function makeCertificate(folder: string) {
   return readFileSync(join(folder, 'cert.pem'), 'utf8');
 }
 
-async function startNginx(folder: string, port: number, upstream: string) {
+function startProxy(folder: string, port: number, upstream: string) {
   const site = DOCUMENTED.replace('listen 443', `listen 127.0.0.1:${port}`)
     .replaceAll('/etc/lockstep', folder)
     .replace('http://127.0.0.1:4000', upstream);
   expect(site).toContain(`listen 127.0.0.1:${port}`);
   expect(site.match(/proxy_pass .*/g)).toEqual([`proxy_pass ${upstream};`]);
-  const scratch = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
-    (use) => `${use}_temp_path ${use};`,
-  );
-  const config = `daemon off; master_process off; pid nginx.pid; error_log stderr; events {}
-    http { access_log off; ${scratch.join(' ')} ${site} }`;
-  writeFileSync(join(folder, 'nginx.conf'), config);
-  const env = { PATH: `${process.env.PATH}${delimiter}/usr/sbin` };
-  const nginx = spawn('nginx', ['-p', folder, '-c', 'nginx.conf', '-e', 'stderr'], { env, stdio: 'inherit' });
-  await once(nginx, 'spawn');
-  return nginx;
+  return startNginx(site);
 }
 
 // 127.0.0.2 stands in for another interface: only a server that obeyed --host can be reached there.
 describe.each(['127.0.0.1', '127.0.0.2'])('behind the documented nginx, with --host %s', (host) => {
   const folder = scratchFolder();
-  let agent: TownAgent, server: TestServer, nginx: ChildProcess, origin: string, ca: string;
+  let agent: TownAgent,
+    server: TestServer,
+    nginx: Awaited<ReturnType<typeof startNginx>>,
+    origin: string,
+    ca: string;
 
   /** One browser: it trusts our certificate, keeps its cookie, and names its origin. */
   function browser(localAddress = '127.0.0.1') {
@@ -78,18 +73,16 @@ describe.each(['127.0.0.1', '127.0.0.2'])('behind the documented nginx, with --h
     };
 
   beforeAll(async () => {
-    const spare = await startLoopback(() => {});
-    origin = `https://${NAME}:${spare.port}`;
+    const port = await freePort();
+    origin = `https://${NAME}:${port}`;
     ca = makeCertificate(folder);
     agent = await startTownAgent();
     server = await startTestServer({ host, publicUrl: origin, agentUrl: agent.url });
-    await spare.stop();
-    nginx = await startNginx(folder, spare.port, server.url);
-    await vi.waitFor(() => browser().call('/healthz'), { timeout: 60_000 });
+    nginx = await startProxy(folder, port, server.url);
   });
 
   afterAll(async () => {
-    if (nginx?.kill()) await once(nginx, 'exit');
+    await nginx?.dispose();
     await server.dispose();
     await agent.stop();
     rmSync(folder, { recursive: true });

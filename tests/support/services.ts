@@ -1,10 +1,10 @@
 import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { chownSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { chownSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import pg from 'pg';
 
 export async function freePort() {
@@ -82,4 +82,19 @@ export async function startRedis() {
   const args = ['--port', String(port), '--bind', '127.0.0.1', '--save', '', '--dir', folder];
   const server = await service(folder, /Ready to accept/, () => spawn('redis-server', args), 'SIGKILL');
   return { ...server, url: `redis://127.0.0.1:${port}`, port };
+}
+
+/** nginx in one process, with `site` as its `http` block. Paths in it are relative to a scratch folder. */
+export async function startNginx(site: string) {
+  const folder = mkdtempSync(join(tmpdir(), 'lockstep-nginx-'));
+  const scratch = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map(
+    (use) => `${use}_temp_path ${use};`,
+  );
+  const config = `daemon off; master_process off; pid nginx.pid; error_log stderr notice; events {}
+    http { access_log off; ${scratch.join(' ')} ${site} }`;
+  writeFileSync(join(folder, 'nginx.conf'), config);
+  const env = { PATH: `${process.env.PATH}${delimiter}/usr/sbin` };
+  const launch = () => spawn('nginx', ['-p', folder, '-c', 'nginx.conf', '-e', 'stderr'], { env });
+  // nginx reports its limits once its ports are open.
+  return service(folder, /getrlimit/, launch, 'SIGKILL');
 }
