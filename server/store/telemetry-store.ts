@@ -138,9 +138,7 @@ export interface TelemetryWrites {
   reset(): Promise<void>;
 }
 
-export interface TelemetryStore extends TelemetryReads, TelemetryWrites {
-  readonly changes: Channel<TelemetryChange>;
-
+export interface TelemetryReader extends TelemetryReads {
   /** Runs a read and encodes its result as JSON off the main thread. Use it for results that can be megabytes long. */
   encoded<Name extends keyof TelemetryReads>(
     name: Name,
@@ -148,6 +146,10 @@ export interface TelemetryStore extends TelemetryReads, TelemetryWrites {
   ): Promise<Uint8Array | null>;
   /** Raw records in bounded batches: those of the given sessions, or everything. */
   records(sessionIds?: string[]): AsyncIterable<Batch>;
+}
+
+export interface TelemetryStore extends TelemetryReader, TelemetryWrites {
+  readonly changes: Channel<TelemetryChange>;
 
   /** Writes a consistent copy of the database to `path`, which must not exist. */
   backup(path: string): Promise<void>;

@@ -1,12 +1,10 @@
-import { existsSync, rmSync } from 'node:fs';
 import { Channel } from '../../../util/channel.js';
 import { AppError } from '../../../util/errors.js';
 import { log } from '../../../util/log.js';
 import type { SettingsStore } from '../../../settings/settings-store.js';
 import type { DiskReserve } from '../../disk-reserve.js';
-import type { TelemetryChange, TelemetryReads, TelemetryStore } from '../../telemetry-store.js';
-import type { ReadWorker, ReadWorkerOptions } from './read-worker.js';
-import type { RecordCursor, RecordPage } from './record-pages.js';
+import type { TelemetryChange, TelemetryStore } from '../../telemetry-store.js';
+import { openReaders } from '../../sql/telemetry/readers.js';
 import { WorkerClient } from './worker-client.js';
 import type { WriteEvents, WriteService, WriteServiceOptions } from './write-service.js';
 
@@ -16,7 +14,6 @@ export const MAX_WAITING = { requests: 1000, bytes: 128 * 1024 * 1024 };
 const RESTART_MS = 1000;
 
 const WRITE_WORKER = new URL('../../../ingest/write-worker.js', import.meta.url);
-const READ_WORKER = new URL('./read-worker.js', import.meta.url);
 
 interface Options {
   path: string;
@@ -46,17 +43,13 @@ export async function openTelemetryStore({
     } satisfies WriteEvents,
     onCrash: () => void setTimeout(() => void resumeRederiving(), RESTART_MS).unref(),
   });
-  const newReader = () =>
-    new WorkerClient<ReadWorker>({
-      module: READ_WORKER,
-      data: (): ReadWorkerOptions => ({ path, reviewPath, settings: settings.current }),
-    });
-  const reader = newReader();
+  const readers = openReaders({ source: { path, reviewPath }, settings });
 
   /** A dead writer is otherwise replaced only by the next write, which may never come. */
   async function resumeRederiving(): Promise<void> {
     try {
-      if (isOpen && (await read('status')()).rederiving) await writer.call('configure', settings.current);
+      if (isOpen && (await readers.reads.status()).rederiving)
+        await writer.call('configure', settings.current);
     } catch (err) {
       log.error({ err }, 'the telemetry worker could not be restarted');
     }
@@ -71,7 +64,7 @@ export async function openTelemetryStore({
   }
   isOpen = true;
   const unsubscribe = settings.changes.subscribe((current) => {
-    const updates = [writer.call('configure', current), reader.running && reader.call('configure', current)];
+    const updates = [writer.call('configure', current), readers.configure(current)];
     Promise.all(updates).catch((err: unknown) =>
       log.error({ err }, 'telemetry could not follow the new settings'),
     );
@@ -99,9 +92,6 @@ export async function openTelemetryStore({
     }
   }
 
-  const read = <Name extends keyof TelemetryReads>(name: Name) =>
-    ((...args: unknown[]) => reader.call('read', name, args)) as TelemetryReads[Name];
-
   return {
     changes,
 
@@ -115,60 +105,14 @@ export async function openTelemetryStore({
     deleteSession: (sessionId) => writer.call('deleteSession', sessionId),
     reset: () => writer.call('reset'),
 
-    session: read('session'),
-    linkedSession: read('linkedSession'),
-    conversation: read('conversation'),
-    calls: read('calls'),
-    attributes: read('attributes'),
-    image: read('image'),
-    firstMessage: read('firstMessage'),
-    metrics: read('metrics'),
-    sessions: read('sessions'),
-    facets: read('facets'),
-    overview: read('overview'),
-    scores: read('scores'),
-    scoreNames: read('scoreNames'),
-    scoreOverview: read('scoreOverview'),
-    responseSpans: read('responseSpans'),
-    replaySessionIds: read('replaySessionIds'),
-    sets: read('sets'),
-    similar: read('similar'),
-    missing: read('missing'),
-    tracesOfSpans: read('tracesOfSpans'),
-    traces: read('traces'),
-    trace: read('trace'),
-    outline: read('outline'),
-    span: read('span'),
-    status: read('status'),
-    encoded: (name, ...args) => reader.call('encoded', name, args),
-
-    async *records(sessionIds) {
-      for (let cursor: RecordCursor | null = { trace: 0, afterSpan: '' }; cursor;) {
-        const { batch, next }: RecordPage = await reader.call('recordPage', cursor, sessionIds);
-        if (batch.spans.length + batch.logs.length > 0) yield batch;
-        cursor = next;
-      }
-    },
-
-    async backup(target) {
-      if (existsSync(target)) throw new AppError('conflict', `${target} already exists.`);
-      // A backup can take minutes, so it gets its own read worker.
-      const copier = newReader();
-      try {
-        await copier.call('backup', target);
-      } catch (error) {
-        rmSync(target, { force: true });
-        throw error;
-      } finally {
-        await copier.stop(() => copier.call('close'));
-      }
-    },
+    ...readers.reads,
+    backup: readers.backup,
 
     async close() {
       isOpen = false;
       unsubscribe();
       // Close the writer last. The last connection checkpoints the write-ahead log, which a reader cannot do.
-      await reader.stop(() => reader.call('close'));
+      await readers.close();
       await writer.stop(() => writer.call('close'));
     },
   };

@@ -25,7 +25,11 @@ export type Reads = {
   ) => Awaited<ReturnType<TelemetryReads[Name]>>;
 };
 
-export function createReads(sql: Connection, pricer: Pricer, options: ReadOptions = {}): Reads {
+export function createReads(
+  sql: Connection,
+  pricer: Pricer,
+  options: ReadOptions = {},
+): Omit<Reads, 'replaySessionIds' | 'tracesOfSpans' | 'missing'> {
   const facets = new Facets(sql);
   const overviews = new Overviews(sql);
 
@@ -68,16 +72,8 @@ export function createReads(sql: Connection, pricer: Pricer, options: ReadOption
     scoreNames: () => scoreNames(sql),
     scoreOverview: (filter) => scoreOverview(sql, filter),
     responseSpans: (responseIds) => responseSpans(sql, responseIds),
-    replaySessionIds: () => sql.column('SELECT session_id FROM replay_sessions'),
     sets: (options) => listSets(sql, options?.withMissing),
     similar: (sessionId, query) => findSimilar(sql, sessionId, query),
-    tracesOfSpans: (spanIds) =>
-      sql.all(
-        `SELECT p.span_id AS spanId, t.trace_id AS traceId FROM spans p JOIN traces t ON t.id = p.trace
-         WHERE p.span_id IN (SELECT value FROM json_each(?))`,
-        JSON.stringify(spanIds),
-      ),
-    missing: (sessionIds) => sessionIds.filter((sessionId) => findSession(sql, sessionId) === undefined),
 
     traces: (query, visible) => listTraces(sql, query, visible),
     trace: (traceId, visible) => TraceView.open(sql, traceId, visible)?.detail() ?? null,
