@@ -9,7 +9,7 @@ const SHARED = under('src/lib', [['protocol'], ['domain']]);
 
 const SERVER = under('server', [
   ['util'],
-  ['redaction'],
+  ['redaction', 'cluster'],
   ['telemetry', 'settings'],
   ['store', 'providers'],
   ['agents', 'ingest', 'access', 'example'],
