@@ -8,7 +8,7 @@ import { pageOfSessions, toCondition } from './filter.js';
 import { FragmentReader } from './fragment-rows.js';
 import { toMatchExpression } from './search-matches.js';
 import { TextReader } from './shared-texts.js';
-import { snippetOf } from './snippets.js';
+import { snippetOf } from '../../../telemetry/search/snippets.js';
 
 const SORT_COLUMNS: Record<SessionQuery['sort'], string> = {
   start: 'start_ms',

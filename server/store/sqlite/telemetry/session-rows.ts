@@ -4,7 +4,7 @@ import type { Session } from '../../../../src/lib/protocol/conversation.js';
 import type { SessionRow } from '../../../../src/lib/protocol/telemetry.js';
 import { toMs, type Connection } from './connection.js';
 import { removeSimilarity } from './similarity-rows.js';
-import { clip } from './snippets.js';
+import { clip } from '../../../telemetry/search/snippets.js';
 
 export const HOUR_MS = 3_600_000;
 const FIRST_MESSAGE_LENGTH = 300;

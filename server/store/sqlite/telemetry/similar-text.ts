@@ -1,5 +1,5 @@
 import type { Connection } from './connection.js';
-import { decodeTerms, hashOf, isKey, weightOf, wordOf, type Terms } from './terms.js';
+import { decodeTerms, hashOf, isKey, weightOf, wordOf, type Terms } from '../../../telemetry/search/terms.js';
 
 // Every step reads a bounded number of rows, so the time does not grow with the store.
 const SAMPLE = { runs: 64, length: 8 };

@@ -6,7 +6,7 @@ import { FragmentReader } from './fragment-rows.js';
 import { findSession } from './session-rows.js';
 import { TextSimilarity } from './similar-text.js';
 import { vectorScores } from './similar-vectors.js';
-import { decodeTerms, termsOfSession, type Terms } from './terms.js';
+import { decodeTerms, termsOfSession, type Terms } from '../../../telemetry/search/terms.js';
 import { TextReader } from './shared-texts.js';
 
 /** How many extra candidates are scored exactly, beyond the requested page. */

@@ -1,7 +1,7 @@
 import type { Session } from '../../../../src/lib/protocol/conversation.js';
 import type { SessionVector } from '../../telemetry-store.js';
 import type { Connection } from './connection.js';
-import { encodeTerms, isKey, termsOfSession, wordOf } from './terms.js';
+import { encodeTerms, isKey, termsOfSession, wordOf } from '../../../telemetry/search/terms.js';
 
 /** Updates the terms that similarity search uses, during one transaction. */
 export class SimilarityWriter {

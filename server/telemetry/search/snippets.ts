@@ -1,5 +1,5 @@
-import { matchesIn, type Match, type Term } from '../../../../src/lib/domain/search-text.js';
-import type { SessionRow } from '../../../../src/lib/protocol/telemetry.js';
+import { matchesIn, type Match, type Term } from '../../../src/lib/domain/search-text.js';
+import type { SessionRow } from '../../../src/lib/protocol/telemetry.js';
 
 const SNIPPET_LEAD = 50;
 const SNIPPET_LENGTH = 200;

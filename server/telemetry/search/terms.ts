@@ -1,6 +1,6 @@
-import type { Session, ToolCall } from '../../../../src/lib/protocol/conversation.js';
-import { isJsonObject } from '../../../../src/lib/domain/json.js';
-import { indexable } from '../../../../src/lib/domain/search-text.js';
+import type { ToolCall, Turn } from '../../../src/lib/protocol/conversation.js';
+import { isJsonObject } from '../../../src/lib/domain/json.js';
+import { indexable } from '../../../src/lib/domain/search-text.js';
 
 /**
  * A session's terms, for finding similar sessions. Each entry packs one term: 26 bits of hash, one bit that marks it
@@ -22,6 +22,7 @@ const KINDS = {
 type Kind = (typeof KINDS)[keyof typeof KINDS];
 
 // This runs at every write to a session, so it reads a bounded part of it.
+export const SIMILARITY_TURNS = 50;
 const USER_CHARS = { each: 4000, all: 16_000 };
 const ANSWER_CHARS = { each: 1000, all: 6000 };
 const MAX_TOOL_CALLS = 200;
@@ -65,14 +66,19 @@ function leadingTexts(texts: (string | null)[], limit: { each: number; all: numb
   return result;
 }
 
-function argumentsOf({ name, input }: ToolCall): string[] {
+type Call = Pick<ToolCall, 'name' | 'input' | 'error'>;
+/** What the terms are made from. */
+export type TermSource = Pick<Turn, 'userInput' | 'llmOutput'> & { toolCalls: Call[] };
+
+function argumentsOf({ name, input }: Call): string[] {
   return (isJsonObject(input) ? Object.values(input) : [input])
     .slice(0, MAX_ARGUMENTS)
     .filter((value) => typeof value !== 'object')
     .map((value) => `${name}=${String(value).slice(0, MAX_ARGUMENT_LENGTH)}`);
 }
 
-export function termsOfSession({ turns }: Pick<Session, 'turns'>): Terms {
+export function termsOfSession(session: { turns: TermSource[] }): Terms {
+  const turns = session.turns.slice(0, SIMILARITY_TURNS);
   const terms = new Map<number, number>();
   const add = (kind: Kind, hash: number, count = 1) => {
     const spread = Math.imul(hash ^ (hash >>> 15) ^ kind.seed, 0x85ebca6b) >>> 6;
@@ -105,7 +111,16 @@ export const encodeTerms = (terms: Terms): Buffer =>
   Buffer.from(terms.buffer, terms.byteOffset, terms.byteLength);
 
 /** Copies, since a buffer need not start on a multiple of four. */
-export const decodeTerms = (bytes: Buffer): Terms => new Uint32Array(new Uint8Array(bytes).buffer);
+export const decodeTerms = (bytes: Uint8Array): Terms => new Uint32Array(new Uint8Array(bytes).buffer);
 
 /** The token that represents a term in the full-text index. */
 export const wordOf = (term: number): string => hashOf(term).toString(36);
+
+/** The hashes by which other sessions find this one. */
+export const keysOf = (terms: Terms): number[] => Array.from(terms.filter(isKey), hashOf);
+
+/** Orders sessions as if at random, but in the same way in every store. */
+export const sampleRankOf = (sessionId: string): number => {
+  const hash = hashText(sessionId);
+  return Math.imul(hash ^ (hash >>> 15), 0x85ebca6b) >>> 0;
+};
