@@ -16,6 +16,19 @@ export interface Setup {
   parameters: ModelParameters;
 }
 
+/** Stands for a tool's result or an attachment that is stored apart. See `large-values.ts`. */
+export interface LargeValue {
+  /** The key of the shared text that holds it. */
+  hash: string;
+  length: number;
+  /** Whether that text is the value itself, or its JSON. */
+  form: 'text' | 'json';
+  /** The result is an object with `isError: true`, as MCP reports a failure. */
+  isError?: true;
+  /** The result reads like an error. */
+  looksFailed?: true;
+}
+
 /** What model calls, tool calls and openings have in common. Times are nanoseconds since 1970. */
 export interface Step {
   /** Null for a step read from a log. */
@@ -97,6 +110,8 @@ export interface ToolStep extends Step {
   input?: Json;
   /** Left unparsed, because the pages usually show the copy of the result in the next request. */
   output?: Json;
+  /** In place of a large `output`. */
+  large?: LargeValue;
 }
 
 /**
@@ -143,4 +158,34 @@ export interface Fragment {
   tools: ToolStep[];
   openings: OpeningStep[];
   retrievals?: RetrievalStep[];
+}
+
+export type FragmentSteps = Pick<Fragment, 'setups' | 'calls' | 'tools' | 'openings' | 'retrievals'>;
+export type FragmentHead = Omit<Fragment, keyof FragmentSteps>;
+
+/**
+ * The steps of one segment of a trace. They all start before those of any later part. A call's `setup` is an index
+ * into its own part's `setups`.
+ */
+export interface FragmentPart extends FragmentSteps {
+  part: number;
+}
+
+/** Puts a fragment together from its parts, which must be in order. */
+export function joinFragment(head: FragmentHead, parts: FragmentSteps[]): Fragment {
+  const setups: Setup[] = [];
+  const calls = parts.flatMap((part) => {
+    const offset = setups.length;
+    for (const setup of part.setups) setups.push(setup);
+    return offset === 0 ? part.calls : part.calls.map((call) => ({ ...call, setup: call.setup + offset }));
+  });
+  const retrievals = parts.flatMap((part) => part.retrievals ?? []);
+  return {
+    ...head,
+    setups,
+    calls,
+    tools: parts.flatMap((part) => part.tools),
+    openings: parts.flatMap((part) => part.openings),
+    ...(retrievals.length > 0 && { retrievals }),
+  };
 }
