@@ -12,14 +12,15 @@ import {
 import { errorHandler } from './http/error-handler.js';
 import { serve } from './serve.js';
 import { DataFolder } from './store/data-folder.js';
+import { serviceUrlsFrom, type ServiceUrls } from './util/service-url.js';
 
 export { DEFAULT_DEBUGGER_PORT, DEFAULT_OTLP_PORT } from './defaults.js';
 export type { Config } from '../src/lib/protocol/config.js';
 export type { Metrics, Session, Turn } from '../src/lib/protocol/conversation.js';
 export type { Arm, Run } from '../src/lib/protocol/run.js';
 
-export interface DebuggerOptions {
-  /** The telemetry database. The other files are kept beside it. */
+export interface DebuggerOptions extends ServiceUrls {
+  /** The telemetry database. The other files are kept beside it. With `databaseUrl`, only its folder is used. */
   dbPath: string;
   agentName?: string;
   /** A Town agent to replay against. */
@@ -64,6 +65,8 @@ export async function startDebuggerServer(options: DebuggerServerOptions): Promi
     otlpPort: options.otlpPort ?? DEFAULT_OTLP_PORT,
     grpcPort: options.grpcPort,
     publicUrl: options.publicUrl,
+    databaseUrl: options.databaseUrl,
+    redisUrl: options.redisUrl,
     token: options.token,
     agentName,
     agents: () => agentAt(options.agentServerUrl, agentName),
@@ -73,6 +76,7 @@ export async function startDebuggerServer(options: DebuggerServerOptions): Promi
 
 /** Lockstep's API, to mount in an Express application of one's own. Requests wait until the databases are open. */
 export function createDebuggerRoutes(options: DebuggerOptions): DebuggerRoutes {
+  const urls = serviceUrlsFrom(options);
   const folder = new DataFolder(options.dbPath);
   const release = folder.claim();
   const token = options.token ?? folder.ownerToken();
@@ -80,7 +84,7 @@ export function createDebuggerRoutes(options: DebuggerOptions): DebuggerRoutes {
   const address = { host: DEFAULT_HOST, publicUrl: options.publicUrl };
   const agents = () => agentAt(options.agentServerUrl, agentName);
 
-  const opening = createApp({ folder, token, address, agentName, agents });
+  const opening = createApp({ ...urls, folder, token, address, agentName, agents });
   const opened = opening.then(
     (app) => app,
     () => null,

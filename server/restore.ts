@@ -4,7 +4,7 @@ import type { Replay } from './replay/index.js';
 import { log } from './util/log.js';
 
 const REASON =
-  'This data folder is a backup or a copy, and the original may have played on. Nothing is sent until someone retries.';
+  'This data is a backup or a copy, and the original may have played on. Nothing is sent until someone retries.';
 
 /** A copy's unfinished work may have been finished, and paid for, in the original. So it waits for a person. */
 export async function stopCopiedWork(work: {

@@ -4,8 +4,9 @@ import { createApp, type App, type AppOptions } from './app.js';
 import { closeServer, listen, localUrl } from './util/listen.js';
 import { createSite } from './http/site.js';
 import type { DataFolder } from './store/data-folder.js';
+import { serviceUrlsFrom, type ServiceUrls } from './util/service-url.js';
 
-export interface ServeOptions {
+export interface ServeOptions extends ServiceUrls {
   folder: DataFolder;
   host: string;
   port: number;
@@ -35,6 +36,7 @@ export interface RunningServer {
 /** Runs Lockstep on its own ports. If any step fails, the earlier ones are undone. */
 export async function serve(options: ServeOptions): Promise<RunningServer> {
   const { folder, host, publicUrl, agentName, agents, suggestion } = options;
+  const urls = serviceUrlsFrom(options);
   const release = folder.claim();
   const server = createServer();
   let app: App | undefined;
@@ -47,7 +49,15 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
 
   try {
     const token = options.token ?? folder.ownerToken();
-    app = await createApp({ folder, token, address: { host, publicUrl }, agentName, agents, suggestion });
+    app = await createApp({
+      ...urls,
+      folder,
+      token,
+      address: { host, publicUrl },
+      agentName,
+      agents,
+      suggestion,
+    });
     app.attach(server.on('request', createSite(app.router, app.authenticator)));
     const url = localUrl(host, await listen(server, host, options.port, '--port'));
     const receivers = await app.ingest.listen({

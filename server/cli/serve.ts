@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { isLoopback } from '../util/listen.js';
 import { log } from '../util/log.js';
+import { describeUrl, serviceUrlsFrom, type ServiceUrls } from '../util/service-url.js';
 import {
   agentAt,
   DEFAULT_AGENT_NAME,
@@ -13,7 +14,7 @@ import type { RunningServer } from '../serve.js';
 import { DataFolder, DEFAULT_DATA_DIR } from '../store/data-folder.js';
 import { parseHttpUrl, parseOrigin, parsePort } from './arguments.js';
 
-interface Flags {
+interface Flags extends ServiceUrls {
   port: number;
   otlpPort: number;
   grpcPort: number;
@@ -27,6 +28,7 @@ interface Flags {
 }
 
 function banner(serving: RunningServer, flags: Flags, loginUrl: string, folder: DataFolder): string {
+  const { databaseUrl, redisUrl } = serviceUrlsFrom(flags);
   const onlyLocalSenders = !isLoopback(flags.host) && !process.env.LOCKSTEP_INGEST_TOKEN;
   return [
     '',
@@ -38,7 +40,8 @@ function banner(serving: RunningServer, flags: Flags, loginUrl: string, folder: 
     ...(onlyLocalSenders
       ? ['               Other machines can send once LOCKSTEP_INGEST_TOKEN is set.']
       : []),
-    `  Data         ${folder.root}`,
+    `  Data         ${databaseUrl ? describeUrl(databaseUrl) : folder.root}`,
+    ...(redisUrl ? [`  Redis        ${describeUrl(redisUrl)}`] : []),
     '',
   ].join('\n');
 }
@@ -79,26 +82,34 @@ async function run(flags: Flags): Promise<void> {
 }
 
 export function serveCommand(): Command {
-  return new Command('serve')
-    .description('run the server')
-    .option(
-      '--port <port>',
-      'for the pages and the API; 0 picks a free one',
-      parsePort,
-      DEFAULT_DEBUGGER_PORT,
-    )
-    .option('--otlp-port <port>', 'for OTLP over HTTP', parsePort, DEFAULT_OTLP_PORT)
-    .option('--grpc-port <port>', 'for OTLP over gRPC', parsePort, DEFAULT_GRPC_PORT)
-    .option(
-      '--host <address>',
-      'the interface to listen on (or BIND_HOST)',
-      process.env.BIND_HOST || DEFAULT_HOST,
-    )
-    .option('--data-dir <folder>', 'where everything is kept', DEFAULT_DATA_DIR)
-    .option('--public-url <url>', 'where colleagues reach this server, as behind a proxy', parseOrigin)
-    .option('--agent-url <url>', 'a Town agent to replay against', parseHttpUrl)
-    .option('--agent-name <name>', 'what to call that agent', DEFAULT_AGENT_NAME)
-    .option('--demo', 'also run the example agent, and record some conversations with it')
-    .option('--no-open', 'do not open a browser')
-    .action(run);
+  return (
+    new Command('serve')
+      .description('run the server')
+      .option(
+        '--port <port>',
+        'for the pages and the API; 0 picks a free one',
+        parsePort,
+        DEFAULT_DEBUGGER_PORT,
+      )
+      .option('--otlp-port <port>', 'for OTLP over HTTP', parsePort, DEFAULT_OTLP_PORT)
+      .option('--grpc-port <port>', 'for OTLP over gRPC', parsePort, DEFAULT_GRPC_PORT)
+      .option(
+        '--host <address>',
+        'the interface to listen on (or BIND_HOST)',
+        process.env.BIND_HOST || DEFAULT_HOST,
+      )
+      .option('--data-dir <folder>', 'where everything is kept', DEFAULT_DATA_DIR)
+      // These two have no parser, because Commander's error would quote the URL and its password.
+      .option('--database-url <url>', 'keep the data in PostgreSQL (or LOCKSTEP_DATABASE_URL)')
+      .option(
+        '--redis-url <url>',
+        'join the other nodes of that database through Redis (or LOCKSTEP_REDIS_URL)',
+      )
+      .option('--public-url <url>', 'where colleagues reach this server, as behind a proxy', parseOrigin)
+      .option('--agent-url <url>', 'a Town agent to replay against', parseHttpUrl)
+      .option('--agent-name <name>', 'what to call that agent', DEFAULT_AGENT_NAME)
+      .option('--demo', 'also run the example agent, and record some conversations with it')
+      .option('--no-open', 'do not open a browser')
+      .action(run)
+  );
 }

@@ -5,6 +5,6 @@ export interface NoteStore {
   /** Oldest first. */
   load(id: string): Promise<Uint8Array[]>;
   append(id: string, update: Uint8Array): Promise<void>;
-  /** Replaces all stored updates with one that holds the whole state. */
-  replace(id: string, state: Uint8Array): Promise<void>;
+  /** Merges the stored updates into one, without the text that was deleted. */
+  compact(id: string): Promise<void>;
 }

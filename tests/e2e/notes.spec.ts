@@ -1,7 +1,7 @@
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import { expect, type Locator, type Page } from '@playwright/test';
-import { Sqlite } from '../../server/store/sqlite/database.js';
-import { sqliteNoteStore } from '../../server/store/sqlite/notes/index.js';
+import { connectTo } from '../support/database.js';
+import { noteStore } from '../../server/store/sql/notes.js';
 import { MAX_NOTE_LENGTH } from '../../src/lib/protocol/documents.js';
 import { expectAccessibleInBothThemes, test } from '../support/run-page.js';
 
@@ -80,8 +80,8 @@ test('edits are "saved" only once committed, and pending ones survive a reload a
   const { api } = await stack.open(['Hello']);
   const owner = await openDecision(page);
   const guest = (await stack.join(api, 'reviewer', 'Ada')).page;
-  const db = new Sqlite(join(stack.server.dataDir, 'review.db'), { readonly: true });
-  const stored = async () => (await sqliteNoteStore(db).texts(basename(api))).decision;
+  const db = await connectTo(stack.server.dataDir);
+  const stored = async () => (await noteStore(db).texts(basename(api))).decision;
 
   // Stands between Ada and her notes: it can pass everything, swallow what she sends, or refuse her.
   let line: 'open' | 'deaf' | 'cut' = 'open';
@@ -118,7 +118,7 @@ test('edits are "saved" only once committed, and pending ones survive a reload a
   for (const { editor } of [owner, ada]) await expectText(editor, 'start middle end');
   await expect(ada.section).toContainText('Saved');
   expect(await stored()).toBe('start middle end');
-  db.close();
+  await db.close();
 });
 
 test("a turn's note is plain text until someone opens it", async ({ stack, page }) => {

@@ -1,16 +1,18 @@
 import { randomUUID } from 'node:crypto';
-import { join } from 'node:path';
-import { Sqlite } from '../../server/store/sqlite/database.js';
-import { sqliteCommentStore } from '../../server/store/sqlite/review/comments.js';
+import { commentStore } from '../../server/store/sql/review/comments.js';
+import { connectTo } from './database.js';
 
 /**
  * Fills a run of five turns with comments, half of them on a quote and a quarter of them replies. They go straight
  * into the database, so call it before anyone opens the run.
  */
 export async function addManyComments(dataDir: string, runId: string, count: number) {
-  const db = new Sqlite(join(dataDir, 'review.db'));
-  db.pragma('synchronous = OFF');
-  const store = sqliteCommentStore(db);
+  const sql = await connectTo(dataDir);
+  await sql.transaction((tx) => addComments(commentStore(tx), runId, count));
+  await sql.close();
+}
+
+async function addComments(store: ReturnType<typeof commentStore>, runId: string, count: number) {
   let previous = '';
   for (let index = 0; index < count; index++) {
     const id = randomUUID();
@@ -32,5 +34,4 @@ export async function addManyComments(dataDir: string, runId: string, count: num
     );
     previous = id;
   }
-  db.close();
 }

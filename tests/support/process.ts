@@ -3,6 +3,8 @@ import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { nodeArguments } from '../../server/util/launch.js';
+import type { ServiceUrls } from '../../server/util/service-url.js';
+import { servicesFor } from './database.js';
 import { apiClient } from './server.js';
 
 export const CLI = nodeArguments(new URL('../../server/cli/main.js', import.meta.url));
@@ -29,7 +31,7 @@ export async function runCli(args: string[], env = {}) {
   return { code: await exited, ...output };
 }
 
-interface Options {
+interface Options extends ServiceUrls {
   dataDir: string;
   args?: string[];
   env?: object;
@@ -40,12 +42,13 @@ interface Options {
 }
 
 /** Starts `lockstep serve` as a separate process, and reads its URLs and token from its output. */
-export async function startProcess({ dataDir, args = [], env, entry = CLI, through }: Options) {
+export async function startProcess({ dataDir, args = [], env, entry = CLI, through, ...given }: Options) {
+  const { databaseUrl, redisUrl } = { ...(await servicesFor(dataDir, given)), ...given };
   const ports = ['--port', '0', '--otlp-port', '0', '--grpc-port', '0'];
   const { child, output, exited } = launch(
     entry,
     ['serve', '--no-open', '--data-dir', dataDir, ...ports, ...args],
-    env,
+    { LOCKSTEP_DATABASE_URL: databaseUrl, LOCKSTEP_REDIS_URL: redisUrl, ...env },
     through,
   );
   const [, loginUrl, url, token, otlpUrl] = await new Promise<string[]>((resolve, reject) => {

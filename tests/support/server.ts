@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { serveDemo } from '../../server/demo.js';
 import { serve, type ServeOptions } from '../../server/serve.js';
 import { DataFolder } from '../../server/store/data-folder.js';
+import { dropDatabaseOf, servicesFor } from './database.js';
 
 export const scratchFolder = () => mkdtempSync(join(tmpdir(), 'lockstep-'));
 
@@ -66,6 +67,7 @@ export async function startTestServer({
     otlpPort: 0,
     agentName: 'Agent',
     agents: () => (agentUrl ? [{ id: 'agent', kind: 'town', name: 'Agent', url: agentUrl }] : []),
+    ...(await servicesFor(dataDir, options)),
     ...options,
   });
   return {
@@ -81,6 +83,7 @@ export async function startTestServer({
     },
     async dispose() {
       await serving.stop();
+      await dropDatabaseOf(dataDir);
       rmSync(dataDir, { recursive: true, force: true });
     },
   };

@@ -1,9 +1,10 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ExpiryWatch } from '../../server/access/link-expiry.js';
 import { openDatabase } from '../../server/store/sqlite/database.js';
-import { experimentMigrations } from '../../server/store/sqlite/experiments/migrations.js';
-import { sqliteAccessStore } from '../../server/store/sqlite/review/access.js';
-import { reviewMigrations } from '../../server/store/sqlite/review/migrations.js';
+import { experimentMigrations } from '../../server/store/sqlite/migrations/experiments.js';
+import { accessStore } from '../../server/store/sql/review/access.js';
+import { sqliteConnection } from '../../server/store/sqlite/driver.js';
+import { reviewMigrations } from '../../server/store/sqlite/migrations/review.js';
 
 const DAY_MS = 86_400_000;
 
@@ -13,7 +14,7 @@ test('each link is reported once, at the moment that it expires, however far off
     "CREATE TABLE runs (id TEXT PRIMARY KEY, experiment_id TEXT); INSERT INTO runs (id) VALUES ('soon'), ('late')",
   ];
   const db = openDatabase(':memory:', { runs, review: reviewMigrations, experiments: experimentMigrations });
-  const store = sqliteAccessStore(db);
+  const store = accessStore(sqliteConnection(db));
   const expired: string[] = [];
   const watch = new ExpiryWatch({ store, onExpired: ({ runId }) => expired.push(runId!) });
   onTestFinished(() => void [watch.close(), db.close(), vi.useRealTimers()]);

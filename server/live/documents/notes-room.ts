@@ -143,9 +143,11 @@ export class NotesRoom implements Room {
 
   async #commit(update: Uint8Array): Promise<void> {
     const { store, id } = this.#deps;
-    if (++this.#storedUpdates <= UPDATES_BEFORE_COMPACTING) return store.append(id, update);
+    await store.append(id, update);
+    if (++this.#storedUpdates <= UPDATES_BEFORE_COMPACTING) return;
     this.#storedUpdates = 1;
-    return store.replace(id, this.#notes.compact());
+    this.#notes.compact();
+    await store.compact(id);
   }
 
   #broadcast(message: Buffer): void {

@@ -105,6 +105,8 @@ export function postgresConnection(
     idle_in_transaction_session_timeout: idleTransactionMs,
     keepAlive: true,
     application_name: 'lockstep',
+    // Compiling a query takes longer than any of Lockstep's queries would save.
+    options: '-c jit=off',
   });
   pool.on('error', (err) => log.debug({ reason: err.message }, 'an idle connection to PostgreSQL ended'));
   // A connection that breaks between two statements emits an error. Its next statement reports it.

@@ -35,3 +35,6 @@ export interface Sql {
 export interface SqlConnection extends Sql {
   close(): Promise<void>;
 }
+
+/** Call it after deleting, outside a transaction. It erases the old copies of rows that a database's log may hold. */
+export type Scrub = () => Promise<void>;

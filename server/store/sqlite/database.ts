@@ -75,7 +75,7 @@ function migrate(db: Database, applied: Map<string, number>, schema: Schema): vo
   }
 }
 
-function explainOpenError(path: string, cause: unknown): unknown {
+export function explainOpenError(path: string, cause: unknown): unknown {
   const code = codeOf(cause) ?? '';
   if (/^SQLITE_(NOTADB|CORRUPT)/.test(code)) return damaged(path, cause);
   if (/^SQLITE_(CANTOPEN|READONLY|PERM|FULL|IOERR)/.test(code)) {

@@ -1,4 +1,7 @@
 import { statSync } from 'node:fs';
+import type { Home } from '../backend.js';
+import type { DataFolder } from '../data-folder.js';
+import type { Sql } from '../sql/sql.js';
 import { Sqlite, type Database, type Migration } from './database.js';
 
 /** The file in which this database was last served. A copy, however it was made, is in another file. */
@@ -6,18 +9,21 @@ export const homeMigrations: Migration[] = [
   'CREATE TABLE home (only INTEGER PRIMARY KEY CHECK (only = 1), inode TEXT NOT NULL);',
 ];
 
-const inodeOf = (db: Database) => String(statSync(db.name, { bigint: true }).ino);
-const setHome = (db: Database, inode: string) =>
-  db.prepare('INSERT OR REPLACE INTO home VALUES (1, ?)').run(inode);
+const SET_HOME = 'INSERT OR REPLACE INTO home VALUES (1, ?)';
 
-/** Whether the database is a copy. Undefined if it is new, or was last served by a release that kept no note. */
-export function isCopy(db: Database): boolean | undefined {
-  const home = db.prepare<[], string>('SELECT inode FROM home').pluck().get();
-  return home === undefined ? undefined : home !== inodeOf(db);
-}
-
-export function markAsHome(db: Database): void {
-  if (isCopy(db) !== false) setHome(db, inodeOf(db));
+export function sqliteHome(sql: Sql, folder: DataFolder): Home {
+  const inode = () => String(statSync(folder.reviewDb, { bigint: true }).ino);
+  const stored = () => sql.value<string>('SELECT inode FROM home');
+  return {
+    async isCopy() {
+      const home = await stored();
+      // There is no note in a new file, nor in one that an early release served last.
+      return home === undefined ? !folder.wasServed : home !== inode();
+    },
+    async mark() {
+      if ((await stored()) !== inode()) await sql.run(SET_HOME, inode());
+    },
+  };
 }
 
 /** The backup is marked, because copying it back over the original would give it the original's inode. */
@@ -25,7 +31,7 @@ export async function backUpAsCopy(db: Database, path: string): Promise<void> {
   await db.backup(path);
   const copy = new Sqlite(path);
   try {
-    setHome(copy, 'backup');
+    copy.prepare(SET_HOME).run('backup');
   } finally {
     copy.close();
   }

@@ -2,7 +2,7 @@ import { setImmediate as yieldToSockets } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import * as Y from 'yjs';
 import * as messages from '../../../server/live/documents/messages.js';
-import { sqliteNoteStore } from '../../../server/store/sqlite/notes/index.js';
+import { noteStore } from '../../../server/store/sql/notes.js';
 import { fuzzSeeds, mutate, seededRandom } from '../../support/fuzz.js';
 import { connectDocument } from '../../support/live.js';
 import { useLiveServer } from './setup.js';
@@ -68,7 +68,7 @@ test.each(fuzzSeeds(2))('edits, disconnects and restarts lose and double nothing
     editor.provider.connect();
     await expect.poll(() => acknowledge(editor)).toBe(true);
   }
-  const stored = await sqliteNoteStore(live.database()).texts(run.id);
+  const stored = await noteStore(await live.database()).texts(run.id);
   for (const editor of editors) {
     await expect.poll(() => NAMES.map(editor.text)).toEqual(NAMES.map((name) => stored[name] ?? ''));
   }
@@ -108,7 +108,7 @@ test.each(fuzzSeeds(2))('damaged messages harm nobody but their sender (seed %i)
 
   writer.doc.getText('decision').insert(0, 'Unharmed');
   expect(await writer.saved()).toBe(true);
-  const stored = await sqliteNoteStore(live.database()).texts(run.id);
+  const stored = await noteStore(await live.database()).texts(run.id);
   expect(stored.decision).toBe('Unharmed');
   for (const [name, text] of Object.entries(stored)) expect(writer.text(name)).toBe(text);
   expect([watcher.provider.wsconnected, watcher.run()]).toEqual([true, before]);

@@ -1,12 +1,13 @@
 import { expect, test } from 'vitest';
 import * as Y from 'yjs';
 import { awarenessMessage, updateMessage } from '../../../server/live/documents/messages.js';
-import { sqliteNoteStore } from '../../../server/store/sqlite/notes/index.js';
+import { noteStore } from '../../../server/store/sql/notes.js';
+import { refuseInserts } from '../../support/database.js';
 import { MAX_NOTE_LENGTH } from '../../../src/lib/protocol/documents.js';
 import { useLiveServer } from './setup.js';
 
 const live = useLiveServer();
-const stored = (run) => sqliteNoteStore(live.database()).texts(run.id);
+const stored = async (run) => noteStore(await live.database()).texts(run.id);
 const cursorsSeenBy = ({ provider, doc }) =>
   [...provider.awareness.getStates()].filter(([id]) => id !== doc.clientID).map(([, state]) => state);
 
@@ -29,15 +30,14 @@ test('edits and deletions are on disk by the time of their receipt, and reach th
 test('an edit that cannot be committed is neither acknowledged nor shown, and is saved once it can be', async () => {
   const run = await live.newRun();
   const [writer, reader] = [await live.document(run.notesRoom), await live.document(run.notesRoom)];
-  const db = live.database();
-  db.exec("CREATE TRIGGER full BEFORE INSERT ON note_updates BEGIN SELECT RAISE(FAIL, 'disk is full'); END");
+  const allowInserts = await refuseInserts(await live.database(), 'note_updates');
 
   writer.doc.getText('decision').insert(0, 'Patience');
   expect(await writer.saved()).toBe(false);
   expect(await reader.closed).toBe(4503);
   expect(reader.text('decision')).toBe('');
 
-  db.exec('DROP TRIGGER full');
+  await allowInserts();
   await expect.poll(() => writer.saved()).toBe(true);
   expect(await stored(run)).toEqual({ decision: 'Patience' });
   await expect.poll(() => reader.text('decision')).toBe('Patience');
@@ -85,7 +85,7 @@ test('the log is compacted, which also drops deleted text, and goes with its run
     text.insert(i, 'x');
     await writer.saved();
   }
-  const store = sqliteNoteStore(live.database());
+  const store = noteStore(await live.database());
   const rows = await store.load(run.id);
   expect(rows.length).toBeLessThan(10);
   expect(Buffer.concat(rows).includes('regretted')).toBe(false);

@@ -1,6 +1,5 @@
-import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll } from 'vitest';
-import { Sqlite } from '../../../server/store/sqlite/database.js';
+import { connectTo } from '../../support/database.js';
 import { openDocument, openRawSocket, openSocket } from '../../support/live.js';
 import { createRun } from '../../support/replay.js';
 import { apiClient, startTestServer, type TestServer } from '../../support/server.js';
@@ -42,8 +41,8 @@ export function useLiveServer() {
       closedLater({ close: () => client.socket.terminate() });
       return client;
     },
-    /** A second connection to review.db, which sees only what is committed. */
-    database: () => closedLater(new Sqlite(join(live.server.dataDir, 'review.db'))),
+    /** A second connection to the database, which sees only what is committed. */
+    database: async () => closedLater(await connectTo(live.server.dataDir)),
   };
 
   beforeAll(async () => {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { applyVariant, systemPromptOf } from '../../../server/agents/apply-variant.js';
-import { packInputs, unpackInputs } from '../../../server/store/sqlite/runs/packed-steps.js';
+import { packInputs, unpackInputs } from '../../../server/store/sql/runs/packed-steps.js';
 import { applyEdits } from '../../../src/lib/domain/text-edits.js';
 
 const text = (role: string, ...texts: string[]) => ({

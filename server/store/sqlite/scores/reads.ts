@@ -4,7 +4,6 @@ import type { Score, ScoreOverview, ScoreQuery, ScoreSummary } from '../../../..
 import type { SessionFilter } from '../../../../src/lib/protocol/telemetry.js';
 import { groupBy } from '../../../util/group-by.js';
 import type { ResponseSpan } from '../../score-store.js';
-import { personJson, toPerson } from '../review/access.js';
 import { attributeWord } from '../telemetry/attribute-words.js';
 import type { Connection } from '../telemetry/connection.js';
 import { pageOfSessions, toCondition } from '../telemetry/filter.js';
@@ -25,6 +24,10 @@ interface Row extends Omit<Score, 'value' | 'author' | 'from'> {
   author: string | null;
   origin: string | null;
 }
+
+const personJson = (column: string) =>
+  `(SELECT json_object('kind', kind, 'id', people.id, 'name', name) FROM people WHERE people.id = ${column})`;
+const toPerson = (json: string) => JSON.parse(json) as Score['author'];
 
 const SELECT = `
   SELECT c.id, c.name, c.kind, c.number, c.label, c.comment, c.source, ${personJson('c.author_id')} AS author,

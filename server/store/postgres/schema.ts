@@ -1,0 +1,7 @@
+import type { PostgresSchema } from './migrate.js';
+import { REVIEW_MIGRATIONS } from './review/migrations.js';
+
+/** All of Lockstep's tables in PostgreSQL. */
+export const POSTGRES_SCHEMA: PostgresSchema = {
+  review: REVIEW_MIGRATIONS,
+};
