@@ -121,28 +121,29 @@ export const sqliteSearch: SearchEngine = {
   tracesWith: (sql, words) =>
     distinct(sql, 'owner', ATTRIBUTES, words.map((word) => `"${word}"`).join(' OR ')),
 
-  async among(sql, search, sessions) {
+  async among(sql, search, sessions, which) {
     const ranges = await sql.all<{ shard: number; first: number; last: number; numbers: string }>(
       `SELECT shard, min(number) AS first, max(number) AS last, json_group_array(number) AS numbers
        FROM search_documents INDEXED BY search_documents_by_owner WHERE session IN ? AND kind = ? GROUP BY shard`,
       sessions,
       search.kind,
     );
-    const owners = new Map<number, number>();
+    const found: Hit[][] = [];
     for (const { shard, first, last, numbers } of ranges) {
       const hits = await sql.all<Hit>(
         `SELECT d.session, min(d.owner) AS owner FROM ${matchesIn(shard)}
          AND w.rowid BETWEEN CAST(? AS INTEGER) AND CAST(? AS INTEGER) AND +w.rowid IN (SELECT value FROM json_each(?))
-         GROUP BY d.session`,
+         GROUP BY d.session${which === 'every' ? ', d.owner' : ''}`,
         expressionOf(search),
         first,
         last,
         numbers,
       );
-      for (const { session, owner } of hits)
-        owners.set(session, Math.min(owner, owners.get(session) ?? owner));
+      found.push(hits);
     }
-    return Array.from(owners, ([session, owner]) => ({ session, owner }));
+    if (which === 'every') return found.flat();
+    const lowestLast = found.flat().sort((a, b) => b.owner - a.owner);
+    return [...new Map(lowestLast.map((hit) => [hit.session, hit])).values()];
   },
 
   async changeTerms(sql, removed, added) {

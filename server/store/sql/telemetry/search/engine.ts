@@ -63,8 +63,8 @@ export interface SearchEngine {
   changeDocuments(sql: Sql, changes: DocumentChanges): Promise<void>;
   /** Every session with a match. */
   sessions(sql: Sql, search: Search): Promise<number[]>;
-  /** The lowest matching owner in each of these sessions that has one. */
-  among(sql: Sql, search: Search, sessions: number[]): Promise<Hit[]>;
+  /** The matching owners in these sessions: every one, or each session's lowest. */
+  among(sql: Sql, search: Search, sessions: number[], which: 'every' | 'lowest'): Promise<Hit[]>;
   /** The traces that have any of these attribute words. */
   tracesWith(sql: Sql, words: string[]): Promise<number[]>;
 

@@ -71,9 +71,17 @@ export class IndexWriter {
     this.#starts.push(startMs);
   }
 
+  /** Writes the documents so far, so that a long transaction need not hold them all. */
+  async flushTexts(sql: Sql): Promise<void> {
+    const changes = this.#documentChanges();
+    this.#documents.clear();
+    this.#removedSessions.clear();
+    await engineOf(sql).changeDocuments(sql, changes);
+  }
+
   /** Call it once, last in the transaction: it locks rows that all senders share. */
   async flush(sql: Sql): Promise<void> {
-    await engineOf(sql).changeDocuments(sql, this.#documentChanges());
+    await this.flushTexts(sql);
     await this.#flushSimilarity(sql);
     await touchHours(sql, this.#starts);
   }
