@@ -6,9 +6,7 @@
   import { draftsOn } from '$lib/client/drafts.svelte.js';
   import { Me, setMe } from '$lib/client/me.svelte.js';
   import { setNavigationHistory, NavigationHistory } from '$lib/client/navigation-history.svelte.js';
-  import ImportDrop from '$lib/features/connect/ImportDrop.svelte';
   import InboxButton from '$lib/features/inbox/InboxButton.svelte';
-  import LoginForm from '$lib/features/members/LoginForm.svelte';
   import AccessBanner from '$lib/features/presence/AccessBanner.svelte';
   import { neededFor } from '$lib/features/shell/page-access.js';
   import TopBar from '$lib/features/shell/TopBar.svelte';
@@ -20,6 +18,7 @@
   import { theme } from '$lib/ui/theme.svelte.js';
   import Toasts from '$lib/ui/Toasts.svelte';
   import UnsentDrafts from '$lib/ui/UnsentDrafts.svelte';
+  import OnDemand from '$lib/ui/OnDemand.svelte';
   import type { Snippet } from 'svelte';
 
   let { children }: { children: Snippet } = $props();
@@ -78,13 +77,22 @@
       {@render children()}
     {:else if me.actor === null}
       <UnsentDrafts drafts={draftsOn(page.url.pathname)} reason="Your link or login has ended." inset />
-      <LoginForm next={page.url.href} />
+      <OnDemand module={import('$lib/features/members/LoginForm.svelte')}>
+        {#snippet children(LoginForm)}
+          <LoginForm next={page.url.href} />
+        {/snippet}
+      </OnDemand>
     {:else}
       <div class="page narrow"><ErrorNote error={me.error} onretry={() => me.refresh()} /></div>
     {/if}
   </main>
 </div>
-{#if me.may('ingest')}<ImportDrop />{/if}
+{#if me.may('ingest')}<OnDemand module={import('$lib/features/connect/ImportDrop.svelte')}>
+    {#snippet children(ImportDrop)}
+      <ImportDrop />
+    {/snippet}
+  </OnDemand>
+{/if}
 <Toasts />
 <StrayKeys />
 

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import OnDemand from '$lib/ui/OnDemand.svelte';
   import { getMe } from '$lib/client/me.svelte.js';
   import SessionsPage from '$lib/features/session-list/SessionsPage.svelte';
 
@@ -8,5 +9,9 @@
 {#if me.may('browse')}
   <SessionsPage />
 {:else}
-  {#await import('$lib/features/inbox/JoinedPage.svelte') then { default: JoinedPage }}<JoinedPage />{/await}
+  <OnDemand module={import('$lib/features/inbox/JoinedPage.svelte')}>
+    {#snippet children(JoinedPage)}
+      <JoinedPage />
+    {/snippet}
+  </OnDemand>
 {/if}

@@ -2,7 +2,7 @@ import { createContext } from 'svelte';
 import { SvelteSet } from 'svelte/reactivity';
 import type * as Y from 'yjs';
 import { api, runUrl } from '$lib/client/api.js';
-import { LiveDocument, type ConnectionState } from '$lib/client/live-document.js';
+import type { ConnectionState, LiveDocument } from '$lib/client/live-document.js';
 import { getMe } from '$lib/client/me.svelte.js';
 import type { RunSuffix, RunUrl } from '$lib/client/route-types.js';
 import { onNotice } from '$lib/client/socket.js';
@@ -14,8 +14,8 @@ import { turnNumber } from '$lib/domain/format.js';
 import type { ReplayScope } from '$lib/protocol/preview.js';
 import type { ArmName, ArmTurn, LiveRun, Run } from '$lib/protocol/run.js';
 import { hasVariant } from '$lib/domain/run-totals.js';
+import { onDemand } from '$lib/ui/on-demand.js';
 import { anchors, type Column } from './anchors.js';
-import { mirrorMap } from './yjs-mirror.svelte.js';
 
 const LIVE_KEYS = ['status', 'queue', 'script', 'arms'] satisfies (keyof LiveRun)[];
 
@@ -174,21 +174,27 @@ export class OpenRun {
 
   /** Keeps `run` and `access` up to date. Returns a function that disconnects. */
   connect(): () => void {
-    const live = new LiveDocument({
-      runId: this.run.id,
-      room: this.run.room,
-      onState: (state) => (this.connection = state),
-      onDocument: (doc) => {
-        mirrorMap(doc.getMap('run'), this.run, LIVE_KEYS);
-        this.doc = doc;
-      },
+    let live: LiveDocument | undefined;
+    let isOpen = true;
+    void onDemand(import('./live-run.js')).then((loaded) => {
+      if (!loaded || !isOpen) return;
+      live = new loaded.LiveDocument({
+        runId: this.run.id,
+        room: this.run.room,
+        onState: (state) => (this.connection = state),
+        onDocument: (doc) => {
+          loaded.mirrorMap(doc.getMap('run'), this.run, LIVE_KEYS);
+          this.doc = doc;
+        },
+      });
     });
     const stopListening = onNotice('access', (notice) => {
       if (!notice || notice.runId === this.run.id) void this.#refreshAccess();
     });
     const stopFollowingRole = onNotice('me', (notice) => notice && void this.#refreshAccess());
     return () => {
-      live.close();
+      isOpen = false;
+      live?.close();
       stopFollowingRole();
       stopListening();
     };

@@ -17,15 +17,8 @@
   import { isGrid, rowName, rowsOf, withRows } from './grid.js';
   import VariantGrid from './VariantGrid.svelte';
   import CodeFields from './CodeFields.svelte';
-  import {
-    configOf,
-    DIMENSION_LABELS,
-    draftFor,
-    hasBadRef,
-    unsupportedChanges,
-    variantOf,
-    type Draft,
-  } from './draft.js';
+  import { configOf, draftFor, hasBadRef, unsupportedChanges, variantOf, type Draft } from './draft.js';
+  import { DIMENSION_LABELS } from './labels.js';
   import MessageFields from './MessageFields.svelte';
   import ModelFields from './ModelFields.svelte';
   import PreviewSummary from './PreviewSummary.svelte';

@@ -2,7 +2,8 @@
   import type { ReplayScope } from '$lib/protocol/preview.js';
   import Field from '$lib/ui/Field.svelte';
   import { eitherCan, type AgentPair } from './agents.js';
-  import { POLICY_LABELS, type Draft } from './draft.js';
+  import type { Draft } from './draft.js';
+  import { POLICY_LABELS } from './labels.js';
 
   const NEEDS_ANALYSIS_MODEL = 'Needs an analysis model in Settings.';
 

@@ -4,7 +4,8 @@
   import Field from '$lib/ui/Field.svelte';
   import Switch from '$lib/ui/Switch.svelte';
   import type { DescribedAgent } from './agents.js';
-  import { removedTools, toolNames, type Draft } from './draft.js';
+  import { removedTools, type Draft } from './draft.js';
+  import { toolNames } from './labels.js';
   import { normaliseNewlines } from './edits/hunks.js';
 
   let { agent, draft = $bindable() }: { agent: DescribedAgent; draft: Draft } = $props();

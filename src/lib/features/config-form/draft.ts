@@ -7,6 +7,7 @@ import { applyEdit, applyEdits } from '../../domain/text-edits.js';
 import type { Advice } from './advice.js';
 import { allAgents, eitherCan, takesRefs, type AgentPair, type DescribedAgent } from './agents.js';
 import { cellsOf, labelOf, modelsOf, rowsOf, withOnlyCell, withoutModel } from './grid.js';
+import { toolNames } from './labels.js';
 import { parameterChangesOf, typedParameters, type TypedParameters } from './parameters.js';
 
 /**
@@ -69,29 +70,6 @@ export type Row = Pick<
   | 'toolDescriptions'
   | 'parameters'
 >;
-
-export const DIMENSION_LABELS: Record<Dimension, string> = {
-  model: 'Model',
-  system_prompt: 'System prompt',
-  tools: 'Tools',
-  parameters: 'Parameters',
-  tool_descriptions: 'Tool descriptions',
-};
-
-type Policy = 'history' | 'onToolMiss' | 'onDrift';
-
-export const POLICY_LABELS: { [Key in Policy]: Record<Draft[Key], string> } = {
-  history: { own: 'Each arm’s own answers', recorded: 'The recorded answers' },
-  onToolMiss: {
-    error: 'Tell the model there is no result',
-    ask: 'Ask a person for the result',
-    simulate: 'Have a model make one up',
-  },
-  onDrift: { continue: 'Mark the turn and go on', pause: 'Pause the arm', adapt: 'Have a model adapt it' },
-};
-
-export const toolNames = ({ tools }: Pick<AgentDescription, 'tools'>): string[] =>
-  tools.map((tool) => tool.name);
 
 export function rowFor({ changes, ref }: Pick<ArmSpec, 'changes' | 'ref'>): Row {
   const { systemPrompt, promptEdits = [] } = changes;

@@ -1,5 +1,6 @@
 <!-- Mounted once, for the owner. Imports files that are dropped anywhere or chosen through an `ImportButton`. -->
 <script lang="ts">
+  import OnDemand from '$lib/ui/OnDemand.svelte';
   import Upload from '@lucide/svelte/icons/upload';
   import { FILE_INPUT_ID, ImportQueue } from './imports.svelte.js';
 
@@ -60,9 +61,11 @@
 {/if}
 
 {#if open}
-  {#await import('./ImportDialog.svelte') then { default: ImportDialog }}
-    <ImportDialog {queue} onclose={() => (open = false)} />
-  {/await}
+  <OnDemand module={import('./ImportDialog.svelte')}>
+    {#snippet children(ImportDialog)}
+      <ImportDialog {queue} onclose={() => (open = false)} />
+    {/snippet}
+  </OnDemand>
 {/if}
 
 <style>

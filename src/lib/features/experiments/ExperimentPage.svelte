@@ -5,7 +5,7 @@
   import { links } from '$lib/client/links.js';
   import { getMe } from '$lib/client/me.svelte.js';
   import { Resource } from '$lib/client/resource.svelte.js';
-  import { DIMENSION_LABELS } from '$lib/features/config-form/draft.js';
+  import { DIMENSION_LABELS } from '$lib/features/config-form/labels.js';
   import { armLabel, dimensionsOf, variantsOf } from '$lib/domain/arms.js';
   import { experimentFor } from '$lib/domain/comparisons.js';
   import type { VariantName } from '$lib/protocol/arm-names.js';

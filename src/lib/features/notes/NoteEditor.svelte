@@ -3,7 +3,9 @@
   import { formatCount } from '$lib/ui/format.js';
   import { toast } from '$lib/ui/toast.svelte.js';
   import { untrack } from 'svelte';
+  import { on } from 'svelte/events';
   import type { Editor } from './editor.js';
+  import type { NotesDocument } from './notes-document.js';
   import { getNotes } from './notes.svelte.js';
   import { bindTextArea } from './plain-editor.js';
 
@@ -20,7 +22,6 @@
   let { name, label, hint, open = false, autofocus = false, ontyped }: Props = $props();
 
   const notes = getNotes();
-  const text = $derived(notes.doc.getText(name));
   let parent: HTMLElement;
   let standIn = $state<HTMLTextAreaElement | null>();
   let editor = $state.raw<Editor>();
@@ -34,16 +35,24 @@
   }
 
   function bindStandIn(area: HTMLTextAreaElement) {
-    const unbind = bindTextArea(area, text, typed);
-    if (untrack(() => autofocus || pressed)) area.focus();
-    return unbind;
+    if (notes.shared) return bindTextArea(area, notes.shared.doc.getText(name), typed);
+    // The document takes over what is typed before it has loaded.
+    area.value = untrack(() => notes.texts.get(name)) ?? '';
+    return on(area, 'input', () => {
+      notes.texts.set(name, area.value);
+      typed();
+    });
   }
 
-  function takeOver({ createEditor }: NonNullable<typeof editorModule>) {
+  function focusStandIn(area: HTMLTextAreaElement) {
+    if (untrack(() => autofocus || pressed)) area.focus();
+  }
+
+  function takeOver({ createEditor }: NonNullable<typeof editorModule>, { doc, awareness }: NotesDocument) {
     editor = createEditor({
       parent,
-      text,
-      awareness: notes.awareness,
+      text: doc.getText(name),
+      awareness,
       label,
       hint,
       onTyped: typed,
@@ -63,9 +72,9 @@
   });
 
   $effect(() => {
-    const module = editorModule;
+    const [module, shared] = [editorModule, notes.shared];
     // Moving the focus would cut short a word that an input method is composing.
-    if (module && !editor && !composing) untrack(() => takeOver(module));
+    if (module && shared && !editor && !composing) untrack(() => takeOver(module, shared));
   });
 
   $effect(() => editor?.setWritable(notes.writable));
@@ -85,7 +94,8 @@
       onfocus={() => (pressed = true)}
       oncompositionstart={() => (composing = true)}
       oncompositionend={() => (composing = false)}
-      {@attach bindStandIn}></textarea>
+      {@attach bindStandIn}
+      {@attach focusStandIn}></textarea>
   {:else if !editor && notes.writable}
     <button type="button" class="text plain-text" title="Edit: {label}" onclick={() => (pressed = true)}>
       {#if notes.texts.get(name)}{notes.texts.get(name)}{:else}<span class="muted">{hint}</span>{/if}

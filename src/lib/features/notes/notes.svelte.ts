@@ -1,12 +1,11 @@
-import { createContext, onDestroy } from 'svelte';
+import { createContext, onDestroy, onMount } from 'svelte';
 import { SvelteMap } from 'svelte/reactivity';
-import { IndexeddbPersistence } from 'y-indexeddb';
-import type { Awareness } from 'y-protocols/awareness';
-import { Doc, findRootTypeKey } from 'yjs';
+import type { IndexeddbPersistence } from 'y-indexeddb';
 import { Drafts } from '$lib/client/drafts.svelte.js';
-import { NotesConnection, type SaveState } from '$lib/client/notes-connection.js';
+import type { SaveState } from '$lib/client/notes-connection.js';
 import type { FetchAccess } from '$lib/client/yjs-connection.js';
-import { personColor } from '$lib/domain/person-color.js';
+import { onDemand } from '$lib/ui/on-demand.js';
+import type { NotesDocument } from './notes-document.js';
 
 /** The run or experiment that a notes document belongs to. */
 export interface NotesSource {
@@ -22,42 +21,37 @@ export interface NotesSource {
 
 /** This tab's copy of some notes and a decision. */
 export class Notes {
-  readonly doc = new Doc();
+  /** Undefined until Yjs has been fetched, which the page's first paint does not wait for. */
+  shared = $state.raw<NotesDocument>();
   /** The text of each note by name, for showing it without an editor. */
   readonly texts = new SvelteMap<string, string>();
   state = $state<SaveState>('loading');
   readonly #source: NotesSource;
-  readonly #connection: NotesConnection;
   /** The notes with edits that the server has not confirmed, as plain text that can be read without access to it. */
   readonly #unsaved: Drafts;
   #persistence: IndexeddbPersistence | undefined;
+  #isClosed = false;
 
   constructor(source: NotesSource) {
-    const { room, page, personId, fetchAccess } = source;
+    const { page, personId } = source;
     this.#source = source;
     this.#unsaved = new Drafts({ page, personId, kind: 'note' });
-    this.#connection = new NotesConnection({
-      fetchAccess,
-      room,
-      doc: this.doc,
+  }
+
+  async connect(): Promise<void> {
+    const loaded = await onDemand(import('./notes-document.js'));
+    if (!loaded || this.#isClosed) return;
+    const typedEarly = [...this.texts];
+    this.shared = new loaded.NotesDocument({
+      room: this.#source.room,
+      fetchAccess: this.#source.fetchAccess,
+      onText: (name, text) => this.texts.set(name, text),
       onState: (state) => {
         this.state = state;
         this.#dropLocalCopies();
       },
     });
-    this.doc.on('update', (_update, _origin, _doc, { changed }) => {
-      for (const name of [...changed.keys()].map(findRootTypeKey)) {
-        this.texts.set(name, this.doc.getText(name).toString());
-      }
-    });
-    // The server sets each cursor's user. The editor also needs a colour for it.
-    this.awareness.on('change', () => {
-      for (const { user } of this.awareness.getStates().values()) if (user) user.color = personColor(user.id);
-    });
-  }
-
-  get awareness(): Awareness {
-    return this.#connection.awareness;
+    for (const [name, text] of typedEarly) this.shared.doc.getText(name).insert(0, text);
   }
 
   get writable(): boolean {
@@ -66,19 +60,20 @@ export class Notes {
 
   /** Starts saving the document to IndexedDB, so that unsent edits survive a reload. */
   persistLocally(): void {
-    if (this.#persistence) return;
-    this.#persistence = new IndexeddbPersistence(this.#database, this.doc);
+    if (!this.shared || this.#persistence) return;
+    this.#persistence = this.shared.persistIn(this.#database);
     this.#persistence.once('synced', () => this.#dropLocalCopies());
   }
 
   /** Call it after this person has changed a note. */
   edited(name: string, title: string): void {
-    this.#unsaved.set(name, { title, text: this.doc.getText(name).toString(), database: this.#database });
+    const text = this.shared?.doc.getText(name).toString() ?? this.texts.get(name) ?? '';
+    this.#unsaved.set(name, { title, text, database: this.#database });
   }
 
   close(): void {
-    this.#connection.close();
-    this.doc.destroy();
+    this.#isClosed = true;
+    this.shared?.close();
   }
 
   get #database(): string {
@@ -102,6 +97,7 @@ export function provideNotes(source: NotesSource): Notes {
   $effect(() => {
     if (notes.writable) notes.persistLocally();
   });
+  onMount(() => void notes.connect());
   onDestroy(() => notes.close());
   return notes;
 }

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import OnDemand from '$lib/ui/OnDemand.svelte';
   import { page } from '$app/state';
   import { afterNavigate } from '$app/navigation';
   import { updateQuery } from '$lib/client/update-query.js';
@@ -19,8 +20,10 @@
 
 {#key key}
   {#if room}
-    {#await import('./VisitBar.svelte') then { default: VisitBar }}
-      <VisitBar {room} {trace} {session} />
-    {/await}
+    <OnDemand module={import('./VisitBar.svelte')}>
+      {#snippet children(VisitBar)}
+        <VisitBar {room} {trace} {session} />
+      {/snippet}
+    </OnDemand>
   {/if}
 {/key}

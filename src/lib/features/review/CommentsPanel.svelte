@@ -8,11 +8,11 @@
   import Spinner from '$lib/ui/Spinner.svelte';
   import { toastError } from '$lib/ui/toast.svelte.js';
   import UnsentDrafts from '$lib/ui/UnsentDrafts.svelte';
+  import OnDemand from '$lib/ui/OnDemand.svelte';
   import Composer from './comments/Composer.svelte';
   import { NEW_THREAD } from './comments/comment-draft.js';
   import type { Filter } from './comments/comment-index.svelte.js';
   import CommentSubject from './comments/CommentSubject.svelte';
-  import ThreadCard from './comments/ThreadCard.svelte';
   import { getReview } from './review.svelte.js';
 
   const THREADS_AT_A_TIME = 100;
@@ -65,9 +65,12 @@
     </div>
   {/if}
 
-  {#each threads as thread (thread.root.id)}
-    <ThreadCard {thread} />
-  {:else}
+  <OnDemand module={import('./comments/ThreadCard.svelte')}>
+    {#snippet children(ThreadCard)}
+      {#each threads as thread (thread.root.id)}<ThreadCard {thread} />{/each}
+    {/snippet}
+  </OnDemand>
+  {#if threads.length === 0}
     {#if !discussion.loaded}
       <Spinner label="Loading comments" />
     {:else if !discussion.composing}
@@ -85,7 +88,7 @@
         {/if}
       </EmptyState>
     {/if}
-  {/each}
+  {/if}
   {#if total > limit}
     <Button onclick={() => (limit += THREADS_AT_A_TIME)}>Show more threads ({limit} of {total} shown)</Button>
   {/if}

@@ -18,8 +18,8 @@
   import Menu from '$lib/ui/Menu.svelte';
   import { useShortcuts } from '$lib/ui/shortcuts.svelte.js';
   import { toast, toastError } from '$lib/ui/toast.svelte.js';
+  import OnDemand from '$lib/ui/OnDemand.svelte';
   import { getReview } from './review.svelte.js';
-  import SharePanel from './share/SharePanel.svelte';
 
   const MAX_PULL_REQUEST_LENGTH = 65_536;
 
@@ -78,12 +78,16 @@
 />
 {#if openRun.may('share')}
   <Button variant="primary" icon={Share} onclick={() => (sharing = true)}>{@render caption('Share')}</Button>
-  <Dialog
-    bind:open={sharing}
-    title="Share this run"
-    description="A link opens this run and nothing else. Guests need no account."
-    width={540}
-  >
-    <SharePanel />
-  </Dialog>
+  <OnDemand module={import('./share/SharePanel.svelte')}>
+    {#snippet children(SharePanel)}
+      <Dialog
+        bind:open={sharing}
+        title="Share this run"
+        description="A link opens this run and nothing else. Guests need no account."
+        width={540}
+      >
+        <SharePanel />
+      </Dialog>
+    {/snippet}
+  </OnDemand>
 {/if}

@@ -4,10 +4,9 @@
   import { describeEarlierTally, describeTally } from '$lib/domain/vote-wording.js';
   import Button from '$lib/ui/Button.svelte';
   import Popover from '$lib/ui/Popover.svelte';
+  import OnDemand from '$lib/ui/OnDemand.svelte';
   import { getReview } from './review.svelte.js';
   import TallyBar from './votes/TallyBar.svelte';
-  import VariantTallies from './votes/VariantTallies.svelte';
-  import VoteList from './votes/VoteList.svelte';
 
   let { turn }: { turn: number } = $props();
 
@@ -43,7 +42,15 @@
       </Button>
     {/snippet}
     <div class="votes">
-      <VariantTallies variants={byVariant} chosen={null} onchoose={(chosen) => openRun.showVariant(chosen)} />
+      <OnDemand module={import('./votes/VariantTallies.svelte')}>
+        {#snippet children(VariantTallies)}
+          <VariantTallies
+            variants={byVariant}
+            chosen={null}
+            onchoose={(chosen) => openRun.showVariant(chosen)}
+          />
+        {/snippet}
+      </OnDemand>
     </div>
   </Popover>
 {:else if result && !openRun.showsGrid}
@@ -54,7 +61,15 @@
         <span class="wide-only">{summary}</span>
       </Button>
     {/snippet}
-    <div class="votes"><AsVariant {arm}><VoteList votes={result.votes} /></AsVariant></div>
+    <div class="votes">
+      <AsVariant {arm}>
+        <OnDemand module={import('./votes/VoteList.svelte')}>
+          {#snippet children(VoteList)}
+            <VoteList votes={result.votes} />
+          {/snippet}
+        </OnDemand>
+      </AsVariant>
+    </div>
   </Popover>
 {/if}
 

@@ -8,7 +8,7 @@
   import ModelName from '$lib/ui/ModelName.svelte';
   import RelativeTime from '$lib/ui/RelativeTime.svelte';
   import Delta from '$lib/run/Delta.svelte';
-  import { DIMENSION_LABELS } from '$lib/features/config-form/draft.js';
+  import { DIMENSION_LABELS } from '$lib/features/config-form/labels.js';
   import { differenceOf, MAIN_MEASURE_KINDS, type MeasureKind } from '$lib/domain/measure-kinds.js';
   import RunStatusBadge from '$lib/run/RunStatusBadge.svelte';
 

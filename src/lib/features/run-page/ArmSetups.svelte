@@ -4,7 +4,7 @@
   import { formatCost } from '$lib/ui/format.js';
   import ModelName from '$lib/ui/ModelName.svelte';
   import ColumnLabel from '$lib/run/ColumnLabel.svelte';
-  import { POLICY_LABELS, toolNames } from '$lib/features/config-form/draft.js';
+  import { POLICY_LABELS, toolNames } from '$lib/features/config-form/labels.js';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import { describeCode } from '$lib/domain/code-version.js';
   import { describeParameters } from '$lib/domain/setup-changes.js';

@@ -15,7 +15,7 @@
 
 <script lang="ts">
   import Popover from '$lib/ui/Popover.svelte';
-  import { DIMENSION_LABELS } from '$lib/features/config-form/draft.js';
+  import { DIMENSION_LABELS } from '$lib/features/config-form/labels.js';
 
   let { reports }: { reports: OverrideReport[] } = $props();
   const worst = $derived(STATUSES.find(({ status }) => reports.some((report) => report.status === status)));

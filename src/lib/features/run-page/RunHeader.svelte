@@ -9,9 +9,9 @@
   import Button from '$lib/ui/Button.svelte';
   import { describeScope, plural } from '$lib/ui/format.js';
   import Switch from '$lib/ui/Switch.svelte';
+  import OnDemand from '$lib/ui/OnDemand.svelte';
   import { getControls } from '$lib/run/controls.svelte.js';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
-  import ExperimentSteps from './ExperimentSteps.svelte';
   import RunMenu from './RunMenu.svelte';
   import RunStatusBadge from '$lib/run/RunStatusBadge.svelte';
 
@@ -45,10 +45,14 @@
 <div class="header">
   <div class="title row">
     {#if run.experimentId && experiment.value}
-      <a class="muted" href={links.experiment(run.experimentId)}>Experiment</a><ExperimentSteps
-        experimentId={run.experimentId}
-        runId={run.id}
-      /><span class="muted" aria-hidden="true"> / </span>
+      <a class="muted" href={links.experiment(run.experimentId)}>Experiment</a><OnDemand
+        module={import('./ExperimentSteps.svelte')}
+      >
+        {#snippet children(ExperimentSteps)}
+          <ExperimentSteps experimentId={run.experimentId} runId={run.id} />
+        {/snippet}
+      </OnDemand>
+      <span class="muted" aria-hidden="true"> / </span>
     {:else if openRun.may('browse')}
       <a class="muted wide-only" href={links.runs()}>Runs</a><span class="muted wide-only" aria-hidden="true">
         /

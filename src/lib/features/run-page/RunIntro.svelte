@@ -7,12 +7,11 @@
   import { failedToolsWarning } from '$lib/domain/tool-failures.js';
   import Fold from '$lib/ui/Fold.svelte';
   import Note from '$lib/ui/Note.svelte';
+  import OnDemand from '$lib/ui/OnDemand.svelte';
   import VariantChanges from './VariantChanges.svelte';
-  import { DIMENSION_LABELS } from '$lib/features/config-form/draft.js';
+  import { DIMENSION_LABELS } from '$lib/features/config-form/labels.js';
   import ReplayDifferencesFold from '$lib/run/ReplayDifferencesFold.svelte';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
-  import ArmSetups from './ArmSetups.svelte';
-  import VariantList from './VariantList.svelte';
 
   const openRun = getOpenRun();
   const { run } = openRun;
@@ -53,11 +52,20 @@
       <dd>None. {CONTROL_ALONE}</dd>
     {/if}
   </dl>
-  {#if openRun.showsGrid}<VariantList />{/if}
+  {#if openRun.showsGrid}<OnDemand module={import('./VariantList.svelte')}>
+      {#snippet children(VariantList)}
+        <VariantList />
+      {/snippet}
+    </OnDemand>
+  {/if}
   <ReplayDifferencesFold groups={differencesOf(run)} folded={!isPending} />
   {#if unchecked}<p class="small muted">{unchecked}</p>{/if}
   <Fold shareAs="setups" title="What each arm uses" open={isPending && !openRun.hasSeveralVariants}>
-    <ArmSetups />
+    <OnDemand module={import('./ArmSetups.svelte')}>
+      {#snippet children(ArmSetups)}
+        <ArmSetups />
+      {/snippet}
+    </OnDemand>
   </Fold>
   {#if toolsWarning}<Note tone="warning" role="alert">{toolsWarning}</Note>{/if}
   {#each openRun.arms as arm (arm)}

@@ -3,11 +3,11 @@
   import { api } from '$lib/client/api.js';
   import { links } from '$lib/client/links.js';
   import { armLabel } from '$lib/domain/arms.js';
-  import AddToDataset from '$lib/features/datasets/AddToDataset.svelte';
   import Button from '$lib/ui/Button.svelte';
   import Dialog from '$lib/ui/Dialog.svelte';
   import Menu, { type MenuItem } from '$lib/ui/Menu.svelte';
   import { toastError } from '$lib/ui/toast.svelte.js';
+  import OnDemand from '$lib/ui/OnDemand.svelte';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
 
   const openRun = getOpenRun();
@@ -58,14 +58,18 @@
 <Menu label="More about this run" {items} />
 
 {#if adding}
-  <AddToDataset
-    sessionIds={[run.sourceSessionId]}
-    run={{
-      id: run.id,
-      arms: run.spanId ? [] : openRun.arms.map((name) => ({ name, label: armLabel(run.config, name) })),
-    }}
-    onclose={() => (adding = false)}
-  />
+  <OnDemand module={import('$lib/features/datasets/AddToDataset.svelte')}>
+    {#snippet children(AddToDataset)}
+      <AddToDataset
+        sessionIds={[run.sourceSessionId]}
+        run={{
+          id: run.id,
+          arms: run.spanId ? [] : openRun.arms.map((name) => ({ name, label: armLabel(run.config, name) })),
+        }}
+        onclose={() => (adding = false)}
+      />
+    {/snippet}
+  </OnDemand>
 {/if}
 <Dialog bind:open={confirming} title="Delete this run?">
   <p>Its answers, comments, notes, votes and links are deleted for everyone. The recorded session stays.</p>

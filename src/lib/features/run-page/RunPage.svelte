@@ -3,7 +3,6 @@
   import { draftsOn } from '$lib/client/drafts.svelte.js';
   import { links } from '$lib/client/links.js';
   import { variantsDifferingAt } from '$lib/domain/run-totals.js';
-  import RunAnalyses from '$lib/features/analysis/RunAnalyses.svelte';
   import { provideRunNotes } from '$lib/features/notes/run-notes.js';
   import RunBanners from '$lib/features/presence/RunBanners.svelte';
   import FollowingFrame from '$lib/features/presence/FollowingFrame.svelte';
@@ -15,6 +14,7 @@
   import type { Run } from '$lib/protocol/run.js';
   import { isTextEntry } from '$lib/ui/typing.js';
   import UnsentDrafts from '$lib/ui/UnsentDrafts.svelte';
+  import OnDemand from '$lib/ui/OnDemand.svelte';
   import { syncViewWithUrl } from './url-sync.svelte.js';
   import ColumnHeaders from './ColumnHeaders.svelte';
   import { RunControls, setControls } from '$lib/run/controls.svelte.js';
@@ -77,7 +77,14 @@
           {#if openRun.hasSeveralVariants}<VariantBar />{/if}
           {#if !openRun.showsGrid}<ColumnHeaders />{/if}
           <TurnList />
-          {#if !isComparison || openRun.run.status !== 'pending'}<RunAnalyses />{/if}
+          {#if !isComparison || openRun.run.status !== 'pending'}<OnDemand
+              module={import('$lib/features/analysis/RunAnalyses.svelte')}
+            >
+              {#snippet children(RunAnalyses)}
+                <RunAnalyses />
+              {/snippet}
+            </OnDemand>
+          {/if}
           <AnnotationLayer />
         </div>
       </section>

@@ -5,8 +5,8 @@
   import { getReview } from '$lib/features/review/review.svelte.js';
   import Button from '$lib/ui/Button.svelte';
   import Tabs from '$lib/ui/Tabs.svelte';
+  import OnDemand from '$lib/ui/OnDemand.svelte';
   import { getOpenRun, type Panel } from '$lib/run/open-run.svelte.js';
-  import Summary from './summary/Summary.svelte';
 
   const { view } = getOpenRun();
   const { discussion } = getReview();
@@ -47,7 +47,11 @@
       aria-label={tabs.find(({ value }) => value === view.panel)?.label}
     >
       {#if view.panel === 'summary'}
-        <Summary />
+        <OnDemand module={import('./summary/Summary.svelte')}>
+          {#snippet children(Summary)}
+            <Summary />
+          {/snippet}
+        </OnDemand>
       {:else if view.panel === 'comments'}
         <CommentsPanel />
       {:else}

@@ -1,4 +1,5 @@
 <script lang="ts">
+  import OnDemand from '$lib/ui/OnDemand.svelte';
   import { getControls } from '$lib/run/controls.svelte.js';
 
   const controls = getControls();
@@ -7,12 +8,16 @@
 
 {#each controls.dialog ? [controls.dialog] : [] as dialog (dialog)}
   {#if dialog.kind === 'fork'}
-    {#await import('./ForkDialog.svelte') then { default: ForkDialog }}
-      <ForkDialog turn={dialog.turn} {onclose} />
-    {/await}
+    <OnDemand module={import('./ForkDialog.svelte')}>
+      {#snippet children(ForkDialog)}
+        <ForkDialog turn={dialog.turn} {onclose} />
+      {/snippet}
+    </OnDemand>
   {:else}
-    {#await import('./RequestsDialog.svelte') then { default: RequestsDialog }}
-      <RequestsDialog turn={dialog.turn} arm={dialog.arm} {onclose} />
-    {/await}
+    <OnDemand module={import('./RequestsDialog.svelte')}>
+      {#snippet children(RequestsDialog)}
+        <RequestsDialog turn={dialog.turn} arm={dialog.arm} {onclose} />
+      {/snippet}
+    </OnDemand>
   {/if}
 {/each}

@@ -7,7 +7,7 @@
   import Field from '$lib/ui/Field.svelte';
   import Popover from '$lib/ui/Popover.svelte';
   import { toastError } from '$lib/ui/toast.svelte.js';
-  import GuestLogoutDialog from './GuestLogoutDialog.svelte';
+  import OnDemand from '$lib/ui/OnDemand.svelte';
 
   let { actor }: { actor: Actor } = $props();
   let name = $derived(actor.name);
@@ -57,11 +57,15 @@
 </Popover>
 
 {#if warning}
-  <GuestLogoutDialog
-    name={actor.name}
-    onlogout={() => logOut().catch(toastError)}
-    onclose={() => (warning = false)}
-  />
+  <OnDemand module={import('./GuestLogoutDialog.svelte')}>
+    {#snippet children(GuestLogoutDialog)}
+      <GuestLogoutDialog
+        name={actor.name}
+        onlogout={() => logOut().catch(toastError)}
+        onclose={() => (warning = false)}
+      />
+    {/snippet}
+  </OnDemand>
 {/if}
 
 <style>

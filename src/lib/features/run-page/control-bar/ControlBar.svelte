@@ -4,12 +4,11 @@
   import Note from '$lib/ui/Note.svelte';
   import { singleClick } from '$lib/ui/single-click.js';
   import UnsentDrafts from '$lib/ui/UnsentDrafts.svelte';
+  import OnDemand from '$lib/ui/OnDemand.svelte';
   import { getControls } from '$lib/run/controls.svelte.js';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import FinishedBar from './FinishedBar.svelte';
   import MessageEditor from './MessageEditor.svelte';
-  import StagedTurnBar from './StagedTurnBar.svelte';
-  import StartBar from './StartBar.svelte';
 
   const openRun = getOpenRun();
   const { run, view } = openRun;
@@ -54,9 +53,17 @@
     </p>
   {/if}
   {#if run.status === 'pending'}
-    <StartBar />
+    <OnDemand module={import('./StartBar.svelte')}>
+      {#snippet children(StartBar)}
+        <StartBar />
+      {/snippet}
+    </OnDemand>
   {:else if controls.stagedTurn !== null}
-    <StagedTurnBar turn={controls.stagedTurn} />
+    <OnDemand module={import('./StagedTurnBar.svelte')}>
+      {#snippet children(StagedTurnBar)}
+        <StagedTurnBar turn={controls.stagedTurn} />
+      {/snippet}
+    </OnDemand>
   {:else if run.status === 'completed'}
     <FinishedBar />
   {:else if run.status === 'cancelled'}

@@ -8,6 +8,7 @@
   import Button from '$lib/ui/Button.svelte';
   import Note from '$lib/ui/Note.svelte';
   import Spinner from '$lib/ui/Spinner.svelte';
+  import OnDemand from '$lib/ui/OnDemand.svelte';
   import { getControls, hasStopped } from '$lib/run/controls.svelte.js';
 
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
@@ -15,10 +16,8 @@
   import AnswerCell from './AnswerCell.svelte';
   import DriftNote from './DriftNote.svelte';
   import AgentPlan from './AgentPlan.svelte';
-  import AgentQuestion from './AgentQuestion.svelte';
   import RestartButton from './RestartButton.svelte';
   import SubstitutedMessage from './SubstitutedMessage.svelte';
-  import StoppedNote from './StoppedNote.svelte';
 
   let { turn, arm }: { turn: number; arm: ArmName } = $props();
   const openRun = getOpenRun();
@@ -70,7 +69,12 @@
       <p class="answered small muted plain-text">{by} answered “{question}”: {answer}</p>
     {/each}
     {#if question}
-      {#key question.id}<AgentQuestion {arm} {question} />{/key}
+      {#key question.id}<OnDemand module={import('./AgentQuestion.svelte')}>
+          {#snippet children(AgentQuestion)}
+            <AgentQuestion {arm} {question} />
+          {/snippet}
+        </OnDemand>
+      {/key}
     {:else if isStreaming && attempt.notice}
       <Note tone="warning" icon={Hourglass} role="status">{attempt.notice}</Note>
     {:else if isStreaming}
@@ -78,7 +82,11 @@
     {:else if attempt.status === 'skipped'}
       <p class="muted">Skipped.</p>
     {:else if hasStopped(attempt)}
-      <StoppedNote {arm} {turn} {attempt} />
+      <OnDemand module={import('./StoppedNote.svelte')}>
+        {#snippet children(StoppedNote)}
+          <StoppedNote {arm} {turn} {attempt} />
+        {/snippet}
+      </OnDemand>
     {/if}
   {/if}
 

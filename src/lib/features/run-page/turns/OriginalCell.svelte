@@ -1,8 +1,8 @@
 <script lang="ts">
   import Note from '$lib/ui/Note.svelte';
+  import OnDemand from '$lib/ui/OnDemand.svelte';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
   import { getRecordingScores } from '../../scores/recording-scores.js';
-  import ScoreList from '../../scores/ScoreList.svelte';
   import Answer from './Answer.svelte';
   import AnswerCell from './AnswerCell.svelte';
   import SubstitutedMessage from './SubstitutedMessage.svelte';
@@ -23,7 +23,11 @@
     {/if}
     <Answer {turn} column="original" answer={original} whenEmpty="No answer was recorded." />
     {#if original.error}<Note tone="danger" title="Recorded error">{original.error}</Note>{/if}
-    <ScoreList {scores} label="Scores of the recorded turn" />
+    {#if scores.length > 0}<OnDemand module={import('../../scores/ScoreList.svelte')}>
+        {#snippet children(ScoreList)}
+          <ScoreList {scores} label="Scores of the recorded turn" />
+        {/snippet}
+      </OnDemand>{/if}
   {:else}
     <p class="muted">Past the end of the recording.</p>
   {/if}

@@ -9,9 +9,9 @@
   import Button from '$lib/ui/Button.svelte';
   import ShowMore from '$lib/ui/ShowMore.svelte';
   import RecordedImage from '$lib/ui/RecordedImage.svelte';
+  import OnDemand from '$lib/ui/OnDemand.svelte';
   import { anchors } from '$lib/run/anchors.js';
   import { getOpenRun } from '$lib/run/open-run.svelte.js';
-  import DifferingVariants from './DifferingVariants.svelte';
   import TurnNumber from './TurnNumber.svelte';
 
   let { turn, isUpcoming }: { turn: number; isUpcoming: boolean } = $props();
@@ -49,7 +49,12 @@
         Different tools
       </Badge>
     {/if}
-    {#if openRun.hasSeveralVariants}<DifferingVariants {turn} />{/if}
+    {#if openRun.hasSeveralVariants}<OnDemand module={import('./DifferingVariants.svelte')}>
+        {#snippet children(DifferingVariants)}
+          <DifferingVariants {turn} />
+        {/snippet}
+      </OnDemand>
+    {/if}
     <TurnTally {turn} />
     <CommentButton {turn} />
     {#if isUpcoming}
