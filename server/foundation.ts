@@ -5,7 +5,7 @@ import { fromSettings, SettingsFile, type SettingsStore } from './settings/setti
 import type { DataFolder } from './store/data-folder.js';
 import { DiskReserve } from './store/disk-reserve.js';
 import { openStores, type Stores } from './store/open-stores.js';
-import { openTelemetryStore } from './store/sqlite/telemetry/index.js';
+import { openTelemetryStore } from './ingest/pipeline/open.js';
 import type { TelemetryStore } from './store/telemetry-store.js';
 import { Channel } from './util/channel.js';
 import type { ServiceUrls } from './util/service-url.js';
@@ -37,8 +37,7 @@ export async function openFoundation(options: FoundationOptions, owned: Owned): 
   const idSecret = folder.idSecret();
   const telemetry = owned(
     await openTelemetryStore({
-      path: folder.telemetryDb,
-      reviewPath: folder.reviewDb,
+      source: { path: folder.telemetryDb, reviewPath: folder.reviewDb },
       settings,
       idSecret,
       reserve,

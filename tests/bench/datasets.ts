@@ -2,7 +2,7 @@
 //   npm run bench -- datasets FOLDER [COPIES]
 import { rmSync } from 'node:fs';
 import { DataFolder } from '../../server/store/data-folder.js';
-import { openTelemetryStore } from '../../server/store/sqlite/telemetry/index.js';
+import { openTelemetryStore } from '../../server/ingest/pipeline/open.js';
 import { Channel } from '../../server/util/channel.js';
 import { BUILT, startProcess } from '../support/process.js';
 import { scratchFolder } from '../support/server.js';
@@ -13,7 +13,7 @@ const tau = new TauBench(folder);
 const dataDir = scratchFolder();
 
 const settings = { current: {}, changes: new Channel<object>() };
-const store = await openTelemetryStore({ path: DataFolder.at(dataDir).telemetryDb, settings });
+const store = await openTelemetryStore({ source: { path: DataFolder.at(dataDir).telemetryDb }, settings });
 for (let copy = 0; copy < Number(copies); copy++)
   for (const index of tau.runs.keys()) await store.write({ spans: tau.session(index, copy).spans, logs: [] });
 await store.close();

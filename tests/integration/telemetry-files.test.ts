@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeEach, expect, test } from 'vitest';
 import { Sqlite } from '../../server/store/sqlite/database.js';
-import { MAX_WAITING } from '../../server/store/sqlite/telemetry/index.js';
+import { MAX_WAITING } from '../../server/ingest/pipeline/open.js';
 import { batchOf, conversation, hexId, logOf, spanOf } from '../support/telemetry-records.js';
 import { ScratchStore } from '../support/telemetry-store.js';
 import { allRecords, list, listIds } from './store-contract/harness.js';

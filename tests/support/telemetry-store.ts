@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Channel } from '../../server/util/channel.js';
-import { openTelemetryStore } from '../../server/store/sqlite/telemetry/index.js';
+import { openTelemetryStore } from '../../server/ingest/pipeline/open.js';
 import type { TelemetryStore } from '../../server/store/telemetry-store.js';
 import type { Settings } from '../../src/lib/protocol/settings.js';
 
@@ -21,7 +21,7 @@ export class ScratchStore {
   async reopen(settings = this.#settings.current) {
     await this.store?.close();
     this.#settings.current = settings;
-    this.store = await openTelemetryStore({ path: this.path, settings: this.#settings });
+    this.store = await openTelemetryStore({ source: { path: this.path }, settings: this.#settings });
   }
 
   async dispose() {

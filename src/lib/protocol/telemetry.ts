@@ -210,7 +210,7 @@ export const telemetryStatus = z.object({
   logs: z.number(),
   bytes: z.number(),
   /** The progress of re-deriving sessions after an upgrade or a change of settings. Otherwise null. */
-  rederiving: z.object({ done: z.number(), total: z.number() }).nullable(),
+  rederiving: z.object({ done: z.number(), total: z.number(), upgrade: z.boolean().optional() }).nullable(),
   /** What could not be derived again, and keeps its earlier reading. `items` has the first 20. */
   setAside: z
     .object({

@@ -1,10 +1,10 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { Writer } from '../../../server/store/sqlite/telemetry/writer.js';
 import { startProcess } from '../../support/process.js';
 import { scratchFolder } from '../../support/server.js';
 import { batchOf, conversation, hexId, spanOf } from '../../support/telemetry-records.js';
+import { openWriter } from '../../support/telemetry-writer.js';
 import { startTownAgent } from '../../support/town-agent.js';
 
 const dataDir = scratchFolder();
@@ -21,15 +21,14 @@ const history = JSON.stringify([{ role: 'user', content: 'x'.repeat(1024 * 1024)
 
 /** Stores a trace for each name, of that many megabytes when read. Only `desk.ticket` names its session. */
 async function store(megabytes: Record<string, number>) {
-  const writer = new Writer(join(dataDir, 'telemetry.db'), () => {});
-  await writer.applySettings({});
+  const writer = await openWriter(join(dataDir, 'telemetry.db'));
   for (const [name, length] of Object.entries(megabytes)) {
     const bulk = Array.from({ length }, (_, n) =>
       spanOf(`${name}#0`, `step ${n}`, { attributes: { history } }),
     );
-    writer.addAll([batchOf(conversation(name, [name], { sessionKey: 'desk.ticket' }), bulk)]);
+    await writer.add(batchOf(conversation(name, [name], { sessionKey: 'desk.ticket' }), bulk));
   }
-  writer.sql.db.close();
+  await writer.close();
 }
 
 /** Starts with a new session key, and returns the status once everything is derived again. */

@@ -1,6 +1,8 @@
 import type { Pricer, ReadOptions } from '../../../telemetry/index.js';
 import type { TelemetryReads } from '../../telemetry-store.js';
 import type { Sql } from '../sql.js';
+import { listSets } from './session-sets.js';
+import { readStatus } from './status.js';
 
 /** Each read gets the snapshot that it runs in, and then its caller's arguments. */
 export type Reads = {
@@ -18,6 +20,8 @@ export interface ReadContext extends ReadOptions {
 
 export function createReads(context: ReadContext): Partial<Reads> {
   return {
+    status: readStatus,
+    sets: (sql, options) => listSets(sql, options?.withMissing),
     replaySessionIds: (sql) => sql.column('SELECT session_id FROM replay_sessions'),
     tracesOfSpans: (sql, spanIds) =>
       sql.all(

@@ -174,6 +174,19 @@ const SET_ASIDE = `
   CREATE TABLE set_aside (kind TEXT, id TEXT, heap_limit INTEGER NOT NULL, PRIMARY KEY (kind, id)) WITHOUT ROWID;
 `;
 
+/** The totals are the sums over all rows. counts.ts says why there are several. */
+const COUNTS = `
+  CREATE TABLE record_counts (
+    slot INTEGER PRIMARY KEY,
+    spans INTEGER NOT NULL,
+    logs INTEGER NOT NULL,
+    record_bytes INTEGER NOT NULL,
+    text_bytes INTEGER NOT NULL
+  );
+  INSERT INTO record_counts SELECT 0, value ->> 'spans', value ->> 'logs', 0, 0 FROM state WHERE name = 'counts';
+  DELETE FROM state WHERE name = 'counts';
+`;
+
 export const TELEMETRY_SCHEMA: Schema = {
-  telemetry: [RECORDS + DERIVED, REPLAY_TRACES, UNTIMED_SPANS, ARRIVALS, SET_ASIDE],
+  telemetry: [RECORDS + DERIVED, REPLAY_TRACES, UNTIMED_SPANS, ARRIVALS, SET_ASIDE, COUNTS],
 };

@@ -11,13 +11,10 @@ import { findImage, linkImages } from './images.js';
 import { Overviews } from './overview.js';
 import { listSessions } from './session-list.js';
 import { findSession, firstMessageOf } from './session-rows.js';
-import { listSets } from './session-sets.js';
-import { reportSetAside } from './set-aside.js';
 import { findSimilar } from './similar.js';
-import { readState } from './state.js';
 import { TextReader } from './shared-texts.js';
 import { listTraces, TraceView } from './trace-reads.js';
-import { countTrimmed, trimmedOf } from './trimmed-sessions.js';
+import { trimmedOf } from './trimmed-sessions.js';
 
 export type Reads = {
   [Name in keyof TelemetryReads]: (
@@ -29,7 +26,7 @@ export function createReads(
   sql: Connection,
   pricer: Pricer,
   options: ReadOptions = {},
-): Omit<Reads, 'replaySessionIds' | 'tracesOfSpans' | 'missing'> {
+): Omit<Reads, 'status' | 'sets' | 'replaySessionIds' | 'tracesOfSpans' | 'missing'> {
   const facets = new Facets(sql);
   const overviews = new Overviews(sql);
 
@@ -72,27 +69,11 @@ export function createReads(
     scoreNames: () => scoreNames(sql),
     scoreOverview: (filter) => scoreOverview(sql, filter),
     responseSpans: (responseIds) => responseSpans(sql, responseIds),
-    sets: (options) => listSets(sql, options?.withMissing),
     similar: (sessionId, query) => findSimilar(sql, sessionId, query),
 
     traces: (query, visible) => listTraces(sql, query, visible),
     trace: (traceId, visible) => TraceView.open(sql, traceId, visible)?.detail() ?? null,
     outline: (traceId, visible) => TraceView.open(sql, traceId, visible)?.outline() ?? null,
     span: (traceId, spanId, visible) => TraceView.open(sql, traceId, visible)?.span(spanId) ?? null,
-
-    status() {
-      const stages = readState(sql, 'rederivation')?.stages;
-      const setAside = reportSetAside(sql);
-      const removed = readState(sql, 'removed');
-      const sum = (field: 'after' | 'last') => stages?.reduce((total, stage) => total + stage[field], 0) ?? 0;
-      return {
-        sessions: sql.value<number>('SELECT count(*) FROM sessions') ?? 0,
-        ...(readState(sql, 'counts') ?? { spans: 0, logs: 0 }),
-        bytes: sql.usedBytes(),
-        rederiving: stages ? { done: sum('after'), total: sum('last') } : null,
-        ...(setAside && { setAside }),
-        ...(removed && { removed: { ...removed, trimmedSessions: countTrimmed(sql) } }),
-      };
-    },
   };
 }

@@ -7,6 +7,7 @@
 
   const status = new Resource((signal) => api.get('/api/telemetry-status', {}, signal));
   const progress = $derived(status.value?.rederiving);
+  const work = $derived(progress?.upgrade ? 'Upgrading stored telemetry' : 'Reading stored telemetry again');
   const setAside = $derived(status.value?.setAside);
   status.refreshOn('sessions', () => Boolean(progress ?? setAside));
 </script>
@@ -14,9 +15,9 @@
 {#if progress}
   <Note>
     <div class="stack">
-      Reading stored telemetry again: {formatCount(progress.done)} of {formatCount(progress.total)}. Figures
-      may change until it is done.
-      <Progress label="Reading stored telemetry again" value={progress.done} max={progress.total} />
+      {work}: {formatCount(progress.done)} of {formatCount(progress.total)}. Figures may change until it is
+      done.
+      <Progress label={work} value={progress.done} max={progress.total} />
     </div>
   </Note>
 {/if}

@@ -1,5 +1,5 @@
-import type { Attributes, Batch } from '../../../../src/lib/protocol/records.js';
-import type { Redactor } from '../../../redaction/redactor.js';
+import type { Attributes, Batch } from '../../../src/lib/protocol/records.js';
+import type { Redactor } from '../../redaction/redactor.js';
 
 /** Redacts every value and name that a sender chose. Ids and times stay. */
 export function redactBatch({ spans, logs }: Batch, redactor: Redactor): Batch {

@@ -1,16 +1,20 @@
-import type { LRUCache } from 'lru-cache';
-import type { Session } from '../../../../src/lib/protocol/conversation.js';
-import { indexablePassages, passagesOf } from '../../../../src/lib/domain/search-text.js';
-import { log } from '../../../util/log.js';
-import { assembleSession, type Fragment, type Pricer } from '../../../telemetry/index.js';
-import type { Connection } from './connection.js';
-import { encodeFragment, FragmentReader } from './fragment-rows.js';
-import { SimilarityWriter } from './similarity-rows.js';
-import { IndexWriter } from './search-index.js';
-import { deleteSessionRow, findSession, saveSessionRow } from './session-rows.js';
-import { transferMembership } from './session-sets.js';
-import type { TextWriter } from './shared-texts.js';
-import { transferTrimmed } from './trimmed-sessions.js';
+import { LRUCache } from 'lru-cache';
+import type { Session } from '../../../src/lib/protocol/conversation.js';
+import { indexablePassages, passagesOf } from '../../../src/lib/domain/search-text.js';
+import { log } from '../../util/log.js';
+import { assembleSession, type Fragment, type Pricer } from '../../telemetry/index.js';
+import type { Connection } from '../../store/sqlite/telemetry/connection.js';
+import { encodeFragment, FragmentReader } from '../../store/sqlite/telemetry/fragment-rows.js';
+import { SimilarityWriter } from '../../store/sqlite/telemetry/similarity-rows.js';
+import { IndexWriter } from '../../store/sqlite/telemetry/search-index.js';
+import { deleteSessionRow, findSession, saveSessionRow } from '../../store/sqlite/telemetry/session-rows.js';
+import { transferMembership, type SessionMove } from '../../store/sql/telemetry/session-sets.js';
+import { TextReader } from '../../store/sqlite/telemetry/shared-texts.js';
+import { transferTrimmed } from '../../store/sql/telemetry/trimmed-sessions.js';
+import type { IngestTransaction, SessionStage } from './stages.js';
+import type { TraceContribution } from './trace-stage.js';
+
+const CACHED_FRAGMENT_BYTES = 24 * 1024 * 1024;
 
 interface CachedFragment {
   fragment: Fragment;
@@ -20,14 +24,7 @@ interface CachedFragment {
 }
 
 /** The fragments of recently written sessions, by session and then trace. It saves reloading a growing session. */
-export type FragmentCache = LRUCache<number, Map<number, CachedFragment>>;
-
-/** What one trace contributes to one session. */
-export interface TraceContribution {
-  sessionId: string;
-  fragment: Fragment;
-  attributeWords: string;
-}
+type FragmentCache = LRUCache<number, Map<number, CachedFragment>>;
 
 interface OpenSession {
   id: number;
@@ -41,24 +38,23 @@ interface OpenSession {
 }
 
 /** Updates sessions from their fragments during one transaction. */
-export class SessionWriter {
+class SessionWriter {
   readonly #open = new Map<string, OpenSession>();
   readonly #fragments: FragmentReader;
   readonly #textIndex: IndexWriter;
   readonly #attributeIndex: IndexWriter;
   readonly #similarity: SimilarityWriter;
-  /** The size of the fragments that the open sessions had. */
-  loadedBytes = 0;
   #lastId: number | undefined;
   readonly #sql: Connection;
-  readonly #texts: TextWriter;
+  readonly #tx: IngestTransaction;
   readonly #cache: FragmentCache;
 
-  constructor(sql: Connection, texts: TextWriter, cache: FragmentCache) {
+  constructor(tx: IngestTransaction, cache: FragmentCache) {
+    const sql = tx.legacy;
     this.#sql = sql;
-    this.#texts = texts;
+    this.#tx = tx;
     this.#cache = cache;
-    this.#fragments = new FragmentReader(sql, texts);
+    this.#fragments = new FragmentReader(sql, new TextReader(sql));
     this.#textIndex = new IndexWriter(sql, 'text_index');
     this.#attributeIndex = new IndexWriter(sql, 'attribute_index');
     this.#similarity = new SimilarityWriter(sql);
@@ -73,41 +69,44 @@ export class SessionWriter {
         id === undefined ? new Map<number, CachedFragment>() : (this.#cache.get(id) ?? this.#load(id));
       session = { id: id ?? this.#newId(), sessionId, fragments, changed: new Set(), lostFragment: false };
       this.#open.set(sessionId, session);
-      for (const { size } of fragments.values()) this.loadedBytes += size;
     }
     return session;
   }
 
   /** Replaces a trace's contributions to sessions. Call it at most once per trace. */
-  replaceContributions(trace: number, contributions: TraceContribution[], isNewTrace: boolean): void {
+  async replaceContributions(
+    trace: number,
+    contributions: TraceContribution[],
+    isNewTrace: boolean,
+  ): Promise<void> {
     if (!isNewTrace) this.#removeContributions(trace, contributions);
     for (const { sessionId, fragment, attributeWords } of contributions) {
       const session = this.open(sessionId);
       const { setups, body, size } = encodeFragment(fragment);
       const insert = 'INSERT INTO fragments (session, trace, setups, body) VALUES (?, ?, ?, ?)';
-      this.#sql.run(insert, session.id, trace, this.#texts.use(setups), body);
+      this.#sql.run(insert, session.id, trace, (await this.#tx.texts.use([setups]))[0], body);
       session.fragments.set(trace, { fragment, size: size + setups.length, indexed: false });
       session.changed.add(fragment.traceId);
       this.#attributeIndex.put(session.id, trace, attributeWords, false);
     }
   }
 
-  finish(pricer: Pricer): { sessionIds: string[]; deleted: string[] } {
-    const deleted: string[] = [];
+  async finish(pricer: Pricer): Promise<{ sessionIds: string[]; deleted: string[] }> {
+    const deleted: SessionMove[] = [];
     for (const open of this.#open.values()) {
       if (open.fragments.size > 0) this.#save(open, pricer);
       else {
         deleteSessionRow(this.#sql, open.id);
-        transferMembership(this.#sql, open.sessionId, open.successor);
-        transferTrimmed(this.#sql, open.sessionId, open.successor);
         this.#cache.delete(open.id);
-        deleted.push(open.sessionId);
+        deleted.push(open);
       }
     }
     this.#textIndex.flush();
     this.#attributeIndex.flush();
     this.#similarity.flush();
-    return { sessionIds: [...this.#open.keys()], deleted };
+    await transferMembership(this.#tx.sql, deleted);
+    await transferTrimmed(this.#tx.sql, deleted);
+    return { sessionIds: [...this.#open.keys()], deleted: deleted.map(({ sessionId }) => sessionId) };
   }
 
   #newId(): number {
@@ -138,7 +137,7 @@ export class SessionWriter {
           (contribution) => !owners.some((old) => old.session_id === contribution.sessionId),
         )?.sessionId;
       }
-      this.#texts.release(setups);
+      this.#tx.texts.release([setups]);
       this.#textIndex.put(session.id, trace, '', true);
       this.#attributeIndex.put(session.id, trace, '', true);
     }
@@ -185,4 +184,18 @@ export class SessionWriter {
       cached.indexed = true;
     }
   }
+}
+
+export function createSessionStage(): SessionStage {
+  const cache: FragmentCache = new LRUCache({ maxSize: CACHED_FRAGMENT_BYTES });
+  return {
+    async run(tx, contributions, reassemble) {
+      const writer = new SessionWriter(tx, cache);
+      for (const sessionId of reassemble) writer.open(sessionId);
+      for (const { trace, sessions, isNew } of contributions)
+        await writer.replaceContributions(trace, sessions, isNew);
+      return writer.finish(tx.pricer);
+    },
+    forget: () => cache.clear(),
+  };
 }

@@ -1,0 +1,96 @@
+import type { PostgresSchema } from '../migrate.js';
+
+/** The same tables as in SQLite, whose migrations explain them. */
+const RECORDS = `
+  -- Two nodes may store one text at the same moment. Each keeps its own copy, so that neither waits.
+  CREATE TABLE texts (id BIGSERIAL PRIMARY KEY, hash TEXT COLLATE "C" NOT NULL, uses BIGINT NOT NULL, body TEXT NOT NULL);
+  CREATE INDEX texts_by_hash ON texts (hash);
+
+  CREATE TABLE traces (
+    id BIGSERIAL PRIMARY KEY,
+    trace_id TEXT COLLATE "C" NOT NULL UNIQUE,
+    name TEXT NOT NULL DEFAULT '',
+    service_name TEXT,
+    start_time_unix_nano TEXT NOT NULL DEFAULT '0',
+    end_time_unix_nano TEXT NOT NULL DEFAULT '0',
+    start_ms DOUBLE PRECISION NOT NULL DEFAULT 0,
+    span_count BIGINT NOT NULL DEFAULT 0,
+    error_count BIGINT NOT NULL DEFAULT 0,
+    thread TEXT COLLATE "C",
+    link TEXT,
+    inferred_session_id TEXT COLLATE "C",
+    untimed_spans BIGINT NOT NULL DEFAULT 0,
+    first_arrival BIGINT NOT NULL DEFAULT 0,
+    last_arrival BIGINT NOT NULL DEFAULT 0
+  );
+  CREATE INDEX traces_by_start ON traces (start_ms, id);
+  CREATE INDEX traces_by_thread ON traces (thread) WHERE thread IS NOT NULL;
+  CREATE INDEX traces_by_arrival ON traces (first_arrival);
+
+  CREATE TABLE spans (
+    trace BIGINT NOT NULL,
+    span_id TEXT COLLATE "C" NOT NULL,
+    parent_span_id TEXT COLLATE "C",
+    name TEXT NOT NULL,
+    start_time_unix_nano TEXT NOT NULL,
+    end_time_unix_nano TEXT NOT NULL,
+    status_code BIGINT NOT NULL,
+    role TEXT NOT NULL,
+    session_id TEXT COLLATE "C",
+    origin BIGINT NOT NULL,
+    packed TEXT NOT NULL,
+    arrival BIGINT,
+    PRIMARY KEY (trace, span_id)
+  );
+
+  CREATE TABLE logs (
+    id BIGSERIAL PRIMARY KEY,
+    trace BIGINT,
+    session_id TEXT COLLATE "C",
+    time_ms DOUBLE PRECISION NOT NULL,
+    fingerprint TEXT COLLATE "C" NOT NULL,
+    origin BIGINT NOT NULL,
+    packed TEXT NOT NULL,
+    arrival BIGINT,
+    UNIQUE (time_ms, fingerprint)
+  );
+  CREATE INDEX logs_by_trace ON logs (trace);
+  CREATE INDEX loose_logs_by_arrival ON logs (arrival) WHERE trace IS NULL;
+  CREATE SEQUENCE arrivals_id_seq;
+
+  CREATE TABLE replay_sessions (session_id TEXT COLLATE "C" PRIMARY KEY);
+  CREATE TABLE replay_traces (trace_id TEXT COLLATE "C" PRIMARY KEY, session_id TEXT COLLATE "C" NOT NULL);
+
+  CREATE TABLE session_sets (id TEXT COLLATE "C" PRIMARY KEY, name TEXT COLLATE "C" NOT NULL UNIQUE);
+  CREATE TABLE set_members (
+    set_id TEXT COLLATE "C" NOT NULL REFERENCES session_sets ON DELETE CASCADE,
+    session_id TEXT COLLATE "C" NOT NULL,
+    position BIGINT NOT NULL,
+    PRIMARY KEY (set_id, session_id)
+  );
+  CREATE INDEX set_members_by_session ON set_members (session_id);
+
+  CREATE TABLE trimmed_sessions (session_id TEXT COLLATE "C" PRIMARY KEY, records BIGINT NOT NULL, at TEXT NOT NULL);
+  CREATE TABLE set_aside (
+    kind TEXT COLLATE "C",
+    id TEXT COLLATE "C",
+    heap_limit BIGINT NOT NULL,
+    PRIMARY KEY (kind, id)
+  );
+  CREATE TABLE state (name TEXT COLLATE "C" PRIMARY KEY, value TEXT NOT NULL);
+  CREATE TABLE record_counts (
+    slot BIGINT PRIMARY KEY,
+    spans BIGINT NOT NULL,
+    logs BIGINT NOT NULL,
+    record_bytes BIGINT NOT NULL,
+    text_bytes BIGINT NOT NULL
+  );
+
+  -- Its one row names the node that does the background work.
+  CREATE TABLE maintenance_lease (id BIGINT PRIMARY KEY, node TEXT NOT NULL, expires TIMESTAMPTZ NOT NULL);
+  INSERT INTO maintenance_lease VALUES (1, '', '-infinity');
+`;
+
+export const POSTGRES_TELEMETRY_SCHEMA: PostgresSchema = {
+  telemetry: [RECORDS],
+};

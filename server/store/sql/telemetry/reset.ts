@@ -1,0 +1,15 @@
+import type { Sql } from '../sql.js';
+import { writeState } from './state.js';
+
+const RECORD_TABLES = ['texts', 'traces', 'spans', 'logs', 'record_counts', 'trimmed_sessions', 'set_aside'];
+
+const DERIVED_TABLES = ['sessions', 'session_labels', 'fragments', 'session_terms', 'session_vectors'];
+
+/** The tables of both databases that a reset empties. Sets and replay marks stay. */
+export const RESET_TABLES = [...RECORD_TABLES, ...DERIVED_TABLES];
+
+/** Call in the transaction that empties the tables. */
+export async function resetState(tx: Sql): Promise<void> {
+  await tx.run('UPDATE hours SET version = version + 1');
+  for (const name of ['rederivation', 'removed'] as const) await writeState(tx, name, null);
+}

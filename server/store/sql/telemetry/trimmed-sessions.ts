@@ -1,0 +1,36 @@
+import type { Session } from '../../../../src/lib/protocol/conversation.js';
+import type { Sql } from '../sql.js';
+import type { SessionMove } from './session-sets.js';
+
+/** Notes how many records retention removed from each session. */
+export async function markAsTrimmed(sql: Sql, records: Map<string, number>): Promise<void> {
+  const at = new Date().toISOString();
+  const query = 'SELECT session_id FROM sessions WHERE session_id IN ?';
+  const sessionIds = await sql.column<string>(query, [...records.keys()]);
+  await sql.insert(
+    'trimmed_sessions',
+    sessionIds.map((sessionId) => [sessionId, records.get(sessionId)!, at]),
+    '(session_id) DO UPDATE SET records = trimmed_sessions.records + excluded.records, at = excluded.at',
+  );
+}
+
+/** For sessions that are gone. An inferred one is named after its first trace, so trimming gives it a successor. */
+export async function transferTrimmed(sql: Sql, moves: SessionMove[]): Promise<void> {
+  if (moves.length === 0) return;
+  const successors = new Map(moves.map(({ sessionId, successor }) => [sessionId, successor]));
+  const marks = await sql.all<{ session_id: string; records: number; at: string }>(
+    'DELETE FROM trimmed_sessions WHERE session_id IN ? RETURNING session_id, records, at',
+    [...successors.keys()],
+  );
+  const moved = marks.flatMap(({ session_id, records, at }) => {
+    const successor = successors.get(session_id);
+    return successor === undefined ? [] : [[successor, records, at]];
+  });
+  await sql.insert('trimmed_sessions', moved, 'DO NOTHING');
+}
+
+export const trimmedOf = (sql: Sql, sessionId: string): Promise<Session['trimmed']> =>
+  sql.get('SELECT records, at FROM trimmed_sessions WHERE session_id = ?', sessionId);
+
+export const countTrimmed = async (sql: Sql): Promise<number> =>
+  (await sql.value<number>('SELECT count(*) FROM trimmed_sessions')) ?? 0;
