@@ -33,12 +33,11 @@ export class Keys {
         `A key never does more than its maker may, and your role cannot ${scope}.`,
       );
     }
-    if ((await store.keys(maker.id)).length >= MAX_KEYS_PER_PERSON) {
+    const [id, token] = [randomUUID(), PREFIX + newToken()];
+    const key = { id, personId: maker.id, name, scope, createdAt: new Date().toISOString(), expiresAt: null };
+    if (!(await store.addKey(key, hashToken(token), MAX_KEYS_PER_PERSON))) {
       throw new AppError('conflict', `You already have ${MAX_KEYS_PER_PERSON} keys. Revoke one first.`);
     }
-    const [id, token] = [randomUUID(), PREFIX + newToken()];
-    const createdAt = new Date().toISOString();
-    await store.add({ id, personId: maker.id, name, scope, createdAt, expiresAt: null }, hashToken(token));
     return { id, token };
   }
 

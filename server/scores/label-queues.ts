@@ -76,7 +76,8 @@ export class LabelQueues {
   }
 
   async edit(id: string, changes: Partial<LabelQueueSettings>): Promise<LabelQueue> {
-    await this.#deps.store.edit(id, { ...(await this.#row(id)), ...changes });
+    await this.#row(id);
+    await this.#deps.store.edit(id, changes);
     this.#announce(id);
     return this.get(id);
   }

@@ -48,6 +48,8 @@ export interface StoredCredential {
 export interface CredentialStore {
   /** `ownerTokenHash` is that of the owner's token, if the login was traded for it. */
   add(credential: StoredCredential, tokenHash: string, ownerTokenHash?: string): Promise<void>;
+  /** Returns false, and adds nothing, if the person already has `limit` keys. */
+  addKey(key: StoredCredential, tokenHash: string, limit: number): Promise<boolean>;
   get(id: string): Promise<StoredCredential | null>;
   byToken(tokenHash: string): Promise<StoredCredential | null>;
   /** Newest first: one person's, or everyone's. */

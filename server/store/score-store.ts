@@ -81,7 +81,7 @@ export interface QueueEntry {
 
 export interface LabelQueueStore {
   add(id: string, queue: LabelQueueInput, by: Actor, at: string): Promise<void>;
-  edit(id: string, settings: LabelQueueSettings): Promise<void>;
+  edit(id: string, changes: Partial<LabelQueueSettings>): Promise<void>;
   remove(id: string): Promise<void>;
   /** Newest first. */
   list(): Promise<LabelQueueRow[]>;

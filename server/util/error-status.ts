@@ -18,6 +18,9 @@ export function describeError(error: unknown): { status: number; message: string
   if (/^(SQLITE_(FULL|BUSY|IOERR)|ENOSPC)/.test(codeOf(error) ?? '')) {
     return { status: 503, message: `Nothing was saved (${messageOf(error)}). Check the disk, then retry.` };
   }
+  if (/^(SQLITE_CONSTRAINT_FOREIGNKEY|23503)$/.test(codeOf(error) ?? '')) {
+    return { status: 409, message: 'Nothing was saved, because what it belongs to has just been deleted.' };
+  }
   // Express and its body parser mark the client's mistakes with a status.
   const status = error instanceof Error && 'status' in error ? Number(error.status) : 500;
   if (status >= 400 && status < 500) return { status, message: messageOf(error) };

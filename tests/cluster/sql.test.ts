@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { afterAll, describe, expect, test } from 'vitest';
 import { postgresConnection } from '../../server/store/postgres/driver.js';
 import { migratePostgres } from '../../server/store/postgres/migrate.js';
@@ -54,4 +56,38 @@ test('while PostgreSQL is away calls fail as unavailable, and then they work aga
   });
   await server.start();
   expect(await postgres.value('SELECT 1')).toBe(1);
+});
+
+test('a statement fails as unavailable when PostgreSQL goes silent, and a slow one does not', async () => {
+  const slow = postgresConnection(server.url);
+  let isSilent = false;
+  const sockets: Socket[] = [];
+  // Like a network that drops everything, it closes no connection.
+  const network = createServer((near) => {
+    const far = connect(server.port, '127.0.0.1');
+    for (const [from, to] of [
+      [near, far],
+      [far, near],
+    ]) {
+      sockets.push(from.on('data', (bytes) => isSilent || to.write(bytes)).on('error', () => {}));
+    }
+  }).listen(0, '127.0.0.1');
+  await once(network, 'listening');
+  const cutOff = postgresConnection(
+    server.url.replace(`:${server.port}`, `:${(network.address() as AddressInfo).port}`),
+  );
+  await cutOff.value('SELECT 1');
+
+  isSilent = true;
+  const sleeping = slow.value('SELECT 1 FROM pg_sleep(6)');
+  await expect(cutOff.transaction((tx) => tx.value('SELECT 1'))).rejects.toMatchObject({
+    kind: 'unavailable',
+    message: expect.stringContaining('it does not answer'),
+  });
+  expect(await sleeping).toBe(1);
+  isSilent = false;
+  expect(await cutOff.value('SELECT 1')).toBe(1);
+  await Promise.all([slow.close(), cutOff.close()]);
+  for (const socket of sockets) socket.destroy();
+  network.close();
 });

@@ -25,6 +25,15 @@ function launch(entry: string[], args: string[], env = {}, through: string[] = [
   return { child, output, exited: once(child, 'close').then(([code]) => code as number | null) };
 }
 
+/** Runs a `lockstep` command, and kills it as soon as its standard error matches. */
+export async function killCliAt(progress: RegExp, args: string[], env = {}) {
+  const { child, output, exited } = launch(CLI, args, env);
+  child.stderr.on('data', () => progress.test(output.stderr) && child.kill('SIGKILL'));
+  await exited;
+  if (child.signalCode !== 'SIGKILL') throw new Error(`lockstep ended by itself: ${output.stderr}`);
+  return output;
+}
+
 /** Runs a `lockstep` command to its end. */
 export async function runCli(args: string[], env = {}) {
   const { output, exited } = launch(CLI, args, env);

@@ -3,11 +3,13 @@ import { AppError, codeOf, messageOf } from '../../util/errors.js';
 import { log } from '../../util/log.js';
 import type { Sql, SqlConnection, SqlValue } from '../sql/sql.js';
 import { escapeText, unescapeText } from './text.js';
+import { watchForSilence } from './watchdog.js';
 
 /** The protocol counts a statement's values in 16 bits. */
 const MAX_VALUES = 65_535;
 const MAX_TRIES = 8;
 const CONNECT_TIMEOUT_MS = 5000;
+const KEEP_ALIVE_MS = 10_000;
 const DEADLOCK_CODES = ['40001', '40P01'];
 /** Connection faults, lack of resources, shutdowns, a standby that cannot write, and an idle transaction that was ended. */
 const OUTAGE_CODES = /^(08|53|57P|25006|25P03)/;
@@ -32,6 +34,8 @@ function numberValues(query: string): string {
   );
 }
 
+const isDeadlock = (error: unknown) => DEADLOCK_CODES.includes(codeOf(error) ?? '');
+
 /** An error that did not come from the server is a broken connection. */
 function explainOutage(cause: unknown): never {
   if (cause instanceof pg.DatabaseError && !OUTAGE_CODES.test(cause.code ?? '')) throw cause;
@@ -40,8 +44,15 @@ function explainOutage(cause: unknown): never {
 }
 
 function queries(client: pg.Pool | pg.PoolClient): Omit<Sql, 'transaction' | 'snapshot' | 'insert'> {
-  const send = (query: string, values: SqlValue[]) =>
-    client.query(numberValues(query), values.map(bind)).catch(explainOutage);
+  async function send(query: string, values: SqlValue[], tries = 1): Promise<pg.QueryResult> {
+    try {
+      return await client.query(numberValues(query), values.map(bind));
+    } catch (error) {
+      // Outside a transaction, a statement that lost a deadlock has changed nothing.
+      const mayRetry = client instanceof pg.Pool && tries < MAX_TRIES && isDeadlock(error);
+      return mayRetry ? send(query, values, tries + 1) : explainOutage(error);
+    }
+  }
   const column = async <Value>(query: string, ...values: SqlValue[]) => {
     const { rows, fields } = await send(query, values);
     return rows.map((row) => row[fields[0]!.name] as Value);
@@ -97,13 +108,14 @@ export function postgresConnection(
   url: string,
   { maxConnections = 10, idleTransactionMs = 5000 }: PostgresOptions = {},
 ): SqlConnection {
+  const server = { connectionString: url, connectionTimeoutMillis: CONNECT_TIMEOUT_MS };
   const pool = new pg.Pool({
-    connectionString: url,
+    ...server,
     types,
     max: maxConnections,
-    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     idle_in_transaction_session_timeout: idleTransactionMs,
     keepAlive: true,
+    keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
     application_name: 'lockstep',
     // Compiling a query takes longer than any of Lockstep's queries would save.
     options: '-c jit=off',
@@ -111,6 +123,7 @@ export function postgresConnection(
   pool.on('error', (err) => log.debug({ reason: err.message }, 'an idle connection to PostgreSQL ended'));
   // A connection that breaks between two statements emits an error. Its next statement reports it.
   pool.on('connect', (client) => client.on('error', () => {}));
+  const stopWatching = watchForSilence(pool, server);
 
   async function between<Result>(begin: string, work: (tx: Sql) => Promise<Result>): Promise<Result> {
     for (let tries = 1; ; tries++) {
@@ -126,7 +139,7 @@ export function postgresConnection(
         return result;
       } catch (error) {
         await client.query('ROLLBACK').catch(() => (isBroken = true));
-        if (!DEADLOCK_CODES.includes(codeOf(error) ?? '')) throw error;
+        if (!isDeadlock(error)) throw error;
         if (tries === MAX_TRIES) {
           throw new AppError('unavailable', 'The database is busy. Retry shortly.', { cause: error });
         }
@@ -143,6 +156,6 @@ export function postgresConnection(
     },
     transaction: (work) => between('BEGIN', work),
     snapshot: (work) => between('BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY', work),
-    close: () => pool.end(),
+    close: () => pool.end().finally(stopWatching),
   };
 }

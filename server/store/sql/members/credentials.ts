@@ -7,13 +7,25 @@ const SELECT = `SELECT id, person_id AS "personId", name, scope, created_at AS "
   FROM credentials`;
 const LOGINS = 'FROM credentials WHERE person_id = ? AND scope IS NULL';
 
+function add(sql: Sql, ...[credential, tokenHash, ownerTokenHash]: Parameters<CredentialStore['add']>) {
+  const { id, personId, name, scope, createdAt, expiresAt } = credential;
+  return sql.insert(
+    'credentials (id, person_id, token_hash, owner_token_hash, name, scope, created_at, expires_at)',
+    [[id, personId, tokenHash, ownerTokenHash ?? null, name, scope, createdAt, expiresAt]],
+  );
+}
+
 export function credentialStore(sql: Sql): CredentialStore {
   return {
-    add: ({ id, personId, name, scope, createdAt, expiresAt }, tokenHash, ownerTokenHash) =>
-      sql.insert(
-        'credentials (id, person_id, token_hash, owner_token_hash, name, scope, created_at, expires_at)',
-        [[id, personId, tokenHash, ownerTokenHash ?? null, name, scope, createdAt, expiresAt]],
-      ),
+    add: (...args) => add(sql, ...args),
+    addKey: (key, tokenHash, limit) =>
+      sql.transaction(async (tx) => {
+        await tx.lock([`keys:${key.personId}`]);
+        const query = 'SELECT count(*) FROM credentials WHERE person_id = ? AND scope IS NOT NULL';
+        if ((await tx.value<number>(query, key.personId))! >= limit) return false;
+        await add(tx, key, tokenHash);
+        return true;
+      }),
     get: async (id) => (await sql.get<StoredCredential>(`${SELECT} WHERE id = ?`, id)) ?? null,
     byToken: async (tokenHash) =>
       (await sql.get<StoredCredential>(`${SELECT} WHERE token_hash = ?`, tokenHash)) ?? null,

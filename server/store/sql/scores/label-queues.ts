@@ -46,8 +46,11 @@ export function labelQueueStore(sql: Sql): LabelQueueStore {
         );
       }),
     async edit(id, { name, rubric, reviewsPerSession }) {
-      const query = 'UPDATE label_queues SET name = ?, rubric = ?, reviews_per_session = ? WHERE id = ?';
-      await sql.run(query, name, JSON.stringify(rubric), reviewsPerSession, id);
+      await sql.run(
+        `UPDATE label_queues SET name = coalesce(?, name), rubric = coalesce(?, rubric),
+           reviews_per_session = coalesce(?, reviews_per_session) WHERE id = ?`,
+        ...[name ?? null, rubric ? JSON.stringify(rubric) : null, reviewsPerSession ?? null, id],
+      );
     },
     remove: async (id) => void (await sql.run('DELETE FROM label_queues WHERE id = ?', id)),
     list: () => queues('ORDER BY position DESC'),
