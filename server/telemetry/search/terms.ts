@@ -70,11 +70,34 @@ type Call = Pick<ToolCall, 'name' | 'input' | 'error'>;
 /** What the terms are made from. */
 export type TermSource = Pick<Turn, 'userInput' | 'llmOutput'> & { toolCalls: Call[] };
 
-function argumentsOf({ name, input }: Call): string[] {
+function valuesOf({ input }: Call): string[] {
   return (isJsonObject(input) ? Object.values(input) : [input])
     .slice(0, MAX_ARGUMENTS)
     .filter((value) => typeof value !== 'object')
-    .map((value) => `${name}=${String(value).slice(0, MAX_ARGUMENT_LENGTH)}`);
+    .map((value) => String(value).slice(0, MAX_ARGUMENT_LENGTH));
+}
+
+/** A short list that gives the same terms as `turns`, whatever turns follow. */
+export function excerptOf(turns: TermSource[]): TermSource[] {
+  const questions = leadingTexts(
+    turns.map((turn) => turn.userInput),
+    USER_CHARS,
+  );
+  const answers = leadingTexts(
+    turns.map((turn) => turn.llmOutput),
+    ANSWER_CHARS,
+  );
+  const toolCalls = turns.flatMap((turn) => turn.toolCalls).slice(0, MAX_TOOL_CALLS);
+  const shorten = (call: Call): Call => ({
+    name: call.name,
+    input: Object.fromEntries(valuesOf(call).entries()),
+    error: call.error === null ? null : '',
+  });
+  return turns.map((_, at) => ({
+    userInput: questions[at] ?? null,
+    llmOutput: answers[at] ?? null,
+    toolCalls: at === 0 ? toolCalls.map(shorten) : [],
+  }));
 }
 
 export function termsOfSession(session: { turns: TermSource[] }): Terms {
@@ -102,7 +125,7 @@ export function termsOfSession(session: { turns: TermSource[] }): Terms {
   for (const call of turns.flatMap((turn) => turn.toolCalls).slice(0, MAX_TOOL_CALLS)) {
     add(KINDS.tool, hashText(call.name));
     if (call.error !== null) add(KINDS.tool, hashText(`${call.name} failed`));
-    for (const argument of argumentsOf(call)) add(KINDS.argument, hashText(argument));
+    for (const value of valuesOf(call)) add(KINDS.argument, hashText(`${call.name}=${value}`));
   }
   return Uint32Array.from(terms.values()).sort();
 }

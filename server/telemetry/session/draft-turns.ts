@@ -4,7 +4,7 @@ import { withoutWhitespace } from '../fingerprint.js';
 import type { Step } from '../fragment.js';
 import { compareTimes, earliest } from '../time.js';
 import { hasQuestion, lastAnswer, partsFrom, questionIn } from '../trace/history.js';
-import { asksForTool, conversationCalls } from './side-calls.js';
+import { asksForTool, findSideCalls, isMainAgents } from './side-calls.js';
 import {
   byTime,
   modelOf,
@@ -13,6 +13,7 @@ import {
   type Call,
   type InTrace,
   type Opening,
+  type StepRef,
   type Steps,
   type Tool,
 } from './steps.js';
@@ -20,7 +21,11 @@ import {
 /** The steps of one turn. */
 export interface TurnDraft {
   start: string;
+  /** The main agent's calls, and the openings that have none, in the order in which they joined the turn. */
+  steps: (Call | Opening)[];
   question?: Part[];
+  /** How many of the user's messages in the first call's history belong to the turn before. */
+  repeated?: number;
   /** The log of what the user typed. */
   prompt?: Opening;
   invocations: Opening[];
@@ -34,8 +39,11 @@ export interface TurnDraft {
   retrievals: Steps['retrievals'];
 }
 
+export const isCall = (step: Call | Opening): step is Call => 'output' in step;
+
 const emptyTurn = (start: string): TurnDraft => ({
   start,
+  steps: [],
   invocations: [],
   calls: [],
   otherCalls: [],
@@ -89,13 +97,17 @@ function startsTurn(call: Call, turn: TurnDraft): boolean {
 const isQuestionOfTurn = (question: Part[], turn: TurnDraft) =>
   turn.question === undefined || keyOf(question).includes(keyOf(turn.question));
 
-/** The user's new message. An earlier message that got no answer is still in the history, and is left out. */
-function newQuestion({ history }: Call, before: TurnDraft | undefined): Part[] | undefined {
-  const asked = history?.tail.filter((message) => message.role === 'user') ?? [];
-  if (asked.length < 2 || !before?.question) return questionIn(history);
-  const repeated = asked.slice(0, -1).findLastIndex(({ parts }) => keyOf(parts) === keyOf(before.question));
-  return partsFrom(asked.slice(repeated + 1), 'user');
+const userMessagesOf = ({ history }: Call) => history?.tail.filter(({ role }) => role === 'user') ?? [];
+
+/** An earlier message that got no answer is still in the history, ahead of the user's new one. */
+function countRepeated(call: Call, before: TurnDraft | undefined): number {
+  const asked = userMessagesOf(call);
+  if (asked.length < 2 || !before?.question) return 0;
+  return asked.slice(0, -1).findLastIndex(({ parts }) => keyOf(parts) === keyOf(before.question)) + 1;
 }
+
+const newQuestion = (call: Call, repeated = 0): Part[] | undefined =>
+  repeated === 0 ? questionIn(call.history) : partsFrom(userMessagesOf(call).slice(repeated), 'user');
 
 /** Whether an opening is one more record of `turn`, rather than the start of the next. */
 function belongsToTurn(opening: Opening, turn: TurnDraft): boolean {
@@ -110,28 +122,18 @@ function belongsToTurn(opening: Opening, turn: TurnDraft): boolean {
   return isDuring && agrees;
 }
 
-function addOpening(turns: TurnDraft[], opening: Opening) {
-  let turn = turns.at(-1);
-  if (!turn || !belongsToTurn(opening, turn)) {
-    turn = emptyTurn(opening.start);
-    turns.push(turn);
-  }
+function addOpening(turn: TurnDraft, opening: Opening) {
+  turn.steps.push(opening);
   if (opening.spanId !== null) turn.invocations.push(opening);
   else if (!turn.prompt) turn.prompt = opening;
   else turn.prompt = { ...turn.prompt, end: opening.end, answer: opening.answer };
   turn.question = turn.prompt?.question ?? turn.question ?? opening.question;
 }
 
-function addCall(turns: TurnDraft[], call: Call, invocation: Opening | undefined) {
-  let turn = turns.at(-1);
-  if (!turn || startsTurn(call, turn)) {
-    turn = emptyTurn(earliest([call.start, invocation?.start ?? call.start]));
-    turns.push(turn);
-  }
+function addCall(turn: TurnDraft, call: Call, invocation: Opening | undefined) {
+  turn.steps.push(call);
   if (turn.calls.length === 0) {
-    const before = turns.at(-2);
-    if (before) before.nextCall = call;
-    const sent = newQuestion(call, before);
+    const sent = newQuestion(call, turn.repeated);
     const attachments = sent?.filter(isAttachment) ?? [];
     const typed = turn.question?.filter((part) => !isAttachment(part) || attachments.length === 0);
     turn.question = typed ? [...typed, ...attachments] : (sent ?? invocation?.question);
@@ -140,6 +142,37 @@ function addCall(turns: TurnDraft[], call: Call, invocation: Opening | undefined
   turn.calls.push(call);
   if (invocation) turn.invocations.push(invocation);
 }
+
+/** Returns a function that gives each invocation to the first of its calls to ask for it. */
+function invocationClaims(openings: Opening[]): (call: Call) => Opening | undefined {
+  const unclaimed = new Map<string | undefined, Opening>(openings.map((it) => [openingKey(it), it]));
+  return (call) => {
+    const key = invocationKeyOf(call);
+    const invocation = unclaimed.get(key);
+    unclaimed.delete(key);
+    return invocation;
+  };
+}
+
+/** Drafts one turn again from its `steps` and `invocations`. The caller adds the steps that are placed in it. */
+export function redraftTurn(steps: TurnDraft['steps'], invocations: Opening[], repeated: number): TurnDraft {
+  const turn = { ...emptyTurn(steps[0]?.start ?? '0'), repeated };
+  const claim = invocationClaims(invocations);
+  for (const step of steps) {
+    if (isCall(step)) addCall(turn, step, claim(step));
+    else addOpening(turn, step);
+  }
+  return turn;
+}
+
+/** A turn that is known to begin at a step, so that drafting can go on from there without the turns before. */
+export interface KnownTurn extends StepRef {
+  isCall: boolean;
+  repeated: number;
+}
+
+const begins = (step: Call | Opening, { traceId, index, isCall: withCall }: KnownTurn) =>
+  step.index === index && step.traceId === traceId && isCall(step) === withCall;
 
 /**
  * Finds the turn in which a step took place: by its invocation, else by its trace, else by its time alone.
@@ -191,26 +224,46 @@ function placePlayedCalls(turns: TurnDraft[], sideCalls: Call[]): Call[] {
   return sideCalls.filter(({ playedIn }) => !playedIn);
 }
 
-/** Groups the steps of a session into turns. */
-export function draftTurns({ calls, tools, openings, retrievals }: Steps): TurnDraft[] {
-  const conversation = new Set(conversationCalls(calls));
+/**
+ * Groups the steps of a session into turns. With `known`, `steps` need only hold the traces that reach that turn or a
+ * later one, and the later turns are returned.
+ */
+export function draftTurns(steps: Steps, sideCalls = findSideCalls(steps), known?: KnownTurn): TurnDraft[] {
+  const { calls, tools, openings, retrievals } = steps;
+  const isInConversation = (call: Call) => isMainAgents(call) && !sideCalls.has(call);
   const invocationsWithCalls = new Set(calls.map(invocationKeyOf));
-  const unclaimedInvocations = new Map<string | undefined, Opening>(
-    openings.map((invocation) => [openingKey(invocation), invocation]),
-  );
   const standalone = openings.filter((opening) => !invocationsWithCalls.has(openingKey(opening)));
+  const claim = invocationClaims(openings);
 
-  const turns: TurnDraft[] = [];
-  for (const step of [...standalone, ...conversation].sort(byTime)) {
-    if ('output' in step) {
-      addCall(turns, step, unclaimedInvocations.get(invocationKeyOf(step)));
-      unclaimedInvocations.delete(invocationKeyOf(step));
-    } else addOpening(turns, step);
+  // The empty turn stands for those before the known one, and takes the steps that belong to them.
+  const turns = known ? [emptyTurn('0')] : [];
+  let skipped = 0;
+  for (const step of [...standalone, ...calls.filter(isInConversation)].sort(byTime)) {
+    const invocation = isCall(step) ? claim(step) : undefined;
+    const isKnown = known && begins(step, known);
+    let turn = turns.at(-1);
+    if (!turn || isKnown || (isCall(step) ? startsTurn(step, turn) : !belongsToTurn(step, turn))) {
+      turn = emptyTurn(earliest([step.start, invocation?.start ?? step.start]));
+      turns.push(turn);
+    }
+    if (isKnown) [turn.repeated, skipped] = [known.repeated, turns.length];
+    if (!isCall(step)) {
+      addOpening(turn, step);
+      continue;
+    }
+    if (turn.calls.length === 0) {
+      const before = turns.at(-2);
+      if (before) before.nextCall = step;
+      turn.repeated ??= countRepeated(step, before);
+    }
+    addCall(turn, step, invocation);
   }
+  if (known && skipped === 0)
+    throw new Error(`A stored turn begins at a step that trace ${known.traceId} lacks`);
 
   const unplaced = placePlayedCalls(
     turns,
-    calls.filter((call) => !conversation.has(call)),
+    calls.filter((call) => !isInConversation(call)),
   );
   const turnOf = turnFinder(turns);
   for (const call of unplaced) turnOf(call).otherCalls.push(call);
@@ -224,5 +277,5 @@ export function draftTurns({ calls, tools, openings, retrievals }: Steps): TurnD
       !retrieval.run && last && !asksForTool(last) && compareTimes(last.end, retrieval.start) <= 0;
     ((isEarly && following.get(turn)) || turn).retrievals.push(retrieval);
   }
-  return turns;
+  return turns.slice(skipped);
 }

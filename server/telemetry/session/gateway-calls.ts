@@ -42,19 +42,23 @@ function agreement(own: Timed, passed: Timed): number {
 }
 
 /** The agent knows who made the call and why. The gateway knows what was really sent, and what it cost. */
-function merge(own: Call, passed: Call): Call {
+export function mergePlayed(own: Call, passed: Call): Call {
   const { model, responseModel, setup, usage = own.usage } = passed;
   const output = own.output.length > 0 ? own.output : passed.output;
   const cost = model === own.model ? own.cost : undefined;
-  return fillMissing({ ...own, model, responseModel, setup, usage, output, cost }, passed);
+  const records = [...(own.records ?? [own]), passed];
+  return fillMissing({ ...own, model, responseModel, setup, usage, output, cost, records }, passed);
 }
+
+/** The gateway writes its spans in the trace of the turn that is being played. */
+export const asPlayed = (call: Call): Call => ({ ...call, playedIn: call.traceId });
 
 /**
  * Merges each call that passed the gateway with the agent's own record of it, so that it counts once. The two may
  * differ in model and prompt, and in tokens if the agent estimates them or sums several calls.
  */
 export function withGatewayCalls(own: Call[], fromGateway: Call[]): Call[] {
-  const passed = fromGateway.map((call) => ({ ...call, playedIn: call.traceId }));
+  const passed = fromGateway.map(asPlayed);
   if (passed.length === 0 || own.length === 0) return [...own, ...passed];
   const records = timed(own.filter(({ isEmbedding }) => !isEmbedding));
   const unclaimed = new Set(timed(passed));
@@ -75,7 +79,7 @@ export function withGatewayCalls(own: Call[], fromGateway: Call[]): Call[] {
       }
       if (!best) continue;
       unclaimed.delete(best);
-      merged.set(record.call, merge(record.call, best.call));
+      merged.set(record.call, mergePlayed(record.call, best.call));
     }
   }
   return [...own.map((call) => merged.get(call) ?? call), ...[...unclaimed].map(({ call }) => call)];

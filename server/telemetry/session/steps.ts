@@ -5,9 +5,19 @@ import { withoutWhitespace } from '../fingerprint.js';
 import type { CallStep, Fragment, OpeningStep, RetrievalStep, Setup, Step, ToolStep } from '../fragment.js';
 import { compareTimes, msBetween } from '../time.js';
 import { lastAnswer, partsFrom } from '../trace/history.js';
-import { GATEWAY_SCOPE, withGatewayCalls } from './gateway-calls.js';
+import { asPlayed, GATEWAY_SCOPE, mergePlayed, withGatewayCalls } from './gateway-calls.js';
 
-export type InTrace<T extends Step> = T & { traceId: string };
+/** Where a record is kept: its trace, and its place in the fragment's list of its kind. */
+export interface StepRef {
+  traceId: string;
+  index: number;
+}
+
+export type InTrace<T extends Step> = T &
+  StepRef & {
+    /** If the step had several records: all of them, in the order in which they were merged. */
+    records?: StepRef[];
+  };
 export type Call = InTrace<Omit<CallStep, 'setup'>> & {
   setup: Setup;
   /** The duplicate records that were merged into this call, if there were several. */
@@ -17,16 +27,19 @@ export type Call = InTrace<Omit<CallStep, 'setup'>> & {
 };
 export type Tool = InTrace<ToolStep>;
 export type Opening = InTrace<OpeningStep>;
+export type Retrieval = InTrace<RetrievalStep>;
 
 export interface Steps {
   calls: Call[];
+  /** The calls as each trace has them by itself, before records in different traces are merged. */
+  callsByTrace(): Call[];
   tools: Tool[];
   openings: Opening[];
-  retrievals: InTrace<RetrievalStep>[];
+  retrievals: Retrieval[];
 }
 
 /** How long after a call's end another record of it may be written. */
-const REPORT_DELAY_MS = 2000;
+export const REPORT_DELAY_MS = 2000;
 const MAX_CALLS_BETWEEN_REPORTS = 50;
 const NO_SETUP: Setup = { systemPrompt: null, tools: [], parameters: {} };
 
@@ -39,6 +52,10 @@ export const invocationKeyOf = ({ traceId, run }: InTrace<Step>): string | undef
   run && `${traceId} ${run}`;
 
 export const modelOf = (call: Call): string | null => call.model ?? call.responseModel ?? null;
+
+export const recordsOf = (step: InTrace<Step>): StepRef[] => step.records ?? [step];
+
+const passedGateway = ({ reporter }: Call) => reporter === GATEWAY_SCOPE;
 
 const overlaps = (a: Step, b: Step) => compareTimes(a.start, b.end) < 0 && compareTimes(b.start, a.end) < 0;
 
@@ -88,6 +105,7 @@ function merge(a: Call, b: Call): Call {
       usage: usage ?? main.usage,
       output: main.output.length > 0 ? main.output : other.output,
       reports: [main, other].flatMap((call) => call.reports ?? call),
+      records: [...recordsOf(a), b],
     },
     other,
   );
@@ -99,7 +117,7 @@ function merge(a: Call, b: Call): Call {
  */
 function mergeReports(calls: Call[]): Call[] {
   if (calls.every((call) => call.reporter === calls[0]?.reporter)) return calls;
-  const merged: { call: Call; reporters: Set<string> }[] = [];
+  const merged: { first: Call; call: Call; reporters: Set<string> }[] = [];
   for (const call of calls.toSorted((a, b) => compareTimes(a.end, b.end))) {
     const duplicate = merged
       .slice(-MAX_CALLS_BETWEEN_REPORTS)
@@ -112,9 +130,23 @@ function mergeReports(calls: Call[]): Call[] {
     if (duplicate) {
       duplicate.call = merge(duplicate.call, call);
       duplicate.reporters.add(call.reporter);
-    } else merged.push({ call, reporters: new Set([call.reporter]) });
+    } else merged.push({ first: call, call, reporters: new Set([call.reporter]) });
   }
-  return merged.map(({ call }) => call);
+  // The order stays as it was, so that it does not depend on whether other calls had other reporters.
+  const byFirst = new Map(merged.map(({ first, call }) => [first, call]));
+  return calls.flatMap((call) => byFirst.get(call) ?? []);
+}
+
+/** Completes `tool`, in place, from another record of it. */
+export const mergeTools = (tool: Tool, other: Tool): Tool =>
+  Object.assign(fillMissing(tool, other), { records: [...recordsOf(tool), other] });
+
+/** Merges the records of a call once more, given in the order of its `records`. */
+export function mergeCalls(records: Call[]): Call {
+  const own = records.filter((call) => !passedGateway(call));
+  const passed = records.find(passedGateway);
+  if (!passed) return own.reduce(merge);
+  return own.length > 0 ? mergePlayed(own.reduce(merge), asPlayed(passed)) : asPlayed(passed);
 }
 
 /** Drops a tool's span if another instrumentation has one for the same call. `tools` are sorted by time. */
@@ -134,30 +166,53 @@ function withoutRepeatedTools(tools: Tool[]): Tool[] {
       .find((other) => tool.spanId !== null && !other.reporters.has(tool.reporter) && isSame(other.tool));
     if (!first) kept.push({ tool, reporters: new Set([tool.reporter]) });
     else {
-      fillMissing(first.tool, tool);
+      mergeTools(first.tool, tool);
       first.reporters.add(tool.reporter);
     }
   }
   return kept.map(({ tool }) => tool);
 }
 
+const inTrace = <T extends Step>({ traceId }: Fragment, steps: T[], index: number): InTrace<T> =>
+  Object.assign({ traceId, index }, steps[index]);
+
+export const callAt = (fragment: Fragment, index: number): Call =>
+  Object.assign(inTrace(fragment, fragment.calls, index), {
+    setup: fragment.setups[fragment.calls[index]!.setup] ?? NO_SETUP,
+  });
+export const toolAt = (fragment: Fragment, index: number): Tool => inTrace(fragment, fragment.tools, index);
+export const openingAt = (fragment: Fragment, index: number): Opening =>
+  inTrace(fragment, fragment.openings, index);
+export const retrievalAt = (fragment: Fragment, index: number): Retrieval =>
+  inTrace(fragment, fragment.retrievals ?? [], index);
+
+function collect<T>(
+  fragments: Fragment[],
+  list: 'calls' | 'tools' | 'openings' | 'retrievals',
+  stepAt: (fragment: Fragment, index: number) => T,
+): T[] {
+  const steps: T[] = [];
+  for (const fragment of fragments) fragment[list]?.forEach((_, at) => steps.push(stepAt(fragment, at)));
+  return steps;
+}
+
+export function callsOf(fragments: Fragment[]): Call[] {
+  const calls = collect(fragments, 'calls', callAt);
+  const own = mergeReports(calls.filter((call) => !passedGateway(call)));
+  return withGatewayCalls(own, calls.filter(passedGateway)).sort(byTime);
+}
+
+export const spansTraces = ({ traceId, records }: InTrace<Step>): boolean =>
+  records?.some((record) => record.traceId !== traceId) ?? false;
+
 /** Collects the steps of sorted `fragments`, with duplicates merged and each list sorted by time. */
 export function stepsOf(fragments: Fragment[]): Steps {
-  const calls = fragments.flatMap(({ traceId, calls, setups }) =>
-    calls.map((call) => Object.assign({}, call, { traceId, setup: setups[call.setup] ?? NO_SETUP })),
-  );
-  const passedGateway = ({ reporter }: Call) => reporter === GATEWAY_SCOPE;
-  const own = mergeReports(calls.filter((call) => !passedGateway(call)));
+  const calls = callsOf(fragments);
   return {
-    calls: withGatewayCalls(own, calls.filter(passedGateway)).sort(byTime),
-    tools: withoutRepeatedTools(
-      fragments.flatMap(({ traceId, tools }) => tools.map((tool) => ({ traceId, ...tool }))).sort(byTime),
-    ),
-    retrievals: fragments
-      .flatMap(({ traceId, retrievals = [] }) => retrievals.map((retrieval) => ({ traceId, ...retrieval })))
-      .sort(byTime),
-    openings: fragments
-      .flatMap(({ traceId, openings }) => openings.map((opening) => ({ traceId, ...opening })))
-      .sort(byTime),
+    calls,
+    callsByTrace: () => (calls.some(spansTraces) ? fragments.flatMap((it) => callsOf([it])) : calls),
+    tools: withoutRepeatedTools(collect(fragments, 'tools', toolAt).sort(byTime)),
+    retrievals: collect(fragments, 'retrievals', retrievalAt).sort(byTime),
+    openings: collect(fragments, 'openings', openingAt).sort(byTime),
   };
 }

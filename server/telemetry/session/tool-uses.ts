@@ -4,6 +4,7 @@ import { isJsonObject } from '../../../src/lib/domain/json.js';
 import type { Json } from '../../../src/lib/protocol/json.js';
 import { UNNAMED_TOOL, type ToolCallPart, type ToolResultPart } from '../content/parts.js';
 import { isCutJson, parseIfJson, toText } from '../content/values.js';
+import { largeOf } from './stand-ins.js';
 import type { Tool } from './steps.js';
 
 /** One tool call, pieced together from up to four records. */
@@ -78,7 +79,8 @@ export function toToolCall({ request, result, span, log }: ToolUse): ToolCall {
     execution && !execution.isUntimed && execution.start !== execution.end ? execution : undefined;
   const output = result?.output ?? parseIfJson(span?.output ?? log?.output ?? null);
   // MCP reports a failure within the result.
-  const hasFailed = result?.isError || (isJsonObject(output) && output.isError === true);
+  const hasFailed =
+    result?.isError || largeOf(output)?.isError || (isJsonObject(output) && output.isError === true);
   return {
     id: request.id ?? result?.id ?? execution?.id ?? null,
     name: request.name === UNNAMED_TOOL ? (execution?.name ?? request.name) : request.name,

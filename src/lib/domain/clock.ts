@@ -11,7 +11,10 @@ export const EARLIEST_PLAUSIBLE_MS = Date.UTC(2015, 0, 1);
 /** Null for a duration that was not really measured: an end that is missing or is no later than the start, or a wrong clock. */
 export const knownDuration = (ms: number): number | null => (ms > 0 && ms <= MAX_DURATION_MS ? ms : null);
 
-/** Whether a session's duration is only a lower bound, because the agent worked in a turn that has none. */
+/** Whether the agent worked in a turn that has no duration. */
+export const isUntimedWork = ({ metrics, agentMessages }: Turn): boolean =>
+  metrics.durationMs === null && agentMessages.length > 0;
+
+/** Whether a session's duration is only a lower bound. */
 export const hasPartialDuration = (turns: Turn[]): boolean =>
-  turns.some(({ metrics }) => metrics.durationMs !== null) &&
-  turns.some(({ metrics, agentMessages }) => metrics.durationMs === null && agentMessages.length > 0);
+  turns.some(({ metrics }) => metrics.durationMs !== null) && turns.some(isUntimedWork);

@@ -18,23 +18,58 @@ export function sumKnown(values: (number | null)[]): number | null {
   return values.reduce<number | null>((sum, value) => (value === null ? sum : (sum ?? 0) + value), null);
 }
 
-/** Totals over turns. Time to first token is their mean, since its sum means nothing. */
-export function sumMeasures(all: Measures[]): Measures {
-  const sum = (pick: (item: Measures) => number | null) => sumKnown(all.map(pick));
-  const someUnknown = (key: 'totalTokens' | 'estimatedCost') =>
-    all.some((item) => item[key] === null && !item.refused) && all.some((item) => item[key] !== null);
-  const timed = all.filter((item) => item.timeToFirstTokenMs !== null);
+const SUMMED = [
+  'durationMs',
+  'timeToFirstTokenMs',
+  'inputTokens',
+  'cachedInputTokens',
+  'outputTokens',
+  'totalTokens',
+  'estimatedCost',
+] as const;
+
+/** A running sum of turns' measures. */
+export interface MeasureSum {
+  sums: Measures;
+  /** How many turns had a time to first token. */
+  timed: number;
+  lacksTokens: boolean;
+  lacksCost: boolean;
+}
+
+export const noMeasures = (): MeasureSum => ({
+  sums: { ...UNKNOWN_MEASURES },
+  timed: 0,
+  lacksTokens: false,
+  lacksCost: false,
+});
+
+export function addMeasures(sum: MeasureSum, item: Measures): void {
+  const { sums } = sum;
+  for (const key of SUMMED) if (item[key] !== null) sums[key] = (sums[key] ?? 0) + item[key];
+  sums.toolCallCount += item.toolCallCount;
+  sums.partial ||= Boolean(item.partial);
+  sums.partialCost ||= Boolean(item.partialCost);
+  sums.refused = (sums.refused ?? true) && Boolean(item.refused);
+  if (item.timeToFirstTokenMs !== null) sum.timed += 1;
+  sum.lacksTokens ||= item.totalTokens === null && !item.refused;
+  sum.lacksCost ||= item.estimatedCost === null && !item.refused;
+}
+
+/** Time to first token is the mean, since its sum means nothing. */
+export function totalOf({ sums: { refused, ...sums }, timed, lacksTokens, lacksCost }: MeasureSum): Measures {
   return {
-    durationMs: sum((item) => item.durationMs),
-    timeToFirstTokenMs: timed.length ? (sum((item) => item.timeToFirstTokenMs) ?? 0) / timed.length : null,
-    inputTokens: sum((item) => item.inputTokens),
-    cachedInputTokens: sum((item) => item.cachedInputTokens),
-    outputTokens: sum((item) => item.outputTokens),
-    totalTokens: sum((item) => item.totalTokens),
-    estimatedCost: sum((item) => item.estimatedCost),
-    toolCallCount: sum((item) => item.toolCallCount) ?? 0,
-    partial: all.some((item) => item.partial) || someUnknown('totalTokens'),
-    partialCost: all.some((item) => item.partialCost) || someUnknown('estimatedCost'),
-    ...(all.length > 0 && all.every((item) => item.refused) && { refused: true }),
+    ...sums,
+    timeToFirstTokenMs: timed ? (sums.timeToFirstTokenMs ?? 0) / timed : null,
+    partial: sums.partial || (lacksTokens && sums.totalTokens !== null),
+    partialCost: sums.partialCost || (lacksCost && sums.estimatedCost !== null),
+    ...(refused && { refused }),
   };
+}
+
+/** Totals over turns. */
+export function sumMeasures(all: Measures[]): Measures {
+  const sum = noMeasures();
+  for (const item of all) addMeasures(sum, item);
+  return totalOf(sum);
 }

@@ -1,4 +1,5 @@
 import type { PostgresSchema } from '../migrate.js';
+import { SESSION_TABLES } from './session-tables.js';
 
 /** The same tables as in SQLite, whose migrations explain them. */
 const RECORDS = `
@@ -93,4 +94,5 @@ const RECORDS = `
 
 export const POSTGRES_TELEMETRY_SCHEMA: PostgresSchema = {
   telemetry: [RECORDS],
+  turns: [SESSION_TABLES],
 };

@@ -1,9 +1,19 @@
 import type { Sql } from '../sql.js';
+import { LONG_SESSION_TABLES } from './long-sessions.js';
 import { writeState } from './state.js';
 
 const RECORD_TABLES = ['texts', 'traces', 'spans', 'logs', 'record_counts', 'trimmed_sessions', 'set_aside'];
 
-const DERIVED_TABLES = ['sessions', 'session_labels', 'fragments', 'session_terms', 'session_vectors'];
+const DERIVED_TABLES = [
+  'sessions',
+  'session_labels',
+  'fragments',
+  'fragment_parts',
+  'turns',
+  ...LONG_SESSION_TABLES,
+  'session_terms',
+  'session_vectors',
+];
 
 /** The tables of both databases that a reset empties. Sets and replay marks stay. */
 export const RESET_TABLES = [...RECORD_TABLES, ...DERIVED_TABLES];

@@ -25,6 +25,14 @@ export async function loadTexts(sql: Sql, ids: Iterable<number>): Promise<Map<nu
   return new Map(rows.map(({ id, body }) => [id, fromExactText(sql.dialect, body)]));
 }
 
+export async function loadTextsByHash(sql: Sql, hashes: Iterable<string>): Promise<Map<string, string>> {
+  const wanted = [...new Set(hashes)];
+  if (wanted.length === 0) return new Map();
+  const query = 'SELECT hash, body FROM texts WHERE hash IN ?';
+  const rows = await sql.all<{ hash: string; body: ExactText }>(query, wanted);
+  return new Map(rows.map((row) => [row.hash, fromExactText(sql.dialect, row.body)]));
+}
+
 /** The size of each text in bytes, which neither database has to load the text for. */
 export async function textSizes(sql: Sql, ids: Iterable<number>): Promise<Map<number, number>> {
   const wanted = [...new Set(ids)];

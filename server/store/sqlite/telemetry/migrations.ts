@@ -1,4 +1,5 @@
 import type { Schema } from '../database.js';
+import { TURN_TABLES } from './turn-tables.js';
 
 /** What was received, and what the user made. Nothing here can be rebuilt. */
 const RECORDS = `
@@ -189,4 +190,5 @@ const COUNTS = `
 
 export const TELEMETRY_SCHEMA: Schema = {
   telemetry: [RECORDS + DERIVED, REPLAY_TRACES, UNTIMED_SPANS, ARRIVALS, SET_ASIDE, COUNTS],
+  turns: [TURN_TABLES],
 };

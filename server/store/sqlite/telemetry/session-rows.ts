@@ -160,7 +160,7 @@ export function saveSessionRow(sql: Connection, id: number, session: Session): v
     `INSERT OR REPLACE INTO sessions VALUES (
       @id, @session_id, EXISTS (SELECT 1 FROM replay_sessions WHERE session_id = @session_id),
       @startMs, @endMs, @duration_ms, @turn_count, @tool_call_count, @error_count, @total_tokens, @estimated_cost,
-      @labels, @calls, @summary)`,
+      @labels, @calls, @summary, NULL)`,
     {
       ...row,
       id,
