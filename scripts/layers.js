@@ -12,6 +12,7 @@ const SERVER = under('server', [
   ['redaction', 'cluster'],
   ['telemetry', 'settings'],
   ['store', 'providers'],
+  ['leases'],
   ['agents', 'ingest', 'access', 'example'],
   ['scores'],
   ['replay', 'settings/editor'],

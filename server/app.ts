@@ -8,6 +8,7 @@ import type { Route } from './http/route.js';
 import { createRouter } from './http/router.js';
 import { routeTable } from './http/routes/index.js';
 import type { Ingest } from './ingest/index.js';
+import type { Leases } from './leases/leases.js';
 import { mcpRoutes } from './mcp/index.js';
 import type { Replay } from './replay/index.js';
 import { stopCopiedWork } from './restore.js';
@@ -29,6 +30,7 @@ export interface App {
   ingest: Ingest;
   telemetry: TelemetryStore;
   settings: SettingsStore;
+  leases: Leases;
   replay: Replay;
   scores: Scores;
   /** Resumes the work that the previous server process left unfinished. Call it once agents can be reached. */
@@ -65,9 +67,10 @@ export async function createApp(options: AppOptions): Promise<App> {
     const foundation = await openFoundation(options, owned);
     const { stores, telemetry, settings, reserve } = foundation;
     const services = await createServices({ ...options, httpServer: () => attached }, foundation, owned);
-    const { access, analysis, experiments, ingest, live, replay, scores } = services;
+    const { access, analysis, experiments, ingest, leases, live, replay, scores } = services;
 
-    if (await stores.home.isCopy()) await stopCopiedWork({ experiments, runs: replay, jobs: analysis.jobs });
+    if (await stores.home.isCopy())
+      await stopCopiedWork({ experiments, runs: replay, jobs: analysis.jobs, leases });
     await stores.home.mark();
 
     const apiRoutes: Route[] = routeTable({
@@ -93,6 +96,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       ingest,
       telemetry,
       settings,
+      leases,
       replay,
       scores,
       async resume() {

@@ -1,5 +1,7 @@
 import type { Notice } from '../src/lib/protocol/notices.js';
 import { agentSettings } from './agents/registry.js';
+import type { Bus } from './cluster/bus.js';
+import { LocalBus } from './cluster/local-bus.js';
 import { redactorFor } from './redaction/redactor.js';
 import { fromSettings, SettingsFile, type SettingsStore } from './settings/settings-store.js';
 import type { DataFolder } from './store/data-folder.js';
@@ -19,6 +21,7 @@ export interface FoundationOptions extends ServiceUrls {
 
 /** What every service rests on. */
 export interface Foundation {
+  bus: Bus;
   stores: Stores;
   telemetry: TelemetryStore;
   settings: SettingsStore;
@@ -49,5 +52,5 @@ export async function openFoundation(options: FoundationOptions, owned: Owned): 
   );
 
   const redactor = fromSettings(settings, (current) => redactorFor(current, idSecret));
-  return { stores, telemetry, settings, notices, redactor, reserve };
+  return { bus: new LocalBus(), stores, telemetry, settings, notices, redactor, reserve };
 }

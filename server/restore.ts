@@ -1,5 +1,6 @@
 import type { AnalysisJobs } from './analysis/jobs.js';
 import type { Experiments } from './experiments/index.js';
+import type { Leases } from './leases/leases.js';
 import type { Replay } from './replay/index.js';
 import { log } from './util/log.js';
 
@@ -11,7 +12,9 @@ export async function stopCopiedWork(work: {
   experiments: Experiments;
   runs: Replay;
   jobs: AnalysisJobs;
+  leases: Leases;
 }): Promise<void> {
+  await work.leases.discardAbandoned();
   // Experiments come first, since one that sees its run stop would start the next.
   const stopped = {
     experiments: await work.experiments.stopAll(REASON),

@@ -14,6 +14,7 @@ import { ExperimentReviews } from './experiments/review/index.js';
 import type { Foundation, Owned } from './foundation.js';
 import { Inbox } from './inbox/index.js';
 import { Ingest } from './ingest/index.js';
+import { Leases, leaseSeconds } from './leases/leases.js';
 import { createLive } from './live/index.js';
 import { createModels } from './providers/index.js';
 import { Replay } from './replay/index.js';
@@ -40,7 +41,9 @@ export interface ServiceOptions {
 /** Builds the services and connects them to each other. */
 export async function createServices(options: ServiceOptions, foundation: Foundation, owned: Owned) {
   const { folder, token, address, agentName } = options;
-  const { stores, telemetry, settings, notices, redactor } = foundation;
+  const { bus, stores, telemetry, settings, notices, redactor } = foundation;
+  const seconds = leaseSeconds(process.env.LOCKSTEP_LEASE_SECONDS);
+  const leases = owned(new Leases({ store: stores.leases, bus, seconds }));
   const scores: Scores = owned(
     new Scores({
       store: stores.scores,
@@ -57,6 +60,7 @@ export async function createServices(options: ServiceOptions, foundation: Founda
   const models = createModels(settings);
   const agents = owned(
     new Agents({
+      bus,
       settings,
       models,
       telemetry,
@@ -71,6 +75,7 @@ export async function createServices(options: ServiceOptions, foundation: Founda
   const runs = owned(
     new Replay({
       store: stores.runs,
+      leases,
       telemetry,
       agents,
       models,
@@ -78,7 +83,7 @@ export async function createServices(options: ServiceOptions, foundation: Founda
       redactor,
     }),
   );
-  runs.changes.subscribe(({ runId }) => notices.publish({ topic: 'runs', runId }));
+  runs.changes.subscribeOwn(({ runId }) => notices.publish({ topic: 'runs', runId }));
   const access: Access = owned(
     await createAccess({
       store: stores.review.access,
@@ -112,6 +117,7 @@ export async function createServices(options: ServiceOptions, foundation: Founda
   const analysis: Analysis = owned(
     createAnalysis({
       store: stores.analysis,
+      leases,
       telemetry,
       runs,
       runStore: stores.runs,
@@ -139,6 +145,7 @@ export async function createServices(options: ServiceOptions, foundation: Founda
   const experiments = owned(
     new Experiments({
       store: stores.experiments,
+      leases,
       replay: runs,
       datasets: datasets.versions,
       scorers,
@@ -199,6 +206,7 @@ export async function createServices(options: ServiceOptions, foundation: Founda
     inbox,
     ingest,
     labelQueues,
+    leases,
     live,
     models,
     replay: runs,

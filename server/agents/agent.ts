@@ -66,7 +66,10 @@ export interface TurnRequest {
   history: PlayedTurn[];
   /** For an agent that `takesTraceparent`: the trace whose telemetry will join this attempt. */
   traceId?: string;
-  /** On abort, tell the agent to stop, and settle promptly whether or not it does. */
+  /**
+   * On abort, tell the agent to stop, and settle promptly whether or not it does. If the reason is `LeaseLost`, do not
+   * cancel by the session's id: another node may be playing a retry in that session.
+   */
   signal: AbortSignal;
   emit(event: AgentEvent): void;
   /** Waits for a person. Rejects if the turn is cancelled first. */

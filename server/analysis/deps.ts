@@ -1,5 +1,6 @@
 import type { Notice } from '../../src/lib/protocol/notices.js';
 import type { VoteResults } from '../../src/lib/protocol/review.js';
+import type { Leases } from '../leases/leases.js';
 import type { Models } from '../providers/models.js';
 import type { Channel } from '../util/channel.js';
 import type { RunReader } from '../replay/run-reader.js';
@@ -10,6 +11,7 @@ import type { TelemetryStore } from '../store/telemetry-store.js';
 
 export interface AnalysisDeps {
   store: AnalysisStore;
+  leases: Leases;
   telemetry: TelemetryStore;
   runs: RunReader;
   runStore: Pick<RunStore, 'withArmSession'>;

@@ -4,7 +4,8 @@ import type { Judge } from '../analysis/judge.js';
 import type { DatasetVersions } from '../datasets/versions.js';
 import type { Redactor } from '../redaction/redactor.js';
 import type { Replay } from '../replay/index.js';
-import { AppError, found, messageOf } from '../util/errors.js';
+import type { RunCommand } from '../replay/run-controls.js';
+import { AppError, found, isOutage, messageOf } from '../util/errors.js';
 import { NothingToChange } from '../replay/planning.js';
 import type { ExperimentRecord } from '../store/experiment-store.js';
 import { doneScoring, withoutQuotes } from './checks/added-checks.js';
@@ -12,11 +13,13 @@ import type { Scorers } from './checks/scorers.js';
 import { checkOriginal, type ScoringContext } from './score-trial.js';
 import { isInProgress, withoutResult } from './no-result.js';
 import { syncWithRun, trialStatus } from './trial-state.js';
-import { ACTOR, needsNewRun, planDrop, planRestart, planRetry, type RecoveryPlan } from './retry.js';
+import { needsNewRun, planDrop, planRestart, planRetry, type RecoveryPlan } from './retry.js';
 import { scoreTrial } from './compare-arms.js';
 
 export interface TrialContext {
   replay: Replay;
+  /** Sends a command to a run, if this node still plays the experiment. */
+  command(runId: string, command: RunCommand): Promise<void>;
   datasets: DatasetVersions;
   judge(): Judge | null;
   scorers: Scorers;
@@ -27,9 +30,9 @@ export interface TrialContext {
   signal: AbortSignal;
 }
 
-async function applyPlan(trial: Trial, plan: RecoveryPlan | null, { replay }: TrialContext): Promise<Trial> {
+async function applyPlan(trial: Trial, plan: RecoveryPlan | null, { command }: TrialContext): Promise<Trial> {
   if (!plan) return trial;
-  await (await replay.controls(trial.runId!, ACTOR)).commands(plan.commands);
+  await command(trial.runId!, { type: 'together', commands: plan.commands });
   return { ...trial, spentEarlier: (trial.spentEarlier ?? 0) + plan.replacedCost };
 }
 
@@ -50,7 +53,7 @@ async function createRun(trial: Trial, { replay, datasets, experiment, save }: T
   } catch (error) {
     if (error instanceof NothingToChange)
       return { ...trial, status: 'cancelled', unchanged: true, error: null, noResult: null };
-    if (!(error instanceof AppError)) throw error;
+    if (!(error instanceof AppError) || isOutage(error)) throw error;
     return withoutResult({ ...trial, status: 'failed', error: messageOf(error) }, 'not_started');
   }
   return save({ ...trial, runId }, found(await replay.get(runId), `run "${runId}"`).setups);
@@ -71,8 +74,10 @@ async function driveRun(trial: Trial, run: RunDetail, context: TrialContext): Pr
   const overCap = Object.values(run.arms).some(({ waiting }) => waiting?.kind === 'cost_cap');
   if (!cancelled && !overCap && run.status !== 'pending') return null;
   const driven = overCap ? await context.save(withoutResult(trial, 'run_cost_cap')) : trial;
-  const controls = await context.replay.controls(run.id, ACTOR);
-  await (cancelled || overCap ? controls.command({ type: 'abandon' }) : controls.start(true));
+  await context.command(
+    run.id,
+    cancelled || overCap ? { type: 'abandon' } : { type: 'start', autoRun: true },
+  );
   return driven;
 }
 

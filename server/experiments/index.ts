@@ -11,20 +11,17 @@ import type {
   ExperimentSummary,
   Trial,
 } from '../../src/lib/protocol/experiment.js';
+import { LeasedWork } from '../leases/leased-work.js';
+import { Outbox } from '../leases/outbox.js';
 import { Channel, type Unsubscribe } from '../util/channel.js';
 import { AppError, found } from '../util/errors.js';
-import { log } from '../util/log.js';
 import type { ExperimentRecord, StoredExperiment } from '../store/experiment-store.js';
 import { datasetResultOf } from './dataset-result.js';
 import { countSetups } from './setup-summary.js';
-import { settlesWithin } from '../util/timeouts.js';
 import { validateChecks } from './checks/validate.js';
 import { withInferredCauses } from './no-result.js';
 import { resultsOf } from './results.js';
 import { ExperimentRunner, type ExperimentDeps } from './runner.js';
-
-/** How long a request that adds checks waits for their scores. */
-const SCORING_WAIT_MS = 5000;
 
 function newTrial(sessionId: string, repeat: number): Trial {
   const unknown = {
@@ -83,33 +80,47 @@ function viewOf(stored: StoredExperiment): Experiment {
 
 /** Manages experiments, each of which runs one config over many sessions. */
 export class Experiments {
-  /** The id of each experiment that is deleted. */
+  /** The id of each experiment that is deleted, on any node. */
   readonly deletions = new Channel<string>();
   readonly #deps: ExperimentDeps;
-  readonly #runners = new Map<string, Promise<ExperimentRunner | null>>();
-  readonly #unsubscribe: Unsubscribe;
-  #closed = false;
+  readonly #runners: LeasedWork<ExperimentRunner>;
+  readonly #subscriptions: Unsubscribe[];
 
   constructor(deps: ExperimentDeps) {
+    const { store, leases, replay } = deps;
     this.#deps = deps;
-    // Finished experiments also follow their runs: late telemetry can change a cost, and a person can retry a failed
-    // run.
-    this.#unsubscribe = deps.replay.changes.subscribe(({ runId, experimentId }) => {
-      if (!experimentId) return;
-      this.#runner(experimentId)
-        .then((runner) => runner?.runChanged(runId))
-        .catch((err: unknown) => log.error({ err }, 'an experiment missed a change to its run'));
+    this.#runners = new LeasedWork({
+      kind: 'experiment',
+      leases,
+      open: async (id, lease) => {
+        const stored = await this.#load(id);
+        return stored && ExperimentRunner.open({ ...deps, stored, lease });
+      },
+      remove: ({ id }, lease) => lease.commit((fence) => store.delete(id, fence)),
     });
+    const outbox = new Outbox({
+      what: 'A change to an experiment’s run',
+      send: (id, runIds) => this.#runners.call(id, 'runsChanged', runIds),
+    });
+    this.#subscriptions = [
+      leases.bus.share('experiment-deletions', this.deletions),
+      // Finished experiments also follow their runs: late telemetry can change a cost, and a person can retry a failed
+      // run.
+      replay.changes.subscribeOwn(
+        ({ runId, experimentId }) => experimentId && outbox.add(experimentId, [runId]),
+      ),
+      () => outbox.close(),
+    ];
   }
 
   async resume(): Promise<void> {
-    for (const id of await this.#deps.store.running()) await (await this.#runner(id))?.start();
+    await this.#runners.resume(await this.#deps.store.running());
   }
 
   /** Ends every running experiment without calling an agent or the judge. A retry plays on. Returns their number. */
   async stopAll(reason: string): Promise<number> {
     const ids = await this.#deps.store.running();
-    for (const id of ids) await (await this.#runner(id))?.stop(reason);
+    for (const id of ids) await this.#runners.call(id, 'stop', reason);
     return ids.length;
   }
 
@@ -143,7 +154,7 @@ export class Experiments {
     await replay.validate(sessionIds, config, recordings);
 
     const id = randomUUID();
-    await store.create({
+    const stored: StoredExperiment = {
       experiment: {
         id,
         name: name || config.hypothesis || nameAfterRefs(config) || dataset?.name || 'Untitled experiment',
@@ -164,8 +175,8 @@ export class Experiments {
       trials: Array.from({ length: repeats }, (_, repeat) =>
         sessionIds.map((it) => ({ ...newTrial(it, repeat), case: cases?.get(it) })),
       ).flat(),
-    });
-    await (await this.#runner(id))?.start();
+    };
+    await this.#runners.create(id, () => store.create(stored));
     return id;
   }
 
@@ -198,44 +209,39 @@ export class Experiments {
   }
 
   async cancel(id: string): Promise<void> {
-    await found(await this.#runner(id), `experiment "${id}"`).cancel();
+    await this.#runners.call(id, 'cancel');
   }
 
   /** Retries the runs with no result, and returns how many were queued. */
   async retry(id: string): Promise<number> {
-    return found(await this.#runner(id), `experiment "${id}"`).retry();
+    return this.#runners.call(id, 'retry');
   }
 
   /** Scores an ended experiment's runs on more checks. `scoring` is true if that goes on in the background. */
   async addChecks(id: string, checks: Check[]): Promise<{ added: number; scoring: boolean }> {
-    const runner = found(await this.#runner(id), `experiment "${id}"`);
+    await this.record(id);
     await this.#validate(checks);
-    const { added, scored } = await runner.addChecks(checks);
-    return { added, scoring: !(await settlesWithin(scored, SCORING_WAIT_MS)) };
+    return this.#runners.call(id, 'addChecks', checks);
   }
 
   /** Waits for a trial to follow a change to its run, but not for a slow judge. */
   async caughtUpWith(id: string, runId: string): Promise<void> {
-    const runner = await this.#runner(id);
-    if (runner) await settlesWithin(runner.runChanged(runId), SCORING_WAIT_MS);
+    if (await this.#deps.store.record(id)) await this.#runners.call(id, 'catchUpWith', runId);
   }
 
   /** Deletes the experiment but not its runs, since people may have reviewed them. */
   async delete(id: string): Promise<void> {
     if ((await this.get(id)).status === 'running')
       throw new AppError('conflict', 'Cancel this experiment first.');
-    await (await this.#runner(id))?.close();
-    await this.#deps.store.delete(id);
+    await this.#runners.delete(id);
     await this.#deps.datasets.prune();
-    this.#runners.delete(id);
     this.deletions.publish(id);
     this.#deps.notices.publish({ topic: 'experiments', id });
   }
 
   async close(): Promise<void> {
-    this.#closed = true;
-    this.#unsubscribe();
-    await Promise.allSettled([...this.#runners.values()].map(async (runner) => (await runner)?.close()));
+    for (const unsubscribe of this.#subscriptions.splice(0)) unsubscribe();
+    await this.#runners.close();
   }
 
   #validate(checks: Check[]): Promise<void> {
@@ -246,18 +252,5 @@ export class Experiments {
   async #load(id: string): Promise<StoredExperiment | null> {
     const stored = await this.#deps.store.load(id);
     return stored && withInferredCauses(stored);
-  }
-
-  #runner(id: string): Promise<ExperimentRunner | null> {
-    const known = this.#runners.get(id);
-    if (known) return known;
-    const loading = this.#load(id).then((stored) => {
-      if (stored && !this.#closed) return new ExperimentRunner({ ...this.#deps, stored });
-      this.#runners.delete(id);
-      return null;
-    });
-    this.#runners.set(id, loading);
-    loading.catch(() => this.#runners.delete(id));
-    return loading;
   }
 }

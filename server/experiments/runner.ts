@@ -1,4 +1,3 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { armsOf } from '../../src/lib/domain/arms.js';
 import { MAX_ARMS_AT_ONCE, MAX_EXPERIMENT_RUNS } from '../../src/lib/protocol/experiment-limits.js';
@@ -9,20 +8,27 @@ import { formatCost } from '../../src/lib/domain/format.js';
 import type { RunDetail } from '../../src/lib/protocol/run.js';
 import type { Judge } from '../analysis/judge.js';
 import type { DatasetVersions } from '../datasets/versions.js';
+import type { Lease } from '../leases/lease.js';
+import type { Work } from '../leases/leased-work.js';
+import type { Leases } from '../leases/leases.js';
 import type { Channel } from '../util/channel.js';
 import type { Redactor } from '../redaction/redactor.js';
 import type { Replay } from '../replay/index.js';
-import { codeOf, AppError, messageOf } from '../util/errors.js';
+import { codeOf, AppError, isOutage, messageOf } from '../util/errors.js';
 import { log } from '../util/log.js';
+import { withRetry } from '../util/retry.js';
+import { settlesWithin } from '../util/timeouts.js';
 import type { ExperimentRecord, ExperimentStore, StoredExperiment } from '../store/experiment-store.js';
 import { advanceTrial, type TrialContext } from './advance-trial.js';
 import { awaitingChecks, doneScoring, newChecks } from './checks/added-checks.js';
 import type { Scorers } from './checks/scorers.js';
+import { ACTOR } from './retry.js';
 import { addSetups } from './setup-summary.js';
 import { isRetryable, isInProgress, withoutResult } from './no-result.js';
 
 export interface ExperimentDeps {
   store: ExperimentStore;
+  leases: Leases;
   replay: Replay;
   datasets: DatasetVersions;
   /** Returns null if no analysis model is set. */
@@ -34,12 +40,14 @@ export interface ExperimentDeps {
 
 export interface ExperimentRunnerDeps extends ExperimentDeps {
   stored: StoredExperiment;
+  lease: Lease;
 }
 
-const SAVE_RETRY_MS = 1000;
+/** How long a request waits for scores. */
+const SCORING_WAIT_MS = 5000;
 
 const isStorageFailure = (error: unknown) =>
-  /^(SQLITE_(FULL|BUSY|IOERR|CANTOPEN)|ENOSPC)/.test(codeOf(error) ?? '');
+  isOutage(error) || /^(SQLITE_(FULL|BUSY|IOERR|CANTOPEN)|ENOSPC)/.test(codeOf(error) ?? '');
 
 /** The total cost cap does not count the judge, so it does not block a trial that only needs judging. */
 const needsOnlyJudging = ({ noResult, runId }: Trial) =>
@@ -47,12 +55,13 @@ const needsOnlyJudging = ({ noResult, runId }: Trial) =>
 
 /**
  * Keeps one experiment's trials in step with their runs, and starts more runs up to its concurrency. It acts only on
- * stored state, so it can resume after a restart.
+ * stored state, so it can resume after a restart or on another node.
  */
-export class ExperimentRunner {
+export class ExperimentRunner implements Work {
   #experiment: ExperimentRecord;
   readonly #trials: Trial[];
   readonly #deps: ExperimentDeps;
+  readonly #lease: Lease;
   #judge: ExperimentDeps['judge'];
   readonly #shutdown = new AbortController();
   readonly #serially = pLimit(1);
@@ -61,26 +70,47 @@ export class ExperimentRunner {
   /** The positions that already have a refresh waiting in their chain. */
   readonly #pendingRefreshes = new Set<number>();
 
-  constructor({ stored: { experiment, trials }, ...deps }: ExperimentRunnerDeps) {
+  static async open(deps: ExperimentRunnerDeps): Promise<ExperimentRunner> {
+    const runner = new ExperimentRunner(deps);
+    if (runner.#trials.some((trial) => isInProgress(trial) && !trial.runId)) await runner.#linkOrphanedRuns();
+    return runner;
+  }
+
+  private constructor({ stored: { experiment, trials }, lease, ...deps }: ExperimentRunnerDeps) {
     this.#experiment = experiment;
     this.#trials = trials;
     this.#deps = deps;
+    this.#lease = lease;
     this.#judge = deps.judge;
+    lease.lost.addEventListener('abort', () => this.#shutdown.abort());
   }
 
-  async start(): Promise<void> {
-    const unlinked = this.#trials.some((trial) => isInProgress(trial) && !trial.runId);
-    if (unlinked) await this.#linkOrphanedRuns();
-    this.#trials.forEach((trial, position) => isInProgress(trial) && this.#refresh(position));
+  get id(): string {
+    return this.#experiment.id;
+  }
+
+  async resume(): Promise<void> {
+    this.recheck();
     await this.#startQueuedOrRetry();
     void this.#scoreAddedChecks();
   }
 
-  /** Resolves when the run's trial has taken the change in. */
-  async runChanged(runId: string): Promise<void> {
-    const position = this.#trials.findIndex((trial) => trial.runId === runId);
-    if (position !== -1) this.#refresh(position);
-    await this.#chains.get(position);
+  recheck(): void {
+    this.#trials.forEach((trial, position) => isInProgress(trial) && this.#refresh(position));
+  }
+
+  isAtRest(): boolean {
+    const hasWork = this.#trials.some((trial) => isInProgress(trial) || trial.scoring);
+    return this.#experiment.status !== 'running' && !hasWork && this.#chains.size === 0;
+  }
+
+  runsChanged(runIds: string[]): void {
+    for (const runId of runIds) void this.#follow(runId);
+  }
+
+  /** Waits for a trial to follow a change to its run, but not for a slow judge. */
+  async catchUpWith(runId: string): Promise<void> {
+    await settlesWithin(this.#follow(runId), SCORING_WAIT_MS);
   }
 
   /** Like `cancel`, but nothing is judged. Each run that it leaves without a result gives `reason`. */
@@ -105,7 +135,7 @@ export class ExperimentRunner {
         throw new AppError('conflict', 'This experiment has already ended.');
       await this.#end('cancelled');
     });
-    this.#trials.forEach((trial, position) => isInProgress(trial) && this.#refresh(position));
+    this.recheck();
     await Promise.all(this.#chains.values());
   }
 
@@ -136,8 +166,8 @@ export class ExperimentRunner {
     return count;
   }
 
-  /** Stores more checks. `scored` resolves once the runs have been scored on them, which plays nothing. */
-  async addChecks(given: Check[]): Promise<{ added: number; scored: Promise<void> }> {
+  /** Stores more checks and scores the runs on them, which plays nothing. `scoring` is true if that is still going on. */
+  async addChecks(given: Check[]): Promise<{ added: number; scoring: boolean }> {
     const added = await this.#serially(async () => {
       const experiment = this.#experiment;
       const checks = newChecks(experiment, given);
@@ -149,7 +179,7 @@ export class ExperimentRunner {
       await this.#save(trials, { checks: [...experiment.checks, ...checks], decidedBy: 'checks' });
       return checks.length;
     });
-    return { added, scored: this.#scoreAddedChecks() };
+    return { added, scoring: !(await settlesWithin(this.#scoreAddedChecks(), SCORING_WAIT_MS)) };
   }
 
   async close(): Promise<void> {
@@ -178,6 +208,13 @@ export class ExperimentRunner {
     }
   }
 
+  /** Resolves when the run's trial has taken a change in. */
+  async #follow(runId: string): Promise<void> {
+    const position = this.#trials.findIndex((trial) => trial.runId === runId);
+    if (position !== -1) this.#refresh(position);
+    await this.#chains.get(position);
+  }
+
   async #scoreAddedChecks(): Promise<void> {
     const waiting = [...this.#trials.keys()].filter((position) => this.#trials[position]!.scoring);
     const limit = pLimit(this.#experiment.concurrency);
@@ -190,24 +227,15 @@ export class ExperimentRunner {
 
   async #save(trials: Map<number, Trial>, change: Partial<ExperimentRecord> = {}): Promise<void> {
     const experiment = { ...this.#experiment, ...change };
-    await this.#deps.store.save(experiment, trials);
+    await this.#lease.commit((fence) => this.#deps.store.save(experiment, trials, fence));
     this.#experiment = experiment;
     for (const [position, trial] of trials) this.#trials[position] = trial;
     this.#deps.notices.publish({ topic: 'experiments', id: experiment.id });
   }
 
   /** Retries background work after a storage failure, such as a full disk, until it succeeds or the server stops. */
-  async #withStorageRetry<T>(work: () => Promise<T>): Promise<T> {
-    const { signal } = this.#shutdown;
-    for (;;) {
-      try {
-        return await work();
-      } catch (error) {
-        if (!isStorageFailure(error)) throw error;
-        log.warn(`An experiment's progress could not be saved yet: ${messageOf(error)}`);
-        await delay(SAVE_RETRY_MS, null, { signal });
-      }
-    }
+  #withStorageRetry<T>(work: () => Promise<T>): Promise<T> {
+    return withRetry("An experiment's progress", work, this.#shutdown.signal, isStorageFailure);
   }
 
   #logFailure(err: unknown): void {
@@ -303,7 +331,11 @@ export class ExperimentRunner {
         }),
       );
     const experiment = () => this.#experiment;
-    const context = { replay, datasets, judge, scorers, redactor, signal, save, experiment };
+    const command: TrialContext['command'] = async (runId, given) => {
+      await this.#lease.confirm();
+      await replay.command(runId, given, ACTOR);
+    };
+    const context = { replay, command, datasets, judge, scorers, redactor, signal, save, experiment };
     try {
       await save(await this.#withStorageRetry(() => advanceTrial(current, context)));
     } catch (error) {

@@ -1,10 +1,11 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import type { ProviderRequest, RunDetail, Waiting } from '../../src/lib/protocol/run.js';
+import type { Lease } from '../leases/lease.js';
 import { Channel } from '../util/channel.js';
-import { AppError, messageOf } from '../util/errors.js';
+import { isOutage, Outage } from '../util/errors.js';
 import { log } from '../util/log.js';
+import { withRetry } from '../util/retry.js';
 import type { Attempt, ByArm, RunCommit, RunRecord, RunStore } from '../store/run-store.js';
 import { currentAttempts } from './attempts.js';
 import { Draft } from './draft.js';
@@ -13,16 +14,17 @@ import type { RunEvent } from './run-reader.js';
 import { withClippedTools } from './transcript.js';
 
 const SAVE_STREAMED_MS = 500;
-const SAVE_RETRY_MS = 1000;
 
 interface ActiveRunDeps {
   record: RunRecord;
   store: RunStore;
+  lease: Lease;
 }
 
 /** A run held in memory. It applies changes one at a time, and commits each before it tells its watchers. */
 export class ActiveRun {
   readonly record: RunRecord;
+  readonly lease: Lease;
   readonly events = new Channel<RunEvent>();
   /** Fires with each committed draft. The dispatcher then carries out its effects. */
   readonly commits = new Channel<Draft>();
@@ -35,7 +37,8 @@ export class ActiveRun {
   #saveTimer: NodeJS.Timeout | undefined;
   #closed = false;
 
-  constructor({ record, store }: ActiveRunDeps) {
+  constructor({ record, store, lease }: ActiveRunDeps) {
+    this.lease = lease;
     this.record = record;
     this.#store = store;
   }
@@ -55,7 +58,8 @@ export class ActiveRun {
   /** Makes a change, all or nothing: if `edit` or the commit throws, the run is as it was. */
   update(edit: (draft: Draft) => void): Promise<void> {
     return this.#serially(async () => {
-      if (this.#closed) throw new AppError('unavailable', 'This run is closing. Try again.');
+      if (this.#closed) throw new Outage('This run is closing. Try again.');
+      this.lease.lost.throwIfAborted();
       const draft = new Draft(this.record);
       edit(draft);
       if (this.#changesNothing(draft)) return;
@@ -65,16 +69,13 @@ export class ActiveRun {
   }
 
   /** For a change that no user is waiting to repeat. Retries until the commit works (a full disk has room) or the server stops. */
-  async updateWithRetry(what: string, edit: (draft: Draft) => void, shutdown: AbortSignal): Promise<void> {
-    for (;;) {
-      try {
-        return await this.update(edit);
-      } catch (failure) {
-        if (this.#closed || shutdown.aborted) throw failure;
-        log.warn(`${what} could not be saved yet: ${messageOf(failure)}`);
-        await delay(SAVE_RETRY_MS);
-      }
-    }
+  updateWithRetry(what: string, edit: (draft: Draft) => void, shutdown: AbortSignal): Promise<void> {
+    return withRetry(
+      what,
+      () => this.update(edit),
+      shutdown,
+      () => !this.#closed,
+    );
   }
 
   /** Shows streamed text at once, and saves it shortly. */
@@ -127,14 +128,15 @@ export class ActiveRun {
     this.#unsaved.clear();
     this.#requests = [];
     try {
-      await this.#store.commit(this.id, {
+      const commit = {
         head: draft.head,
         summary: summaryOf(draft.preview()),
         lines: draft.lines,
         added: draft.added,
         changed: changed.map((attempt) => draft.patched(attempt)),
         requests,
-      });
+      };
+      await this.lease.commit((fence) => this.#store.commit(this.id, commit, fence));
     } catch (error) {
       this.#requests.unshift(...requests);
       for (const attempt of changed) this.#saveSoon(attempt);
@@ -172,7 +174,9 @@ export class ActiveRun {
     if (this.#closed) return;
     this.#saveTimer ??= setTimeout(() => {
       this.#saveTimer = undefined;
-      this.save().catch((err: unknown) => log.warn({ err }, 'streamed text could not be saved yet'));
+      this.save().catch((err: unknown) => {
+        if (!isOutage(err)) log.warn({ err }, 'streamed text could not be saved yet');
+      });
     }, SAVE_STREAMED_MS);
   }
 }

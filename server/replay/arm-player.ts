@@ -5,6 +5,7 @@ import { ArmFailure } from '../agents/failures.js';
 import { capabilitiesOf } from '../agents/registry.js';
 import { messageOf } from '../util/errors.js';
 import { log } from '../util/log.js';
+import { withRetry } from '../util/retry.js';
 import type { Attempt } from '../store/run-store.js';
 import type { ActiveRun } from './active-run.js';
 import { currentAttempts, sentTraceId } from './attempts.js';
@@ -77,8 +78,8 @@ export class ArmPlayer {
   }
 
   /** Aborts the running task and every queued one. */
-  stop(): void {
-    for (const task of this.#tasks) task.abort();
+  stop(reason?: unknown): void {
+    for (const task of this.#tasks) task.abort(reason);
   }
 
   /** Closes the session once earlier work is done. A later turn resumes it, or starts one if the arm was cleared. */
@@ -97,7 +98,8 @@ export class ArmPlayer {
       try {
         await work(task);
       } catch (err) {
-        if (!this.#run.closed) log.error({ err, runId: this.#run.id }, `the ${this.#arm} arm failed`);
+        if (!this.#run.closed && !this.#run.lease.lost.aborted)
+          log.error({ err, runId: this.#run.id }, `the ${this.#arm} arm failed`);
       } finally {
         this.#tasks.delete(task);
         // Withdraws any question that the agent left open.
@@ -165,18 +167,28 @@ export class ArmPlayer {
     return traceId;
   }
 
+  /** Does all that comes before the sending, and ends with the commit that says which session gets the turn. */
+  async #prepare(
+    attempt: Attempt,
+    signal: AbortSignal,
+  ): Promise<{ session: AgentSession; traceId?: string }> {
+    const [connected, redactor] = await Promise.all([this.#connect(signal), this.#deps.redactor()]);
+    const session = redactor ? withRedaction(connected, redactor) : connected;
+    const traceId = await this.#claimTrace(session.id, attempt);
+    signal.throwIfAborted();
+    const turn = { startedAt: new Date().toISOString() };
+    await this.#run.update((draft) => draft.patch(attempt, { sessionId: session.id, turn }));
+    return { session, traceId };
+  }
+
   async #send(attempt: Attempt, task: AbortController): Promise<Outcome> {
     const { signal } = task;
     let recorder: TurnRecorder | undefined;
     let overLimit: unknown;
     try {
       signal.throwIfAborted();
-      const [connected, redactor] = await Promise.all([this.#connect(signal), this.#deps.redactor()]);
-      const session = redactor ? withRedaction(connected, redactor) : connected;
-      const traceId = await this.#claimTrace(session.id, attempt);
-      signal.throwIfAborted();
-      const turn = { startedAt: new Date().toISOString() };
-      await this.#run.update((draft) => draft.patch(attempt, { sessionId: session.id, turn }));
+      const { session, traceId } = await withRetry('A turn', () => this.#prepare(attempt, signal), signal);
+      await withRetry('A turn', () => this.#run.lease.confirm(), signal);
       signal.throwIfAborted();
 
       const live = (recorder = new TurnRecorder(this.#run, attempt));

@@ -1,5 +1,6 @@
 import type { ArmName } from '../../src/lib/protocol/run.js';
 import { log } from '../util/log.js';
+import { withRetry } from '../util/retry.js';
 import type { ByArm } from '../store/run-store.js';
 import type { ActiveRun } from './active-run.js';
 import { ArmPlayer } from './arm-player.js';
@@ -23,6 +24,7 @@ export class Dispatcher {
   readonly #shutdown = new AbortController();
   readonly #inspections = new Map<ArmName, AbortController>();
   #syncing: Promise<void> = Promise.resolve();
+  #syncs = 0;
   /** The sessions that a waiting sync will read. */
   readonly #unsynced = new Set<string | null>();
   readonly #deps: ReplayDeps;
@@ -37,10 +39,16 @@ export class Dispatcher {
       (_, arm) => new ArmPlayer({ ...deps, run, arm, questions: this.questions, shutdown: signal }),
     );
     run.commits.subscribe((draft) => this.#dispatch(draft));
+    const { lost } = run.lease;
+    lost.addEventListener('abort', () => {
+      this.#shutdown.abort();
+      for (const player of Object.values(this.#players)) player.stop(lost.reason);
+    });
   }
 
   get busy(): boolean {
-    return this.#inspections.size > 0 || Object.values(this.#players).some((player) => player.busy);
+    const tasks = this.#inspections.size + this.#syncs;
+    return tasks > 0 || Object.values(this.#players).some((player) => player.busy);
   }
 
   get connected(): boolean {
@@ -60,12 +68,14 @@ export class Dispatcher {
     const isQueued = this.#unsynced.size > 0;
     for (const sessionId of sessionIds) this.#unsynced.add(sessionId);
     if (isQueued || sessionIds.length === 0) return this.#syncing;
-    return (this.#syncing = this.#syncing.then(() => {
+    this.#syncs++;
+    return (this.#syncing = this.#syncing.then(async () => {
       const changed = new Set(this.#unsynced);
       this.#unsynced.clear();
-      return this.#readTelemetry(changed).catch((error: unknown) =>
-        this.#logError(error, 'telemetry could not be joined'),
+      await withRetry('An arm’s telemetry', () => this.#readTelemetry(changed), this.#shutdown.signal).catch(
+        (error: unknown) => this.#logError(error, 'telemetry could not be joined'),
       );
+      this.#syncs--;
     }));
   }
 
@@ -75,7 +85,10 @@ export class Dispatcher {
     for (const inspection of this.#inspections.values()) inspection.abort();
     await this.run
       .update((draft) => draft.command({ type: 'interrupt' }))
-      .catch((err: unknown) => log.warn({ err }, 'a run will be marked as interrupted at the next start'));
+      .catch((err: unknown) => {
+        if (!this.run.lease.lost.aborted)
+          log.warn({ err }, 'a run will be marked as interrupted when it is next opened');
+      });
     for (const player of Object.values(this.#players)) player.stop();
     await this.disconnect();
     await this.run.close();

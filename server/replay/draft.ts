@@ -26,7 +26,9 @@ export class Draft {
   readonly #cleared = new Set<ArmName>();
 
   constructor(readonly base: RunRecord) {
-    this.head = { ...structuredClone(base.head), updatedAt: new Date().toISOString() };
+    // Each commit has a later time than the last, whatever a node's clock says, so the time also serves as a version.
+    const updatedAt = new Date(Math.max(Date.now(), Date.parse(base.head.updatedAt) + 1)).toISOString();
+    this.head = { ...structuredClone(base.head), updatedAt };
   }
 
   /** The run as it would be after the commit. */

@@ -7,19 +7,21 @@ import type { Preview, PreviewInput, ReplayScope } from '../../src/lib/protocol/
 import type {
   ArmName,
   ArmToolCall,
+  LiveRun,
   ProviderRequest,
   RunDetail,
   RunSummary,
 } from '../../src/lib/protocol/run.js';
+import { LeasedWork } from '../leases/leased-work.js';
+import { Outbox } from '../leases/outbox.js';
 import { Channel, type Unsubscribe } from '../util/channel.js';
 import { found } from '../util/errors.js';
 import { log } from '../util/log.js';
 import type { RunFilter, RunRecord } from '../store/run-store.js';
-import { ActiveRuns } from './active-runs.js';
 import { currentAttempts } from './attempts.js';
 import { pinCommits } from './commits.js';
 import { normalizeConfig } from './configs.js';
-import type { Dispatcher } from './dispatcher.js';
+import { HeldRun } from './held-run.js';
 import {
   newRun,
   newFork,
@@ -31,47 +33,76 @@ import {
 } from './new-runs.js';
 import type { ReplayDeps } from './deps.js';
 import { previewConfig, validateConfig } from './preview.js';
+import { isStreaming } from './queue-state.js';
 import { armSessionIds } from './released-names.js';
-import { RunControls } from './run-controls.js';
-import { recordedTurns, summaryOf } from './run-view.js';
+import type { RunCommand } from './run-controls.js';
+import { RunFollower } from './run-follower.js';
+import type { Snapshot } from './run-ticks.js';
+import { detailOf, liveRunOf, recordedTurns, summaryOf, toolCallsOf } from './run-view.js';
 import type { RunChange, RunEvent, RunReader } from './run-reader.js';
-import { transcriptOf } from './transcript.js';
+import { StoredRuns } from './stored-runs.js';
 
 const MAX_RUNS_SEARCHED = 1000;
 
-/** Configs and runs: making, reading, steering and deleting them. */
+/**
+ * Configs and runs: making, reading, steering and deleting them. A command goes to the node that holds the run's lease.
+ * A read asks that node too, and turns to the store if there is none or it does not answer.
+ */
 export class Replay implements RunReader {
   readonly changes = new Channel<RunChange>();
   readonly #deps: ReplayDeps;
-  readonly #active: ActiveRuns;
-  readonly #unsubscribe: Unsubscribe;
+  readonly #held: LeasedWork<HeldRun>;
+  readonly #stored: StoredRuns;
+  readonly #subscriptions: Unsubscribe[];
 
   constructor(deps: ReplayDeps) {
+    const { store, leases, telemetry, agents } = deps;
     this.#deps = deps;
-    this.#active = new ActiveRuns(deps);
-    this.#active.commits.subscribe(({ record }) => this.#announce(record));
-    this.#unsubscribe = deps.telemetry.changes.subscribe(({ sessionIds }) => {
-      this.#joinTelemetry(sessionIds ?? []).catch((err: unknown) =>
-        log.warn({ err }, 'telemetry was not joined'),
-      );
+    this.#stored = new StoredRuns(store);
+    this.#held = new LeasedWork({
+      kind: 'run',
+      leases,
+      open: async (runId, lease) => {
+        const record = await this.#stored.take(runId);
+        return record && HeldRun.open({ ...deps, record, lease, onCommit: () => this.#announce(record) });
+      },
+      remove: async ({ record }, lease) => {
+        await lease.commit((fence) => store.delete(record.inputs.id, fence));
+        this.#announce(record, true);
+      },
     });
+    const toRuns = new Outbox({
+      what: 'An arm’s telemetry',
+      send: (runId, sessionIds) => this.#held.call(runId, 'joinTelemetry', sessionIds),
+    });
+    const arrivals = new Outbox({
+      what: 'An arm’s telemetry',
+      async send(_, sessionIds) {
+        for (const runId of await store.withArmSession(sessionIds)) toRuns.add(runId, sessionIds);
+      },
+    });
+    this.#subscriptions = [
+      leases.bus.share('runs', this.changes),
+      telemetry.changes.subscribeOwn(({ sessionIds }) => arrivals.add('all', sessionIds ?? [])),
+      // Any node may have played the run at some time, and kept its working folders.
+      this.changes.subscribe(({ runId, deleted }) => {
+        if (!deleted) return;
+        this.#stored.forget(runId);
+        agents.forget(runId).catch((err: unknown) => log.warn({ err }, 'a run’s folders were not deleted'));
+      }),
+      () => [arrivals, toRuns].forEach((outbox) => outbox.close()),
+    ];
   }
 
   /** Called when the server starts. Marks turns that were cut off, and lets auto-run go on with turns that were never sent. */
   async resume(): Promise<void> {
-    for (const runId of await this.#deps.store.unsettled()) {
-      await (await this.#open(runId)).run.update((draft) => draft.command({ type: 'resume' }));
-    }
+    await this.#held.resume(await this.#deps.store.unsettled());
   }
 
   /** Leaves every unfinished run waiting for a person. Returns how many there were. */
   async pauseAll(): Promise<number> {
     const runIds = await this.#deps.store.unsettled();
-    for (const runId of runIds) {
-      await (
-        await this.#open(runId)
-      ).run.update((draft) => draft.command({ type: 'interrupt', pause: true }));
-    }
+    for (const runId of runIds) await this.#held.call(runId, 'pause');
     return runIds.length;
   }
 
@@ -156,20 +187,21 @@ export class Replay implements RunReader {
     return existing ?? this.#add(newReview(recording));
   }
 
-  /** `by` is the name under which the commands are recorded. */
-  async controls(runId: string, by: string): Promise<RunControls> {
-    return new RunControls({ dispatcher: await this.#open(runId), telemetry: this.#deps.telemetry, by });
+  /** Resolves once the change is committed. `by` is the name under which it is recorded. */
+  command(runId: string, command: RunCommand, by: string): Promise<void> {
+    return this.#held.call(runId, 'command', command, by);
   }
 
   async delete(runId: string): Promise<void> {
-    const dispatcher = await this.#open(runId);
-    await this.#active.delete(dispatcher);
-    this.#announce(dispatcher.run.record, true);
+    await this.#held.delete(runId);
     await this.#deps.agents.forget(runId);
   }
 
   async get(runId: string): Promise<RunDetail | null> {
-    return (await this.#active.get(runId))?.run.detail() ?? null;
+    const held = await this.#held.ask(runId, 'detail');
+    if (held) return held;
+    const record = await this.#readRecord(runId);
+    return record && detailOf(record, {});
   }
 
   summary(runId: string): Promise<RunSummary | null> {
@@ -186,26 +218,27 @@ export class Replay implements RunReader {
     return run && [...(run.isCase ? [] : [run.sourceSessionId]), ...armSessionIds(run)];
   }
 
-  async watch(
-    runId: string,
-    open: (run: RunDetail) => (event: RunEvent) => void,
-  ): Promise<Unsubscribe | null> {
-    const run = (await this.#active.get(runId))?.run;
-    return run ? run.events.subscribe(open(run.detail())) : null;
+  async watch(runId: string, open: (run: LiveRun) => (event: RunEvent) => void): Promise<Unsubscribe | null> {
+    const follower = new RunFollower({ ...this.#deps, runId, snapshot: () => this.#snapshot(runId) });
+    let isFollowing = false;
+    try {
+      isFollowing = await follower.start(open);
+      return isFollowing ? () => follower.close() : null;
+    } finally {
+      if (!isFollowing) follower.close();
+    }
   }
 
   /** A turn's tool calls with their inputs and outputs unclipped. */
   async toolCalls(runId: string, column: ArmName | 'original', turn: number): Promise<ArmToolCall[]> {
-    const record = await this.#record(runId);
-    if (column !== 'original') return currentAttempts(record, column)[turn]?.turn.toolCalls ?? [];
-    const recorded = recordedTurns(record.inputs)[turn];
-    return recorded ? transcriptOf(recorded).toolCalls : [];
+    const held = await this.#held.ask(runId, 'toolCalls', column, turn);
+    return held ?? toolCallsOf(await this.#record(runId), column, turn);
   }
 
   async requests(runId: string, arm: ArmName, index: number): Promise<ProviderRequest[]> {
-    const { run } = await this.#open(runId);
-    const { turn } = found(currentAttempts(run.record, arm)[index], `turn ${index + 1} in the ${arm} arm`);
-    await run.save();
+    await this.#held.ask(runId, 'save');
+    const attempts = currentAttempts(await this.#record(runId), arm);
+    const { turn } = found(attempts[index], `turn ${index + 1} in the ${arm} arm`);
     return this.#deps.store.requests(runId, { arm, index, attempt: turn.attempt });
   }
 
@@ -219,20 +252,33 @@ export class Replay implements RunReader {
   }
 
   async close(): Promise<void> {
-    this.#unsubscribe();
-    await this.#active.close();
+    await this.#held.close();
+    for (const unsubscribe of this.#subscriptions.splice(0)) unsubscribe();
   }
 
   #announce({ inputs: { id, experimentId } }: RunRecord, deleted = false): void {
     this.changes.publish({ runId: id, experimentId, deleted });
   }
 
-  async #open(runId: string): Promise<Dispatcher> {
-    return found(await this.#active.get(runId), `run "${runId}"`);
+  /** The run without what is streaming on another node. */
+  async #readRecord(runId: string): Promise<RunRecord | null> {
+    const local = this.#held.local(runId);
+    if (local) return local.record;
+    const record = await this.#stored.read(runId);
+    // A turn that streams on no node was cut off, and taking the lease marks it so.
+    const streams = record && Object.values(record.head.queue.arms).some(isStreaming);
+    return (streams && (await this.#held.claim(runId))?.record) || record;
   }
 
   async #record(runId: string): Promise<RunRecord> {
-    return (await this.#open(runId)).run.record;
+    return found(await this.#readRecord(runId), `run "${runId}"`);
+  }
+
+  async #snapshot(runId: string): Promise<Snapshot | null> {
+    const held = await this.#held.ask(runId, 'follow');
+    if (held) return held;
+    const record = await this.#readRecord(runId);
+    return record && { run: liveRunOf(record, {}), updatedAt: record.head.updatedAt, position: null };
   }
 
   async #recording(sessionId: string) {
@@ -249,11 +295,5 @@ export class Replay implements RunReader {
       deleted: false,
     });
     return summary;
-  }
-
-  async #joinTelemetry(sessionIds: string[]): Promise<void> {
-    for (const runId of await this.#deps.store.withArmSession(sessionIds)) {
-      void (await this.#active.get(runId))?.syncTelemetry(sessionIds);
-    }
   }
 }

@@ -18,12 +18,24 @@ interface RunControlsDeps extends Pick<ReplayDeps, 'telemetry'> {
   by: string;
 }
 
-/** The commands that go to the queue as they are. The others have methods of their own. */
+/** The commands that go to the queue as they are. */
 export type PlainCommand = Command & {
   type: 'auto' | 'retry' | 'cancel' | 'skip' | 'unskip' | 'restart' | 'drop' | 'abandon';
 };
 
-/** What one person can do to one run. Each method resolves once its change is committed. */
+/** All that a person or an experiment can do to a run. It is plain data, since another node may hold the run. */
+export type RunCommand =
+  | PlainCommand
+  /** Several commands in one commit, so that either all of them happen or none. */
+  | { type: 'together'; commands: PlainCommand[] }
+  | { type: 'start'; autoRun: boolean }
+  | { type: 'send'; turn: number; arms?: ArmName[]; message?: string }
+  | { type: 'edit'; turn: number; message: string }
+  | { type: 'addTurn'; turn: number; message: string }
+  | { type: 'answer'; arm: ArmName; questionId: string; answer: string }
+  | { type: 'report'; report: RunReport };
+
+/** Carries out one person's commands on one run. */
 export class RunControls {
   readonly #dispatcher: Dispatcher;
   readonly #telemetry: ReplayDeps['telemetry'];
@@ -35,21 +47,34 @@ export class RunControls {
     this.#by = by;
   }
 
-  async start(autoRun: boolean): Promise<void> {
+  /** Resolves once the change is committed. */
+  run(command: RunCommand): Promise<void> {
+    switch (command.type) {
+      case 'start':
+        return this.#start(command.autoRun);
+      case 'send':
+        return this.#send(command.turn, command.arms, command.message);
+      case 'edit':
+        return this.#edit(command.turn, command.message);
+      case 'addTurn':
+        return this.#addTurn(command.turn, command.message);
+      case 'answer':
+        return this.#dispatcher.questions.answer(command.arm, command.questionId, command.answer, this.#by);
+      case 'report':
+        return this.#report(command.report);
+      case 'together':
+        return this.#steer((draft) => command.commands.forEach((each) => draft.command(each, this.#by)));
+      default:
+        return this.#steer((draft) => draft.command(command, this.#by));
+    }
+  }
+
+  async #start(autoRun: boolean): Promise<void> {
     await this.#steer((draft) => draft.command({ type: 'start', autoRun }, this.#by));
     await Promise.race([this.#dispatcher.openArms(), delay(WAIT_FOR_ARMS_MS, null, { ref: false })]);
   }
 
-  command(command: PlainCommand): Promise<void> {
-    return this.#steer((draft) => draft.command(command, this.#by));
-  }
-
-  /** Several commands in one commit, so that either all of them happen or none. */
-  commands(commands: PlainCommand[]): Promise<void> {
-    return this.#steer((draft) => commands.forEach((command) => draft.command(command, this.#by)));
-  }
-
-  send(turn: number, arms?: ArmName[], message?: string): Promise<void> {
+  #send(turn: number, arms?: ArmName[], message?: string): Promise<void> {
     return this.#steer((draft) => {
       if (message !== undefined && message !== draft.base.script[turn]?.text)
         draft.rewrite(turn, message, this.#by);
@@ -57,14 +82,14 @@ export class RunControls {
     });
   }
 
-  edit(turn: number, message: string): Promise<void> {
+  #edit(turn: number, message: string): Promise<void> {
     return this.#steer((draft) => {
       draft.rewrite(turn, message, this.#by);
       draft.command({ type: 'resume' });
     });
   }
 
-  addTurn(turn: number, text: string): Promise<void> {
+  #addTurn(turn: number, text: string): Promise<void> {
     return this.#steer((draft) => {
       if (draft.base.inputs.recording.spanId !== undefined) {
         throw new AppError('conflict', 'This run replays one model call, so no turn can be added to it.');
@@ -74,12 +99,8 @@ export class RunControls {
     });
   }
 
-  answer(arm: ArmName, questionId: string, answer: string): Promise<void> {
-    return this.#dispatcher.questions.answer(arm, questionId, answer, this.#by);
-  }
-
   /** Stores the results reported by an outside program that drives the agents itself. */
-  async report(report: RunReport): Promise<void> {
+  async #report(report: RunReport): Promise<void> {
     const { run } = this.#dispatcher;
     if (hasSeveralVariants(run.record.inputs.config)) {
       throw new AppError(

@@ -2,6 +2,7 @@ import type {
   ArmHead,
   ArmName,
   ArmTurn,
+  LiveRun,
   Queue,
   RunDetail,
   RunStatus,
@@ -22,6 +23,9 @@ export type RunEvent =
   | { type: 'text'; arm: ArmName; index: number; field: 'output' | 'reasoning'; text: string }
   /** The arm's turns are gone: all of them as it starts over, or those from index `from` when a skip is undone. */
   | { type: 'cleared'; arm: ArmName; from?: number }
+  /** The whole run anew, since another node has taken it or some changes were missed. Texts may be shorter than before. */
+  | { type: 'reset'; run: LiveRun }
+  /** The run was found to be gone. `changes` usually says so first. */
   | { type: 'deleted' };
 
 export interface RunChange {
@@ -34,12 +38,12 @@ export interface RunChange {
 
 /** What other parts of the server may know of runs. */
 export interface RunReader {
-  /** Fires after each commit, but not for streamed text. */
+  /** Fires on every node after each commit, but not for streamed text. */
   readonly changes: Channel<RunChange>;
   get(runId: string): Promise<RunDetail | null>;
   list(filter: RunFilter): Promise<RunSummary[]>;
   /** The source session and those of the arms; null if there is no such run. */
   sessionIds(runId: string): Promise<string[] | null>;
   /** Calls `open` with the run as it is, then its listener with every later change. Null if there is none. */
-  watch(runId: string, open: (run: RunDetail) => (event: RunEvent) => void): Promise<Unsubscribe | null>;
+  watch(runId: string, open: (run: LiveRun) => (event: RunEvent) => void): Promise<Unsubscribe | null>;
 }

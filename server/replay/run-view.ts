@@ -5,7 +5,9 @@ import { sumMeasures } from '../../src/lib/domain/measures.js';
 import type {
   ArmHead,
   ArmName,
+  ArmToolCall,
   ArmTurn,
+  LiveRun,
   OriginalTurn,
   Queue,
   RunDetail,
@@ -160,13 +162,26 @@ function originalOf(inputs: RunInputs): OriginalTurn[] {
 /** Cached, because a run's inputs never change and its detail is read at every step. */
 const originals = new WeakMap<RunInputs, OriginalTurn[]>();
 
-export function detailOf(record: RunRecord, questions: ByArm<Waiting>): RunDetail {
-  const { inputs, script } = record;
-  if (!originals.has(inputs)) originals.set(inputs, originalOf(inputs));
-  const arms = mapArms(stateOf(record, questions).arms, (head, name) => ({
+export function liveRunOf(record: RunRecord, questions: ByArm<Waiting>): LiveRun {
+  const state = stateOf(record, questions);
+  const arms = mapArms(state.arms, (head, name) => ({
     ...head,
     turns: turnsOf(record, name).map(withClippedTools),
   }));
+  return { ...state, arms, script: [...record.script] };
+}
+
+/** A turn's tool calls with their inputs and outputs unclipped. */
+export function toolCallsOf(record: RunRecord, column: ArmName | 'original', turn: number): ArmToolCall[] {
+  if (column !== 'original') return currentAttempts(record, column)[turn]?.turn.toolCalls ?? [];
+  const recorded = recordedTurns(record.inputs)[turn];
+  return recorded ? transcriptOf(recorded).toolCalls : [];
+}
+
+export function detailOf(record: RunRecord, questions: ByArm<Waiting>): RunDetail {
+  const { inputs } = record;
+  if (!originals.has(inputs)) originals.set(inputs, originalOf(inputs));
+  const { arms, script } = liveRunOf(record, questions);
   return {
     ...summaryOf(record),
     ...withReleasedNames(
@@ -176,7 +191,7 @@ export function detailOf(record: RunRecord, questions: ByArm<Waiting>): RunDetai
       })),
     ),
     userMessages: script.map(({ text }) => text),
-    script: [...script],
+    script,
     config: inputs.config,
     originalModel: inputs.recording.model,
     original: originals.get(inputs)!,

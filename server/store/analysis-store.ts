@@ -6,6 +6,7 @@ import type {
 } from '../../src/lib/protocol/analysis.js';
 import type { Page } from '../../src/lib/protocol/common.js';
 import type { VariantName } from '../../src/lib/protocol/arm-names.js';
+import type { Fence } from './lease-store.js';
 
 export interface StoredSessionAnalysis {
   analysis: SessionAnalysis;
@@ -57,9 +58,9 @@ export interface AnalysisJobStore {
   results(jobId: string): Promise<BatchResult[]>;
   /** The latest analysis of each session that the job completed, unless the session has been deleted. */
   findings(jobId: string): Promise<SessionFindings[]>;
-  record(jobId: string, result: Omit<BatchResult, 'success'>): Promise<void>;
+  record(jobId: string, result: Omit<BatchResult, 'success'>, fence: Fence): Promise<void>;
   /** Cancels the sessions that are still queued. */
-  cancel(jobId: string): Promise<void>;
+  cancel(jobId: string, fence: Fence): Promise<void>;
   delete(jobId: string): Promise<void>;
 }
 

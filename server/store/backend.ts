@@ -1,3 +1,4 @@
+import type { LeaseStore } from './lease-store.js';
 import type { Scrub, SqlConnection } from './sql/sql.js';
 
 /** Tells a database from a copy of it, whose unfinished work the original may have finished. */
@@ -11,6 +12,7 @@ export interface Home {
 export interface Backend {
   sql: SqlConnection;
   home: Home;
+  leases: LeaseStore;
   scrub: Scrub;
   /** Writes a copy of `review.db`. Null if the data is not in files. */
   backUpTo: ((path: string) => Promise<void>) | null;

@@ -6,6 +6,7 @@ import type {
   NotCarried,
   Trial,
 } from '../../src/lib/protocol/experiment.js';
+import type { Fence } from './lease-store.js';
 
 export type ExperimentRecord = Pick<
   Experiment,
@@ -37,7 +38,7 @@ export interface StoredExperiment {
 export interface ExperimentStore {
   create(stored: StoredExperiment): Promise<void>;
   /** Saves the experiment, and the trials at the given positions, together. */
-  save(experiment: ExperimentRecord, trials?: Map<number, Trial>): Promise<void>;
+  save(experiment: ExperimentRecord, trials: Map<number, Trial>, fence: Fence): Promise<void>;
   load(experimentId: string): Promise<StoredExperiment | null>;
   record(experimentId: string): Promise<ExperimentRecord | null>;
   /** Newest first. */
@@ -46,5 +47,5 @@ export interface ExperimentStore {
   onDataset(datasetId: string, page: Page): Promise<string[]>;
   /** The ids of experiments that are running, or have ended with a trial still in progress. */
   running(): Promise<string[]>;
-  delete(experimentId: string): Promise<void>;
+  delete(experimentId: string, fence: Fence): Promise<void>;
 }

@@ -10,7 +10,7 @@ export interface StoreLocation {
   databaseUrl?: string;
 }
 
-export interface Stores extends SqlStores, Pick<Backend, 'home' | 'backUpTo' | 'close'> {
+export interface Stores extends SqlStores, Pick<Backend, 'home' | 'leases' | 'backUpTo' | 'close'> {
   sql: Sql;
 }
 

@@ -15,6 +15,7 @@ import type {
   ScriptLine,
 } from '../../src/lib/protocol/run.js';
 import type { Recording } from '../telemetry/recording.js';
+import type { Fence } from './lease-store.js';
 
 export type ByArm<T> = Partial<Record<ArmName, T>>;
 
@@ -137,7 +138,7 @@ export interface RunStore {
   latestConfig(): Promise<Config | null>;
 
   create(record: RunRecord, summary: RunSummary): Promise<void>;
-  commit(runId: string, commit: RunCommit): Promise<void>;
+  commit(runId: string, commit: RunCommit, fence: Fence): Promise<void>;
   load(runId: string): Promise<RunRecord | null>;
   summary(runId: string): Promise<RunSummary | null>;
   /** Newest first. */
@@ -147,5 +148,5 @@ export interface RunStore {
   unsettled(): Promise<string[]>;
   withArmSession(sessionIds: string[]): Promise<string[]>;
   /** Also deletes the run's links, comments, votes and notes. */
-  delete(runId: string): Promise<void>;
+  delete(runId: string, fence: Fence): Promise<void>;
 }

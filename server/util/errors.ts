@@ -22,6 +22,20 @@ export class AppError extends Error {
   }
 }
 
+const OUTAGE = 'LOCKSTEP_OUTAGE';
+
+/** A part of Lockstep itself is away for now: its database, its bus or another node. The same work may succeed later. */
+export class Outage extends AppError {
+  readonly code = OUTAGE;
+
+  constructor(message: string, options?: ErrorOptions) {
+    super('unavailable', message, options);
+  }
+}
+
+/** Goes by the code, since an error that crossed from another thread or node has lost its class. */
+export const isOutage = (error: unknown): boolean => codeOf(error) === OUTAGE;
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

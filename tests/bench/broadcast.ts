@@ -2,22 +2,19 @@
 //   npm run bench -- broadcast [--viewers 1000] [--rate 200] [--seconds 10]
 //     [--pointers 50] [--data FOLDER] [--copies 30] [--peers FOLDER]
 // --peers is where @y/websocket-server 0.1.1 and @hocuspocus/server 3.4.4 are installed.
-import { fork, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { WebSocket } from 'ws';
 import * as Y from 'yjs';
-import { syncRequestMessage, updateMessage } from '../../server/live/documents/messages.js';
+import { updateMessage } from '../../server/live/documents/messages.js';
 import { BUILT, startProcess } from '../support/process.js';
 import { recordRun } from '../support/recording.js';
 import { scratchFolder } from '../support/server.js';
 import { gate, startTownAgent } from '../support/town-agent.js';
 import { emitTokens } from './support/stamped-tokens.js';
-
-const DRAIN_MS = 120_000;
-const SYNC = syncRequestMessage(Uint8Array.of(0));
+import { answerOf, ask, measureDelays, start, SYNC } from './support/token-delays.js';
 
 const text = (fallback?: string) => ({ type: 'string', default: fallback }) as const;
 const { values } = parseArgs({
@@ -39,37 +36,6 @@ const [allViewers, rate, pointers, copies] = [
 ].map(Number);
 const tokens = rate * Number(values.seconds);
 
-const start = (file: string, ...args: string[]) =>
-  fork(new URL(`support/${file}.ts`, import.meta.url), args, { execArgv: ['--import', 'tsx'] });
-
-function answerOf(child: ChildProcess): Promise<any> {
-  return new Promise((resolve, reject) => {
-    child
-      .once('message', resolve)
-      .once('close', (code) => reject(new Error(`A child process ended with ${code}`)));
-  });
-}
-
-function ask(child: ChildProcess, message: object) {
-  child.send(message);
-  return answerOf(child);
-}
-
-/** Connects the viewers, lets `stream` make the tokens, and waits for them to arrive. */
-async function measure(viewers: number, endpoint: object, greetings: Buffer[], stream: () => Promise<void>) {
-  const child = start('viewers');
-  await ask(child, {
-    ...endpoint,
-    greetings: greetings.map((bytes) => bytes.toString('hex')),
-    viewers,
-    tokens,
-  });
-  const result = answerOf(child);
-  await stream();
-  const deadline = setTimeout(() => child.send('report'), DRAIN_MS);
-  return { viewers, ...(await result.finally(() => clearTimeout(deadline))) };
-}
-
 async function measureOther(kind: 'bare' | 'y-websocket' | 'hocuspocus') {
   const child = start('broadcasters', kind, resolve(values.peers ?? '.'));
   const url = await answerOf(child);
@@ -89,7 +55,9 @@ async function measureOther(kind: 'bare' | 'y-websocket' | 'hocuspocus') {
   const emit = (token: string) =>
     kind === 'bare' ? source.send(token) : output.insert(output.length, token);
   try {
-    return await measure(allViewers, { url }, greetings, () => emitTokens(tokens, rate, emit));
+    return await measureDelays({ url, greetings, viewers: allViewers, tokens }, () =>
+      emitTokens(tokens, rate, emit),
+    );
   } finally {
     source.terminate();
     child.kill();
@@ -105,10 +73,8 @@ async function measureLockstep(server, agent, viewers: number, busy: boolean) {
   const url = `${server.url.replace('http', 'ws')}/yjs/${(await server.api.get(path)).room}`;
   let load = {};
 
-  const result = await measure(
-    viewers,
-    { url, headers: { authorization: `Bearer ${server.token}` } },
-    [SYNC],
+  const result = await measureDelays(
+    { url, headers: { authorization: `Bearer ${server.token}` }, greetings: [SYNC], viewers, tokens },
     async () => {
       const background = busy ? start('background-load') : undefined;
       const { url, otlpUrl, token } = server;

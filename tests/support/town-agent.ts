@@ -80,6 +80,8 @@ export async function startTownAgent(options: TownAgentOptions = {}) {
     script: options.script ?? echoScript,
     /** Called before each `session/new` is answered. */
     onSession: () => {},
+    /** Called before an event stream is answered, which is the last step before a session's first prompt. */
+    onListen: () => {},
     sessions: [] as TownSessionRecord[],
     /** Every prompt, in order of arrival. */
     prompts: [] as { sessionId: string; text: string; overrides: TownOverrides }[],
@@ -158,6 +160,7 @@ export async function startTownAgent(options: TownAgentOptions = {}) {
 
   const { url, port, stop } = await startLoopback(async (request, response, body) => {
     if (request.url === '/events') {
+      state.onListen();
       response.writeHead(200, { 'content-type': 'text/event-stream' }).write('event: ping\ndata: -\n\n');
       return streams.set(String(request.headers['x-session-id']), response);
     }

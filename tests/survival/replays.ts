@@ -3,7 +3,7 @@ import { expect } from '@playwright/test';
 import { startModelServer } from '../support/model-server.js';
 import { recordRun } from '../support/recording.js';
 import { startTownAgent } from '../support/town-agent.js';
-import type { Load, Victim } from './victim.js';
+import type { Load, Target } from './victim.js';
 
 const TURNS = 150;
 /** Each arm is on a model of its own name, which is how an agent knows who is asking. */
@@ -38,14 +38,15 @@ export async function startAgents() {
   };
 }
 
-/** A run that plays by itself, or whose turns a driver sends. The driver retries a turn only after a kill. */
-export async function replaying(server: Victim, agentId: string, autoRun: boolean, prompts: () => string[]) {
+/** A run that plays by itself, or whose turns a driver sends. The driver retries a turn only if it was interrupted. */
+export async function replaying(server: Target, agentId: string, autoRun: boolean, prompts: () => string[]) {
   const messages = Array.from({ length: TURNS }, (_, turn) => `question ${turn}`);
   const config = { agentId, dimensions: ['model'], controlModel: ARMS[0], variantModel: ARMS[1] };
   const { runId } = await recordRun(server, messages, config);
   const path = `/api/comparison-run/${runId}`;
   await server.api.post(`${path}/start`);
-  const retries: string[] = [];
+  /** The prompt of each interrupted attempt that the driver asked to send again, however often it had to ask. */
+  const retried = new Map<string, string>();
   /** For each arm, the turns that were acknowledged as sent, and those that were seen completed. */
   const known = Object.fromEntries(ARMS.map((arm) => [arm, { sent: 0, completed: 0 }]));
 
@@ -66,7 +67,7 @@ export async function replaying(server: Victim, agentId: string, autoRun: boolea
       const turn = arms[arm].turns.length - 1;
       if (arms[arm].status === 'failed') {
         expect(arms[arm].turns[turn]).toMatchObject({ status: 'interrupted' });
-        retries.push(`${arm}: ${messages[turn]}`);
+        retried.set(`${arm} ${turn} ${arms[arm].turns[turn].attempt}`, `${arm}: ${messages[turn]}`);
         await server.api.post(`${path}/retry`, { arm, turn });
       } else if (autoRun && !arms[arm].autoRun) await server.api.post(`${path}/auto`, { arm, enabled: true });
       else if (!autoRun && turn < queue.stagedIndex && queue.stagedIndex < TURNS) {
@@ -79,7 +80,7 @@ export async function replaying(server: Victim, agentId: string, autoRun: boolea
 
   async function verify() {
     // Read first, since the run may play on meanwhile.
-    const heard = prompts();
+    const [heard, retries] = [prompts(), [...retried.values()]];
     const { arms } = await read();
     const count = (list: string[], prompt: string) => list.filter((each) => each === prompt).length;
     const faults = heard.filter((prompt) => count(heard, prompt) > 1 + count(retries, prompt));
@@ -101,8 +102,8 @@ export async function replaying(server: Victim, agentId: string, autoRun: boolea
     verify,
     counts: () => ({
       'completed turns': known.control.completed + known.variant.completed,
-      retries: retries.length,
+      retries: retried.size,
     }),
   };
-  return { ...load, runId, path };
+  return { ...load, runId, path, isOver: () => known.control.completed === TURNS };
 }

@@ -46,9 +46,14 @@ export async function startVictim(settings: object) {
 
 export type Victim = Awaited<ReturnType<typeof startVictim>>;
 
+export const SOON = { timeout: 30_000, intervals: [50] };
+
+/** Where a load sends its requests. */
+export type Target = Pick<Victim, 'url' | 'otlpUrl' | 'token' | 'api'>;
+
 /** One kind of traffic, with its own record of what the server acknowledged. */
 export interface Load {
-  /** Does one piece of work. It is called again and again, until the kill makes it throw. */
+  /** Does one piece of work. It is called again and again, and throws while the server is away. */
   step(): Promise<unknown>;
   /** Runs while the server is down. */
   hangUp?(): void;

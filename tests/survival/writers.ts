@@ -2,13 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@playwright/test';
 import { openDocument } from '../support/live.js';
 import { sendTraces, sessionTraces } from '../support/recording.js';
-import type { Load, Victim } from './victim.js';
+import { SOON, type Load, type Target } from './victim.js';
 
 const TURNS_A_REQUEST = 3;
 const REQUESTS_A_SESSION = 4;
 
 /** Sends as an exporter does: sessions grow over several requests, and an unanswered request is sent again. */
-export function ingesting(server: Victim, name: string): Load {
+export function ingesting(server: Target, name: string): Load {
   const sessionOf = (request: number) => `${name}-${Math.floor(request / REQUESTS_A_SESSION)}`;
   const messagesOf = (request: number) =>
     Array.from({ length: TURNS_A_REQUEST }, (_, turn) => `${name}x${request}x turn ${turn}`);
@@ -54,37 +54,70 @@ export function ingesting(server: Victim, name: string): Load {
   return { step, verify, counts: () => ({ spans: TURNS_A_REQUEST * acknowledged }) };
 }
 
-export function commenting(server: Victim, runId: string): Load {
+export function commenting(server: Target, runId: string, name = 'Comment'): Load {
   const path = `/api/comparison-run/${runId}/comments`;
-  const kept: string[] = [];
-  let sent = 0;
-  let unanswered: string | null = null;
+  let sent: { body: string; isKept: boolean }[] = [];
+  let count = 0;
   return {
     async step() {
-      await server.api.post(path, { turn: 0, body: (unanswered = `Comment ${sent++}`) });
-      kept.push(unanswered);
-      unanswered = null;
+      const comment = { body: `${name} ${count++}`, isKept: false };
+      sent.push(comment);
+      await server.api.post(path, { turn: 0, body: comment.body });
+      comment.isKept = true;
       await sleep(20);
     },
     async verify() {
-      const bodies = (await server.api.get(path)).map(({ body }) => body);
-      if (unanswered && bodies.includes(unanswered)) kept.push(unanswered);
-      unanswered = null;
-      expect(bodies).toEqual(kept);
+      const all: string[] = (await server.api.get(path)).map(({ body }) => body);
+      const bodies = all.filter((body) => body.startsWith(`${name} `));
+      // One that got no answer may have been stored or not.
+      sent = sent.filter(({ body, isKept }) => isKept || bodies.includes(body));
+      for (const comment of sent) comment.isKept = true;
+      expect(bodies).toEqual(sent.map(({ body }) => body));
     },
-    counts: () => ({ comments: kept.length }),
+    counts: () => ({ comments: sent.length }),
+  };
+}
+
+/** Changes its votes on a finished run, turn after turn. Each vote has a reason of its own, which tells it from the others. */
+export function voting(server: Target, runId: string, turns: number[]): Load {
+  const path = `/api/comparison-run/${runId}/votes`;
+  /** For each turn, the last vote that was acknowledged, and those since that got no answer. */
+  const possible = new Map<number, (string | undefined)[]>(turns.map((turn) => [turn, [undefined]]));
+  let [sent, acknowledged] = [0, 0];
+  return {
+    async step() {
+      const [turn, choice] = [turns[sent % turns.length], ['left', 'right', 'tie'][sent % 3]];
+      const reason = `Vote ${sent++}`;
+      possible.get(turn)!.push(`${choice}: ${reason}`);
+      await server.api.post(path, { turn, choice, reason });
+      possible.set(turn, [`${choice}: ${reason}`]);
+      acknowledged++;
+      await sleep(40);
+    },
+    async verify() {
+      const { mine } = await server.api.get(path);
+      for (const turn of turns) {
+        const [stored, ...more] = mine
+          .filter((vote) => vote.turn === turn)
+          .map((it) => `${it.choice}: ${it.reason}`);
+        expect(more, 'one vote a turn').toEqual([]);
+        expect(possible.get(turn)).toContain(stored);
+        possible.set(turn, [stored]);
+      }
+    },
+    counts: () => ({ votes: acknowledged }),
   };
 }
 
 /** Its copy is thrown away at each kill. Kept, it would hand the server whatever that had lost. */
-export async function editingNotes(server: Victim, runId: string): Promise<Load> {
+export async function editingNotes(server: Target, runId: string, name = 'decision'): Promise<Load> {
   const { notesRoom } = await server.api.get(`/api/comparison-run/${runId}`);
   const open = () => openDocument(server.url, notesRoom, server.token);
   let notes = await open();
   let [saved, typed, edits] = ['', '', 0];
   return {
     async step() {
-      const text = notes.doc.getText('decision');
+      const text = notes.doc.getText(name);
       if (edits % 5 === 4) text.delete(0, Math.min(3, text.length));
       else text.insert(text.length, ` word${edits}`);
       typed = text.toString();
@@ -96,8 +129,9 @@ export async function editingNotes(server: Victim, runId: string): Promise<Load>
     hangUp: () => notes.close(),
     async verify() {
       notes = await open();
-      expect([saved, typed]).toContain(notes.text('decision'));
-      saved = typed = notes.text('decision');
+      // Another node may have the document open, and be about to read what it missed.
+      await expect(() => expect([saved, typed]).toContain(notes.text(name))).toPass(SOON);
+      saved = typed = notes.text(name);
     },
     counts: () => ({ 'note edits': edits }),
   };

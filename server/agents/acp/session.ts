@@ -6,6 +6,7 @@ import type { ImagePart, Usage } from '../../../src/lib/protocol/conversation.js
 import type { Json } from '../../../src/lib/protocol/json.js';
 import type { AcpAgentSetting } from './setting.js';
 import type { AgentSession, TurnRequest, TurnResult } from '../agent.js';
+import { LeaseLost } from '../../store/lease-store.js';
 import { unavailable } from '../../util/failures.js';
 import { AGENT_STALL_SECONDS, CANCEL_GRACE_MS, TurnWatch } from '../limits.js';
 import { settlesWithin, unlessAborted } from '../../util/timeouts.js';
@@ -129,7 +130,8 @@ export class AcpSession implements AgentSession {
     const { stopReason, usage } = await unlessAborted(answer, signal).catch(async (error: unknown) => {
       const stopped =
         !signal.aborted ||
-        (await settlesWithin(Promise.allSettled([connection.cancel(this.id), answer]), CANCEL_GRACE_MS));
+        (!(error instanceof LeaseLost) &&
+          (await settlesWithin(Promise.allSettled([connection.cancel(this.id), answer]), CANCEL_GRACE_MS)));
       // An agent that ignores the cancel would keep running tools, and its output would leak into the next turn.
       if (!stopped || connection.lost) void connection.close();
       throw error;

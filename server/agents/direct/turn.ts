@@ -2,6 +2,7 @@ import type { Message, Part, Usage } from '../../../src/lib/protocol/conversatio
 import type { Span } from '../../../src/lib/protocol/records.js';
 import type { ModelRequest, RequestDifference, RequestPart } from '../../../src/lib/protocol/request.js';
 import { messageOf } from '../../util/errors.js';
+import { withRetry } from '../../util/retry.js';
 import type { TelemetryStore } from '../../store/telemetry-store.js';
 import { textOf } from '../../telemetry/content/parts.js';
 import type { AgentEvent, OpenRequest, TurnRequest } from '../agent.js';
@@ -252,9 +253,13 @@ export class TurnReplay {
   }
 
   async #record(spans: Span[]): Promise<void> {
-    await this.#untimed(() => this.#arm.telemetry.write({ spans, logs: [] })).catch((error: unknown) => {
-      throw unavailable(`The replay's trace could not be saved: ${messageOf(error)}`);
-    });
+    const write = () => this.#arm.telemetry.write({ spans, logs: [] });
+    // The call has been paid for, so the turn waits out an outage of the database.
+    await this.#untimed(() => withRetry("A replay's trace", write, this.#watch.signal)).catch(
+      (error: unknown) => {
+        throw unavailable(`The replay's trace could not be saved: ${messageOf(error)}`);
+      },
+    );
     this.#watch.resetStall();
   }
 }

@@ -3,6 +3,7 @@ import type { OverrideReport } from '../../../src/lib/protocol/agents.js';
 import { isJsonObject } from '../../../src/lib/domain/json.js';
 import type { Json } from '../../../src/lib/protocol/json.js';
 import type { AgentSession, TurnRequest, TurnResult } from '../agent.js';
+import { LeaseLost } from '../../store/lease-store.js';
 import { unavailable } from '../../util/failures.js';
 import { CANCEL_GRACE_MS, TurnWatch } from '../limits.js';
 import { settlesWithin, unlessAborted } from '../../util/timeouts.js';
@@ -109,6 +110,9 @@ export class TownSession implements AgentSession {
 
   async #prompt(text: string, stream: Stream, signal: AbortSignal): Promise<z.infer<typeof promptResult>> {
     const post = new AbortController();
+    // A prompt that has yet to leave must not, once another node has the run.
+    signal.throwIfAborted();
+    signal.addEventListener('abort', () => signal.reason instanceof LeaseLost && post.abort(signal.reason));
     const params = { sessionId: this.id, prompt: [{ type: 'text', text }] };
     let answered = false;
     const answer = this.#client
@@ -123,7 +127,7 @@ export class TownSession implements AgentSession {
       return await unlessAborted(Promise.race([answer, endedEarly]), signal);
     } catch (error) {
       this.#onUpdate = null;
-      if (!answered) {
+      if (!answered && !(error instanceof LeaseLost)) {
         const cancelSent = this.#client.notify('session/cancel', { sessionId: this.id }, post.signal);
         await settlesWithin(Promise.allSettled([cancelSent, answer]), CANCEL_GRACE_MS);
       }

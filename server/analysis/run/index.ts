@@ -8,9 +8,10 @@ import { runFor, variantsIn } from '../../../src/lib/domain/comparisons.js';
 import type { VariantName } from '../../../src/lib/protocol/arm-names.js';
 import type { PairResults } from '../../../src/lib/protocol/review.js';
 import type { RunDetail } from '../../../src/lib/protocol/run.js';
+import { SingleFlight, type Flight } from '../../leases/single-flight.js';
 import type { StoredRunAnalysis } from '../../store/analysis-store.js';
 import { found } from '../../util/errors.js';
-import { SingleFlight } from '../single-flight.js';
+import { withRetry } from '../../util/retry.js';
 import type { AnalysisDeps } from '../deps.js';
 import { configuredModel } from '../prompts.js';
 import { analyzeRun } from './analyze.js';
@@ -29,11 +30,12 @@ function agreementWith(votes: PairResults | null, turns: TurnComparison[]): Comp
 
 /** Analyses runs: compares the original, the control and each variant, and tests the hypothesis. */
 export class RunAnalyses {
-  readonly #inFlight = new SingleFlight<void>();
+  readonly #inFlight: SingleFlight<void>;
   readonly #deps: AnalysisDeps;
 
   constructor(deps: AnalysisDeps) {
     this.#deps = deps;
+    this.#inFlight = new SingleFlight(deps.leases, 'run-analysis');
   }
 
   /** With several variants, it analyses each one that has a turn to compare, and keeps nothing unless all succeed. */
@@ -46,7 +48,8 @@ export class RunAnalyses {
       // The digest is computed first, since a run that is still playing can change during the model calls.
       return { arm, pair, paired, digest: digestOfPairs(paired) };
     });
-    const work = async (signal: AbortSignal) => {
+    const work = async ({ signal, waited }: Flight) => {
+      if (waited && (await this.get(runId))?.stale === false) return;
       const analysed = [];
       for (const { arm, pair, paired, digest } of comparisons)
         analysed.push({
@@ -55,7 +58,8 @@ export class RunAnalyses {
           analysis: await analyzeRun(pair, paired, configuredModel(this.#deps), signal),
         });
       const { analysis, digest } = analysed[0]!;
-      await this.#deps.store.runs.save({ analysis, digest, ...(run.variants && { variants: analysed }) });
+      const stored = { analysis, digest, ...(run.variants && { variants: analysed }) };
+      await withRetry('An analysis', () => this.#deps.store.runs.save(stored), signal);
     };
     await this.#inFlight.run(runId, work, () =>
       this.#deps.notices.publish({ topic: 'analysis', sessionIds: [], runId }),
@@ -89,7 +93,7 @@ export class RunAnalyses {
 
   async state(runId: string): Promise<ComparisonAnalysisState> {
     found(await this.#deps.runs.sessionIds(runId), `run "${runId}"`);
-    return { running: this.#inFlight.has(runId), analysis: await this.get(runId) };
+    return { running: await this.#inFlight.has(runId), analysis: await this.get(runId) };
   }
 
   close(): Promise<void> {

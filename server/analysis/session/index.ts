@@ -4,11 +4,12 @@ import type {
   SimilarSessions,
 } from '../../../src/lib/protocol/analysis.js';
 import type { Page } from '../../../src/lib/protocol/common.js';
+import { SingleFlight } from '../../leases/single-flight.js';
 import type { Unsubscribe } from '../../util/channel.js';
 import { AppError, found } from '../../util/errors.js';
 import { log } from '../../util/log.js';
 import type { SessionAnalysisStore, StoredSessionAnalysis } from '../../store/analysis-store.js';
-import { SingleFlight } from '../single-flight.js';
+import { withRetry } from '../../util/retry.js';
 import type { AnalysisDeps } from '../deps.js';
 import { configuredModel } from '../prompts.js';
 import { embedSession } from './embedding.js';
@@ -23,17 +24,21 @@ export interface AnalyzeOptions {
   beforeModelCall?: () => Promise<void>;
 }
 
+const deletedMeanwhile = () =>
+  new AppError('not_found', 'The session was deleted while it was being analysed.');
+
 const hasText = ({ turns }: Conversation) => turns.some(({ userInput, output }) => userInput || output);
 
 /** Analyses single sessions, only on request. */
 export class SessionAnalyses {
   readonly #store: SessionAnalysisStore;
-  readonly #inFlight = new SingleFlight<SessionAnalysis>();
+  readonly #inFlight: SingleFlight<SessionAnalysis>;
   readonly #unsubscribe: Unsubscribe;
   readonly #deps: AnalysisDeps;
 
   constructor(deps: AnalysisDeps) {
     this.#deps = deps;
+    this.#inFlight = new SingleFlight(deps.leases, 'session-analysis');
     this.#store = deps.store.sessions;
     this.#unsubscribe = deps.telemetry.changes.subscribe(({ deleted }) => {
       if (deleted.length === 0) return;
@@ -52,7 +57,8 @@ export class SessionAnalyses {
   analyze(sessionId: string, options: AnalyzeOptions = {}): Promise<SessionAnalysis> {
     return this.#inFlight.run(
       sessionId,
-      (signal) => this.#analyze(sessionId, options, signal),
+      ({ signal, waited }) =>
+        this.#analyze(sessionId, { ...options, reuse: options.reuse || waited }, signal),
       () => this.#publishChange([sessionId]),
     );
   }
@@ -62,7 +68,7 @@ export class SessionAnalyses {
   }
 
   async state(sessionId: string): Promise<SessionAnalysisState> {
-    const running = this.#inFlight.has(sessionId);
+    const running = await this.#inFlight.has(sessionId);
     const stored = await this.#store.load(sessionId);
     const conversation = stored && (await loadConversation(this.#deps, sessionId));
     const stale = conversation !== null && digestOfConversation(conversation) !== stored?.digest;
@@ -133,13 +139,23 @@ export class SessionAnalyses {
   async #save(stored: StoredSessionAnalysis, signal: AbortSignal): Promise<void> {
     // The session may have been deleted during the analysis.
     signal.throwIfAborted();
-    await this.#store.save(stored);
+    await withRetry('An analysis', () => this.#store.save(stored), signal);
+    // Another node's word of a deletion may be late or lost.
+    const { leases, telemetry } = this.#deps;
+    if (!leases.isShared || stored.runId !== null) return;
+    const deleted = await withRetry(
+      'An analysis',
+      () => telemetry.missing([stored.analysis.session_id]),
+      signal,
+    );
+    if (deleted.length === 0) return;
+    await this.#eraseAnalyses(deleted);
+    throw deletedMeanwhile();
   }
 
   async #eraseAnalyses(deleted: string[] | 'all'): Promise<void> {
-    const reason = new AppError('not_found', 'The session was deleted while it was being analysed.');
     for (const sessionId of deleted === 'all' ? this.#inFlight.keys() : deleted)
-      this.#inFlight.abort(sessionId, reason);
+      this.#inFlight.abort(sessionId, deletedMeanwhile());
     const erased = await this.#store.erase(deleted === 'all' ? await this.#store.fromTelemetry() : deleted);
     if (erased.length > 0) this.#publishChange(erased);
   }

@@ -4,7 +4,7 @@ import { armName, runReport } from '../../../src/lib/protocol/run.js';
 import type { Requirement } from '../../access/guard.js';
 import type { Access } from '../../access/index.js';
 import type { Replay } from '../../replay/index.js';
-import type { RunControls } from '../../replay/run-controls.js';
+import type { RunCommand } from '../../replay/run-controls.js';
 import { route } from '../route.js';
 
 export const MAX_MESSAGE_CHARS = 500_000;
@@ -17,13 +17,13 @@ interface CommandRoute<Body, Input> {
   body: z.ZodType<Body, Input>;
   access?: Requirement;
   status?: number;
-  run(controls: RunControls, body: Body): Promise<void>;
+  toCommand(body: Body): RunCommand;
 }
 
 export function runCommandRoutes({ access: { creators }, replay }: { access: Access; replay: Replay }) {
   const command = <Name extends string, Body, Input>(
     name: Name,
-    { run, access, ...definition }: CommandRoute<Body, Input>,
+    { toCommand, access, ...definition }: CommandRoute<Body, Input>,
   ) =>
     route({
       method: 'post',
@@ -32,7 +32,7 @@ export function runCommandRoutes({ access: { creators }, replay }: { access: Acc
       answer: success,
       ...definition,
       async handle({ params, actor, body }) {
-        await run(await replay.controls(params.runId, actor.name), body);
+        await replay.command(params.runId, toCommand(body), actor.name);
         return SUCCESS;
       },
     });
@@ -41,69 +41,69 @@ export function runCommandRoutes({ access: { creators }, replay }: { access: Acc
     command('start', {
       summary: 'Open the arms and stage the first turn',
       body: z.object({ autoRun: z.boolean().default(false) }),
-      run: (controls, { autoRun }) => controls.start(autoRun),
+      toCommand: (body) => ({ type: 'start', ...body }),
     }),
     command('send', {
       summary: 'Send the staged turn to the named arms, or to all that still need it',
       body: z.object({ turn, arms: z.array(armName).min(1).optional(), message: message.optional() }),
       status: 202,
-      run: (controls, body) => controls.send(body.turn, body.arms, body.message),
+      toCommand: (body) => ({ type: 'send', ...body }),
     }),
     command('auto', {
       summary: "Switch an arm's auto-run on or off",
       body: z.object({ arm: armName, enabled: z.boolean() }),
-      run: (controls, body) => controls.command({ type: 'auto', ...body }),
+      toCommand: (body) => ({ type: 'auto', ...body }),
     }),
     command('retry', {
       summary: 'Make a new attempt at a failed, cancelled or interrupted turn',
       body: z.object({ arm: armName, turn }),
-      run: (controls, body) => controls.command({ type: 'retry', ...body }),
+      toCommand: (body) => ({ type: 'retry', ...body }),
     }),
     command('cancel', {
       summary: 'Stop what is streaming, and auto-run with it',
       body: z.object({ arm: armName.optional() }),
-      run: (controls, body) => controls.command({ type: 'cancel', ...body }),
+      toCommand: (body) => ({ type: 'cancel', ...body }),
     }),
     command('skip', {
       summary: 'Pass over the staged turn, for every arm that has not completed it',
       body: z.object({ turn }),
-      run: (controls, body) => controls.command({ type: 'skip', ...body }),
+      toCommand: (body) => ({ type: 'skip', ...body }),
     }),
     command('unskip', {
       summary: 'Stage a skipped turn again, while no arm has reached a later one',
       body: z.object({ turn }),
-      run: (controls, body) => controls.command({ type: 'unskip', ...body }),
+      toCommand: (body) => ({ type: 'unskip', ...body }),
     }),
     command('edit', {
       summary: 'Rewrite the staged message, while no arm has it',
       body: z.object({ turn, message }),
-      run: (controls, body) => controls.edit(body.turn, body.message),
+      toCommand: (body) => ({ type: 'edit', ...body }),
     }),
     command('add-turn', {
       summary: 'Add a turn at the end; `turn` is its index',
       body: z.object({ turn, message }),
-      run: (controls, body) => controls.addTurn(body.turn, body.message),
+      toCommand: (body) => ({ type: 'addTurn', ...body }),
     }),
     command('restart', {
       summary: 'Play an arm again from the top, in a new session, up to where it was',
       body: z.object({ arm: armName }),
-      run: (controls, body) => controls.command({ type: 'restart', ...body }),
+      toCommand: (body) => ({ type: 'restart', ...body }),
     }),
     command('drop', {
       summary: 'Let the other arms go on without a variant that has stopped',
       body: z.object({ arm: armName }),
-      run: (controls, body) => controls.command({ type: 'drop', ...body }),
+      toCommand: (body) => ({ type: 'drop', ...body }),
     }),
     command('answer', {
       summary: "Answer an arm's question with a permission option's id, or with a tool's result",
       body: z.object({ arm: armName, questionId: id, answer: z.string().max(MAX_MESSAGE_CHARS) }),
-      run: (controls, body) => controls.answer(body.arm, body.questionId, body.answer),
+      toCommand: (body) => ({ type: 'answer', ...body }),
     }),
     command('update', {
       summary: 'Report on a run whose agents another program drives',
       access: { may: 'replay' },
       body: runReport,
-      run: (controls, body) => controls.report(body),
+      toCommand: (report) => ({ type: 'report', report }),
     }),
     route({
       method: 'post',

@@ -59,21 +59,10 @@ export class RunProjection {
   /** Each comment's place in the document's list. */
   #commentIndexes = new Map<string, number>();
 
-  constructor(doc: Y.Doc, { status, queue, script, arms }: LiveRun) {
+  constructor(doc: Y.Doc, run: LiveRun) {
     this.#doc = doc;
     this.#run = doc.getMap('run');
-    doc.transact(() => {
-      setFields(this.#run, { status, queue });
-      setList(child(this.#run, 'script', Y.Array), script);
-      child(this.#run, 'comments', Y.Array);
-      child(this.#run, 'arms', Y.Map);
-      for (const [name, { turns, ...head }] of Object.entries(arms)) {
-        const arm = name as ArmName;
-        setFields(this.#arm(arm), head);
-        this.#turns(arm);
-        turns.forEach((turn, index) => this.#setTurn(arm, index, turn));
-      }
-    });
+    doc.transact(() => this.#setRun(run));
   }
 
   apply(change: RunUpdate): void {
@@ -84,7 +73,8 @@ export class RunProjection {
     }
     this.#doc.transact(() => {
       this.flushText();
-      if (change.type === 'turn') this.#setTurn(change.arm, change.index, change.turn);
+      if (change.type === 'reset') this.#setRun(change.run);
+      else if (change.type === 'turn') this.#setTurn(change.arm, change.index, change.turn);
       else if (change.type === 'line') {
         setItem(child(this.#run, 'script', Y.Array), change.index, encodable(change.line));
       } else if (change.type === 'cleared') {
@@ -125,6 +115,20 @@ export class RunProjection {
       for (const [text, tokens] of this.#streamed) text.insert(text.length, tokens);
     });
     this.#streamed.clear();
+  }
+
+  #setRun({ status, queue, script, arms }: LiveRun): void {
+    setFields(this.#run, { status, queue });
+    setList(child(this.#run, 'script', Y.Array), script);
+    child(this.#run, 'comments', Y.Array);
+    child(this.#run, 'arms', Y.Map);
+    for (const [name, { turns, ...head }] of Object.entries(arms)) {
+      const arm = name as ArmName;
+      setFields(this.#arm(arm), head);
+      const shown = this.#turns(arm);
+      if (shown.length > turns.length) shown.delete(turns.length, shown.length - turns.length);
+      turns.forEach((turn, index) => this.#setTurn(arm, index, turn));
+    }
   }
 
   #arm(name: ArmName): Fields {

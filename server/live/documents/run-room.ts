@@ -53,19 +53,25 @@ export class RunRoom implements Room {
       const unwatch = await runs.watch(runId, (run) => {
         room.#projection = new RunProjection(room.#doc, run);
         room.#doc.on('update', (update) => room.#updated(update));
-        return (event) => event.type !== 'deleted' && room.#apply(event);
+        return (event) =>
+          event.type === 'deleted' ? onBroken(new Error('The run was deleted')) : room.#apply(event);
       });
       if (!unwatch) return null;
       const unsubscribe = comments.changes.subscribe((change) => {
         if (change.runId === runId) room.#readComments(change, comments).catch(onBroken);
       });
-      room.#subscriptions.push(unwatch, unsubscribe);
+      const readAll = () => void room.#readComments({ runId }, comments).catch(onBroken);
+      room.#subscriptions.push(unwatch, unsubscribe, comments.changes.onMissed(readAll));
       await room.#readComments({ runId }, comments);
       return room;
     } catch (error) {
       room.close();
       throw error;
     }
+  }
+
+  get clientId(): number {
+    return this.#doc.clientID;
   }
 
   /**

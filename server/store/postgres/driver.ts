@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { AppError, codeOf, messageOf } from '../../util/errors.js';
+import { codeOf, messageOf, Outage } from '../../util/errors.js';
 import { log } from '../../util/log.js';
 import type { Sql, SqlConnection, SqlValue } from '../sql/sql.js';
 import { escapeText, unescapeText } from './text.js';
@@ -40,7 +40,7 @@ const isDeadlock = (error: unknown) => DEADLOCK_CODES.includes(codeOf(error) ?? 
 function explainOutage(cause: unknown): never {
   if (cause instanceof pg.DatabaseError && !OUTAGE_CODES.test(cause.code ?? '')) throw cause;
   const reason = messageOf(cause) || codeOf(cause);
-  throw new AppError('unavailable', `PostgreSQL cannot be used now (${reason}). Retry shortly.`, { cause });
+  throw new Outage(`PostgreSQL cannot be used now (${reason}). Retry shortly.`, { cause });
 }
 
 function queries(client: pg.Pool | pg.PoolClient): Omit<Sql, 'transaction' | 'snapshot' | 'insert'> {
@@ -141,7 +141,7 @@ export function postgresConnection(
         await client.query('ROLLBACK').catch(() => (isBroken = true));
         if (!isDeadlock(error)) throw error;
         if (tries === MAX_TRIES) {
-          throw new AppError('unavailable', 'The database is busy. Retry shortly.', { cause: error });
+          throw new Outage('The database is busy. Retry shortly.', { cause: error });
         }
       } finally {
         client.release(isBroken);

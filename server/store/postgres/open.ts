@@ -7,6 +7,7 @@ import type { Backend } from '../backend.js';
 import type { Sql, SqlConnection } from '../sql/sql.js';
 import { postgresConnection, type PostgresOptions } from './driver.js';
 import { postgresHome } from './home.js';
+import { postgresLeases } from './leases.js';
 import { migratePostgres } from './migrate.js';
 import { POSTGRES_SCHEMA } from './schema.js';
 
@@ -63,6 +64,7 @@ export async function openPostgres(url: string): Promise<Backend> {
         marking ??= setInterval(markAgain, MARK_HOME_MS).unref();
       },
     },
+    leases: postgresLeases(sql),
     // Old copies of rows go when PostgreSQL vacuums, and reuses its log.
     scrub: async () => {},
     backUpTo: null,

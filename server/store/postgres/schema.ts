@@ -1,7 +1,9 @@
+import { leaseMigrations } from './leases.js';
 import type { PostgresSchema } from './migrate.js';
 import { REVIEW_MIGRATIONS } from './review/migrations.js';
 
 /** All of Lockstep's tables in PostgreSQL. */
 export const POSTGRES_SCHEMA: PostgresSchema = {
   review: REVIEW_MIGRATIONS,
+  leases: leaseMigrations,
 };

@@ -7,6 +7,7 @@ import type { SqlConnection } from '../sql/sql.js';
 import { explainOpenError, openDatabase, type Database, type Schema } from './database.js';
 import { sqliteConnection } from './driver.js';
 import { backUpAsCopy, homeMigrations, sqliteHome } from './home.js';
+import { openSqliteLeases } from './leases.js';
 import { analysisMigrations } from './migrations/analysis.js';
 import { datasetMigrations } from './migrations/datasets.js';
 import { experimentMigrations } from './migrations/experiments.js';
@@ -51,6 +52,7 @@ export async function openSqlite(folder: DataFolder): Promise<Backend> {
   return {
     sql,
     home: sqliteHome(sql, folder),
+    leases: await openSqliteLeases(sql),
     // The checkpoint is also when the file shrinks. The deletion is committed, so a failure here does not undo it.
     scrub: () =>
       sql.get('PRAGMA wal_checkpoint(TRUNCATE)').then(

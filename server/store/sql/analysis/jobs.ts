@@ -2,6 +2,7 @@ import type { AnalysisJob, BatchResult, Outcome } from '../../../../src/lib/prot
 import { groupBy } from '../../../util/group-by.js';
 import type { AnalysisJobStore, StoredSessionAnalysis } from '../../analysis-store.js';
 import { fromJson } from '../json.js';
+import { fenced } from '../leases.js';
 import type { Sql } from '../sql.js';
 
 type Head = Pick<AnalysisJob, 'id' | 'createdAt'>;
@@ -82,19 +83,21 @@ export function jobStore(sql: Sql): AnalysisJobStore {
         return { sessionId: session_id, outcome, cause: cause ?? null, findings };
       });
     },
-    async record(jobId, { session_id, status, error, outcome, findingCount }) {
-      await sql.run(
-        'UPDATE analysis_job_items SET status = ?, error = ?, outcome = ?, finding_count = ? WHERE job_id = ? AND session_id = ?',
-        ...[status, error ?? null, outcome ?? null, findingCount ?? null, jobId, session_id],
-      );
-    },
-    async cancel(jobId) {
-      await sql.run(
-        `UPDATE analysis_job_items SET status = 'cancelled', error = 'The job was cancelled.'
-         WHERE job_id = ? AND status = 'queued'`,
-        jobId,
-      );
-    },
+    record: (jobId, { session_id, status, error, outcome, findingCount }, fence) =>
+      fenced(sql, fence, (tx) =>
+        tx.run(
+          'UPDATE analysis_job_items SET status = ?, error = ?, outcome = ?, finding_count = ? WHERE job_id = ? AND session_id = ?',
+          ...[status, error ?? null, outcome ?? null, findingCount ?? null, jobId, session_id],
+        ),
+      ),
+    cancel: (jobId, fence) =>
+      fenced(sql, fence, (tx) =>
+        tx.run(
+          `UPDATE analysis_job_items SET status = 'cancelled', error = 'The job was cancelled.'
+           WHERE job_id = ? AND status = 'queued'`,
+          jobId,
+        ),
+      ),
     delete: async (jobId) => void (await sql.run('DELETE FROM analysis_jobs WHERE id = ?', jobId)),
   };
 }

@@ -2,6 +2,7 @@ import { stringifyJson } from '../../../../src/lib/domain/json.js';
 import type { Trial } from '../../../../src/lib/protocol/experiment.js';
 import type { ExperimentRecord, ExperimentStore } from '../../experiment-store.js';
 import { fromJson, fromJsonOrNull } from '../json.js';
+import { fenced } from '../leases.js';
 import type { Scrub, Sql } from '../sql.js';
 
 const isInProgress = ({ status, scoring }: Trial) =>
@@ -41,9 +42,9 @@ export function experimentStore(sql: Sql, scrub: Scrub): ExperimentStore {
         await write(tx, rows);
       });
     },
-    async save(experiment, trials) {
-      const rows = rowsOf(experiment, trials ?? []);
-      await sql.transaction((tx) => write(tx, rows));
+    async save(experiment, trials, fence) {
+      const rows = rowsOf(experiment, trials);
+      await fenced(sql, fence, (tx) => write(tx, rows));
     },
     load: (id) =>
       sql.snapshot(async (tx) => {
@@ -66,8 +67,8 @@ export function experimentStore(sql: Sql, scrub: Scrub): ExperimentStore {
         `SELECT id FROM experiments
          WHERE status = 'running' OR id IN (SELECT experiment_id FROM trials WHERE in_progress = 1) ORDER BY position`,
       ),
-    async delete(id) {
-      await sql.transaction((tx) => tx.run('DELETE FROM experiments WHERE id = ?', id));
+    async delete(id, fence) {
+      await fenced(sql, fence, (tx) => tx.run('DELETE FROM experiments WHERE id = ?', id));
       await scrub();
     },
   };

@@ -2,6 +2,7 @@ import { stringifyJson } from '../../../../src/lib/domain/json.js';
 import type { ProviderRequest, RunSummary, ScriptLine } from '../../../../src/lib/protocol/run.js';
 import type { Attempt, RunCommit, RunFilter, RunHead, RunRecord, RunStore } from '../../run-store.js';
 import { fromJson, fromJsonOrNull } from '../json.js';
+import { fenced } from '../leases.js';
 import type { Scrub, Sql, SqlValue } from '../sql.js';
 import { packInputs, unpackInputs, type StoredInputs } from './packed-steps.js';
 import { addRequests, readRequests } from './requests.js';
@@ -100,9 +101,9 @@ export function runStore(sql: Sql, scrub: Scrub): RunStore {
         await write(tx, inputs.id, rows);
       });
     },
-    async commit(runId, commit) {
+    async commit(runId, commit, fence) {
       const rows = rowsOf(runId, commit);
-      await sql.transaction((tx) => write(tx, runId, rows));
+      await fenced(sql, fence, (tx) => write(tx, runId, rows));
     },
     load: (runId) => sql.snapshot((tx) => load(tx, runId)),
     summary: (runId) => one('SELECT summary FROM runs WHERE id = ?', runId),
@@ -121,8 +122,8 @@ export function runStore(sql: Sql, scrub: Scrub): RunStore {
     unsettled: () => sql.column('SELECT id FROM runs WHERE unsettled = 1 ORDER BY position'),
     withArmSession: (sessionIds) =>
       sql.column('SELECT DISTINCT run_id FROM run_sessions WHERE session_id IN ?', sessionIds),
-    async delete(runId) {
-      await sql.transaction((tx) => tx.run('DELETE FROM runs WHERE id = ?', runId));
+    async delete(runId, fence) {
+      await fenced(sql, fence, (tx) => tx.run('DELETE FROM runs WHERE id = ?', runId));
       await scrub();
     },
   };
