@@ -1,11 +1,19 @@
 // The time of each read in a small store and in a large one.
-//   npm run bench -- reads [--data FOLDER] [--small 100000] [--large 1000000] [--keep FOLDER]
-// --keep saves the stores, so that the next run need not fill them.
+//   npm run bench -- reads [--data FOLDER] [--small 100000] [--large 1000000] [--keep FOLDER] [--postgres]
+// --keep saves the stores, so that the next run need not fill them. With --postgres they are two databases on a new
+// server, and are not kept.
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
+import { postgresConnection } from '../../server/store/postgres/driver.js';
+import { Sqlite } from '../../server/store/sqlite/database.js';
+import { sqliteConnection } from '../../server/store/sqlite/driver.js';
+import { startPostgres } from '../support/services.js';
 import { fill, storesIn, type Server } from './support/stores.js';
 import { loadWorkload } from './support/workload.js';
 
 const REPEATS = 40;
+const RESTARTS = 3;
 
 const { values } = parseArgs({
   options: {
@@ -13,6 +21,7 @@ const { values } = parseArgs({
     small: { type: 'string', default: '100000' },
     large: { type: 'string', default: '1000000' },
     keep: { type: 'string' },
+    postgres: { type: 'boolean' },
   },
 });
 const workload = loadWorkload(values.data);
@@ -62,14 +71,38 @@ function summarize([first, ...rest]: number[]) {
 }
 
 const stores = storesIn(values.keep);
+const postgres = values.postgres ? await startPostgres({ shared_buffers: '1GB' }) : undefined;
 
-/** Fills a store and then restarts its server, so that neither server is warmer than the other. */
+/** Waits until the store is at rest: its hourly sums are stored, and PostgreSQL has done what autovacuum soon would. */
+async function settle({ dataDir }: Server, databaseUrl?: string) {
+  const sql = databaseUrl
+    ? postgresConnection(databaseUrl)
+    : sqliteConnection(new Sqlite(join(dataDir, 'telemetry.db'), { readonly: true }));
+  while (await sql.value('SELECT 1 FROM hours WHERE is_summed = 0 LIMIT 1')) await setTimeout(200);
+  if (databaseUrl) await sql.run('VACUUM ANALYZE');
+  await sql.close();
+}
+
+/**
+ * Fills a store and then restarts its server, so that neither server is warmer than the other. After each restart it
+ * times the first overview, once the session list has loaded.
+ */
 async function open(spans: number) {
-  const filling = await stores.start(spans);
-  await fill(filling, workload, spans);
-  await filling.kill();
-  const server = await stores.start(spans);
-  return { server, reads: await readsOf(server) };
+  const databaseUrl = await postgres?.createDatabase();
+  let server = await stores.start(spans, databaseUrl);
+  await fill(server, workload, spans);
+  await settle(server, databaseUrl);
+  const firstOverviews: number[] = [];
+  for (let n = 0; n <= RESTARTS; n++) {
+    await server.kill();
+    server = await stores.start(spans, databaseUrl);
+    if (n === RESTARTS) break;
+    await server.api.get('/api/sessions?limit=50');
+    const started = performance.now();
+    await server.api.get('/api/overview');
+    firstOverviews.push(Math.round(performance.now() - started));
+  }
+  return { server, firstOverviews, reads: await readsOf(server) };
 }
 
 try {
@@ -96,8 +129,13 @@ try {
     };
     rows[name] = Object.fromEntries(Object.entries(row).map(([key, ms]) => [key, Number(ms.toFixed(1))]));
   }
-  console.log(`Reads in ms, at ${values.small} and ${values.large} spans (${workload.name})`);
+  console.log(
+    `Reads in ms, at ${values.small} and ${values.large} spans (${workload.name}, ${postgres ? 'PostgreSQL' : 'SQLite'})`,
+  );
   console.table(rows);
+  const [small, large] = both.map(({ firstOverviews }) => firstOverviews.join(', '));
+  console.log(`The first overview after each of ${RESTARTS} restarts: ${small} and ${large}`);
 } finally {
   await stores.close();
+  await postgres?.dispose();
 }

@@ -4,7 +4,7 @@ import { MAX_MESSAGE_BYTES } from '../../server/agents/town/client.js';
 import { MAX_JSON_BODY_BYTES } from '../../server/http/router.js';
 import { MAX_MESSAGE_CHARS } from '../../server/http/routes/run-commands.js';
 import { MAX_TOOL_VALUE_CHARS } from '../../server/replay/transcript.js';
-import { MAX_FACET_VALUES } from '../../server/store/sqlite/telemetry/facets.js';
+import { MAX_FACET_VALUES } from '../../server/telemetry/aggregates/facets.js';
 import { MAX_PAGE_SIZE } from '../../src/lib/protocol/common.js';
 import {
   MAX_CHECKS,

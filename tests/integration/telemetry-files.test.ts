@@ -9,7 +9,7 @@ import { ScratchStore } from '../support/telemetry-store.js';
 import { allRecords, list, listIds } from './store-contract/harness.js';
 
 // What is particular to SQLite and its workers. The rest is in the contract.
-const h = new ScratchStore();
+const h = new ScratchStore('sqlite');
 await h.reopen();
 beforeEach(() => h.store.reset());
 afterAll(() => h.dispose());
@@ -49,8 +49,9 @@ test("a deleted session's text is nowhere in the files", async () => {
       logs: [logOf({ trace_id: span.trace_id, body: `zz${secret} ${n}` })],
     });
   }
+  const shard = query('SELECT max(id) FROM search_shards WHERE kind = 0');
   expect(
-    query(`SELECT count(*) FROM text_index_data WHERE instr(block, CAST('${secret}' AS BLOB))`),
+    query(`SELECT count(*) FROM words_${shard}_data WHERE instr(block, CAST('${secret}' AS BLOB))`),
   ).toBeGreaterThan(0);
 
   await h.store.deleteSession('doomed');
@@ -65,8 +66,9 @@ test("a deleted session's text is nowhere in the files", async () => {
     'logs',
     'fragments',
     'session_labels',
-    'text_index_docsize',
-    'attribute_index_docsize',
+    'search_documents',
+    'search_shards WHERE id > 0',
+    'words_0_docsize',
   ]) {
     expect(query(`SELECT count(*) FROM ${table}`), table).toBe(0);
   }
@@ -83,7 +85,7 @@ test('a reset gives the space back, and leaves no text', async () => {
 
 test('a backup made during writes opens as a whole store', async () => {
   await h.store.write(batchOf(conversation('before', ['hello'])));
-  const copy = new ScratchStore();
+  const copy = new ScratchStore('sqlite');
   const writes = Array.from({ length: 50 }, (_, n) =>
     h.store.write(batchOf(conversation(`during-${n}`, ['hello', 'again']))),
   );

@@ -5,17 +5,17 @@ import { queryContract } from './store-contract/queries.js';
 import { recordContract } from './store-contract/records.js';
 import { upkeepContract } from './store-contract/upkeep.js';
 
-const sqlite = new ScratchStore();
+const scratch = new ScratchStore();
 
-beforeAll(() => sqlite.reopen());
-afterAll(() => sqlite.dispose());
+beforeAll(() => scratch.reopen());
+afterAll(() => scratch.dispose());
 afterEach(async () => {
-  await sqlite.store.reset();
-  sqlite.configure({});
-  for (const { id } of await sqlite.store.sets()) await sqlite.store.deleteSet(id);
+  await scratch.store.reset();
+  scratch.configure({});
+  for (const { id } of await scratch.store.sets()) await scratch.store.deleteSet(id);
 });
 
-recordContract(sqlite);
-queryContract(sqlite);
-figureContract(sqlite);
-upkeepContract(sqlite);
+recordContract(scratch);
+queryContract(scratch);
+figureContract(scratch);
+upkeepContract(scratch);

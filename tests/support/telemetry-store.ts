@@ -5,13 +5,21 @@ import { Channel } from '../../server/util/channel.js';
 import { openTelemetryStore } from '../../server/ingest/pipeline/open.js';
 import type { TelemetryStore } from '../../server/store/telemetry-store.js';
 import type { Settings } from '../../src/lib/protocol/settings.js';
+import { DataFolder } from '../../server/store/data-folder.js';
+import { openStores } from '../../server/store/open-stores.js';
+import { dropDatabaseOf, servicesFor } from './database.js';
 
-/** The SQLite telemetry store in a scratch folder, with settings that a test can change. */
+/**
+ * A telemetry store with settings that a test can change. It is a SQLite file in a scratch folder, or a database of its
+ * own if `LOCKSTEP_TEST_DATABASE_URL` names a PostgreSQL server and the test is not about SQLite.
+ */
 export class ScratchStore {
   readonly folder = mkdtempSync(join(tmpdir(), 'lockstep-'));
   readonly path = join(this.folder, 'telemetry.db');
   readonly #settings = { current: {} as Settings, changes: new Channel<Settings>() };
   store!: TelemetryStore;
+
+  constructor(readonly backEnd: 'any' | 'sqlite' = 'any') {}
 
   configure(settings: Settings) {
     this.#settings.current = settings;
@@ -21,11 +29,18 @@ export class ScratchStore {
   async reopen(settings = this.#settings.current) {
     await this.store?.close();
     this.#settings.current = settings;
-    this.store = await openTelemetryStore({ source: { path: this.path }, settings: this.#settings });
+    const { databaseUrl: url } = this.backEnd === 'any' ? await servicesFor(this.folder) : {};
+    // Without `reviewPath` the SQLite store has no scores. On PostgreSQL it expects their tables.
+    if (url) await (await openStores({ folder: DataFolder.at(this.folder), databaseUrl: url })).close();
+    this.store = await openTelemetryStore({
+      source: url ? { url } : { path: this.path },
+      settings: this.#settings,
+    });
   }
 
   async dispose() {
     await this.store?.close();
+    await dropDatabaseOf(this.folder);
     rmSync(this.folder, { recursive: true, force: true });
   }
 }

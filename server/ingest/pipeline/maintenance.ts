@@ -1,4 +1,5 @@
 import type { Settings } from '../../../src/lib/protocol/settings.js';
+import { sumSomeHours } from '../../store/sql/telemetry/aggregates/hour-sums.js';
 import { progressOf, readState, type Rederivation } from '../../store/sql/telemetry/state.js';
 import { AppError, codeOf } from '../../util/errors.js';
 import { log } from '../../util/log.js';
@@ -44,7 +45,7 @@ export class Maintenance {
       // Merging comes first, so that the size check does not count the space of what was just removed.
       let didWork = (await file?.mergeStep()) || (await this.#expire()) || (await file?.eraseStep());
       isRemoving = false;
-      didWork ||= await this.#rederive();
+      didWork ||= (await this.#rederive()) || (await sumSomeHours(this.#writer.database.sql));
       this.#isFailing = false;
       return didWork;
     } catch (err) {

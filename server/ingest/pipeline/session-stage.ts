@@ -5,8 +5,8 @@ import { log } from '../../util/log.js';
 import { assembleSession, type Fragment, type Pricer } from '../../telemetry/index.js';
 import type { Connection } from '../../store/sqlite/telemetry/connection.js';
 import { encodeFragment, FragmentReader } from '../../store/sqlite/telemetry/fragment-rows.js';
-import { SimilarityWriter } from '../../store/sqlite/telemetry/similarity-rows.js';
-import { IndexWriter } from '../../store/sqlite/telemetry/search-index.js';
+import { IndexWriter } from '../../store/sql/telemetry/search/index-writer.js';
+import { termsOfSession } from '../../telemetry/search/terms.js';
 import { deleteSessionRow, findSession, saveSessionRow } from '../../store/sqlite/telemetry/session-rows.js';
 import { transferMembership, type SessionMove } from '../../store/sql/telemetry/session-sets.js';
 import { TextReader } from '../../store/sqlite/telemetry/shared-texts.js';
@@ -41,9 +41,7 @@ interface OpenSession {
 class SessionWriter {
   readonly #open = new Map<string, OpenSession>();
   readonly #fragments: FragmentReader;
-  readonly #textIndex: IndexWriter;
-  readonly #attributeIndex: IndexWriter;
-  readonly #similarity: SimilarityWriter;
+  readonly #search = new IndexWriter();
   #lastId: number | undefined;
   readonly #sql: Connection;
   readonly #tx: IngestTransaction;
@@ -55,9 +53,6 @@ class SessionWriter {
     this.#tx = tx;
     this.#cache = cache;
     this.#fragments = new FragmentReader(sql, new TextReader(sql));
-    this.#textIndex = new IndexWriter(sql, 'text_index');
-    this.#attributeIndex = new IndexWriter(sql, 'attribute_index');
-    this.#similarity = new SimilarityWriter(sql);
   }
 
   /** Loads a session, and marks it to be reassembled by `finish`. */
@@ -87,7 +82,7 @@ class SessionWriter {
       this.#sql.run(insert, session.id, trace, (await this.#tx.texts.use([setups]))[0], body);
       session.fragments.set(trace, { fragment, size: size + setups.length, indexed: false });
       session.changed.add(fragment.traceId);
-      this.#attributeIndex.put(session.id, trace, attributeWords, false);
+      this.#search.addAttributes(session.id, trace, attributeWords);
     }
   }
 
@@ -96,14 +91,12 @@ class SessionWriter {
     for (const open of this.#open.values()) {
       if (open.fragments.size > 0) this.#save(open, pricer);
       else {
-        deleteSessionRow(this.#sql, open.id);
+        deleteSessionRow(this.#sql, this.#search, open.id);
         this.#cache.delete(open.id);
         deleted.push(open);
       }
     }
-    this.#textIndex.flush();
-    this.#attributeIndex.flush();
-    this.#similarity.flush();
+    await this.#search.flush(this.#tx.sql);
     await transferMembership(this.#tx.sql, deleted);
     await transferTrimmed(this.#tx.sql, deleted);
     return { sessionIds: [...this.#open.keys()], deleted: deleted.map(({ sessionId }) => sessionId) };
@@ -138,8 +131,7 @@ class SessionWriter {
         )?.sessionId;
       }
       this.#tx.texts.release([setups]);
-      this.#textIndex.put(session.id, trace, '', true);
-      this.#attributeIndex.put(session.id, trace, '', true);
+      this.#search.removeAttributes(session.id, trace);
     }
     this.#sql.run('DELETE FROM fragments WHERE trace = ?', trace);
   }
@@ -151,38 +143,21 @@ class SessionWriter {
       cached.map(({ fragment }) => fragment),
       pricer,
     );
-    saveSessionRow(this.#sql, open.id, session);
+    const turnsBefore = this.#sql.value<number>('SELECT turn_count FROM sessions WHERE id = ?', open.id) ?? 0;
+    saveSessionRow(this.#sql, this.#search, open.id, session);
     try {
-      this.#index(open, session);
-      this.#similarity.put(open.id, session);
+      session.turns.forEach((turn, at) =>
+        this.#search.putText(open.id, at, 0, indexablePassages(passagesOf(turn))),
+      );
+      for (let at = session.turns.length; at < turnsBefore; at++) this.#search.removeText(open.id, at);
+      if (!this.#sql.value('SELECT replay FROM sessions WHERE id = ?', open.id))
+        this.#search.putTerms(open.id, open.sessionId, termsOfSession(session));
     } catch (err) {
       log.warn({ err, sessionId: open.sessionId }, 'a session could not be indexed for search');
     }
     // The cache keeps an entry's old size when it is given the same object again, so remove the entry first.
     this.#cache.delete(open.id);
     this.#cache.set(open.id, open.fragments, { size: cached.reduce((sum, { size }) => sum + size, 0) });
-  }
-
-  /**
-   * Indexes each turn's text under its first trace. A trace can also complete the neighbouring turns, so those are
-   * indexed again too.
-   */
-  #index(open: OpenSession, { turns }: Session): void {
-    const touched = turns.map(
-      (turn) => open.lostFragment || turn.traceIds.some((id) => open.changed.has(id)),
-    );
-    const stale = new Map<string, string[][]>();
-    turns.forEach((turn, at) => {
-      if (!touched[at - 1] && !touched[at] && !touched[at + 1]) return;
-      for (const traceId of [turn.trace_id, ...turn.traceIds]) stale.set(traceId, []);
-    });
-    for (const turn of turns) stale.get(turn.trace_id)?.push(passagesOf(turn));
-    for (const [trace, cached] of open.fragments) {
-      const passages = stale.get(cached.fragment.traceId)?.flat();
-      if (passages === undefined) continue;
-      this.#textIndex.put(open.id, trace, indexablePassages(passages), cached.indexed);
-      cached.indexed = true;
-    }
   }
 }
 

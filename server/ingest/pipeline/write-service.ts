@@ -8,7 +8,8 @@ import type { TelemetryDatabase } from '../../store/sql/telemetry/database.js';
 import { claimTrace } from '../../store/sql/telemetry/replay-marks.js';
 import { deleteSet, saveSet } from '../../store/sql/telemetry/session-sets.js';
 import { markAsReplay } from '../../store/sqlite/telemetry/session-rows.js';
-import { saveVector } from '../../store/sqlite/telemetry/similarity-rows.js';
+import { IndexWriter } from '../../store/sql/telemetry/search/index-writer.js';
+import { saveVector } from '../../store/sql/telemetry/search/upkeep.js';
 import type {
   IngestReceipt,
   OtlpPayload,
@@ -117,7 +118,11 @@ export class WriteService implements TelemetryWrites {
 
   markAsReplay(sessionId: string): Promise<void> {
     return this.#command(async (writer) => {
-      await writer.transact(async (tx) => markAsReplay(tx.legacy, sessionId));
+      await writer.transact(async (tx) => {
+        const index = new IndexWriter();
+        markAsReplay(tx.legacy, index, sessionId);
+        await index.flush(tx.sql);
+      });
       this.#deps.publish({ sessionIds: [sessionId], traceIds: [], deleted: [] });
     });
   }
@@ -131,7 +136,12 @@ export class WriteService implements TelemetryWrites {
   }
 
   saveVector(sessionId: string, vector: SessionVector): Promise<void> {
-    return this.#command((writer) => writer.transact(async (tx) => saveVector(tx.legacy, sessionId, vector)));
+    return this.#command((writer) =>
+      writer.transact(async (tx) => {
+        await tx.lock('session', [sessionId]);
+        await saveVector(tx.sql, sessionId, vector);
+      }),
+    );
   }
 
   deleteSet(setId: string): Promise<boolean> {

@@ -136,9 +136,6 @@ export const encodeTerms = (terms: Terms): Buffer =>
 /** Copies, since a buffer need not start on a multiple of four. */
 export const decodeTerms = (bytes: Uint8Array): Terms => new Uint32Array(new Uint8Array(bytes).buffer);
 
-/** The token that represents a term in the full-text index. */
-export const wordOf = (term: number): string => hashOf(term).toString(36);
-
 /** The hashes by which other sessions find this one. */
 export const keysOf = (terms: Terms): number[] => Array.from(terms.filter(isKey), hashOf);
 

@@ -12,8 +12,14 @@ export function storesIn(keep?: string) {
   const root = keep ? resolve(keep) : scratchFolder();
   const servers: Server[] = [];
   return {
-    async start(spans: number): Promise<Server> {
-      servers.push(await startProcess({ dataDir: join(root, String(spans)), entry: BUILT }));
+    async start(spans: number, databaseUrl?: string): Promise<Server> {
+      servers.push(
+        await startProcess({
+          dataDir: join(root, String(spans)),
+          entry: BUILT,
+          ...(databaseUrl && { databaseUrl }),
+        }),
+      );
       return servers.at(-1)!;
     },
     async close() {

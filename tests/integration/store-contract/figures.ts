@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { MAX_SERIES } from '../../../server/store/sqlite/telemetry/overview.js';
+import { MAX_SERIES } from '../../../server/telemetry/aggregates/overview.js';
 import { AGENT, assistant, chat, traceOf, user } from '../../support/genai-spans.js';
 import { batchOf, conversation, EPOCH_MS, hexId } from '../../support/telemetry-records.js';
 import { list, listIds, type Harness } from './harness.js';

@@ -116,6 +116,43 @@ export function queryContract(h: Harness) {
       expect(await listIds(h.store, { q: 'w1 w2 w3 w4 w5 w6 w7 w8 far' })).toEqual([]);
       expect(await listIds(h.store, { q: 'w1 w2 w3 w4 w5 w6 w7 w8 w9' })).toEqual(['a']);
     });
+
+    test('a phrase is found wherever it is in a long text, and only whole', async () => {
+      // 1.6 MB of different words, with one word between them 200,000 times.
+      const result = Array.from({ length: 200_000 }, (_, n) => `w${n} a`).join(' ');
+      const [long, longer] = ['ж'.repeat(900), `${'語x'.repeat(5)} ${'y'.repeat(50_000)} after`];
+      await h.store.write(
+        batchOf(
+          conversation('deep', [{ user: 'read the manual', tool: { name: 'read', result } }]),
+          conversation('words', [`${long} ${longer}`]),
+        ),
+      );
+      const around = (n: number, count: number) =>
+        Array.from({ length: count }, (_, at) => `w${n + at} a`).join(' ');
+      const found = {
+        deep: [
+          '"a w199999 a"',
+          `manual ${around(150_000, 12)}`,
+          // The text is first cut near the last of these.
+          ...[20_000, 23_400].map((n) => `"${around(n, 100)}"`),
+        ],
+        words: [`"${long}"`, long.slice(0, 400), long.slice(0, 401), 'y'.repeat(1000), 'after'],
+      };
+      for (const [id, queries] of Object.entries(found)) {
+        for (const q of queries) expect(await listIds(h.store, { q }), q).toEqual([id]);
+      }
+      for (const q of [
+        '"w199998 a w199997"',
+        '"a a"',
+        `"${long.slice(0, 400)}"`,
+        `"${long.slice(0, 100)}"`,
+        `${long}ж`,
+      ]) {
+        expect(await listIds(h.store, { q }), q).toEqual([]);
+      }
+      const [{ snippet }] = await list(h.store, { q: '"w150000 a w150001"' });
+      expect(snippet).toContainEqual({ text: 'w150000 a w150001', match: true });
+    });
   });
 
   describe('filters', () => {
@@ -183,6 +220,10 @@ export function queryContract(h: Harness) {
       expect(await listIds(h.store, { sort: 'cost', order: 'asc' })).toEqual(['a', 'b', 'c']);
       expect(await listIds(h.store, { sort: 'duration' })).toEqual(['b', 'c', 'a']);
       expect(await listIds(h.store, { sort: 'turns', limit: 1, offset: 1 })).toEqual(['b']);
+
+      await h.store.write(batchOf(conversation('d', ['hi'], { model: 'unpriced' })));
+      const pages = [1, 2, 3, 4].map((offset) => listIds(h.store, { sort: 'cost', limit: 2, offset }));
+      expect(await Promise.all(pages)).toEqual([['a', 'd'], ['d', 'c'], ['c'], []]);
     });
 
     test('a facet ignores its own filter', async () => {

@@ -94,11 +94,11 @@ export function upkeepContract(h: Harness) {
     });
 
     const filler = (n: number) =>
-      Array.from({ length: 300 }, (_, word) => hexId(`${n} ${word}`, 16)).join(' ');
-    async function sendWithinOneMb(batches: Batch[]) {
-      h.configure({ retention: { maxSizeMb: 1 } });
+      Array.from({ length: 600 }, (_, word) => hexId(`${n} ${word}`, 16)).join(' ');
+    async function sendWithinLimit(batches: Batch[]) {
+      h.configure({ retention: { maxSizeMb: 2 } });
       for (const batch of batches) await h.store.write(batch);
-      await expect.poll(async () => (await h.store.status()).bytes).toBeLessThanOrEqual(1024 * 1024);
+      await expect.poll(async () => (await h.store.status()).bytes).toBeLessThanOrEqual(2 * 1024 * 1024);
     }
 
     test('by size takes what arrived first, whatever the clocks say, and no more than it must', async () => {
@@ -107,7 +107,7 @@ export function upkeepContract(h: Harness) {
         conversation(`s${n}`, [filler(n)], { startMs: EPOCH_MS - n * DAY }),
       );
       await h.store.write({ spans: [], logs: [logOf({ time_unix_nano: nanos(EPOCH_MS + DAY) })] });
-      await sendWithinOneMb([0, 10, 20, 30, 40, 50].map((at) => batchOf(...sessions.slice(at, at + 10))));
+      await sendWithinLimit([0, 10, 20, 30, 40, 50].map((at) => batchOf(...sessions.slice(at, at + 10))));
 
       const ids = (await listIds(h.store)).reverse();
       expect(ids.length).toBeGreaterThan(15);
@@ -127,7 +127,7 @@ export function upkeepContract(h: Harness) {
         }).map((span) => (shape === 'one trace' ? { ...span, trace_id: hexId('one', 16) } : span)),
       );
       turns.splice(65, 0, conversation('recent', ['hi']));
-      await sendWithinOneMb(turns.map((spans) => batchOf(spans)));
+      await sendWithinLimit(turns.map((spans) => batchOf(spans)));
 
       const { removed, spans } = await h.store.status();
       const session = await h.store.session('endless');

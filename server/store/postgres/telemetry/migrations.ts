@@ -1,5 +1,6 @@
 import type { PostgresSchema } from '../migrate.js';
 import { SESSION_TABLES } from './session-tables.js';
+import { searchMigrations } from './search-tables.js';
 
 /** The same tables as in SQLite, whose migrations explain them. */
 const RECORDS = `
@@ -95,4 +96,5 @@ const RECORDS = `
 export const POSTGRES_TELEMETRY_SCHEMA: PostgresSchema = {
   telemetry: [RECORDS],
   turns: [SESSION_TABLES],
+  search: searchMigrations,
 };

@@ -152,6 +152,6 @@ export const postgresSearch: SearchEngine = {
   distances,
 
   async clear(sql) {
-    for (const table of ['search_documents', 'session_terms']) await sql.run(`DELETE FROM ${table}`);
+    await sql.run('TRUNCATE search_documents, session_terms');
   },
 };

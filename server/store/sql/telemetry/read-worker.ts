@@ -10,7 +10,7 @@ import { Connection } from '../../sqlite/telemetry/connection.js';
 import { createReads as createSqliteReads } from '../../sqlite/telemetry/reads.js';
 import { readRecordPage, type RecordCursor } from '../../sqlite/telemetry/record-pages.js';
 import { explainDatabaseError } from '../../sqlite/telemetry/worker-client.js';
-import { attachScores } from '../../sqlite/scores/joins.js';
+import { loadVectorExtension } from '../../sqlite/telemetry/vectors.js';
 import type { Sql, SqlConnection } from '../sql.js';
 import { createReads, type Reads } from './reads.js';
 
@@ -38,7 +38,8 @@ async function connect(): Promise<SqlConnection> {
     return postgresConnection(source.url, { idleTransactionMs: IDLE_SNAPSHOT_MS });
   }
   sqlite = new Connection(new Sqlite(source.path, { readonly: true }));
-  if (source.reviewPath) attachScores(sqlite, source.reviewPath);
+  if (source.reviewPath) sqlite.db.prepare('ATTACH ? AS review').run(source.reviewPath);
+  loadVectorExtension(sqlite.db);
   return sqliteConnection(sqlite.db);
 }
 const sql = await connect();

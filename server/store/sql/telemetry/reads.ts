@@ -1,6 +1,7 @@
 import type { Pricer, ReadOptions } from '../../../telemetry/index.js';
 import type { TelemetryReads } from '../../telemetry-store.js';
 import type { Sql } from '../sql.js';
+import { createQueries } from './queries.js';
 import { listSets } from './session-sets.js';
 import { readStatus } from './status.js';
 
@@ -20,6 +21,7 @@ export interface ReadContext extends ReadOptions {
 
 export function createReads(context: ReadContext): Partial<Reads> {
   return {
+    ...createQueries(context),
     status: readStatus,
     sets: (sql, options) => listSets(sql, options?.withMissing),
     replaySessionIds: (sql) => sql.column('SELECT session_id FROM replay_sessions'),

@@ -1,5 +1,6 @@
 import type { Sql } from '../sql.js';
 import { LONG_SESSION_TABLES } from './long-sessions.js';
+import { clearIndexes } from './search/upkeep.js';
 import { writeState } from './state.js';
 
 const RECORD_TABLES = ['texts', 'traces', 'spans', 'logs', 'record_counts', 'trimmed_sessions', 'set_aside'];
@@ -11,8 +12,6 @@ const DERIVED_TABLES = [
   'fragment_parts',
   'turns',
   ...LONG_SESSION_TABLES,
-  'session_terms',
-  'session_vectors',
 ];
 
 /** The tables of both databases that a reset empties. Sets and replay marks stay. */
@@ -20,6 +19,6 @@ export const RESET_TABLES = [...RECORD_TABLES, ...DERIVED_TABLES];
 
 /** Call in the transaction that empties the tables. */
 export async function resetState(tx: Sql): Promise<void> {
-  await tx.run('UPDATE hours SET version = version + 1');
+  await clearIndexes(tx);
   for (const name of ['rederivation', 'removed'] as const) await writeState(tx, name, null);
 }

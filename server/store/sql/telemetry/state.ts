@@ -23,11 +23,10 @@ interface State {
   /** The code version, and hashes of the settings, that the derived tables reflect once any `rederivation` has finished. */
   derivedWith: { version?: number; reading: string; prices: string };
   rederivation: Rederivation;
-  /**
-   * Set while deleted words may remain in SQLite's search indexes. `owed` is waiting for the rate limit, `due` starts
-   * at the next step, and `merging` is in progress.
-   */
-  scrub: 'owed' | 'due' | 'merging';
+  /** Set when words have left SQLite's search indexes. Erasing them is `due` at the next step, or `owed` within the hour. */
+  scrub: 'owed' | 'due';
+  /** When the hashes of removed sessions' terms are to be erased from SQLite's file. */
+  termsScrubAt: number;
 }
 
 export async function readState<Name extends keyof State>(sql: Sql, name: Name): Promise<State[Name] | null> {

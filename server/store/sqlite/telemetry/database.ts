@@ -14,7 +14,7 @@ import { sqliteTextRows } from './text-rows.js';
 const PAGE_BYTES = 8192;
 /** A checkpoint grows the file by up to the log's size, so the log may hold only this share of the disk's reserve. */
 const LOG_SHARE_OF_RESERVE = 3 / 8;
-const IDLE_MS = 60_000;
+const IDLE_MS = 5000;
 
 const PRAGMAS = [
   // These two can only be chosen before the first table. Larger pages waste less beside long texts.
@@ -65,9 +65,9 @@ export function openSqliteTelemetry(path: string): TelemetryDatabase {
       try {
         await sql.transaction(async (tx) => {
           for (const table of RESET_TABLES) await tx.run(`DELETE FROM ${table}`);
-          await file.clearIndexes(tx);
           await resetState(tx);
         });
+        file.scheduleShrink();
       } finally {
         db.pragma('secure_delete = ON');
       }

@@ -1,5 +1,6 @@
 import type { Schema } from '../database.js';
 import { TURN_TABLES } from './turn-tables.js';
+import { searchMigrations } from './search-tables.js';
 
 /** What was received, and what the user made. Nothing here can be rebuilt. */
 const RECORDS = `
@@ -191,4 +192,5 @@ const COUNTS = `
 export const TELEMETRY_SCHEMA: Schema = {
   telemetry: [RECORDS + DERIVED, REPLAY_TRACES, UNTIMED_SPANS, ARRIVALS, SET_ASIDE, COUNTS],
   turns: [TURN_TABLES],
+  search: searchMigrations,
 };

@@ -1,17 +1,12 @@
 import type { Session } from '../../../../src/lib/protocol/conversation.js';
 import { assembleSession, type Pricer, type ReadOptions } from '../../../telemetry/index.js';
 import type { TelemetryReads } from '../../telemetry-store.js';
-import { listScores, responseSpans, scoreNames, scoreOverview } from '../scores/reads.js';
 import { findAttributes } from './attribute-reads.js';
 import { findCalls } from './call-reads.js';
 import type { Connection } from './connection.js';
-import { Facets } from './facets.js';
 import { FragmentReader } from './fragment-rows.js';
 import { findImage, linkImages } from './images.js';
-import { Overviews } from './overview.js';
-import { listSessions } from './session-list.js';
 import { findSession, firstMessageOf } from './session-rows.js';
-import { findSimilar } from './similar.js';
 import { TextReader } from './shared-texts.js';
 import { listTraces, TraceView } from './trace-reads.js';
 import { trimmedOf } from './trimmed-sessions.js';
@@ -22,14 +17,7 @@ export type Reads = {
   ) => Awaited<ReturnType<TelemetryReads[Name]>>;
 };
 
-export function createReads(
-  sql: Connection,
-  pricer: Pricer,
-  options: ReadOptions = {},
-): Omit<Reads, 'status' | 'sets' | 'replaySessionIds' | 'tracesOfSpans' | 'missing'> {
-  const facets = new Facets(sql);
-  const overviews = new Overviews(sql);
-
+export function createReads(sql: Connection, pricer: Pricer, options: ReadOptions = {}): Partial<Reads> {
   function session(sessionId: string, price = pricer): Session | null {
     const id = findSession(sql, sessionId);
     if (id === undefined) return null;
@@ -61,15 +49,6 @@ export function createReads(
         ({ metrics, turns }) => ({ ...metrics, toolCalls: turns.flatMap((turn) => turn.toolCalls) }),
         (model, ...rest) => pricer(model ?? fallback ?? null, ...rest),
       ),
-
-    sessions: (query) => listSessions(sql, query),
-    facets: (filter) => facets.of(filter),
-    overview: (filter) => overviews.of(filter),
-    scores: (query) => listScores(sql, query),
-    scoreNames: () => scoreNames(sql),
-    scoreOverview: (filter) => scoreOverview(sql, filter),
-    responseSpans: (responseIds) => responseSpans(sql, responseIds),
-    similar: (sessionId, query) => findSimilar(sql, sessionId, query),
 
     traces: (query, visible) => listTraces(sql, query, visible),
     trace: (traceId, visible) => TraceView.open(sql, traceId, visible)?.detail() ?? null,

@@ -86,18 +86,21 @@ export async function scheduleErasure(sql: Sql, withTerms: boolean): Promise<voi
   await sql.run(update, Number(withTerms), TERMS_SHARD);
 }
 
-export async function eraseSome(sql: Sql): Promise<boolean> {
-  const shard = await sql.get<{ id: number; erasure: 'due' | 'merging' }>(
-    'SELECT id, erasure FROM search_shards WHERE erasure IS NOT NULL ORDER BY id DESC LIMIT 1',
-  );
-  if (!shard) return false;
+const NEXT_TO_ERASE =
+  'SELECT id, erasure FROM search_shards WHERE erasure IS NOT NULL ORDER BY id DESC LIMIT 1';
+
+export const isErasureDue = async (sql: Sql): Promise<boolean> =>
+  (await sql.get(NEXT_TO_ERASE)) !== undefined;
+
+/** Does one short step of the erasure that is due. */
+export async function eraseSome(sql: Sql): Promise<void> {
+  const shard = await sql.get<{ id: number; erasure: 'due' | 'merging' }>(NEXT_TO_ERASE);
   // A merge that is under way may have copied the words before they were removed, so it must finish first.
-  if ((await dropIfEmpty(sql, shard.id)) || (await merge(sql, shard.id, 'due'))) return true;
+  if (!shard || (await dropIfEmpty(sql, shard.id)) || (await merge(sql, shard.id, 'due'))) return;
   if (shard.erasure === 'due') {
     await merge(sql, shard.id, 'all');
     await sql.run("UPDATE search_shards SET erasure = 'merging', has_removals = 0 WHERE id = ?", shard.id);
   } else await sql.run('UPDATE search_shards SET erasure = NULL WHERE id = ?', shard.id);
-  return true;
 }
 
 /** FTS5 finds a merge due once a tenth of the documents in it have been removed. */

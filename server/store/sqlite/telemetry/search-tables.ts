@@ -15,8 +15,9 @@ const SHARDS = `
     has_removals INTEGER NOT NULL,
     erasure TEXT
   );
-  INSERT INTO search_shards
-    SELECT column1, column2, 1e15, 1, (SELECT 'due' FROM state WHERE name = 'scrub') FROM (VALUES (0, 2), (1, 0), (2, 1));
+  INSERT INTO search_shards VALUES (0, 2, 1e15, 1, NULL), (1, 0, 1e15, 1, NULL), (2, 1, 1e15, 1, NULL);
+  UPDATE search_shards SET erasure = 'due' WHERE EXISTS (SELECT 1 FROM state WHERE name = 'scrub');
+  DELETE FROM state WHERE name = 'scrub';
 
   -- "number" is the document's rowid in its shard.
   CREATE TABLE search_documents (

@@ -3,7 +3,7 @@ import { failureOf } from '../../../../src/lib/domain/tool-failures.js';
 import type { Session } from '../../../../src/lib/protocol/conversation.js';
 import type { SessionRow } from '../../../../src/lib/protocol/telemetry.js';
 import { toMs, type Connection } from './connection.js';
-import { removeSimilarity } from './similarity-rows.js';
+import type { IndexWriter } from '../../sql/telemetry/search/index-writer.js';
 import { clip } from '../../../telemetry/search/snippets.js';
 
 export const HOUR_MS = 3_600_000;
@@ -118,18 +118,13 @@ function summarize(session: Session, models: string[]): SessionRow {
 export const findSession = (sql: Connection, sessionId: string): number | undefined =>
   sql.value('SELECT id FROM sessions WHERE session_id = ?', sessionId);
 
-export function touchHour(sql: Connection, startMs: number): void {
-  const upsert = 'INSERT INTO hours VALUES (?, 1) ON CONFLICT DO UPDATE SET version = version + 1';
-  sql.run(upsert, Math.floor(startMs / HOUR_MS));
-}
-
 /** Replaces a session's label rows with `labels`, and invalidates the cached totals of its hour. */
-function relabel(sql: Connection, id: number, labels: Labels | null): void {
+function relabel(sql: Connection, index: IndexWriter, id: number, labels: Labels | null): void {
   const row = sql.get<{ labels: string; start_ms: number }>(
     'SELECT labels, start_ms FROM sessions WHERE id = ?',
     id,
   );
-  if (row) touchHour(sql, row.start_ms);
+  if (row) index.touch(row.start_ms);
   const old = row && (JSON.parse(row.labels) as Labels);
   for (const kind of LABEL_KINDS) {
     const dropped = new Set(old?.[kind]);
@@ -142,7 +137,7 @@ function relabel(sql: Connection, id: number, labels: Labels | null): void {
   }
 }
 
-export function saveSessionRow(sql: Connection, id: number, session: Session): void {
+export function saveSessionRow(sql: Connection, index: IndexWriter, id: number, session: Session): void {
   const calls = callsByModel(session);
   const labels: Required<Labels> = {
     service: distinct([session.service]),
@@ -154,8 +149,8 @@ export function saveSessionRow(sql: Connection, id: number, session: Session): v
   };
   const row = summarize(session, labels.model);
   const startMs = toMs(row.start_time_unix_nano);
-  relabel(sql, id, labels);
-  touchHour(sql, startMs);
+  relabel(sql, index, id, labels);
+  index.touch(startMs);
   sql.run(
     `INSERT OR REPLACE INTO sessions VALUES (
       @id, @session_id, EXISTS (SELECT 1 FROM replay_sessions WHERE session_id = @session_id),
@@ -173,16 +168,16 @@ export function saveSessionRow(sql: Connection, id: number, session: Session): v
   );
 }
 
-export function deleteSessionRow(sql: Connection, id: number): void {
-  relabel(sql, id, null);
-  removeSimilarity(sql, id);
+export function deleteSessionRow(sql: Connection, index: IndexWriter, id: number): void {
+  relabel(sql, index, id, null);
+  index.removeSession(id);
   sql.run('DELETE FROM sessions WHERE id = ?', id);
 }
 
-export function markAsReplay(sql: Connection, sessionId: string): void {
+export function markAsReplay(sql: Connection, index: IndexWriter, sessionId: string): void {
   sql.run('INSERT OR IGNORE INTO replay_sessions VALUES (?)', sessionId);
   const hide = 'UPDATE sessions SET replay = 1 WHERE session_id = ? RETURNING start_ms';
-  for (const startMs of sql.column<number>(hide, sessionId)) touchHour(sql, startMs);
+  for (const startMs of sql.column<number>(hide, sessionId)) index.touch(startMs);
   const id = findSession(sql, sessionId);
-  if (id !== undefined) removeSimilarity(sql, id);
+  if (id !== undefined) index.removeSimilarity(id);
 }

@@ -1,26 +1,30 @@
-import type { OverviewTotals } from '../../../../src/lib/protocol/telemetry.js';
-import { addKnown, noCalls, type ModelCalls } from './session-rows.js';
+import type { OverviewTotals } from '../../../src/lib/protocol/telemetry.js';
+import { addKnown, addLatencies, noCalls, type CallCounts, type ModelCalls } from './calls.js';
 
-type Counts = Omit<ModelCalls, 'model' | 'latencies'>;
-
-/** Rounds to three significant digits, which bounds a tally's size however many calls it counts. */
-function rounded(ms: number): number {
-  if (ms < 100) return ms;
-  const unit = 10 ** (Math.floor(Math.log10(ms)) - 2);
-  return Math.round(ms / unit) * unit;
-}
+/** A tally as JSON holds it. Times and their counts alternate. */
+export type SavedTally = [sessions: number, counts: CallCounts, latencies: number[]];
 
 /** A running sum of sessions and their model calls. */
 export class Tally {
   sessions = 0;
-  readonly counts: Counts = noCalls();
+  readonly counts: CallCounts = noCalls();
   /** How many calls took each time. */
   readonly latencies = new Map<number, number>();
   #totals: OverviewTotals | undefined;
 
   addCalls(calls: ModelCalls): void {
     this.#addCounts(calls);
-    for (const ms of calls.latencies) this.#addLatency(rounded(ms), 1);
+    addLatencies(this.latencies, calls.latencies);
+  }
+
+  save(): SavedTally {
+    return [this.sessions, this.counts, [...this.latencies].flat()];
+  }
+
+  addSaved([sessions, counts, latencies]: SavedTally): void {
+    this.sessions += sessions;
+    this.#addCounts(counts);
+    for (let at = 0; at < latencies.length; at += 2) this.#addLatency(latencies[at]!, latencies[at + 1]!);
   }
 
   merge(other: Tally): void {
@@ -42,7 +46,7 @@ export class Tally {
     return (this.#totals = { sessions: this.sessions, ...this.counts, latencyP50, latencyP95, latencyP99 });
   }
 
-  #addCounts(other: Counts): void {
+  #addCounts(other: CallCounts): void {
     const { counts } = this;
     counts.calls += other.calls;
     counts.errors += other.errors;

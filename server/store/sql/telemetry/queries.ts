@@ -1,0 +1,20 @@
+import { Aggregates } from './aggregates/index.js';
+import { listSessions } from './list/sessions.js';
+import type { ReadContext, Reads } from './reads.js';
+import { listScores, responseSpans, scoreNames } from './scores/reads.js';
+import { findSimilar } from './search/similar.js';
+
+/** The reads that look across sessions. */
+export function createQueries({ hasScores }: ReadContext) {
+  const aggregates = new Aggregates(hasScores);
+  return {
+    sessions: (sql, query) => listSessions(sql, query, hasScores),
+    facets: (sql, filter) => aggregates.facets(sql, filter),
+    overview: (sql, query) => aggregates.overview(sql, query),
+    similar: findSimilar,
+    scores: listScores,
+    scoreNames,
+    scoreOverview: (sql, filter) => aggregates.scoreOverview(sql, filter),
+    responseSpans,
+  } satisfies Partial<Reads>;
+}
