@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { afterAll, beforeEach, expect, test } from 'vitest';
 import { Sqlite } from '../../server/store/sqlite/database.js';
 import { MAX_WAITING } from '../../server/ingest/pipeline/open.js';
-import { batchOf, conversation, hexId, logOf, spanOf } from '../support/telemetry-records.js';
+import { SHARD_LENGTH } from '../../server/store/sqlite/telemetry/search-shards.js';
+import { batchOf, conversation, EPOCH_MS, hexId, logOf, spanOf } from '../support/telemetry-records.js';
 import { ScratchStore } from '../support/telemetry-store.js';
 import { allRecords, list, listIds } from './store-contract/harness.js';
 
@@ -72,6 +73,50 @@ test("a deleted session's text is nowhere in the files", async () => {
   ]) {
     expect(query(`SELECT count(*) FROM ${table}`), table).toBe(0);
   }
+});
+
+test('a deletion rewrites only the shards of the index that held the session', async () => {
+  const filler = (n: number) => conversation(`filler-${n}`, [`f${n} ${'word '.repeat(SHARD_LENGTH / 9)}`]);
+  await h.store.write(batchOf(conversation('doomed', ['zzfirstglockenspiel'])));
+  for (let n = 0; n < 4; n++) await h.store.write(batchOf(filler(n)));
+  await h.store.write(batchOf(conversation('doomed', ['zzfirstglockenspiel', 'zzlastharpsichord'])));
+  const middle = query('SELECT id FROM search_shards WHERE kind = 0 ORDER BY id LIMIT 1 OFFSET 1');
+  const pages = () => query(`SELECT group_concat(id) FROM words_${middle}_data`);
+  const before = pages();
+  expect(query('SELECT count(*) FROM search_shards WHERE kind = 0')).toBe(3);
+  expect(await listIds(h.store, { q: 'zzfirst zzlast' })).toEqual(['doomed']);
+
+  await h.store.deleteSession('doomed');
+  await expect.poll(() => ['glockenspiel', 'harpsichord'].flatMap(filesHolding)).toEqual([]);
+  expect(pages()).toBe(before);
+  expect(await listIds(h.store, { q: 'word' })).toHaveLength(4);
+});
+
+test('stored hourly sums give what the sessions give, and go with a deleted session', async () => {
+  const session = (n: number) =>
+    conversation(`s${n}`, ['hi', 'again'], {
+      startMs: EPOCH_MS + n * 50 * 60_000,
+      latencyMs: 100 + n * 37,
+      model: n % 3 ? 'unpriced' : 'also-unpriced',
+      attributes: { 'user.id': n === 7 ? 'zzbassoon' : `u${n % 4}` },
+    });
+  await h.store.write(batchOf(...Array.from({ length: 100 }, (_, n) => session(n))));
+  await h.store.markAsReplay('s9');
+  await expect.poll(() => query('SELECT count(*) FROM hours WHERE NOT is_summed')).toBe(0);
+  expect(query('SELECT count(*) FROM hour_sums')).toBe(83);
+
+  async function expectSameSums(period = {}) {
+    // Any other filter is answered from the sessions themselves.
+    const scanned = { ...period, service: 'shop' };
+    expect(await h.store.overview(period)).toEqual(await h.store.overview(scanned));
+    expect(await h.store.facets(period)).toEqual(await h.store.facets(scanned));
+  }
+  await expectSameSums({ from: EPOCH_MS + 110 * 60_000, to: EPOCH_MS + 4170 * 60_000 });
+  await h.store.deleteSession('s7');
+  await h.store.write(batchOf(session(30.5)));
+  await expectSameSums();
+  expect((await h.store.facets({})).total).toBe(99);
+  await expect.poll(() => filesHolding('bassoon')).toEqual([]);
 });
 
 test('a reset gives the space back, and leaves no text', async () => {

@@ -1,5 +1,6 @@
 import { matchesIn, type Match, type Term } from '../../../src/lib/domain/search-text.js';
 import type { SessionRow } from '../../../src/lib/protocol/telemetry.js';
+import { splitDocument } from './documents.js';
 
 const SNIPPET_LEAD = 50;
 const SNIPPET_LENGTH = 200;
@@ -32,7 +33,8 @@ function excerpt(text: string, matches: Match[]): Snippet {
 /** An excerpt of the first passage that holds the most terms, or null if none holds any. */
 export function snippetOf(passages: string[], terms: Term[]): Snippet | null {
   let best: { text: string; matches: Match[]; count: number } | undefined;
-  for (const text of passages) {
+  // Finding matches takes memory for every word, so a long passage is taken in parts.
+  for (const text of passages.flatMap(splitDocument)) {
     const matches = matchesIn(text, terms);
     const count = new Set(matches.map((match) => match.term)).size;
     if (count > (best?.count ?? 0)) best = { text, matches, count };

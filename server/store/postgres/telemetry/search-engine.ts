@@ -114,8 +114,9 @@ export const postgresSearch: SearchEngine = {
   among(sql, search, sessions, which) {
     const phrases = partsOf(search).map(({ phrase }) => phrase);
     return sql.all(
-      `SELECT wanted AS session, owner FROM unnest(?::bigint[]) wanted, LATERAL (
-         SELECT owner FROM (SELECT owner, words FROM search_documents WHERE session = wanted AND kind = ? ORDER BY owner OFFSET 0) d
+      `SELECT wanted AS session, owner, piece FROM unnest(?::bigint[]) wanted, LATERAL (
+         SELECT owner, piece FROM (
+           SELECT * FROM search_documents WHERE session = wanted AND kind = ? ORDER BY owner, piece OFFSET 0) d
          WHERE ${phrases.map(() => HAS_PHRASE).join(' AND ')} LIMIT ${which === 'every' ? 'ALL' : 1}) found`,
       sessions,
       search.kind,

@@ -17,7 +17,14 @@ import { findFragments, FragmentLoader, runsOf, sizeOfEntry, type FragmentEntry 
 import { loadCheckpoint } from './long-sessions.js';
 import { findSessions, type SessionEntry } from './sessions.js';
 import { loadTexts, loadTextsByHash } from './texts.js';
-import { failedPositions, planOfRow, positionsWithTrace, tracesOfRow, turnRows } from './turns.js';
+import {
+  failedPositions,
+  planOfRow,
+  positionsWithTrace,
+  tracesOfRow,
+  turnRows,
+  turnRowsWithNext,
+} from './turns.js';
 
 const ROWS_PER_QUERY = 32;
 /** How much of the following turns' JSON is loaded together with one turn's. */
@@ -190,20 +197,55 @@ export async function withLargeValues(sql: Sql, turn: Turn): Promise<Turn> {
   return replaceStandIns(turn, (large, isText) => valueOf(large, bodies.get(large.hash)!, isText));
 }
 
-/** Turns without prices, in the order asked for. They hold their large values. */
-export async function loadTurns(
+/** One turn of each of several sessions, without prices and in no order. It takes a few queries for them all. */
+export async function* loadTurns<Wanted extends { session: number; position: number }>(
   sql: Sql,
-  wanted: { session: number; turn: number }[],
-): Promise<(Turn | undefined)[]> {
-  const turns = new Map<object, Turn>();
-  for (const [id, items] of groupBy(wanted, ({ session }) => session)) {
-    const session = await openSession(sql, id);
-    for (const item of items) {
-      for await (const turn of session?.turns(UNPRICED, item.turn, item.turn + 1) ?? [])
-        turns.set(item, await withLargeValues(sql, turn));
+  wanted: Wanted[],
+): AsyncGenerator<[Wanted, Turn]> {
+  for (const some of runsOf(wanted, 2 * ROWS_PER_QUERY, () => 1)) {
+    const ids = some.map(({ session }) => session);
+    const assemblies = new Map((await findSessions(sql, 'id IN ?', ids)).map((it) => [it.id, it.assembly]));
+    for (const item of some.filter(({ session }) => !assemblies.get(session))) {
+      const session = await openSession(sql, item.session);
+      for await (const turn of session?.turns(UNPRICED, item.position, item.position + 1) ?? [])
+        yield [item, turn];
+    }
+    const rows = await turnRowsWithNext(
+      sql,
+      some.filter(({ session }) => assemblies.get(session)),
+    );
+    const entries = await findFragments(
+      sql,
+      '+f.session IN ? AND f.trace IN ?',
+      ids,
+      rows.flatMap(tracesOfRow),
+    );
+    const [rowsOf, entriesOf] = [groupBy(rows, (it) => it.session), groupBy(entries, (it) => it.session)];
+    const sizeOf = ({ session }: Wanted) =>
+      entriesOf.get(session)!.reduce((sum, it) => sum + sizeOfEntry(it), 0);
+    for (const run of runsOf(
+      some.filter(({ session }) => rowsOf.has(session)),
+      READ_AHEAD,
+      sizeOf,
+    )) {
+      const loaded = run.flatMap(({ session }) => entriesOf.get(session)!);
+      const fragments = await loaderOn(sql).all(loaded);
+      const byKey = new Map(loaded.map(({ session, trace }, at) => [`${session} ${trace}`, fragments[at]!]));
+      for (const item of run) {
+        const [draft, next] = rowsOf.get(item.session)!.map((row) =>
+          draftOf(
+            planOfRow(row),
+            tracesOfRow(row).map((trace) => byKey.get(`${row.session} ${trace}`)!),
+          ),
+        );
+        draft!.nextCall = next?.calls[0];
+        yield [
+          item,
+          finishTurn(draft!, next, UNPRICED, assemblies.get(item.session)!.hasSeveralAgents ?? false),
+        ];
+      }
     }
   }
-  return wanted.map((item) => turns.get(item));
 }
 
 /** A session's fragments, or only that of one trace. They hold their large values. */

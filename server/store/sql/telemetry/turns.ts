@@ -27,6 +27,17 @@ export const turnRows = (sql: Sql, session: number, from: number, to: number): P
     to,
   );
 
+/** Each of these turns and the one after it, in order. */
+export const turnRowsWithNext = (
+  sql: Sql,
+  turns: { session: number; position: number }[],
+): Promise<TurnRow[]> =>
+  sql.all(
+    `SELECT * FROM turns WHERE ${turns.map(() => 'session = ? AND position IN (?, ?)').join(' OR ') || 'FALSE'}
+     ORDER BY session, position`,
+    ...turns.flatMap(({ session, position }) => [session, position, position + 1]),
+  );
+
 export const turnRowsOf = async (sql: Sql, sessions: number[]): Promise<TurnRow[]> =>
   sessions.length > 0
     ? sql.all('SELECT * FROM turns WHERE session IN ? ORDER BY session, position', sessions)

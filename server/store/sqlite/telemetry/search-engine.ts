@@ -131,9 +131,8 @@ export const sqliteSearch: SearchEngine = {
     const found: Hit[][] = [];
     for (const { shard, first, last, numbers } of ranges) {
       const hits = await sql.all<Hit>(
-        `SELECT d.session, min(d.owner) AS owner FROM ${matchesIn(shard)}
-         AND w.rowid BETWEEN CAST(? AS INTEGER) AND CAST(? AS INTEGER) AND +w.rowid IN (SELECT value FROM json_each(?))
-         GROUP BY d.session${which === 'every' ? ', d.owner' : ''}`,
+        `SELECT d.session, d.owner, d.piece FROM ${matchesIn(shard)}
+         AND w.rowid BETWEEN CAST(? AS INTEGER) AND CAST(? AS INTEGER) AND +w.rowid IN (SELECT value FROM json_each(?))`,
         expressionOf(search),
         first,
         last,
@@ -142,8 +141,8 @@ export const sqliteSearch: SearchEngine = {
       found.push(hits);
     }
     if (which === 'every') return found.flat();
-    const lowestLast = found.flat().sort((a, b) => b.owner - a.owner);
-    return [...new Map(lowestLast.map((hit) => [hit.session, hit])).values()];
+    const firstLast = found.flat().sort((a, b) => b.owner - a.owner || b.piece - a.piece);
+    return [...new Map(firstLast.map((hit) => [hit.session, hit])).values()];
   },
 
   async changeTerms(sql, removed, added) {

@@ -1,15 +1,12 @@
-import { passagesOf, termsOf, type Term } from '../../../../../src/lib/domain/search-text.js';
+import { termsOf } from '../../../../../src/lib/domain/search-text.js';
 import type { SessionQuery, SessionRow } from '../../../../../src/lib/protocol/telemetry.js';
-import { snippetOf } from '../../../../telemetry/search/snippets.js';
 import type { SessionScope } from '../../../telemetry-store.js';
 import type { Sql } from '../../sql.js';
 import { orderByScore, scoresOfRows } from '../scores/joins.js';
-import { TEXT } from '../search/engine.js';
-import { engineOf } from '../search/engines.js';
-import { loadTurns, openSession, withLargeValues } from '../stored-session.js';
 import { toCondition } from './filter.js';
 import { pageOfSessions, type Order } from './paging.js';
 import { loadRows } from './rows.js';
+import { snippetsOf } from './snippets.js';
 
 const SORTS: Record<SessionQuery['sort'], Omit<Order, 'direction'>> = {
   start: { key: 's.start_ms' },
@@ -20,44 +17,6 @@ const SORTS: Record<SessionQuery['sort'], Omit<Order, 'direction'>> = {
   tokens: { key: 's.total_tokens', isOptional: true },
   cost: { key: 's.estimated_cost', isOptional: true },
 };
-
-type Snippet = SessionRow['snippet'];
-
-/** For each session, the first turn that matches: with every term if there is one, otherwise with the first. */
-async function matchingTurns(sql: Sql, sessions: number[], terms: Term[]): Promise<Map<number, number>> {
-  const turns = new Map<number, number>();
-  for (const some of terms.length > 1 ? [terms, terms.slice(0, 1)] : [terms]) {
-    const wanted = sessions.filter((id) => !turns.has(id));
-    if (wanted.length === 0) break;
-    const hits = await engineOf(sql).among(sql, { kind: TEXT, terms: some }, wanted, 'lowest');
-    for (const { session, owner } of hits) turns.set(session, owner);
-  }
-  return turns;
-}
-
-/** For a session whose documents an older release wrote, which do not say in which turn they are. */
-async function firstSnippet(sql: Sql, id: number, terms: Term[]): Promise<Snippet> {
-  for await (const turn of (await openSession(sql, id))!.turns(() => null)) {
-    const snippet = snippetOf(passagesOf(await withLargeValues(sql, turn)), terms);
-    if (snippet) return snippet;
-  }
-  return undefined;
-}
-
-async function snippetsOf(sql: Sql, sessions: number[], terms: Term[]): Promise<Map<number, Snippet>> {
-  const matches = Array.from(await matchingTurns(sql, sessions, terms), ([session, turn]) => ({
-    session,
-    turn,
-  }));
-  const snippets = new Map<number, Snippet>();
-  for (const { session, turn } of matches)
-    if (turn < 0) snippets.set(session, await firstSnippet(sql, session, terms));
-  const wanted = matches.filter(({ turn }) => turn >= 0);
-  for (const [at, turn] of (await loadTurns(sql, wanted)).entries()) {
-    snippets.set(wanted[at]!.session, (turn && snippetOf(passagesOf(turn), terms)) ?? undefined);
-  }
-  return snippets;
-}
 
 export async function listSessions(
   sql: Sql,

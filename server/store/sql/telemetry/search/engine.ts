@@ -50,6 +50,7 @@ export interface Search {
 export interface Hit {
   session: number;
   owner: number;
+  piece: number;
 }
 
 /** The cosine distance to a session's vector, or null if either has no length. */
@@ -63,8 +64,8 @@ export interface SearchEngine {
   changeDocuments(sql: Sql, changes: DocumentChanges): Promise<void>;
   /** Every session with a match. */
   sessions(sql: Sql, search: Search): Promise<number[]>;
-  /** The matching owners in these sessions: every one, or each session's lowest. */
-  among(sql: Sql, search: Search, sessions: number[], which: 'every' | 'lowest'): Promise<Hit[]>;
+  /** The matching pieces in these sessions: every one, or each session's first. */
+  among(sql: Sql, search: Search, sessions: number[], which: 'every' | 'first'): Promise<Hit[]>;
   /** The traces that have any of these attribute words. */
   tracesWith(sql: Sql, words: string[]): Promise<number[]>;
 

@@ -36,7 +36,7 @@ class Matcher {
     const untested = this.all ? [] : sessions.filter((id) => !this.#tested.has(id));
     if (this.#tested.size + untested.length > MAX_TESTED) await this.loadAll();
     else if (untested.length > 0) {
-      const hits = await engineOf(this.#sql).among(this.#sql, this.#search, untested, 'lowest');
+      const hits = await engineOf(this.#sql).among(this.#sql, this.#search, untested, 'first');
       for (const id of untested) this.#tested.set(id, false);
       for (const { session } of hits) this.#tested.set(session, true);
     }
@@ -48,9 +48,9 @@ const sessionsOf = (hits: Hit[]): Set<number> => new Set(hits.map(({ session }) 
 
 /** The sessions in which one turn has all the terms. */
 async function withinOneTurn(sql: Sql, terms: Term[], sessions: number[]): Promise<number[]> {
-  const find = (some: Term[], among: number[], which: 'every' | 'lowest') =>
+  const find = (some: Term[], among: number[], which: 'every' | 'first') =>
     engineOf(sql).among(sql, { kind: TEXT, terms: some }, among, which);
-  const found = sessionsOf(await find(terms, sessions, 'lowest'));
+  const found = sessionsOf(await find(terms, sessions, 'first'));
   // A long turn is in several documents, which may each have some of the terms.
   const keyOf = ({ session, owner }: Hit) => `${session} ${owner}`;
   let left = sessions.filter((id) => !found.has(id));
