@@ -3,18 +3,15 @@ import { BUILT, startProcess } from '../../support/process.js';
 import { scratchFolder } from '../../support/server.js';
 import { startTownAgent } from '../../support/town-agent.js';
 
-/** The built server as a process of its own, with a scripted agent. `probe` reads its resource use, one call at a time. */
-export async function startProbedServer() {
-  const agent = await startTownAgent();
+/** The built server as a process of its own. `probe` reads its resource use, one call at a time. */
+export async function startProbedProcess(options: { dataDir: string; args?: string[]; env?: object }) {
   const server = await startProcess({
-    dataDir: scratchFolder(),
+    ...options,
     entry: ['--import', new URL('probe.js', import.meta.url).href, ...BUILT],
-    args: ['--agent-url', agent.url],
   });
   const { stdin, stdout } = server.child;
   return {
     ...server,
-    agent,
     probe: (question: 'cpuMs' | 'memory' | 'startProfile' | 'saveProfile', argument?: string) =>
       new Promise<any>((resolve) => {
         stdout.on('data', function answered(text: string) {
@@ -25,6 +22,16 @@ export async function startProbedServer() {
         });
         stdin.write(`${JSON.stringify([question, argument])}\n`);
       }),
+  };
+}
+
+/** The same in a folder of its own, with a scripted agent. */
+export async function startProbedServer() {
+  const agent = await startTownAgent();
+  const server = await startProbedProcess({ dataDir: scratchFolder(), args: ['--agent-url', agent.url] });
+  return {
+    ...server,
+    agent,
     async dispose() {
       await server.kill();
       await agent.stop();
