@@ -3,12 +3,13 @@ import { sumSomeHours } from '../../store/sql/telemetry/aggregates/hour-sums.js'
 import { progressOf, readState, type Rederivation } from '../../store/sql/telemetry/state.js';
 import { AppError, codeOf } from '../../util/errors.js';
 import { log } from '../../util/log.js';
+import { startProgress, type Progress } from '../../util/progress.js';
 import { beginStep, rederiveSome } from './rederivation.js';
 import { findExpired, removeExpired } from './retention.js';
 import type { Writer } from './writer.js';
 
 const AGE_CHECK_MS = 10 * 60_000;
-const REPORT_MS = 5000;
+const MIN_SHOWN_ROWS = 200;
 
 /** Whether the disk or the connection is at fault, and not the records. */
 export const isOutage = (error: unknown): boolean =>
@@ -21,8 +22,7 @@ export class Maintenance {
   #nextAgeCheck = 0;
   #lastStepWasCut = false;
   #isFailing = false;
-  /** When progress was last logged, if it has been since the work began. */
-  #reportedAt: number | undefined;
+  #shown: { total: number; done: number; progress: Progress } | undefined;
   readonly #writer: Writer;
   readonly #onDiskFull: () => void;
 
@@ -100,18 +100,17 @@ export class Maintenance {
     return true;
   }
 
-  /** Logs the progress of work that takes more than one step. */
-  #report({ isUpgrade }: Rederivation, left: Rederivation | null): void {
-    const work = isUpgrade ? 'Upgrading stored telemetry' : 'Reading stored telemetry again';
-    if (!left) {
-      if (this.#reportedAt !== undefined) log.info(`${work}: done.`);
-      this.#reportedAt = undefined;
-    } else if (Date.now() >= (this.#reportedAt ?? 0) + REPORT_MS) {
-      const { done, total } = progressOf(left);
-      const note =
-        this.#reportedAt === undefined ? ' It stays readable meanwhile, and a restart loses nothing.' : '';
-      log.info(`${work}: ${Math.floor((100 * done) / total)}%.${note}`);
-      this.#reportedAt = Date.now();
+  /** Shows the progress in the terminal, unless the work is over in a moment. */
+  #report(before: Rederivation, left: Rederivation | null): void {
+    const { done, total } = progressOf(before);
+    const now = left ? progressOf(left).done : total;
+    if (this.#shown?.total !== total || done < this.#shown.done) {
+      this.#shown = undefined;
+      if (total - done < MIN_SHOWN_ROWS) return;
+      const title = before.isUpgrade ? 'Upgrading stored telemetry' : 'Reading stored telemetry again';
+      this.#shown = { total, done, progress: startProgress(title, total, 'items', done) };
     }
+    this.#shown.progress.add(now - this.#shown.done);
+    this.#shown.done = now;
   }
 }

@@ -110,6 +110,7 @@ export class Writer {
   }
 
   #forget(): void {
+    this.database.texts.forget?.();
     this.#stages.traces.forget();
     this.#stages.sessions.forget();
   }

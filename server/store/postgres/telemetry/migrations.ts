@@ -2,7 +2,10 @@ import type { PostgresSchema } from '../migrate.js';
 import { SESSION_TABLES } from './session-tables.js';
 import { searchMigrations } from './search-tables.js';
 
-/** The same tables as in SQLite, whose migrations explain them. */
+/**
+ * The same tables as in SQLite, whose migrations explain them. A session id can be too long for a B-tree, so it has hash
+ * indexes.
+ */
 const RECORDS = `
   -- Two nodes may store one text at the same moment. Each keeps its own copy, so that neither waits.
   CREATE TABLE texts (id BIGSERIAL PRIMARY KEY, hash TEXT COLLATE "C" NOT NULL, uses BIGINT NOT NULL, body TEXT NOT NULL);
@@ -60,7 +63,7 @@ const RECORDS = `
   CREATE INDEX loose_logs_by_arrival ON logs (arrival) WHERE trace IS NULL;
   CREATE SEQUENCE arrivals_id_seq;
 
-  CREATE TABLE replay_sessions (session_id TEXT COLLATE "C" PRIMARY KEY);
+  CREATE TABLE replay_sessions (session_id TEXT COLLATE "C" NOT NULL, EXCLUDE USING hash (session_id WITH =));
   CREATE TABLE replay_traces (trace_id TEXT COLLATE "C" PRIMARY KEY, session_id TEXT COLLATE "C" NOT NULL);
 
   CREATE TABLE session_sets (id TEXT COLLATE "C" PRIMARY KEY, name TEXT COLLATE "C" NOT NULL UNIQUE);
@@ -68,17 +71,17 @@ const RECORDS = `
     set_id TEXT COLLATE "C" NOT NULL REFERENCES session_sets ON DELETE CASCADE,
     session_id TEXT COLLATE "C" NOT NULL,
     position BIGINT NOT NULL,
-    PRIMARY KEY (set_id, session_id)
+    PRIMARY KEY (set_id, position)
   );
-  CREATE INDEX set_members_by_session ON set_members (session_id);
+  CREATE INDEX set_members_by_session ON set_members USING hash (session_id);
 
-  CREATE TABLE trimmed_sessions (session_id TEXT COLLATE "C" PRIMARY KEY, records BIGINT NOT NULL, at TEXT NOT NULL);
-  CREATE TABLE set_aside (
-    kind TEXT COLLATE "C",
-    id TEXT COLLATE "C",
-    heap_limit BIGINT NOT NULL,
-    PRIMARY KEY (kind, id)
+  CREATE TABLE trimmed_sessions (
+    session_id TEXT COLLATE "C" NOT NULL,
+    records BIGINT NOT NULL,
+    at TEXT NOT NULL,
+    EXCLUDE USING hash (session_id WITH =)
   );
+  CREATE TABLE set_aside (kind TEXT COLLATE "C" NOT NULL, id TEXT COLLATE "C" NOT NULL, heap_limit BIGINT NOT NULL);
   CREATE TABLE state (name TEXT COLLATE "C" PRIMARY KEY, value TEXT NOT NULL);
   CREATE TABLE record_counts (
     slot BIGINT PRIMARY KEY,

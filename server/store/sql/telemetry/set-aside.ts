@@ -9,9 +9,9 @@ const LISTED = 20;
 const heapLimit = () => getHeapStatistics().heap_size_limit;
 
 /** Notes what could not be derived again. Its records stay, and so does what was derived from them before. */
-export function setAside(sql: Sql, kind: Kind, id: string): Promise<void> {
-  const replace = '(kind, id) DO UPDATE SET heap_limit = excluded.heap_limit';
-  return sql.insert('set_aside', [[kind, id, heapLimit()]], replace);
+export async function setAside(sql: Sql, kind: Kind, id: string): Promise<void> {
+  await takeBack(sql, kind, [id]);
+  await sql.insert('set_aside', [[kind, id, heapLimit()]]);
 }
 
 export const tracesSetAside = async (sql: Sql): Promise<Set<string>> =>

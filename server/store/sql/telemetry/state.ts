@@ -19,6 +19,8 @@ export interface Rederivation {
 interface State {
   /** In SQLite, the number of the last record to arrive. */
   arrivals: number;
+  /** In SQLite, every short text up to this id is in `text_keys`. */
+  textsKeyed: number;
   removed: Omit<NonNullable<TelemetryStatus['removed']>, 'trimmedSessions'>;
   /** The code version, and hashes of the settings, that the derived tables reflect once any `rederivation` has finished. */
   derivedWith: { version?: number; reading: string; prices: string };

@@ -56,6 +56,8 @@ export interface TextRows {
   find(tx: Sql, hashes: string[]): Promise<Map<string, number>>;
   /** Deletes each text that has no use left. */
   save(tx: Sql, changes: TextChange[]): Promise<void>;
+  /** Drops whatever is held in memory, after a rollback or a reset. */
+  forget?(): void;
 }
 
 /** Counts the uses of shared texts during a transaction, so that `flush` writes each row once. */

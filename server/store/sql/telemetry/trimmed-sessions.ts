@@ -2,15 +2,24 @@ import type { Session } from '../../../../src/lib/protocol/conversation.js';
 import type { Sql } from '../sql.js';
 import type { SessionMove } from './session-sets.js';
 
-/** Notes how many records retention removed from each session. */
+interface Mark {
+  session_id: string;
+  records: number;
+  at: string;
+}
+
+const takeMarks = (sql: Sql, sessionIds: string[]): Promise<Mark[]> =>
+  sql.all('DELETE FROM trimmed_sessions WHERE session_id IN ? RETURNING session_id, records, at', sessionIds);
+
+/** Notes how many more records retention has removed from each session. */
 export async function markAsTrimmed(sql: Sql, records: Map<string, number>): Promise<void> {
   const at = new Date().toISOString();
   const query = 'SELECT session_id FROM sessions WHERE session_id IN ?';
   const sessionIds = await sql.column<string>(query, [...records.keys()]);
+  const earlier = new Map((await takeMarks(sql, sessionIds)).map((mark) => [mark.session_id, mark.records]));
   await sql.insert(
     'trimmed_sessions',
-    sessionIds.map((sessionId) => [sessionId, records.get(sessionId)!, at]),
-    '(session_id) DO UPDATE SET records = trimmed_sessions.records + excluded.records, at = excluded.at',
+    sessionIds.map((sessionId) => [sessionId, records.get(sessionId)! + (earlier.get(sessionId) ?? 0), at]),
   );
 }
 
@@ -18,11 +27,7 @@ export async function markAsTrimmed(sql: Sql, records: Map<string, number>): Pro
 export async function transferTrimmed(sql: Sql, moves: SessionMove[]): Promise<void> {
   if (moves.length === 0) return;
   const successors = new Map(moves.map(({ sessionId, successor }) => [sessionId, successor]));
-  const marks = await sql.all<{ session_id: string; records: number; at: string }>(
-    'DELETE FROM trimmed_sessions WHERE session_id IN ? RETURNING session_id, records, at',
-    [...successors.keys()],
-  );
-  const moved = marks.flatMap(({ session_id, records, at }) => {
+  const moved = (await takeMarks(sql, [...successors.keys()])).flatMap(({ session_id, records, at }) => {
     const successor = successors.get(session_id);
     return successor === undefined ? [] : [[successor, records, at]];
   });

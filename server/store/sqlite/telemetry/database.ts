@@ -64,7 +64,7 @@ export function openSqliteTelemetry(path: string): TelemetryDatabase {
       db.pragma('secure_delete = FAST');
       try {
         await sql.transaction(async (tx) => {
-          for (const table of RESET_TABLES) await tx.run(`DELETE FROM ${table}`);
+          for (const table of [...RESET_TABLES, 'text_keys']) await tx.run(`DELETE FROM ${table}`);
           await resetState(tx);
         });
         file.scheduleShrink();

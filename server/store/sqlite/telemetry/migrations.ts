@@ -189,8 +189,11 @@ const COUNTS = `
   DELETE FROM state WHERE name = 'counts';
 `;
 
+/** The hashes of short texts, whose own "hash" is then only a placeholder. text-keys.ts says why. */
+const TEXT_KEYS = 'CREATE TABLE text_keys (hash TEXT PRIMARY KEY, id INTEGER NOT NULL) WITHOUT ROWID';
+
 export const TELEMETRY_SCHEMA: Schema = {
-  telemetry: [RECORDS + DERIVED, REPLAY_TRACES, UNTIMED_SPANS, ARRIVALS, SET_ASIDE, COUNTS],
+  telemetry: [RECORDS + DERIVED, REPLAY_TRACES, UNTIMED_SPANS, ARRIVALS, SET_ASIDE, COUNTS, TEXT_KEYS],
   turns: [TURN_TABLES],
   search: searchMigrations,
 };
