@@ -67,8 +67,8 @@ async function numberOf(tx: Sql, datasetId: string, revisions: string[]): Promis
   return (await tx.value<number>(query, datasetId, digest))!;
 }
 
-/** Returns how many copies went. */
-async function pruneVersions(tx: Sql): Promise<number> {
+/** Drops the cases of the versions that nothing needs any more, and returns whether there were any. */
+async function dropUnusedVersions(tx: Sql): Promise<boolean> {
   const unused = await tx.all<{ dataset_id: string; version: number }>(
     `UPDATE dataset_versions AS v SET kept_at = NULL WHERE kept_at < ? AND NOT EXISTS
        (SELECT 1 FROM experiments WHERE dataset_id = v.dataset_id AND dataset_version = v.version)
@@ -76,7 +76,7 @@ async function pruneVersions(tx: Sql): Promise<number> {
     new Date(Date.now() - GRACE_MS).toISOString(),
   );
   for (const { dataset_id, version } of unused) await tx.run(`DELETE ${CASES}`, dataset_id, version);
-  return eraseUnusedCopies(tx);
+  return unused.length > 0;
 }
 
 /** Takes out the cases that a change removes or replaces, and returns those that it puts, each with its place. */
@@ -116,7 +116,8 @@ async function change(tx: Sql, datasetId: string, cases: CaseChange): Promise<nu
     'UPDATE datasets SET version = ?, follows_file = ?, updated_at = ? WHERE id = ? AND version <> ?',
     ...[version, Number(cases.cause === 'play'), now(), datasetId, version],
   );
-  return pruneVersions(tx);
+  await dropUnusedVersions(tx);
+  return eraseUnusedCopies(tx);
 }
 
 async function keepVersion(tx: Sql, datasetId: string, given?: CaseWrite[]): Promise<number> {
@@ -186,7 +187,7 @@ export function datasetStore(sql: Sql, scrub: Scrub): DatasetStore {
     change: (datasetId, cases) => erasing((tx) => change(tx, datasetId, cases)),
 
     keepVersion: (datasetId, cases) => inTurn((tx) => keepVersion(tx, datasetId, cases)),
-    pruneVersions: () => erasing(pruneVersions),
+    pruneVersions: () => erasing(async (tx) => ((await dropUnusedVersions(tx)) ? eraseUnusedCopies(tx) : 0)),
     async isBeingPlayed(datasetId) {
       const query = "SELECT 1 FROM experiments WHERE dataset_id = ? AND status = 'running'";
       return (await sql.value(query, datasetId)) !== undefined;

@@ -43,7 +43,7 @@ export class TextKeys {
     const pending = await this.#load(tx);
     for (const [hash, id] of keys) pending.set(hash, id);
     while (pending.size > MAX_PENDING) {
-      const [oldest = ""] = pending.keys();
+      const [oldest = ''] = pending.keys();
       await this.#write(tx, pending, oldest.charAt(0));
     }
   }
@@ -74,7 +74,7 @@ export class TextKeys {
     // The ids of the latest texts may be used again once those are deleted.
     if (keyed > last) await writeState(tx, 'textsKeyed', last);
     const pending = new Map<string, number>();
-    for (let after = keyed; after < last; ) {
+    for (let after = keyed; after < last;) {
       const rows = await tx.all<{ id: number; body: ExactText }>(
         'SELECT id, body FROM texts WHERE id > ? AND substr(hash, 1, 1) = ? ORDER BY id LIMIT 2000',
         after,
