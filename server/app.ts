@@ -24,6 +24,8 @@ export interface AppOptions extends FoundationOptions, Omit<ServiceOptions, 'htt
 }
 
 export interface App {
+  /** The owner's token, as it was at the start. */
+  token: string;
   routes: Route[];
   router: Router;
   authenticator: RequestAuthenticator;
@@ -90,6 +92,7 @@ export async function createApp(options: AppOptions): Promise<App> {
     ];
 
     return {
+      token: foundation.ownerToken(),
       routes,
       router: createRouter(routes, access),
       authenticator: access.authenticator,

@@ -1,9 +1,7 @@
 import type { Notice } from '../src/lib/protocol/notices.js';
-import { agentSettings } from './agents/registry.js';
-import type { Bus } from './cluster/bus.js';
-import { LocalBus } from './cluster/local-bus.js';
+import { openCluster, type Cluster } from './open-cluster.js';
 import { redactorFor } from './redaction/redactor.js';
-import { fromSettings, SettingsFile, type SettingsStore } from './settings/settings-store.js';
+import { fromSettings } from './settings/settings-store.js';
 import type { DataFolder } from './store/data-folder.js';
 import { DiskReserve } from './store/disk-reserve.js';
 import { openStores, type Stores } from './store/open-stores.js';
@@ -17,14 +15,14 @@ export type Owned = <Service extends { close(): unknown }>(service: Service) => 
 
 export interface FoundationOptions extends ServiceUrls {
   folder: DataFolder;
+  /** The owner's token. By default `LOCKSTEP_TOKEN`, or the one that is kept. */
+  token?: string;
 }
 
 /** What every service rests on. */
-export interface Foundation {
-  bus: Bus;
+export interface Foundation extends Cluster {
   stores: Stores;
   telemetry: TelemetryStore;
-  settings: SettingsStore;
   notices: Channel<Notice>;
   redactor: () => ReturnType<typeof redactorFor>;
   reserve: DiskReserve;
@@ -35,9 +33,9 @@ export async function openFoundation(options: FoundationOptions, owned: Owned): 
   const { folder, databaseUrl } = options;
   const notices = new Channel<Notice>();
   const reserve = owned(new DiskReserve(folder.reserve));
-  const settings = owned(await SettingsFile.open(folder.settings, agentSettings));
   const stores = owned(await openStores({ folder, databaseUrl }));
-  const idSecret = folder.idSecret();
+  const cluster = await openCluster(options, stores.sql, owned);
+  const { bus, settings, idSecret } = cluster;
   const telemetry = owned(
     await openTelemetryStore({
       source: { path: folder.telemetryDb, reviewPath: folder.reviewDb },
@@ -46,11 +44,13 @@ export async function openFoundation(options: FoundationOptions, owned: Owned): 
       reserve,
     }),
   );
+  bus.share('notices', notices);
+  bus.share('telemetry', telemetry.changes);
   settings.changes.subscribe(() => notices.publish({ topic: 'settings' }));
-  telemetry.changes.subscribe(({ sessionIds, traceIds }) =>
+  telemetry.changes.subscribeOwn(({ sessionIds, traceIds }) =>
     notices.publish({ topic: 'sessions', sessionIds, traceIds }),
   );
 
   const redactor = fromSettings(settings, (current) => redactorFor(current, idSecret));
-  return { bus: new LocalBus(), stores, telemetry, settings, notices, redactor, reserve };
+  return { ...cluster, stores, telemetry, notices, redactor, reserve };
 }

@@ -1,6 +1,7 @@
 import type { Server } from 'node:http';
 import express, { type Router } from 'express';
 import { createApp } from './app.js';
+import { AppError } from './util/errors.js';
 import { log } from './util/log.js';
 import {
   agentAt,
@@ -77,6 +78,9 @@ export async function startDebuggerServer(options: DebuggerServerOptions): Promi
 /** Lockstep's API, to mount in an Express application of one's own. Requests wait until the databases are open. */
 export function createDebuggerRoutes(options: DebuggerOptions): DebuggerRoutes {
   const urls = serviceUrlsFrom(options);
+  // The token is returned before the database is open, and a new one would replace that of the other nodes.
+  if (urls.redisUrl && !options.token && !process.env.LOCKSTEP_TOKEN)
+    throw new AppError('invalid', 'With redisUrl, give every node the same token, or set LOCKSTEP_TOKEN.');
   const folder = new DataFolder(options.dbPath);
   const release = folder.claim();
   const token = options.token ?? folder.ownerToken();

@@ -14,6 +14,7 @@ export interface ServeOptions extends ServiceUrls {
   /** No gRPC unless given. */
   grpcPort?: number;
   publicUrl?: string;
+  trustedProxies?: string;
   token?: string;
   agentName: string;
   agents: () => AgentSetting[];
@@ -48,12 +49,11 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
       .then(release));
 
   try {
-    const token = options.token ?? folder.ownerToken();
     app = await createApp({
       ...urls,
       folder,
-      token,
-      address: { host, publicUrl },
+      token: options.token,
+      address: { host, publicUrl, trustedProxies: options.trustedProxies },
       agentName,
       agents,
       suggestion,
@@ -67,7 +67,7 @@ export async function serve(options: ServeOptions): Promise<RunningServer> {
       ingestToken: process.env.LOCKSTEP_INGEST_TOKEN || undefined,
     });
     folder.announce(url);
-    const running = { app, server, url, token, stop, ...receivers };
+    const running = { app, server, url, token: app.token, stop, ...receivers };
     await options.prepare?.(running);
     await app.resume();
     return running;

@@ -13,6 +13,7 @@ import { Experiments } from './experiments/index.js';
 import { ExperimentReviews } from './experiments/review/index.js';
 import type { Foundation, Owned } from './foundation.js';
 import { Inbox } from './inbox/index.js';
+import { shareStatus } from './ingest/cluster-status.js';
 import { Ingest } from './ingest/index.js';
 import { Leases, leaseSeconds } from './leases/leases.js';
 import { createLive } from './live/index.js';
@@ -29,7 +30,6 @@ import { originFor } from './util/listen.js';
 
 export interface ServiceOptions {
   folder: DataFolder;
-  token: string;
   address: Address;
   agentName: string;
   /** Agents named on the command line, which come before those in the settings. */
@@ -40,8 +40,8 @@ export interface ServiceOptions {
 
 /** Builds the services and connects them to each other. */
 export async function createServices(options: ServiceOptions, foundation: Foundation, owned: Owned) {
-  const { folder, token, address, agentName } = options;
-  const { bus, stores, telemetry, settings, notices, redactor } = foundation;
+  const { folder, address, agentName } = options;
+  const { bus, stores, telemetry, settings, notices, redactor, exclusively } = foundation;
   const seconds = leaseSeconds(process.env.LOCKSTEP_LEASE_SECONDS);
   const leases = owned(new Leases({ store: stores.leases, bus, seconds }));
   const scores: Scores = owned(
@@ -53,11 +53,21 @@ export async function createServices(options: ServiceOptions, foundation: Founda
       mayModerate: (actor) => accessControl.may(actor, 'moderate'),
     }),
   );
-  const labelQueues = owned(new LabelQueues({ store: stores.labelQueues, scores, telemetry, notices }));
+  const labelQueues = owned(
+    new LabelQueues({
+      store: stores.labelQueues,
+      holds: stores.labelHolds,
+      exclusively,
+      scores,
+      telemetry,
+      notices,
+    }),
+  );
   const ingest: Ingest = owned(
     new Ingest({ telemetry, scores, notices, admitsKey: (key) => access.keys.admitsTelemetry(key) }),
   );
   const models = createModels(settings);
+  bus.share('model-lists', models.listed);
   const agents = owned(
     new Agents({
       bus,
@@ -92,13 +102,16 @@ export async function createServices(options: ServiceOptions, foundation: Founda
       runs,
       notices,
       address,
-      ownerToken: token,
+      bus,
+      wrongTries: foundation.wrongTries,
+      ownerToken: foundation.ownerToken,
     }),
   );
   const { accessControl, authenticator } = access;
   const review = owned(
     await createReview({
       store: stores.review,
+      bus,
       notes: stores.notes,
       runs,
       accessControl,
@@ -130,6 +143,7 @@ export async function createServices(options: ServiceOptions, foundation: Founda
   const datasets = owned(
     new Datasets({
       store: stores.datasets,
+      exclusively,
       telemetry,
       agents,
       runs,
@@ -157,6 +171,9 @@ export async function createServices(options: ServiceOptions, foundation: Founda
   const experimentReviews = owned(
     new ExperimentReviews({
       store: stores.experimentReviews,
+      bus,
+      leases,
+      exclusively,
       experiments,
       experimentStore: stores.experiments,
       runs,
@@ -170,6 +187,8 @@ export async function createServices(options: ServiceOptions, foundation: Founda
   access.members.onAdoption((guestId, member) => review.comments.announceMerge(guestId, member));
   const live = owned(
     createLive({
+      bus,
+      socketAdapter: foundation.socketAdapter,
       authenticator,
       accessControl,
       runs,
@@ -185,6 +204,7 @@ export async function createServices(options: ServiceOptions, foundation: Founda
   );
   const deletion = new SessionDeletion({
     store: stores.copies,
+    exclusively,
     runStore: stores.runs,
     telemetry,
     replay: runs,
@@ -205,6 +225,7 @@ export async function createServices(options: ServiceOptions, foundation: Founda
     experiments,
     inbox,
     ingest,
+    ingestStatus: shareStatus(bus, () => ingest.status()),
     labelQueues,
     leases,
     live,

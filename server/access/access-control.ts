@@ -1,7 +1,7 @@
 import type { Actor } from '../../src/lib/protocol/access.js';
 import type { MemberStore } from '../store/member-store.js';
 import type { AccessStore } from '../store/review-store.js';
-import { Channel } from '../util/channel.js';
+import { Channel, type Unsubscribe } from '../util/channel.js';
 import { hashToken, sameToken } from '../util/tokens.js';
 import { credentialOf, withCredential } from './caller.js';
 import { linkStatus } from './link-expiry.js';
@@ -22,7 +22,8 @@ export interface AccessControlDeps {
   memberStore: MemberStore;
   /** The source session of a run and those of its arms, or null if there is no such run. */
   runs: { sessionIds(runId: string): Promise<string[] | null> };
-  ownerToken: string;
+  /** A node that starts with another token changes it for all. */
+  ownerToken(): string;
 }
 
 const hasExpired = ({ expiresAt }: { expiresAt: string | null }) =>
@@ -48,10 +49,17 @@ export class AccessControl {
     this.#deps = deps;
   }
 
+  /** Hears that a change of access on another node may have been missed. */
+  onMissed(listener: () => void): Unsubscribe {
+    const subscriptions = [this.changes, this.personChanges, this.renames].map((it) => it.onMissed(listener));
+    return () => subscriptions.forEach((unsubscribe) => unsubscribe());
+  }
+
   /** Whose token this is, even if all their links have lapsed, so that a new link keeps their identity. */
   async holderOf(token: string): Promise<Actor | null> {
     const { store, memberStore, ownerToken } = this.#deps;
-    if (sameToken(token, ownerToken)) return withCredential(await store.owner(), { type: 'owner-token' });
+    if (sameToken(token, ownerToken()))
+      return withCredential(await store.owner(), { type: 'owner-token', hash: hashToken(token) });
     const guest = await store.guestByToken(hashToken(token));
     if (guest) return withCredential(guest, { type: 'guest-token' });
 
@@ -150,6 +158,8 @@ export class AccessControl {
     const role = await accounts.roleOf(actor.id);
     const credential = credentialOf(actor);
     if (credential?.type === 'guest-token' && role !== 'guest') return { role: null };
+    if (credential?.type === 'owner-token' && credential.hash !== hashToken(this.#deps.ownerToken()))
+      return { role: null };
     if (credential?.type !== 'login' && credential?.type !== 'key') return { role };
     const stored = await credentials.get(credential.id);
     return stored && !hasExpired(stored) ? { role, scope: stored.scope ?? undefined } : { role: null };

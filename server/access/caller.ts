@@ -2,7 +2,8 @@ import type { Actor } from '../../src/lib/protocol/access.js';
 
 /** What a caller proved who they are with. */
 export type Credential =
-  | { type: 'owner-token' | 'guest-token' }
+  | { type: 'owner-token'; hash: string }
+  | { type: 'guest-token' }
   | { type: 'login'; id: string }
   | { type: 'key'; id: string; name: string };
 

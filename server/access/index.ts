@@ -1,8 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import { MAX_EXPERIMENT_RUNS } from '../../src/lib/protocol/experiment-limits.js';
 import type { Notice } from '../../src/lib/protocol/notices.js';
+import type { Bus } from '../cluster/bus.js';
+import type { WrongTries } from '../cluster/wrong-tries.js';
 import type { SettingsStore } from '../settings/settings-store.js';
-import type { Channel, Unsubscribe } from '../util/channel.js';
+import type { Channel } from '../util/channel.js';
 import { log } from '../util/log.js';
 import { AccessControl, type AccessControlDeps } from './access-control.js';
 import { AuditLog } from './audit-log.js';
@@ -25,7 +27,7 @@ interface RunChange {
 }
 
 interface RunChanges {
-  changes: { subscribe(listener: (change: RunChange) => void): Unsubscribe };
+  changes: Pick<Channel<RunChange>, 'subscribe' | 'subscribeOwn' | 'onMissed'>;
 }
 
 export interface AccessDeps extends AccessControlDeps {
@@ -33,6 +35,8 @@ export interface AccessDeps extends AccessControlDeps {
   notices: Channel<Notice>;
   address: Address;
   settings: SettingsStore;
+  bus: Bus;
+  wrongTries: WrongTries;
 }
 
 export interface Access {
@@ -47,6 +51,7 @@ export interface Access {
   keys: Keys;
   audit: AuditLog;
   creators: Creators;
+  wrongTries: WrongTries;
   close(): void;
 }
 
@@ -55,6 +60,7 @@ function cachedSessions(runs: AccessControlDeps['runs']) {
   const cache = new LRUCache<string, Promise<string[] | null>>({ max: 4 * MAX_EXPERIMENT_RUNS });
   return {
     forget: (runId: string) => cache.delete(runId),
+    clear: () => cache.clear(),
     sessionIds(runId: string) {
       const known = cache.get(runId);
       if (known) return known;
@@ -67,7 +73,7 @@ function cachedSessions(runs: AccessControlDeps['runs']) {
 }
 
 export async function createAccess(deps: AccessDeps): Promise<Access> {
-  const { store, memberStore, runs, notices, address, ownerToken, settings } = deps;
+  const { store, memberStore, runs, notices, address, ownerToken, settings, bus } = deps;
   const sessions = cachedSessions(runs);
   const accessControl = new AccessControl({ ...deps, runs: sessions });
   const expiry = new ExpiryWatch({
@@ -76,25 +82,40 @@ export async function createAccess(deps: AccessDeps): Promise<Access> {
   });
   const links = new Links({ store, runs, notices, accessControl, expiry });
 
-  accessControl.changes.subscribe(({ runId, experimentId, addedTo }) => {
+  accessControl.changes.subscribeOwn(({ runId, experimentId, addedTo }) => {
     if (runId && !addedTo) notices.publish({ topic: 'links', runId });
     if (experimentId) notices.publish({ topic: 'experiment-links', id: experimentId });
   });
-  const stopFollowingRuns = runs.changes.subscribe(({ runId, experimentId, created, deleted }) => {
-    sessions.forget(runId);
+  const passOn = ({ runId, experimentId, created, deleted }: RunChange) => {
     if (deleted) accessControl.changes.publish({ runId });
     if (created && experimentId) {
       links
         .runAdded(runId, experimentId)
         .catch((err: unknown) => log.error({ err }, 'open sockets missed a new run'));
     }
-  });
+  };
+  const subscriptions = [
+    bus.share('access', accessControl.changes),
+    bus.share('people', accessControl.personChanges),
+    bus.share('names', accessControl.renames),
+    runs.changes.subscribeOwn(passOn),
+    runs.changes.subscribe(({ runId }) => sessions.forget(runId)),
+    runs.changes.onMissed(sessions.clear),
+    // The node that made a link watches for its expiry, as long as it runs and can be heard.
+    bus.departures.subscribe(() => expiry.checkSoon()),
+    notices.onMissed(() => expiry.checkSoon()),
+  ];
   await expiry.check();
 
   const members = new Members({ store: memberStore, accessControl, links });
   const invites = new Invites({ store: memberStore.invites });
   const audit = new AuditLog({ store: memberStore.audit, notices });
-  const logins = await Logins.open({ store: memberStore.credentials, accessControl, ownerToken });
+  const logins = await Logins.open({
+    store: memberStore.credentials,
+    accessControl,
+    owner: () => store.owner(),
+    ownerToken,
+  });
 
   return {
     accessControl,
@@ -108,9 +129,10 @@ export async function createAccess(deps: AccessDeps): Promise<Access> {
     keys: new Keys({ store: memberStore.credentials, accessControl }),
     audit,
     creators: new Creators({ store: memberStore.creators }),
+    wrongTries: deps.wrongTries,
     close() {
       logins.close();
-      stopFollowingRuns();
+      for (const unsubscribe of subscriptions) unsubscribe();
       expiry.close();
     },
   };

@@ -36,6 +36,11 @@ export class ExpiryWatch {
     if (next) this.#checkIn(Math.min(Date.parse(next) - Date.now(), MAX_WAIT_MS));
   }
 
+  /** For when links may have been made elsewhere. */
+  checkSoon(): void {
+    this.#checkIn(0);
+  }
+
   close(): void {
     this.#closed = true;
     clearTimeout(this.#timer);

@@ -17,7 +17,8 @@ const DAY_MS = 86_400_000;
 export interface LoginsDeps {
   store: CredentialStore;
   accessControl: AccessControl;
-  ownerToken: string;
+  owner(): Promise<Actor>;
+  ownerToken(): string;
 }
 
 /** Starts and ends logins. A login is a random token that stands for one person in one browser or script. */
@@ -29,7 +30,9 @@ export class Logins {
 
   /** Changing the owner's token logs out every browser that used the old one. */
   static async open(deps: LoginsDeps): Promise<Logins> {
-    await deps.store.deleteOwnerLoginsExcept(hashToken(deps.ownerToken));
+    await deps.store.deleteOwnerLoginsExcept(hashToken(deps.ownerToken()));
+    // Those browsers may have sockets on other nodes.
+    deps.accessControl.personChanges.publish((await deps.owner()).id);
     return new Logins(deps);
   }
 
@@ -38,7 +41,7 @@ export class Logins {
   }
 
   async start(person: Actor): Promise<LoginResult> {
-    const { store, accessControl, ownerToken } = this.#deps;
+    const { store, accessControl } = this.#deps;
     const token = newToken();
     const login = {
       id: randomUUID(),
@@ -48,8 +51,12 @@ export class Logins {
       createdAt: new Date().toISOString(),
       expiresAt: new Date(Date.now() + LOGIN_DAYS * DAY_MS).toISOString(),
     };
-    const isTraded = credentialOf(person)?.type === 'owner-token';
-    await store.add(login, hashToken(token), isTraded ? hashToken(ownerToken) : undefined);
+    const credential = credentialOf(person);
+    await store.add(
+      login,
+      hashToken(token),
+      credential?.type === 'owner-token' ? credential.hash : undefined,
+    );
     if (await store.trimLogins(person.id, MAX_LOGINS_PER_PERSON))
       accessControl.personChanges.publish(person.id);
     return { ...person, token };

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import type { WrongTries } from '../cluster/wrong-tries.js';
 import { AppError } from '../util/errors.js';
 import { LoginRateLimit } from './login-rate-limit.js';
 
@@ -6,11 +7,16 @@ import { LoginRateLimit } from './login-rate-limit.js';
 const HASHES_AT_ONCE = 2;
 export const MAX_WAITING_PASSWORDS = 100;
 
-/** Limits how fast passwords can be tried: from one address, on one account, and on the whole server. */
+/** Limits how fast passwords can be tried: from one address, on one account, and on this node. */
 export class PasswordAttempts {
-  readonly #byClient = new LoginRateLimit('passwords');
-  readonly #byAccount = new LoginRateLimit('passwords');
+  readonly #byClient: LoginRateLimit;
+  readonly #byAccount: LoginRateLimit;
   readonly #queue = pLimit(HASHES_AT_ONCE);
+
+  constructor(counts: WrongTries) {
+    this.#byClient = new LoginRateLimit(counts, 'passwords', 'address');
+    this.#byAccount = new LoginRateLimit(counts, 'passwords', 'account');
+  }
 
   /** The limits are checked when an attempt's turn comes, so sending many at once gains nothing. */
   async attempt<T>(client: string, account: string, tryPassword: () => Promise<T>): Promise<T> {

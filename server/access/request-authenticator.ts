@@ -5,11 +5,14 @@ import type { Actor } from '../../src/lib/protocol/access.js';
 import { AppError } from '../util/errors.js';
 import { isLoopback } from '../util/listen.js';
 import type { AccessControl } from './access-control.js';
+import { trustedProxies } from './trusted-proxies.js';
 
 export interface Address {
   /** The interface that the server is bound to. */
   host: string;
   publicUrl?: string;
+  /** The addresses of load balancers and proxies, separated by commas. */
+  trustedProxies?: string;
 }
 
 export interface RequestAuthenticatorDeps {
@@ -38,8 +41,11 @@ export class RequestAuthenticator {
   readonly #publicUrl: URL | null;
   readonly #allowedHosts: Set<string>;
   readonly #host: string;
+  readonly #isTrustedProxy: (address: string) => boolean;
 
-  constructor({ accessControl, address: { host, publicUrl } }: RequestAuthenticatorDeps) {
+  constructor({ accessControl, address }: RequestAuthenticatorDeps) {
+    const { host, publicUrl } = address;
+    this.#isTrustedProxy = trustedProxies(address.trustedProxies);
     this.#accessControl = accessControl;
     this.#host = host;
     this.#publicUrl = publicUrl ? new URL(publicUrl) : null;
@@ -135,16 +141,16 @@ export class RequestAuthenticator {
   }
 
   /**
-   * The client's IP address. `X-Forwarded-For` is trusted only from a proxy on this machine, with a public
-   * URL set.
+   * The client's IP address. `X-Forwarded-For` is believed only from a trusted proxy, or from one on this
+   * machine if a public URL is set.
    */
   clientAddress(request: IncomingMessage): string {
-    const peer = request.socket.remoteAddress?.replace(/^::ffff:/, '') ?? '';
-    const forwarded = this.#publicUrl && isLoopback(peer) ? request.headers['x-forwarded-for'] : undefined;
-    return String(forwarded ?? peer)
-      .split(',')
-      .at(-1)!
-      .trim();
+    let address = request.socket.remoteAddress?.replace(/^::ffff:/, '') ?? '';
+    const hops = request.headers['x-forwarded-for']?.toString().split(',') ?? [];
+    if (hops.length > 0 && this.#publicUrl && isLoopback(address)) address = hops.pop()!.trim();
+    // Each proxy appends whom it heard from. Anything before the first untrusted address is the client's own claim.
+    while (hops.length > 0 && this.#isTrustedProxy(address)) address = hops.pop()!.trim();
+    return address;
   }
 
   // Cookies ignore ports, so two servers on one machine would otherwise log each other's users out.

@@ -21,6 +21,7 @@ interface Flags extends ServiceUrls {
   host: string;
   dataDir: string;
   publicUrl?: string;
+  trustedProxies?: string;
   agentUrl?: string;
   agentName: string;
   demo?: boolean;
@@ -106,6 +107,11 @@ export function serveCommand(): Command {
         'join the other nodes of that database through Redis (or LOCKSTEP_REDIS_URL)',
       )
       .option('--public-url <url>', 'where colleagues reach this server, as behind a proxy', parseOrigin)
+      .option(
+        '--trusted-proxies <list>',
+        'the addresses or ranges of load balancers (or LOCKSTEP_TRUSTED_PROXIES)',
+        process.env.LOCKSTEP_TRUSTED_PROXIES,
+      )
       .option('--agent-url <url>', 'a Town agent to replay against', parseHttpUrl)
       .option('--agent-name <name>', 'what to call that agent', DEFAULT_AGENT_NAME)
       .option('--demo', 'also run the example agent, and record some conversations with it')

@@ -62,6 +62,11 @@ export interface Bus {
     timeoutMs?: number,
   ): Promise<Answer>;
 
+  /** Asks all other nodes, and returns the answers of those that give one within a second. */
+  gather<Question, Answer>(method: Method<Question, Answer>, question: Question): Promise<Answer[]>;
+  /** Resolves once the other nodes have heard all that this one has sent, and it has heard all that they have. */
+  catchUp(): Promise<void>;
+
   /** Joins a channel to those of the same name on the other nodes. */
   share<Event>(name: string, channel: Channel<Event>): Unsubscribe;
 

@@ -1,6 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { Channel, type Unsubscribe } from '../util/channel.js';
-import { NoAnswer, topic, type Bus, type Method, type Subscription, type Topic } from './bus.js';
+import { method, NoAnswer, topic, type Bus, type Method, type Subscription, type Topic } from './bus.js';
+
+const GATHER_TIMEOUT_MS = 1000;
+const PING = method<void, void>('ping');
 
 type Handler = (question: never, from: string) => unknown;
 
@@ -10,8 +13,13 @@ export class LocalBus implements Bus {
   readonly isShared: boolean = false;
   readonly departures = new Channel<string>();
   readonly missed = new Channel<void>();
+  readonly sharedChannels = new Map<string, Pick<Channel<unknown>, 'reportMissed'>>();
   readonly #topics = new Map<string, Channel<[message: unknown, from: string]>>();
   readonly #handlers = new Map<string, Handler>();
+
+  constructor() {
+    this.answer(PING, () => {});
+  }
 
   get connected(): boolean {
     return true;
@@ -57,9 +65,20 @@ export class LocalBus implements Bus {
     return (await this.handle(name, question, nodeId)) as Answer;
   }
 
+  async gather<Question, Answer>(method: Method<Question, Answer>, question: Question): Promise<Answer[]> {
+    const asked = this.nodes.map((nodeId) => this.request(nodeId, method, question, GATHER_TIMEOUT_MS));
+    return (await Promise.allSettled(asked)).flatMap((it) => (it.status === 'fulfilled' ? [it.value] : []));
+  }
+
+  async catchUp(): Promise<void> {
+    await this.gather(PING, undefined);
+  }
+
   share<Event>(name: string, channel: Channel<Event>): Unsubscribe {
     const events = topic<Event>(name);
+    this.sharedChannels.set(name, channel);
     const subscriptions = [
+      () => this.sharedChannels.delete(name),
       channel.subscribeOwn((event) => this.publish(events, event)),
       this.subscribe(events, (event, from) => from !== this.nodeId && channel.deliver(event)),
       this.missed.subscribe(() => channel.reportMissed()),

@@ -29,9 +29,6 @@ export class RedisLink {
   #lastError: unknown;
 
   constructor(url: string) {
-    if (!URL.canParse(url) || !/^rediss?:$/.test(new URL(url).protocol)) {
-      throw new AppError('invalid', '--redis-url must start with redis:// or rediss://.');
-    }
     const connect = () =>
       new Redis(url, {
         lazyConnect: true,
@@ -95,11 +92,6 @@ export class RedisLink {
     if (!entry || --entry.count > 0) return;
     this.#wanted[kind].delete(channel);
     void this.#send(kind === 'subscribe' ? 'unsubscribe' : 'punsubscribe', channel);
-  }
-
-  /** Resolves once this node has got all that Redis had for it. */
-  async drain(): Promise<void> {
-    await settlesWithin(this.subscriber.ping(), FLUSH_MS);
   }
 
   /** For connections that are open but carry nothing. */

@@ -1,6 +1,7 @@
 import type { Check } from '../../src/lib/protocol/checks.js';
 import type { Notice } from '../../src/lib/protocol/notices.js';
 import type { Agents } from '../agents/index.js';
+import type { Exclusively } from '../cluster/locks.js';
 import type { Redactor } from '../redaction/redactor.js';
 import type { Replay } from '../replay/index.js';
 import type { Scores } from '../scores/index.js';
@@ -9,6 +10,7 @@ import type { TelemetryStore } from '../store/telemetry-store.js';
 import type { Channel } from '../util/channel.js';
 
 export interface DatasetDeps {
+  exclusively: Exclusively;
   store: DatasetStore;
   telemetry: TelemetryStore;
   agents: Pick<Agents, 'list' | 'get'>;

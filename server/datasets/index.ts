@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import pLimit from 'p-limit';
 import { stringifyJson } from '../../src/lib/domain/json.js';
 import { MAX_CASES, MAX_DATASET_NAME } from '../../src/lib/protocol/dataset-limits.js';
 import type {
@@ -35,7 +34,7 @@ export class Datasets {
   readonly versions: DatasetVersions;
   readonly #deps: DatasetDeps;
   /** A change reads the cases and then writes them. Slow work, such as copying sessions, is done before its turn. */
-  readonly #serially = pLimit(1);
+  readonly #serially = <Result>(work: () => Promise<Result>) => this.#deps.exclusively('datasets', work);
 
   constructor(deps: DatasetDeps) {
     this.#deps = deps;

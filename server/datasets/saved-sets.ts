@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import type { LimitFunction } from 'p-limit';
 import type { NewSessionSet, SessionSet } from '../../src/lib/protocol/telemetry.js';
 import type { CaseCopy, CaseWrite } from '../store/dataset-store.js';
 import { AppError } from '../util/errors.js';
@@ -16,7 +15,7 @@ const WAS_A_SET =
   'This was a saved set. Sessions that had been deleted by then left it, and could not be copied.';
 
 export interface SavedSetsDeps extends DatasetDeps {
-  serially: LimitFunction;
+  serially<Result>(work: () => Promise<Result>): Promise<Result>;
 }
 
 /**
@@ -33,7 +32,11 @@ export class SavedSets {
   }
 
   /** Called when the server starts. Makes a dataset of each set that has none, and the other way round. */
-  async reconcile(): Promise<void> {
+  reconcile(): Promise<void> {
+    return this.#deps.serially(() => this.#reconcile());
+  }
+
+  async #reconcile(): Promise<void> {
     const { store, telemetry } = this.#deps;
     const sets = new Map((await telemetry.sets({ withMissing: true })).map((set) => [set.id, set]));
     for (const { id, name, sessionIds } of sets.values()) {

@@ -1,5 +1,5 @@
-import pLimit from 'p-limit';
 import type { DeleteOptions, SessionCopy } from '../../src/lib/protocol/session-copies.js';
+import type { Exclusively } from '../cluster/locks.js';
 import type { Datasets } from '../datasets/index.js';
 import type { Experiments } from '../experiments/index.js';
 import type { Replay } from '../replay/index.js';
@@ -9,6 +9,7 @@ import { AppError } from '../util/errors.js';
 import { findCopies, type FindDeps } from './find-copies.js';
 
 export interface DeletionDeps extends FindDeps {
+  exclusively: Exclusively;
   replay: Pick<Replay, 'delete'>;
   datasets: Pick<Datasets, 'casesOf' | 'deleteCase' | 'versions'>;
   experiments: Pick<Experiments, 'delete' | 'caughtUpWith'>;
@@ -19,7 +20,6 @@ export interface DeletionDeps extends FindDeps {
 /** Deletes a session with the copies that were asked for, and names the others. */
 export class SessionDeletion {
   readonly #deps: DeletionDeps;
-  readonly #serially = pLimit(1);
 
   constructor(deps: DeletionDeps) {
     this.#deps = deps;
@@ -34,7 +34,7 @@ export class SessionDeletion {
 
   /** Returns the copies that stay. The session goes last, so that after a failure its page offers another try. */
   delete(sessionId: string, options: DeleteOptions): Promise<SessionCopy[]> {
-    return this.#serially(async () => {
+    return this.#deps.exclusively('deletion', async () => {
       const { store, telemetry, datasets, experiments, scoreStore } = this.#deps;
       const { copies, armSessions, sessionIds } = await findCopies(this.#deps, sessionId);
       const goes = ({ deletedBy }: SessionCopy) => deletedBy !== null && options[deletedBy] === true;

@@ -13,11 +13,13 @@ export interface Exchange {
 /** What every way of logging in shares: the limits on guessing, and the cookie. */
 export class BrowserLogins {
   readonly #access: Access;
-  readonly #tokens = new LoginRateLimit();
-  readonly #passwords = new PasswordAttempts();
+  readonly #tokens: LoginRateLimit;
+  readonly #passwords: PasswordAttempts;
 
   constructor(access: Access) {
     this.#access = access;
+    this.#tokens = new LoginRateLimit(access.wrongTries, 'tokens', 'address');
+    this.#passwords = new PasswordAttempts(access.wrongTries);
   }
 
   tryToken<T>(request: Request, attempt: () => Promise<T>): Promise<T> {

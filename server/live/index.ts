@@ -1,4 +1,5 @@
 import type { Server } from 'node:http';
+import type { Actor } from '../../src/lib/protocol/access.js';
 import type { Notice } from '../../src/lib/protocol/notices.js';
 import type { Channel } from '../util/channel.js';
 import type { RequestAuthenticator } from '../access/request-authenticator.js';
@@ -7,12 +8,20 @@ import type { CommentFeed } from '../review/comments.js';
 import type { AccessControl } from '../access/access-control.js';
 import type { NoteStore } from '../store/note-store.js';
 import type { TelemetryStore } from '../store/telemetry-store.js';
+import { AccessSweep } from './access-sweep.js';
 import { interceptRequests, interceptUpgrades } from './attach.js';
 import { DOCUMENTS_PATH, DocumentServer } from './documents/document-server.js';
 import type { RoomRegistryDeps } from './documents/room-registry.js';
-import { EVENTS_PATH, EventServer } from './events/event-server.js';
+import { EVENTS_PATH, EventServer, type EventServerDeps } from './events/event-server.js';
+import { Ticker } from './ticker.js';
 
-export interface LiveDeps extends Pick<RoomRegistryDeps, 'experimentNotes' | 'experimentReviews'> {
+/** Each resync makes every page read all that it shows. */
+const RESYNC_EVERY_MS = 2000;
+
+export interface LiveDeps
+  extends
+    Pick<RoomRegistryDeps, 'experimentNotes' | 'experimentReviews'>,
+    Pick<EventServerDeps, 'bus' | 'socketAdapter'> {
   experiments: { deletions: Channel<string> };
   authenticator: RequestAuthenticator;
   accessControl: AccessControl;
@@ -35,20 +44,40 @@ export interface Live {
 export function createLive(deps: LiveDeps): Live {
   const documents = new DocumentServer(deps);
   const events = new EventServer(deps);
+  const rename = (actor: Actor) => {
+    documents.rename(actor);
+    events.rename(actor);
+  };
+  const recheckPerson = (personId: string) =>
+    Promise.all([documents.recheckPerson(personId), events.recheckPerson(personId)]);
+  const resync = new Ticker(
+    () => events.resync(),
+    () => RESYNC_EVERY_MS,
+  );
+  const sweep = new AccessSweep({
+    personIds: () => [...documents.personIds, ...events.personIds],
+    async recheck(personId) {
+      await recheckPerson(personId);
+      const person = await deps.accessControl.person(personId).catch(() => null);
+      if (person) rename(person);
+    },
+  });
   const subscriptions = [
-    deps.notices.subscribe((notice) => events.notify(notice)),
+    () => resync.cancel(),
+    () => sweep.close(),
+    deps.notices.subscribeOwn((notice) => events.broadcast(notice)),
+    deps.notices.subscribe((notice) => events.notifyGuests(notice)),
+    deps.notices.onMissed(() => resync.request()),
+    deps.accessControl.onMissed(() => {
+      sweep.request();
+      resync.request();
+    }),
     deps.accessControl.changes.subscribe((change) => {
       documents.recheck(change);
       events.recheck(change);
     }),
-    deps.accessControl.personChanges.subscribe((personId) => {
-      documents.recheckPerson(personId);
-      events.recheckPerson(personId);
-    }),
-    deps.accessControl.renames.subscribe((actor) => {
-      documents.rename(actor);
-      events.rename(actor);
-    }),
+    deps.accessControl.personChanges.subscribe((personId) => void recheckPerson(personId)),
+    deps.accessControl.renames.subscribe(rename),
     deps.experiments.deletions.subscribe((id) => void documents.rooms.forget(id)),
     deps.runs.changes.subscribe(({ runId, deleted }) => {
       events.runChanged(runId, deleted);

@@ -1,3 +1,4 @@
+import { Channel } from '../util/channel.js';
 import { messageOf } from '../util/errors.js';
 import type { SettingsStore } from '../settings/settings-store.js';
 import { unavailable } from '../util/failures.js';
@@ -30,8 +31,11 @@ export class ProviderModels implements Models {
   readonly #lists = new Map<string, { names: string[]; at: number }>();
   readonly #settings: ProviderModelsDeps['settings'];
   readonly env: Environment;
+  /** A provider's list has been fetched. */
+  readonly listed = new Channel<{ key: string; names: string[] }>();
 
   constructor({ settings, env }: ProviderModelsDeps) {
+    this.listed.subscribe(({ key, names }) => this.#lists.set(key, { names, at: Date.now() }));
     this.env = env;
     this.#settings = settings;
   }
@@ -65,7 +69,7 @@ export class ProviderModels implements Models {
     const names = await withinSeconds(LIST_TIMEOUT_SECONDS, provider.id, undefined, (signal) =>
       listModels(connection, signal),
     );
-    this.#lists.set(listKey(provider), { names, at: Date.now() });
+    this.listed.publish({ key: listKey(provider), names });
     return names;
   }
 

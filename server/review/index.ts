@@ -1,6 +1,7 @@
 import type { ComparisonAnalysis } from '../../src/lib/protocol/analysis.js';
 import type { Notice } from '../../src/lib/protocol/notices.js';
 import type { AccessControl } from '../access/access-control.js';
+import type { Bus } from '../cluster/bus.js';
 import type { RunReader } from '../replay/run-reader.js';
 import type { NoteStore } from '../store/note-store.js';
 import type { ReviewStore } from '../store/review-store.js';
@@ -14,6 +15,7 @@ import { Voting } from './voting.js';
 export interface ReviewDeps {
   store: ReviewStore;
   notes: NoteStore;
+  bus: Bus;
   runs: RunReader;
   accessControl: AccessControl;
   notices: Channel<Notice>;
@@ -44,7 +46,8 @@ export async function createReview(deps: ReviewDeps): Promise<Review> {
     secret: await store.votes.secret(),
   });
 
-  accessControl.renames.subscribe((person) => void comments.announceRename(person).catch(logFailure));
+  deps.bus.share('comments', comments.changes);
+  accessControl.renames.subscribeOwn((person) => void comments.announceRename(person).catch(logFailure));
   const stopFollowingRuns = runs.changes.subscribe(
     ({ runId }) => void voting.runChanged(runId).catch(logFailure),
   );

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import pLimit from 'p-limit';
 import type { Actor } from '../../src/lib/protocol/access.js';
 import type { Page } from '../../src/lib/protocol/common.js';
 import type {
@@ -13,7 +12,8 @@ import type {
 import type { Notice } from '../../src/lib/protocol/notices.js';
 import type { Score } from '../../src/lib/protocol/scores.js';
 import { sessionQuery } from '../../src/lib/protocol/telemetry.js';
-import type { LabelQueueStore } from '../store/score-store.js';
+import type { Exclusively } from '../cluster/locks.js';
+import type { LabelHoldStore, LabelQueueStore } from '../store/score-store.js';
 import type { TelemetryStore } from '../store/telemetry-store.js';
 import type { Channel } from '../util/channel.js';
 import { AppError, found } from '../util/errors.js';
@@ -25,26 +25,19 @@ const CANDIDATES_AT_ONCE = 200;
 
 export interface LabelQueuesDeps {
   store: LabelQueueStore;
+  holds: LabelHoldStore;
+  /** Two people who ask at once must not both see a session as free. */
+  exclusively: Exclusively;
   scores: Pick<Scores, 'list'>;
   telemetry: Pick<TelemetryStore, 'missing' | 'sessions'>;
   notices: Channel<Notice>;
 }
 
-/** A session that someone has open. */
-interface Hold {
-  queueId: string;
-  sessionId: string;
-  person: Actor;
-  expiry: NodeJS.Timeout;
-}
-
 /** Deals sessions to the people who label them with a rubric, so that none is labelled more often than asked. */
 export class LabelQueues {
   readonly #deps: LabelQueuesDeps;
-  /** By queue and person. Like presence, it is not stored. */
-  readonly #holds = new Map<string, Hold>();
-  /** Two people who ask at once must not both see a session as free. */
-  readonly #serially = pLimit(1);
+  /** The timers that tell pages when a hold has run out, by queue and person. */
+  readonly #expiries = new Map<string, NodeJS.Timeout>();
 
   constructor(deps: LabelQueuesDeps) {
     this.#deps = deps;
@@ -60,7 +53,7 @@ export class LabelQueues {
     for (const row of await this.#deps.store.finishedCounts(id)) {
       people.set(row.person.id, { ...row, openSessionId: null });
     }
-    for (const { person, sessionId } of this.#holdsIn(id)) {
+    for (const { person, sessionId } of await this.#deps.holds.list(id)) {
       people.set(person.id, { person, finished: 0, ...people.get(person.id), openSessionId: sessionId });
     }
     return { ...queue, people: [...people.values()] };
@@ -107,7 +100,7 @@ export class LabelQueues {
 
   /** Records what the person did with their session, and deals them another. Null means that none is left for them. */
   next(id: string, person: Actor, { finished, skipped }: LabelQueueStep): Promise<string | null> {
-    return this.#serially(async () => {
+    return this.#deps.exclusively('label-queues', async () => {
       const queue = await this.#row(id);
       for (const sessionId of [finished, skipped])
         if (sessionId !== undefined) await this.#checkHolds(id, sessionId);
@@ -117,7 +110,7 @@ export class LabelQueues {
       }
       if (skipped !== undefined) await this.#deps.store.mark(id, skipped, person.id, 'skipped');
       const sessionId = await this.#deal(id, person, skipped);
-      this.#hold(id, person, sessionId);
+      await this.#hold(id, person, sessionId);
       this.#announce(id);
       return sessionId;
     });
@@ -126,11 +119,11 @@ export class LabelQueues {
   /** Says which session a person has open, or with null that they have left. A page repeats this within `HOLD_MS`. */
   async open(id: string, person: Actor, sessionId: string | null): Promise<void> {
     if (sessionId !== null) await this.#checkHolds(id, sessionId);
-    if (this.#hold(id, person, sessionId)) this.#announce(id);
+    if (await this.#hold(id, person, sessionId)) this.#announce(id);
   }
 
   close(): void {
-    for (const { expiry } of this.#holds.values()) clearTimeout(expiry);
+    for (const expiry of this.#expiries.values()) clearTimeout(expiry);
   }
 
   async #row(id: string): Promise<LabelQueueRow> {
@@ -160,7 +153,7 @@ export class LabelQueues {
   }
 
   async #deal(id: string, person: Actor, except?: string): Promise<string | null> {
-    const others = this.#holdsIn(id).filter((hold) => hold.person.id !== person.id);
+    const others = (await this.#deps.holds.list(id)).filter((hold) => hold.person.id !== person.id);
     for (let offset = 0; ; offset += CANDIDATES_AT_ONCE) {
       const candidates = await this.#deps.store.candidates(id, person.id, {
         limit: CANDIDATES_AT_ONCE,
@@ -178,22 +171,15 @@ export class LabelQueues {
     }
   }
 
-  #holdsIn(id: string): Hold[] {
-    return [...this.#holds.values()].filter(({ queueId }) => queueId === id);
-  }
-
   /** Returns whether the person now has another session open than before. */
-  #hold(queueId: string, { kind, id, name }: Actor, sessionId: string | null): boolean {
+  async #hold(queueId: string, { id }: Actor, sessionId: string | null): Promise<boolean> {
+    const hasChanged = await this.#deps.holds.set(queueId, id, sessionId, HOLD_MS);
     const key = `${queueId} ${id}`;
-    const before = this.#holds.get(key);
-    clearTimeout(before?.expiry);
-    if (sessionId === null) return this.#holds.delete(key);
-    const expiry = setTimeout(() => {
-      this.#holds.delete(key);
-      this.#announce(queueId);
-    }, HOLD_MS).unref();
-    this.#holds.set(key, { queueId, sessionId, person: { kind, id, name }, expiry });
-    return before?.sessionId !== sessionId;
+    clearTimeout(this.#expiries.get(key));
+    const expire = () => this.#expiries.delete(key) && this.#announce(queueId);
+    if (sessionId === null) this.#expiries.delete(key);
+    else this.#expiries.set(key, setTimeout(expire, HOLD_MS + 1).unref());
+    return hasChanged;
   }
 
   #announce(id: string): void {

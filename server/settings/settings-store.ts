@@ -11,10 +11,12 @@ import { log } from '../util/log.js';
 import { parseJsonFile, readTextFile } from '../util/text-file.js';
 import { validate } from '../util/validate.js';
 
-const POLL_MS = 500;
+export const FILE_POLL_MS = 500;
 
 export interface SettingsStore {
-  /** The last valid contents of the file. */
+  /** They are kept in the database, for all nodes. */
+  readonly shared?: boolean;
+  /** The last valid settings. */
   readonly current: Settings;
   /** Why the file is not in use, if it is not. */
   readonly problem: string | null;
@@ -28,11 +30,21 @@ export interface SettingsStore {
 /** Where the last valid settings are kept, for a start that finds the file itself empty or missing. */
 export const lastGoodCopyOf = (path: string): string => `${path}.last-good`;
 
+/** `agents` is the schema of that key. It comes from the registry of agent kinds, which is in a higher layer. */
+export const settingsSchema = (agents: z.ZodType<AgentSetting[]>): z.ZodType<Settings> =>
+  baseSchema.extend({ agents: agents.optional() });
+
 /** Returns undefined if the file is empty or missing. */
-async function readSettings(path: string, schema: z.ZodType<Settings>): Promise<Settings | undefined> {
+export async function readSettings(path: string, schema: z.ZodType<Settings>): Promise<Settings | undefined> {
   // Editors on Windows add a byte-order mark or save UTF-16, which lowdb's own reader would refuse.
   const text = await readTextFile(path);
   return text?.trim() ? validate(schema, parseJsonFile(text, path), path) : undefined;
+}
+
+/** The settings with which a server would start on this file. It writes nothing. */
+export async function settingsIn(path: string, agents: z.ZodType<AgentSetting[]>): Promise<Settings> {
+  const schema = settingsSchema(agents);
+  return (await readSettings(path, schema)) ?? (await readSettings(lastGoodCopyOf(path), schema)) ?? {};
 }
 
 /** `settings.json`. Manual edits apply while the server runs, and a file with a mistake is never overwritten. */
@@ -48,16 +60,10 @@ export class SettingsFile implements SettingsStore {
   #problem: string | null = null;
   #locked = false;
 
-  /** `agents` is the schema of that key. It comes from the registry of agent kinds, which is in a higher layer. */
   static async open(path: string, agents: z.ZodType<AgentSetting[]>): Promise<SettingsFile> {
-    const schema = baseSchema.extend({ agents: agents.optional() });
-    const inFile = await readSettings(path, schema);
-    const file = new SettingsFile(
-      path,
-      schema,
-      inFile ?? (await readSettings(lastGoodCopyOf(path), schema)) ?? {},
-    );
-    await file.#accept(inFile);
+    const schema = settingsSchema(agents);
+    const file = new SettingsFile(path, schema, await settingsIn(path, agents));
+    await file.#reload();
     return file;
   }
 
@@ -66,7 +72,7 @@ export class SettingsFile implements SettingsStore {
     this.#schema = schema;
     this.#file = new JSONFile(path);
     this.#current = current;
-    watchFile(path, { interval: POLL_MS, persistent: false }, this.#onEdit);
+    watchFile(path, { interval: FILE_POLL_MS, persistent: false }, this.#onEdit);
   }
 
   get current(): Settings {

@@ -38,8 +38,7 @@ function readIfPresent(path: string): string | undefined {
   }
 }
 
-function newSecret(path: string): string {
-  const secret = newToken();
+function newSecret(path: string, secret = newToken()): string {
   writeFileSync(path, `${secret}\n`, { mode: 0o600 });
   return secret;
 }
@@ -103,9 +102,18 @@ export class DataFolder {
     return this.knownToken() ?? newSecret(this.#tokenFile);
   }
 
+  /** Keeps a copy of a cluster's token, unless the folder has one of its own. */
+  keepToken(token: string): void {
+    if (!readIfPresent(this.#tokenFile)) newSecret(this.#tokenFile, token);
+  }
+
+  knownIdSecret(): string | undefined {
+    return readIfPresent(this.#idSecretFile);
+  }
+
   /** The key with which redacted ids are hashed. */
   idSecret(): string {
-    return readIfPresent(this.#idSecretFile) ?? newSecret(this.#idSecretFile);
+    return this.knownIdSecret() ?? newSecret(this.#idSecretFile);
   }
 
   /** Where the server that last claimed this folder listens, so that commands can find it. */

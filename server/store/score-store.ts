@@ -93,3 +93,16 @@ export interface LabelQueueStore {
   candidates(id: string, personId: string, page: Page): Promise<{ sessionId: string; lacking: number }[]>;
   mark(id: string, sessionId: string, personId: string, outcome: 'finished' | 'skipped'): Promise<void>;
 }
+
+/** A session of a queue that someone has open. */
+export interface LabelHold {
+  person: Actor;
+  sessionId: string;
+}
+
+/** Stored, because a reviewer's requests reach any node, and no two nodes may deal the same session. */
+export interface LabelHoldStore {
+  list(queueId: string): Promise<LabelHold[]>;
+  /** Holds a session for `ms`, or with null none. Returns whether the person had another before. */
+  set(queueId: string, personId: string, sessionId: string | null, ms: number): Promise<boolean>;
+}

@@ -38,7 +38,7 @@ test('messages arrive exactly, once and in order, and only within their deployme
   const messages = [{ id: 2n ** 70n, text: 'a\0\ud800', none: undefined }, new Uint8Array([0, 255]), 3];
   for (const message of messages) a.publish(news, message);
   await eventually(() => expect(heard[1]).toHaveLength(3));
-  await Promise.all([a, stranger, otherDatabase].map((bus) => bus.link.drain()));
+  await Promise.all([a, stranger, otherDatabase].map((bus) => bus.link.subscriber.ping()));
   expect(heard).toStrictEqual([messages, messages, [], []]);
   await eventually(() => expect([a.nodes, b.nodes, stranger.nodes]).toEqual([[b.nodeId], [a.nodeId], []]));
 });
@@ -98,7 +98,6 @@ test('a node works alone while Redis is away, and a shared channel then says tha
   expect(ownThere).not.toHaveBeenCalled();
 });
 
-test('a wrong address or login is refused with its cause', async () => {
-  await expect(open('one', 'http://127.0.0.1')).rejects.toThrow('must start with redis://');
+test('a wrong login is refused with its cause', async () => {
   await expect(open('one', redis.url.replace('//', '//nobody:wrong@'))).rejects.toThrow(/refused.*WRONGPASS/);
 });

@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import type { Actor } from '../../../src/lib/protocol/access.js';
 import type {
   Assigned,
@@ -11,6 +10,7 @@ import type {
 } from '../../../src/lib/protocol/experiment-review.js';
 import type { Notice } from '../../../src/lib/protocol/notices.js';
 import type { AccessControl } from '../../access/access-control.js';
+import type { Exclusively } from '../../cluster/locks.js';
 import type { Inbox } from '../../inbox/index.js';
 import type { Voting } from '../../review/voting.js';
 import type { Assignment } from '../../store/experiment-review-store.js';
@@ -30,6 +30,8 @@ export interface ExperimentReviewsDeps extends SecondOpinionDeps {
   voting: Voting;
   accessControl: AccessControl;
   inbox: Pick<Inbox, 'assigned'>;
+  /** Two requests to spread the turns must not both see them as unassigned. */
+  exclusively: Exclusively;
 }
 
 /** People's review of experiments: who votes on which turns, how far they are, and what they conclude. */
@@ -42,8 +44,6 @@ export class ExperimentReviews {
   readonly #subscriptions: Unsubscribe[];
   /** Who may vote in each experiment. Cached, because it takes a permission check for each person. Assigning reads it afresh, to find new members. */
   readonly #voters = new Map<string, Promise<Actor[]>>();
-  /** Two requests to spread the turns must not both see them as unassigned. */
-  readonly #serially = pLimit(1);
 
   constructor(deps: ExperimentReviewsDeps) {
     const { accessControl, runs, notices, experimentStore, voting } = deps;
@@ -51,11 +51,17 @@ export class ExperimentReviews {
     this.#standings = new Standings({ experiments: experimentStore, voting });
     this.#secondOpinion = new SecondOpinion(deps);
     this.#subscriptions = [
+      deps.bus.share('review-progress', this.changes),
+      ...[this.changes, runs.changes, notices, accessControl].map((source) =>
+        source.onMissed(() => this.#forgetAll()),
+      ),
       runs.changes.subscribe(
         ({ runId, experimentId }) => experimentId && this.#runChanged(experimentId, runId),
       ),
       // Links go with their experiment, so the sockets that were opened through them are checked again.
-      deps.experiments.deletions.subscribe((experimentId) => accessControl.changes.publish({ experimentId })),
+      deps.experiments.deletions.subscribeOwn((experimentId) =>
+        accessControl.changes.publish({ experimentId }),
+      ),
       notices.subscribe((notice) => this.#onNotice(notice)),
       accessControl.changes.subscribe(({ experimentId }) => experimentId && this.#peopleChanged()),
       accessControl.renames.subscribe(({ id }) => this.#personChanged(id)),
@@ -114,7 +120,8 @@ export class ExperimentReviews {
   }
 
   assign(id: string, input: AssignmentInput, by: Actor): Promise<Assigned> {
-    return this.#serially(async () => {
+    return this.#deps.exclusively('assignments', async () => {
+      this.#distrustIfAlone();
       this.#voters.delete(id);
       const { turns, voters, votesPerTurn } = await this.#read(id);
       const personIds = [...new Set(input.personIds)];
@@ -132,7 +139,7 @@ export class ExperimentReviews {
 
   /** Takes back one person's assignments, or everyone's. Votes stay. */
   unassign(id: string, personId: string | undefined, by: Actor): Promise<void> {
-    return this.#serially(async () => {
+    return this.#deps.exclusively('assignments', async () => {
       const { store } = this.#deps;
       const removed = (await store.assignments(id)).filter((it) => it.personId === (personId ?? it.personId));
       await store.unassign(id, personId);
@@ -143,6 +150,7 @@ export class ExperimentReviews {
   /** Closes the voting in every run. Revealing again adds the votes of later runs and rounds. */
   async reveal(id: string, by: Actor): Promise<ExperimentVotes> {
     const { store, voting, accessControl, notices } = this.#deps;
+    this.#distrustIfAlone();
     const open = (await this.#standings.of(id)).filter(({ revealed }) => !revealed);
     // The runs come first: after a crash in between, voting is closed and reviewers are still blind.
     await voting.revealAll(
@@ -216,14 +224,14 @@ export class ExperimentReviews {
       this.#runChanged(this.#standings.holderOf(notice.runId) ?? null, notice.runId);
     else if (notice.topic === 'experiments') {
       this.#standings.trialsChanged(notice.id);
-      this.changes.publish(notice.id);
+      this.changes.deliver(notice.id);
     }
   }
 
   /** `experimentId` is null for a run that is not cached, which may still belong to an open progress document. */
   #runChanged(experimentId: string | null, runId: string): void {
     if (experimentId) this.#standings.runChanged(experimentId, runId);
-    this.changes.publish(experimentId);
+    this.changes.deliver(experimentId);
   }
 
   /** Cached votes name their voter, who may have been renamed or merged into a member. */
@@ -234,6 +242,16 @@ export class ExperimentReviews {
 
   #peopleChanged(): void {
     this.#voters.clear();
-    this.changes.publish(null);
+    this.changes.deliver(null);
+  }
+
+  #forgetAll(): void {
+    this.#standings.clear();
+    this.#peopleChanged();
+  }
+
+  /** Without Redis the caches can be seconds behind, which a command must not be. */
+  #distrustIfAlone(): void {
+    if (!this.#deps.bus.connected) this.#forgetAll();
   }
 }

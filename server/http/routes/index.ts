@@ -4,7 +4,6 @@ import type { SessionDeletion } from '../../deletion/index.js';
 import type { Scorers } from '../../experiments/checks/scorers.js';
 import type { Experiments } from '../../experiments/index.js';
 import type { Inbox } from '../../inbox/index.js';
-import type { Ingest } from '../../ingest/index.js';
 import type { Review } from '../../review/index.js';
 import type { Scores } from '../../scores/index.js';
 import type { LabelQueues } from '../../scores/label-queues.js';
@@ -18,7 +17,7 @@ import { datasetRoutes } from './datasets.js';
 import { experimentReviewRoutes, type ExperimentReviewRouteDeps } from './experiment-review.js';
 import { experimentRoutes } from './experiments.js';
 import { inboxRoutes } from './inbox.js';
-import { ingestRoutes } from './ingest.js';
+import { ingestRoutes, type IngestRouteDeps } from './ingest.js';
 import { labelQueueRoutes } from './label-queues.js';
 import { loginRoutes } from './login.js';
 import { memberRoutes } from './members.js';
@@ -34,13 +33,13 @@ import { sharingRoutes } from './sharing.js';
 import { traceRoutes } from './traces.js';
 import { voteRoutes } from './votes.js';
 
-export interface RouteDeps extends AgentRouteDeps, ExperimentReviewRouteDeps, RunRouteDeps, ServerRouteDeps {
+export interface RouteDeps
+  extends AgentRouteDeps, ExperimentReviewRouteDeps, IngestRouteDeps, RunRouteDeps, ServerRouteDeps {
   access: Access;
   analysis: Analysis;
   deletion: SessionDeletion;
   experiments: Experiments;
   inbox: Inbox;
-  ingest: Ingest;
   labelQueues: LabelQueues;
   review: Review;
   scorers: Scorers;

@@ -3,7 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import type { Request } from 'express';
 import { z } from 'zod';
 import { id } from '../../../src/lib/protocol/common.js';
-import { importResult, ingestStatus } from '../../../src/lib/protocol/ingest.js';
+import { importResult, ingestStatus, type IngestStatus } from '../../../src/lib/protocol/ingest.js';
 import { sessionFilter, type SessionFilter } from '../../../src/lib/protocol/telemetry.js';
 import { stringifyJson } from '../../../src/lib/domain/json.js';
 import { codeOf, found } from '../../util/errors.js';
@@ -34,7 +34,15 @@ async function matching(
   return (await telemetry.sessions({ ...filter, among, ...everything })).map((row) => row.session_id);
 }
 
-export function ingestRoutes({ ingest, telemetry }: { ingest: Ingest; telemetry: TelemetryStore }) {
+export interface IngestRouteDeps {
+  ingest: Ingest;
+  /** That of all nodes together. */
+  ingestStatus(): Promise<IngestStatus>;
+  telemetry: TelemetryStore;
+}
+
+export function ingestRoutes(deps: IngestRouteDeps) {
+  const { ingest, telemetry } = deps;
   return [
     route({
       method: 'get',
@@ -42,7 +50,7 @@ export function ingestRoutes({ ingest, telemetry }: { ingest: Ingest; telemetry:
       summary: 'Where to send telemetry, what has arrived, what was refused, and imports under way',
       access: { may: 'browse' },
       answer: ingestStatus,
-      handle: () => ingest.status(),
+      handle: () => deps.ingestStatus(),
     }),
     route({
       method: 'post',

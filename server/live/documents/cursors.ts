@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { CLOSE, NOTE_NAME } from '../../../src/lib/protocol/documents.js';
+import type { Bus } from '../../cluster/bus.js';
+import { NodeMap } from '../../cluster/node-map.js';
 import { LIMITS } from '../limits.js';
 import type { AwarenessEntry } from './messages.js';
 import { CloseError, type Peer } from './peer.js';
@@ -18,13 +20,32 @@ const awarenessState = z
   .looseObject({ cursor: z.object({ anchor: position, head: position }).nullable().catch(null) })
   .nullable();
 
+interface Cursor {
+  entry: AwarenessEntry;
+  personId: string;
+}
+
 /**
- * Yjs awareness in a notes room. Each peer has one entry, which only it can write and which carries its real
- * name.
+ * Yjs awareness in a notes room, on all nodes. Each peer has one entry, which only it can write and which carries its
+ * real name.
  */
 export class Cursors {
-  readonly #entries = new Map<Peer, AwarenessEntry>();
+  readonly #clientIds = new Map<Peer, number>();
+  readonly #byNode: NodeMap<number, Cursor>;
+  /** What the peers have been sent, or will be, by Yjs client id. */
+  readonly #entries = new Map<number, AwarenessEntry>();
   readonly #changed = new Map<number, AwarenessEntry>();
+  /** The changes of this node's peers, which the other nodes have yet to get. */
+  readonly #unshared = new Map<number, Cursor | undefined>();
+  readonly #own = new Map<number, Cursor>();
+
+  /** `onChange` is called when a cursor has changed on another node. */
+  constructor(bus: Bus, name: string, onChange: () => void) {
+    this.#byNode = new NodeMap(bus, name, (clientId) => {
+      this.#refresh(clientId);
+      onChange();
+    });
+  }
 
   get hasChanges(): boolean {
     return this.#changed.size > 0;
@@ -33,28 +54,64 @@ export class Cursors {
   /** y-websocket clients echo the entries of others, so any entry that is not the peer's own is ignored. */
   update(peer: Peer, entries: AwarenessEntry[]): void {
     for (const { clientId, clock, json } of entries) {
-      const own = this.#entries.get(peer);
-      if (own ? own.clientId !== clientId : json === GONE || !this.#claim(peer, clientId)) continue;
-      const entry = { clientId, clock, json: sanitizeState(peer, json) };
-      this.#entries.set(peer, entry);
-      this.#changed.set(clientId, entry);
+      const own = this.#clientIds.get(peer);
+      if (own !== undefined ? own !== clientId : json === GONE || !this.#claim(peer, clientId)) continue;
+      this.#clientIds.set(peer, clientId);
+      this.#set(clientId, {
+        entry: { clientId, clock, json: sanitizeState(peer, json) },
+        personId: peer.actor.id,
+      });
     }
   }
 
   remove(peer: Peer): void {
-    const entry = this.#entries.get(peer);
-    this.#entries.delete(peer);
-    if (entry) this.#changed.set(entry.clientId, { ...entry, json: GONE });
+    const clientId = this.#clientIds.get(peer);
+    this.#clientIds.delete(peer);
+    if (clientId !== undefined) this.#set(clientId, undefined);
   }
 
   all(): AwarenessEntry[] {
     return [...this.#entries.values()];
   }
 
-  takeChanges(): AwarenessEntry[] {
-    const changes = [...this.#changed.values()];
+  /** Returns the changes so far, and a function that sends this node's own to the other nodes. */
+  takeChanges(): { entries: AwarenessEntry[]; share(): void } {
+    const [entries, unshared] = [[...this.#changed.values()], [...this.#unshared]];
     this.#changed.clear();
-    return changes;
+    this.#unshared.clear();
+    return {
+      entries,
+      share: () => unshared.forEach(([clientId, cursor]) => this.#byNode.set(clientId, cursor)),
+    };
+  }
+
+  close(): void {
+    this.#byNode.close();
+  }
+
+  #set(clientId: number, cursor: Cursor | undefined): void {
+    if (cursor) this.#own.set(clientId, cursor);
+    else this.#own.delete(clientId);
+    this.#unshared.set(clientId, cursor);
+    this.#refresh(clientId);
+  }
+
+  /** Someone who has reconnected to another node is on both for a while. The newer entry counts. */
+  #cursorOf(clientId: number): Cursor | undefined {
+    return [this.#own.get(clientId) ?? [], this.#byNode.others(clientId)]
+      .flat()
+      .sort((a, b) => b.entry.clock - a.entry.clock)[0];
+  }
+
+  #refresh(clientId: number): void {
+    const [last, entry] = [this.#entries.get(clientId), this.#cursorOf(clientId)?.entry];
+    if (entry) {
+      this.#entries.set(clientId, entry);
+      this.#changed.set(clientId, entry);
+    } else if (last) {
+      this.#entries.delete(clientId);
+      this.#changed.set(clientId, { ...last, json: GONE });
+    }
   }
 
   /**
@@ -62,9 +119,9 @@ export class Cursors {
    * undetected dead socket.
    */
   #claim(peer: Peer, clientId: number): boolean {
-    const [holder] = [...this.#entries].find(([, entry]) => entry.clientId === clientId) ?? [];
-    if (!holder) return true;
-    return holder.actor.id === peer.actor.id && this.#entries.delete(holder);
+    if ((this.#cursorOf(clientId)?.personId ?? peer.actor.id) !== peer.actor.id) return false;
+    for (const [holder, held] of this.#clientIds) if (held === clientId) this.#clientIds.delete(holder);
+    return true;
   }
 }
 

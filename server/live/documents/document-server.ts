@@ -28,7 +28,7 @@ interface DocumentServerDeps extends RoomRegistryDeps {
 export class DocumentServer {
   readonly rooms: RoomRegistry;
   readonly #deps: DocumentServerDeps;
-  readonly #peers = new SocketRegistry<Peer>();
+  readonly #peers: SocketRegistry<Peer>;
   readonly #sockets = new WebSocketServer({
     noServer: true,
     clientTracking: false,
@@ -40,6 +40,7 @@ export class DocumentServer {
 
   constructor(deps: DocumentServerDeps) {
     this.#deps = deps;
+    this.#peers = new SocketRegistry(deps.bus, 'document-sockets');
     this.rooms = new RoomRegistry(deps);
   }
 
@@ -55,8 +56,12 @@ export class DocumentServer {
     for (const peer of peers) if (runId === undefined || peer.room.id === runId) void this.#recheck(peer);
   }
 
-  recheckPerson(personId: string): void {
-    for (const peer of this.#peers.of(personId)) void this.#recheck(peer);
+  async recheckPerson(personId: string): Promise<void> {
+    await Promise.all(this.#peers.of(personId).map((peer) => this.#recheck(peer)));
+  }
+
+  get personIds(): string[] {
+    return this.#peers.personIds;
   }
 
   rename({ id, name }: Actor): void {
@@ -70,6 +75,7 @@ export class DocumentServer {
     for (const peer of peers) peer.close(GOING_AWAY, 'The server is stopping.');
     await this.rooms.close(GOING_AWAY, 'The server is stopping.');
     await Promise.all(peers.map((peer) => peer.closed));
+    this.#peers.close();
   }
 
   async #handshake(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {

@@ -4,13 +4,15 @@ import { LIMITS } from '../limits.js';
 import type { Peer } from './peer.js';
 import type { Room } from './room.js';
 
+export const newEpoch = (): string => randomBytes(8).toString('hex');
+
 /**
  * Holds one room. It has a name from the start, is built when the first peer enters, and is dropped when
  * idle.
  */
 export class LazyRoom {
   /** Differs each time the room is built, so that no client merges two builds. */
-  readonly epoch = randomBytes(8).toString('hex');
+  readonly epoch = newEpoch();
   readonly #build: () => Promise<Room | null>;
   readonly #onIdle: () => void;
   readonly #peers = new Set<Peer>();

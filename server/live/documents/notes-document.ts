@@ -56,13 +56,26 @@ export class NotesDocument {
   apply(update: Uint8Array): Uint8Array | undefined {
     if (!Y.decodeUpdate(update).structs.every(isPlainText)) throw new Error('notes hold only plain text');
     try {
-      const applied = this.#integrate(update);
-      if (applied) this.#accept(applied);
+      const { applied, changed } = this.#integrate([update]);
+      if (changed.some((text) => text._length > MAX_NOTE_LENGTH)) {
+        throw new CloseError(CLOSE.tooLarge, `A note may have ${MAX_NOTE_LENGTH} characters.`);
+      }
+      if (applied) {
+        assertTypedBetweenNeighbours(this.#doc, applied);
+        this.#accept(applied);
+      }
       return applied;
     } catch (error) {
       this.#doc = this.#load();
       throw error;
     }
+  }
+
+  /** Applies updates that another node has accepted and stored. `hasGap` means that they build on some which are missing. */
+  applyStored(updates: Uint8Array[]): { applied: Uint8Array | undefined; hasGap: boolean } {
+    const { applied, hasGap } = this.#integrate(updates);
+    if (applied && !this.#remember(applied)) this.compact();
+    return { applied, hasGap };
   }
 
   #load(): Y.Doc {
@@ -71,33 +84,35 @@ export class NotesDocument {
     return doc;
   }
 
-  #integrate(update: Uint8Array): Uint8Array | undefined {
+  #integrate(updates: Uint8Array[]) {
     const doc = this.#doc;
     let applied: Uint8Array | undefined;
     const capture = (integrated: Uint8Array) => (applied = integrated);
     doc.on('update', capture);
     const { changed } = doc.transact((transaction) => {
-      Y.applyUpdate(doc, update);
+      for (const update of updates) Y.applyUpdate(doc, update);
       return transaction;
     });
     doc.off('update', capture);
+    const hasGap = doc.store.pendingStructs !== null || doc.store.pendingDs !== null;
     // Yjs would hold edits that depend on unseen ones, and apply them later unchecked. The client's next sync
     // resends them.
     doc.store.pendingStructs = null;
     doc.store.pendingDs = null;
+    return { applied, hasGap, changed: [...changed.keys()] };
+  }
 
-    if ([...changed.keys()].some((text) => text._length > MAX_NOTE_LENGTH)) {
-      throw new CloseError(CLOSE.tooLarge, `A note may have ${MAX_NOTE_LENGTH} characters.`);
-    }
-    if (applied) assertTypedBetweenNeighbours(doc, applied);
-    return applied;
+  /** False if the update does not fit until the others are compacted. */
+  #remember(applied: Uint8Array): boolean {
+    if (this.#bytes + applied.length > LIMITS.notesBytes) return false;
+    this.#accepted.push(applied);
+    this.#bytes += applied.length;
+    return true;
   }
 
   #accept(applied: Uint8Array): void {
-    if (this.#bytes + applied.length <= LIMITS.notesBytes) {
-      this.#accepted.push(applied);
-      this.#bytes += applied.length;
-    } else if (Y.encodeStateAsUpdate(this.#doc).length <= LIMITS.notesBytes) this.compact();
+    if (this.#remember(applied)) return;
+    if (Y.encodeStateAsUpdate(this.#doc).length <= LIMITS.notesBytes) this.compact();
     else throw new CloseError(CLOSE.tooLarge, `A run's notes may take ${LIMITS.notesBytes} bytes.`);
   }
 }

@@ -1,6 +1,8 @@
 import * as Y from 'yjs';
 import { CLOSE } from '../../../src/lib/protocol/documents.js';
+import type { Bus } from '../../cluster/bus.js';
 import type { NoteStore } from '../../store/note-store.js';
+import type { Channel, Unsubscribe } from '../../util/channel.js';
 import { LIMITS } from '../limits.js';
 import { Ticker } from '../ticker.js';
 import { Cursors } from './cursors.js';
@@ -20,12 +22,19 @@ import { tickMsFor, type Room } from './room.js';
 const UPDATES_BEFORE_COMPACTING = 200;
 const MAX_QUEUED_BYTES = 4 * LIMITS.documentMessageBytes;
 
+/** An edit that a node has committed. Null if it cannot tell whether its commit went through. */
+export interface NotesChange {
+  id: string;
+  nodeId: string;
+  update: Uint8Array | null;
+}
+
 export interface NotesRoomDeps {
   /** The run or experiment that the notes belong to. */
   id: string;
   store: NoteStore;
-  /** The updates that the store holds for it. */
-  stored: Uint8Array[];
+  bus: Bus;
+  changes: Channel<NotesChange>;
   /** Called when a commit fails. This copy is then ahead of the store and must be discarded. */
   onBroken(error: unknown): void;
 }
@@ -37,13 +46,15 @@ interface QueuedMessage {
 
 /**
  * Serves a notes document. Messages are handled in batches: the edits are applied and committed together
- * before anything is sent, so that no peer sees an edit that a crash could lose.
+ * before anything is sent, so that no peer sees an edit that a crash could lose. Each node has its own copy, and
+ * the store has the last word: a node that has missed another's edit reads the store again.
  */
 export class NotesRoom implements Room {
-  readonly #deps: Omit<NotesRoomDeps, 'stored'>;
-  readonly #notes: NotesDocument;
+  readonly #deps: NotesRoomDeps;
+  readonly #notes = new NotesDocument([]);
   readonly #peers = new Set<Peer>();
-  readonly #cursors = new Cursors();
+  readonly #cursors: Cursors;
+  readonly #subscriptions: Unsubscribe[];
   readonly #ticker = new Ticker(
     () => this.#startBatch(),
     () => tickMsFor(this.#peers.size),
@@ -51,13 +62,37 @@ export class NotesRoom implements Room {
   #queue: QueuedMessage[] = [];
   #queuedBytes = 0;
   #currentBatch: Promise<void> | undefined;
-  #storedUpdates: number;
+  /** Other nodes' edits that have yet to be applied. */
+  #arrived: Uint8Array[] = [];
+  #isBehind = true;
+  #storedUpdates = 0;
   #stopped = false;
 
-  constructor({ stored, ...deps }: NotesRoomDeps) {
+  static async open(deps: NotesRoomDeps): Promise<NotesRoom> {
+    const room = new NotesRoom(deps);
+    try {
+      await (room.#currentBatch = room.#catchUp());
+    } catch (error) {
+      await room.close().catch(() => {});
+      throw error;
+    }
+    room.#batchEnded();
+    return room;
+  }
+
+  private constructor(deps: NotesRoomDeps) {
+    const { bus, changes } = deps;
     this.#deps = deps;
-    this.#notes = new NotesDocument(stored);
-    this.#storedUpdates = stored.length;
+    this.#cursors = new Cursors(bus, `cursors:${deps.id}`, () => this.#ticker.request());
+    const hear = (update: Uint8Array | null) => {
+      if (update) this.#arrived.push(update);
+      else this.#isBehind = true;
+      this.#ticker.request();
+    };
+    this.#subscriptions = [
+      changes.subscribe(({ id, nodeId, update }) => id === deps.id && nodeId !== bus.nodeId && hear(update)),
+      changes.onMissed(() => hear(null)),
+    ];
   }
 
   join(peer: Peer): void {
@@ -82,6 +117,8 @@ export class NotesRoom implements Room {
   async close(): Promise<void> {
     this.#stopped = true;
     this.#ticker.cancel();
+    this.#cursors.close();
+    for (const unsubscribe of this.#subscriptions) unsubscribe();
     await this.#currentBatch;
   }
 
@@ -95,15 +132,35 @@ export class NotesRoom implements Room {
   #startBatch(): void {
     if (this.#currentBatch || this.#stopped) return;
     this.#currentBatch = this.#processBatch().then(
-      () => {
-        this.#currentBatch = undefined;
-        if (this.#queue.length > 0 || this.#cursors.hasChanges) this.#ticker.request();
-      },
+      () => this.#batchEnded(),
       (error) => {
         this.#stopped = true;
         this.#deps.onBroken(error);
       },
     );
+  }
+
+  #batchEnded(): void {
+    this.#currentBatch = undefined;
+    const isWaiting = this.#queue.length > 0 || this.#arrived.length > 0 || this.#isBehind;
+    if (isWaiting || this.#cursors.hasChanges) this.#ticker.request();
+  }
+
+  /** Applies what other nodes have committed. */
+  async #catchUp(): Promise<void> {
+    const { store, id } = this.#deps;
+    const apply = (updates: Uint8Array[]) => {
+      const { applied, hasGap } = this.#notes.applyStored(updates);
+      if (applied && this.#peers.size > 0) this.#broadcast(updateMessage(applied));
+      return hasGap;
+    };
+    const arrived = this.#arrived.splice(0);
+    this.#storedUpdates += arrived.length;
+    if (!(arrived.length > 0 && apply(arrived)) && !this.#isBehind) return;
+    this.#isBehind = false;
+    const stored = await store.load(id);
+    this.#storedUpdates = stored.length;
+    apply(stored);
   }
 
   async #processBatch(): Promise<void> {
@@ -113,6 +170,7 @@ export class NotesRoom implements Room {
     // Taken with the batch, so that no cursor is sent before the edit that it points into.
     const cursors = this.#cursors.takeChanges();
 
+    if (this.#arrived.length > 0 || this.#isBehind) await this.#catchUp();
     const edits = this.#applyEdits(batch);
     if (edits.length > 0) {
       const update = Y.mergeUpdates(edits);
@@ -125,7 +183,8 @@ export class NotesRoom implements Room {
         peer.runOrClose(() => peer.send(syncReplyMessage(this.#notes.missingFrom(message.stateVector))));
       }
     }
-    if (cursors.length > 0) this.#broadcast(awarenessMessage(cursors));
+    if (cursors.entries.length > 0) this.#broadcast(awarenessMessage(cursors.entries));
+    cursors.share();
   }
 
   /** An edit is applied even if its sender has since disconnected, but not if the server closed their socket. */
@@ -142,8 +201,12 @@ export class NotesRoom implements Room {
   }
 
   async #commit(update: Uint8Array): Promise<void> {
-    const { store, id } = this.#deps;
-    await store.append(id, update);
+    const { store, id, bus, changes } = this.#deps;
+    await store.append(id, update).catch((error: unknown) => {
+      changes.publish({ id, nodeId: bus.nodeId, update: null });
+      throw error;
+    });
+    changes.publish({ id, nodeId: bus.nodeId, update });
     if (++this.#storedUpdates <= UPDATES_BEFORE_COMPACTING) return;
     this.#storedUpdates = 1;
     this.#notes.compact();

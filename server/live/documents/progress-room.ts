@@ -71,6 +71,10 @@ export class ProgressRoom implements Room {
     }
   }
 
+  get clientId(): number {
+    return this.#doc.clientID;
+  }
+
   /** Does nothing: a peer is added on its sync request, so that it gets no update before the state that it builds on. */
   join(): void {}
 

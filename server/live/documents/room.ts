@@ -41,6 +41,8 @@ export interface Room {
   receive(peer: Peer, message: Message): void;
   leave(peer: Peer): void;
   close(): void | Promise<void>;
+  /** For a document that only the server writes: the Yjs client that wrote this build of it. */
+  readonly clientId?: number;
 }
 
 const LARGE_ROOM_PEERS = 100;

@@ -7,6 +7,10 @@ import type { Permission, Permissions } from '../../access/permissions.js';
 import { TokenBucket } from '../token-bucket.js';
 import { LIMITS } from '../limits.js';
 
+/** The Socket.IO room of clients who may `browse`, and so get every notice unfiltered. */
+export const ALL_NOTICES = 'all-notices';
+export const inboxOf = (personId: string): string => `inbox:${personId}`;
+
 /** One Socket.IO connection. */
 export class Client {
   readonly rateLimit = new TokenBucket(LIMITS.events);
@@ -23,6 +27,7 @@ export class Client {
   ) {
     this.#accessControl = accessControl;
     this.#permissions = permissions;
+    this.#joinNoticeRooms();
     this.#dropIfSlow();
   }
 
@@ -42,6 +47,7 @@ export class Client {
   async refreshPermissions(): Promise<void> {
     const before = this.#permissions;
     this.#permissions = await this.#accessControl.permissionsOf(this.actor);
+    this.#joinNoticeRooms();
     const lost = before.linkedRuns('open').filter((runId) => !this.may('open', runId));
     for (const runId of lost) this.socket.emit('notice', { topic: 'access', runId } satisfies Notice);
     for (const id of before.linkedExperiments('open').filter((each) => !this.may('open', each)))
@@ -65,6 +71,13 @@ export class Client {
    */
   closeTransport(): void {
     this.socket.conn.close();
+  }
+
+  /** Other nodes send to these rooms, so being in one must follow the permission. */
+  #joinNoticeRooms(): void {
+    if (!this.socket.connected) return;
+    void this.socket[this.may('browse') ? 'join' : 'leave'](ALL_NOTICES);
+    void this.socket[this.may('personal') ? 'join' : 'leave'](inboxOf(this.actor.id));
   }
 
   #dropIfSlow(): void {

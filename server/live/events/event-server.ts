@@ -1,11 +1,12 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { Server, type Socket } from 'socket.io';
+import { Server, type ServerOptions, type Socket } from 'socket.io';
 import type { WebSocket } from 'ws';
 import type { Actor } from '../../../src/lib/protocol/access.js';
 import { SUCCESS } from '../../../src/lib/protocol/common.js';
-import type { Notice } from '../../../src/lib/protocol/notices.js';
+import type { Notice, Resync } from '../../../src/lib/protocol/notices.js';
 import type { EventAnswer } from '../../../src/lib/protocol/presence.js';
+import type { Bus } from '../../cluster/bus.js';
 import { AppError, found } from '../../util/errors.js';
 import type { RequestAuthenticator } from '../../access/request-authenticator.js';
 import { describeError } from '../../util/error-status.js';
@@ -17,7 +18,7 @@ import type { TelemetryStore } from '../../store/telemetry-store.js';
 import { authenticate } from '../handshake.js';
 import { SocketRegistry } from '../socket-registry.js';
 import { LIMITS } from '../limits.js';
-import { Client } from './client.js';
+import { ALL_NOTICES, Client, inboxOf } from './client.js';
 import { Places } from './places.js';
 import { targetOf } from './presence-room.js';
 import { permissionIn, PresenceRooms } from './presence-rooms.js';
@@ -26,11 +27,12 @@ import { roomOf, socketEvents } from './event-table.js';
 
 export const EVENTS_PATH = '/socket.io/';
 
-/** The Socket.IO room of clients who may `browse`, and so get every notice unfiltered. */
-const ALL_NOTICES = 'all-notices';
 const CONNECT_TIMEOUT_MS = 10_000;
 
-interface EventServerDeps {
+export interface EventServerDeps {
+  bus: Bus;
+  /** Carries a broadcast to the other nodes' sockets. Absent if there can be none. */
+  socketAdapter?: ServerOptions['adapter'];
   authenticator: RequestAuthenticator;
   accessControl: AccessControl;
   runs: RunReader;
@@ -61,15 +63,17 @@ export class EventServer {
   readonly #deps: EventServerDeps;
   readonly #io: Server;
   readonly #presenceRooms: PresenceRooms;
-  readonly #clients = new SocketRegistry<Client>();
+  readonly #clients: SocketRegistry<Client>;
   /** The sessions that each guest may see. Cached, because ingest sends many notices a second. */
   readonly #sessions = new Map<string, Promise<string[]>>();
 
   constructor(deps: EventServerDeps) {
     this.#deps = deps;
+    this.#clients = new SocketRegistry(deps.bus, 'event-sockets');
     // Socket.IO takes over and later closes the HTTP server that it is given, so it gets one that never listens.
     this.#io = new Server(createServer(), {
       serveClient: false,
+      adapter: deps.socketAdapter,
       maxHttpBufferSize: LIMITS.eventBytes,
       connectTimeout: CONNECT_TIMEOUT_MS,
       allowRequest: (request, decide) =>
@@ -104,13 +108,13 @@ export class EventServer {
     this.#io.engine.handleRequest(request, response);
   }
 
-  notify(notice: Notice): void {
-    if (notice.topic === 'inbox') {
-      for (const client of this.#clients.of(notice.personId))
-        if (client.may('personal')) client.socket.emit('notice', notice);
-      return;
-    }
-    this.#io.to(ALL_NOTICES).emit('notice', notice);
+  /** Sends a notice to those who may have all of it, on every node. */
+  broadcast(notice: Notice): void {
+    this.#io.to(notice.topic === 'inbox' ? inboxOf(notice.personId) : ALL_NOTICES).emit('notice', notice);
+  }
+
+  /** Sends each of this node's guests the part of a notice that they may see. */
+  notifyGuests(notice: Notice): void {
     for (const client of this.#clients.all()) {
       if (client.may('browse')) continue;
       void client.enqueue(async () => {
@@ -121,6 +125,12 @@ export class EventServer {
         if (visible) client.socket.emit('notice', visible);
       });
     }
+  }
+
+  /** Tells this node's clients that they may have missed notices. */
+  resync(): void {
+    this.#sessions.clear();
+    this.#io.local.emit('resync', { delayed: !this.#deps.bus.connected } satisfies Resync);
   }
 
   /** Clears the session cache, because an arm may have gained a session. */
@@ -146,20 +156,25 @@ export class EventServer {
   }
 
   /** Closes those of a person's connections whose login or key has ended, and has the others read their access again. */
-  recheckPerson(personId: string): void {
+  async recheckPerson(personId: string): Promise<void> {
     this.#sessions.delete(personId);
-    for (const client of this.#clients.of(personId)) {
-      void client.enqueue(async () => {
+    const recheck = (client: Client) =>
+      client.enqueue(async () => {
         await client.refreshPermissions();
         if (!client.may('connect')) return;
         this.#presenceRooms.refreshMember(client);
         client.socket.emit('notice', { topic: 'me' } satisfies Notice);
       });
-    }
+    await Promise.all(this.#clients.of(personId).map(recheck));
+  }
+
+  get personIds(): string[] {
+    return this.#clients.personIds;
   }
 
   rename({ id, name }: Actor): void {
     for (const client of this.#clients.of(id)) {
+      if (client.actor.name === name) continue;
       client.actor = { ...client.actor, name };
       this.#presenceRooms.refreshMember(client);
     }
@@ -167,6 +182,8 @@ export class EventServer {
 
   async close(): Promise<void> {
     await this.#io.close();
+    this.#presenceRooms.close();
+    this.#clients.close();
   }
 
   async #identify(request: IncomingMessage): Promise<Identity> {
@@ -184,7 +201,7 @@ export class EventServer {
   #onConnection(socket: Socket, { actor, permissions }: Identity): void {
     const client = new Client(socket, actor, permissions, this.#deps.accessControl);
     this.#clients.add(client);
-    if (client.may('browse')) void socket.join(ALL_NOTICES);
+    if (!this.#deps.bus.connected) socket.emit('resync', { delayed: true } satisfies Resync);
     void client.enqueue(() => client.refreshPermissions());
     socket.onAny((name: unknown, ...rest: unknown[]) => this.#receive(client, name, rest));
     socket.on('disconnect', () => {
@@ -226,6 +243,7 @@ export class EventServer {
       accessControl.sessionsOf((await accessControl.permissionsOf(guest)).linkedRuns('watch'));
     const sessions = this.#sessions.get(guest.id) ?? read();
     this.#sessions.set(guest.id, sessions);
+    sessions.catch(() => this.#sessions.delete(guest.id));
     return sessions;
   }
 }

@@ -48,8 +48,10 @@ function presenterEvent<Name extends EventName>(
   may: RunPermission,
   act: (presentations: Presentations, seat: Seat, payload: Payload<Name>) => void | Promise<void>,
 ): SocketEvent {
+  // Views come twenty times a second, and one that is out of turn does no harm.
+  const options = { catchUp: name !== 'presenter:view' };
   return event(name, may, ({ client, room, presenceRooms }, payload) =>
-    presenceRooms.present(client, room, (presentations, seat) => act(presentations, seat, payload)),
+    presenceRooms.present(client, room, options, (presentations, seat) => act(presentations, seat, payload)),
   );
 }
 

@@ -1,10 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Activity, Member, PresenceChange, RoomId } from '../../../src/lib/protocol/presence.js';
-import { found } from '../../util/errors.js';
 import { Ticker } from '../ticker.js';
 import type { Client } from './client.js';
 
-const IDLE: Activity = {
+export const IDLE: Activity = {
   turn: null,
   inTrace: false,
   following: false,
@@ -25,16 +24,27 @@ export const targetOf = (room: RoomId): string => room.runId ?? room.experimentI
 type Presenting = Required<Pick<PresenceChange, 'presentation' | 'view'>>;
 export const NOT_PRESENTING: Presenting = { presentation: null, view: null };
 
+/** A socket in a room, on any node. Browsers get only `member`. */
+export interface Occupant {
+  member: Member;
+  nodeId: string;
+  mayPresentExperiment: boolean;
+  /** They may not see what the presenter shows. */
+  isLeftOut: boolean;
+}
+
 /** Who has one run or experiment open and what they are doing. Changes are batched and broadcast once a tick. */
 export class PresenceRoom {
   readonly key: string;
+  /** The sockets that are on this node. */
+  readonly clients = new Set<Client>();
   readonly #broadcast: (change: PresenceChange) => void;
-  readonly #members = new Map<Client, Member>();
+  readonly #occupants = new Map<string, Occupant>();
   readonly #changed = new Map<string, PresenceChange['members'][number]>();
   readonly #left = new Set<string>();
   readonly #ticker = new Ticker(
     () => this.#flush(),
-    () => tickMsFor(this.#members.size),
+    () => tickMsFor(this.#occupants.size),
   );
   #presenting = NOT_PRESENTING;
   #lastBroadcast = NOT_PRESENTING;
@@ -47,37 +57,33 @@ export class PresenceRoom {
     this.#broadcast = broadcast;
   }
 
-  get members(): ReadonlyMap<Client, Member> {
-    return this.#members;
+  /** By socket id. */
+  get occupants(): ReadonlyMap<string, Occupant> {
+    return this.#occupants;
   }
 
-  mayPresent(client: Client): boolean {
-    return client.may('review', targetOf(this.id));
-  }
-
-  /** Adds a member, and returns the room's full state to send to them. */
-  join(client: Client): PresenceChange {
-    const { id, actor: person } = client;
-    const member = this.#members.get(client) ?? { ...IDLE, id, person, mayPresent: this.mayPresent(client) };
-    this.#members.set(client, member);
-    this.#left.delete(id);
-    this.#set(client, member);
+  /** What someone who joins is sent. */
+  whole(): PresenceChange {
+    const members = [...this.#occupants.values()].map(({ member }) => member);
     // The presentation is sent as last broadcast, because the next tick sends everyone the changes since then.
-    return { ...this.id, reset: true, members: [...this.#members.values()], ...this.#lastBroadcast };
+    return { ...this.id, reset: true, members, ...this.#lastBroadcast };
   }
 
-  update(client: Client, activity: Partial<Activity>): void {
-    // Blind reviewers are in an experiment's room, and pointers and selections quote the page.
-    const isSafe = ([field]: [string, unknown]) => field === 'following' || field === 'typing';
-    this.#set(client, this.id.runId ? activity : Object.fromEntries(Object.entries(activity).filter(isSafe)));
+  /** Adds an occupant, or replaces the one with the same socket. */
+  put(occupant: Occupant): void {
+    const { member } = occupant;
+    const known = this.#occupants.get(member.id);
+    this.#occupants.set(member.id, occupant);
+    this.#left.delete(member.id);
+    if (!isDeepStrictEqual(known?.member, member)) this.update(member.id, member);
   }
 
-  /** Applies a member's new name or permissions. */
-  refreshMember(client: Client): void {
-    const member = this.#members.get(client);
-    const [person, mayPresent] = [client.actor, this.mayPresent(client)];
-    if (member?.person !== person || member.mayPresent !== mayPresent)
-      this.#set(client, { person, mayPresent });
+  update(id: string, fields: Partial<Member>): void {
+    const occupant = this.#occupants.get(id);
+    if (!occupant) return;
+    Object.assign(occupant.member, fields);
+    this.#changed.set(id, { ...this.#changed.get(id), ...fields, id });
+    this.#ticker.request();
   }
 
   setPresenting(presenting: Presenting): void {
@@ -86,19 +92,12 @@ export class PresenceRoom {
     this.#ticker.request();
   }
 
-  leave(client: Client): void {
-    this.#members.delete(client);
-    this.#changed.delete(client.id);
-    this.#left.add(client.id);
-    if (this.#members.size === 0) this.#ticker.cancel();
+  remove(id: string): void {
+    this.#occupants.delete(id);
+    this.#changed.delete(id);
+    this.#left.add(id);
+    if (this.#occupants.size === 0) this.#ticker.cancel();
     else this.#ticker.request();
-  }
-
-  #set(client: Client, fields: Partial<Member>): void {
-    const { id } = client;
-    Object.assign(found(this.#members.get(client), 'such member in this room'), fields);
-    this.#changed.set(id, { ...this.#changed.get(id), ...fields, id });
-    this.#ticker.request();
   }
 
   #flush(): void {
@@ -111,6 +110,6 @@ export class PresenceRoom {
     this.#lastBroadcast = this.#presenting;
     this.#changed.clear();
     this.#left.clear();
-    this.#broadcast(change);
+    if (this.clients.size > 0) this.#broadcast(change);
   }
 }

@@ -32,6 +32,7 @@ export function viewSettings({ settings, agents, models }: SettingsEditorDeps): 
   return {
     problem: settings.problem,
     locked: settings.locked ?? false,
+    ...(settings.shared && { shared: true }),
     agents: agents.configured().map(({ setting, source }) => ({
       id: setting.id,
       name: setting.name ?? setting.id,

@@ -1,3 +1,5 @@
+import { LABEL_HOLDS_TABLE } from '../sql/scores/label-holds.js';
+import { clusterMigrations } from './cluster-migrations.js';
 import { leaseMigrations } from './leases.js';
 import type { PostgresSchema } from './migrate.js';
 import { REVIEW_MIGRATIONS } from './review/migrations.js';
@@ -6,4 +8,6 @@ import { REVIEW_MIGRATIONS } from './review/migrations.js';
 export const POSTGRES_SCHEMA: PostgresSchema = {
   review: REVIEW_MIGRATIONS,
   leases: leaseMigrations,
+  labelHolds: [LABEL_HOLDS_TABLE],
+  cluster: clusterMigrations,
 };

@@ -8,7 +8,7 @@ import type { MemberStore } from '../member-store.js';
 import type { NoteStore } from '../note-store.js';
 import type { ReviewStore } from '../review-store.js';
 import type { RunStore } from '../run-store.js';
-import type { LabelQueueStore, ScoreStore } from '../score-store.js';
+import type { LabelHoldStore, LabelQueueStore, ScoreStore } from '../score-store.js';
 import { analysisStore } from './analysis/index.js';
 import { copyStore } from './copies.js';
 import { datasetStore } from './datasets.js';
@@ -20,6 +20,7 @@ import { noteStore } from './notes.js';
 import { reviewStore } from './review/index.js';
 import { runStore } from './runs/index.js';
 import { scoreStore } from './scores/index.js';
+import { labelHoldStore } from './scores/label-holds.js';
 import { labelQueueStore } from './scores/label-queues.js';
 import type { Scrub, Sql } from './sql.js';
 
@@ -37,6 +38,7 @@ export interface SqlStores {
   inbox: InboxStore;
   scores: ScoreStore;
   labelQueues: LabelQueueStore;
+  labelHolds: LabelHoldStore;
   copies: CopyStore;
 }
 
@@ -54,6 +56,7 @@ export function sqlStores(sql: Sql, scrub: Scrub): SqlStores {
     inbox: inboxStore(sql),
     scores: scoreStore(sql, scrub),
     labelQueues: labelQueueStore(sql),
+    labelHolds: labelHoldStore(sql),
     copies: copyStore(sql),
   };
 }

@@ -3,6 +3,7 @@ import { messageOf } from '../../util/errors.js';
 import { log } from '../../util/log.js';
 import type { Backend } from '../backend.js';
 import type { DataFolder } from '../data-folder.js';
+import { LABEL_HOLDS_TABLE } from '../sql/scores/label-holds.js';
 import type { SqlConnection } from '../sql/sql.js';
 import { explainOpenError, openDatabase, type Database, type Schema } from './database.js';
 import { sqliteConnection } from './driver.js';
@@ -29,6 +30,7 @@ const REVIEW_SCHEMA: Schema = {
   members: memberMigrations,
   inbox: inboxMigrations,
   scores: scoreMigrations,
+  labelHolds: [LABEL_HOLDS_TABLE],
   home: homeMigrations,
 };
 

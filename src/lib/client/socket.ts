@@ -20,8 +20,8 @@ export function reconnect(): void {
 }
 
 /**
- * Calls `listener` for each notice on `topic`. It also calls it with null on every connection, because
- * notices may have been missed while disconnected. Returns a function that unsubscribes.
+ * Calls `listener` for each notice on `topic`. It also calls it with null on every connection and
+ * resync, because notices may have been missed. Returns a function that unsubscribes.
  */
 export function onNotice<T extends Topic>(
   topic: T,
@@ -31,6 +31,10 @@ export function onNotice<T extends Topic>(
     if (notice.topic === topic) listener(notice as Notice & { topic: T });
   };
   const handleConnect = () => listener(null);
-  const connection = socket().on('notice', handleNotice).on('connect', handleConnect);
-  return () => void connection.off('notice', handleNotice).off('connect', handleConnect);
+  const connection = socket()
+    .on('notice', handleNotice)
+    .on('connect', handleConnect)
+    .on('resync', handleConnect);
+  return () =>
+    void connection.off('notice', handleNotice).off('connect', handleConnect).off('resync', handleConnect);
 }

@@ -30,4 +30,12 @@ export type Notice =
   | { topic: 'experiment-access' | 'experiment-links'; id: string }
   | { topic: 'jobs' | 'experiments' | 'datasets'; id: string };
 
+/**
+ * The Socket.IO event `resync`: notices from other nodes may have been lost, so read everything again. While `delayed`,
+ * this node cannot reach Redis, and knows nothing of the others' presence or streaming.
+ */
+export interface Resync {
+  delayed: boolean;
+}
+
 export type Topic = Notice['topic'];

@@ -89,6 +89,8 @@ export const settingsView = settingsPatch.extend({
   problem: z.string().nullable(),
   /** The file has a mistake, so nothing can be saved until it is corrected. */
   locked: z.boolean(),
+  /** The settings are kept in PostgreSQL, for all nodes. */
+  shared: z.boolean().optional(),
   agents: z.array(agentView),
   agentForms: z.array(agentForm),
   providers: z.array(providerView),

@@ -1,4 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
+import { LocalBus } from '../../../server/cluster/local-bus.js';
 import { noticeForGuest } from '../../../server/live/events/notice-filter.js';
 import { SocketRegistry } from '../../../server/live/socket-registry.js';
 import { LIMITS } from '../../../server/live/limits.js';
@@ -24,7 +25,7 @@ test('a ticker works at once when quiet, and once a tick when busy', () => {
 });
 
 test('the server takes 10,000 sockets of a kind, and another once one has gone', () => {
-  const registry = new SocketRegistry();
+  const registry = new SocketRegistry(new LocalBus(), 'sockets');
   const actor = { kind: 'owner', id: 'owner', name: 'Owner' } as const;
   for (let i = 0; i < LIMITS.sockets; i++) {
     registry.assertCapacityFor(actor);

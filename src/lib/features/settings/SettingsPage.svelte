@@ -18,7 +18,9 @@
 <div class="page narrow">
   <PageHeader
     title="Settings"
-    description="Kept in settings.json in the data folder. Edits to that file show here as you save them."
+    description={resource.value?.shared
+      ? 'Kept in the database, for every node. Edits to a node’s settings.json apply to all of them too.'
+      : 'Kept in settings.json in the data folder. Edits to that file show here as you save them.'}
   />
   <ErrorNote error={resource.error} onretry={() => resource.refresh()} />
   {#if resource.value}
@@ -26,7 +28,7 @@
       <Note tone="danger" role="alert" title="The settings file is not in use">
         <p class="plain-text">{resource.value.problem}</p>
         <p>
-          The earlier settings, redaction included, stay in use.{#if resource.value.locked}
+          The {resource.value.shared ? 'shared' : 'earlier'} settings, redaction included, stay in use.{#if resource.value.locked}
             Nothing can be saved here until the file is corrected.{/if}
         </p>
       </Note>

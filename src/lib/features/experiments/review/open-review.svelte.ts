@@ -12,11 +12,19 @@ export class OpenReview {
   /** Everyone's progress, kept current by the server. */
   progress = $state.raw<ReviewProgress>();
 
+  #room: string | undefined;
+
   constructor(readonly id: string) {
     this.details = new Resource((signal) => this.fetch(signal));
     this.details.refreshOn('experiment-access', (notice) => notice.id === id).refreshOn('me');
 
-    const room = $derived(this.isDenied ? undefined : this.details.value?.room);
+    // In a cluster each read gives another name, so the name in use changes only when the server refuses it.
+    let refused = $state<string>();
+    const room: string | undefined = $derived.by(() => {
+      if (this.isDenied) return undefined;
+      if (this.#room === undefined || this.#room === refused) this.#room = this.details.value?.room;
+      return this.#room;
+    });
     $effect(() => {
       if (!room) return;
       const doc = new Doc();
@@ -29,7 +37,10 @@ export class OpenReview {
         fetchAccess: () => this.fetch(),
         onState: (state) => (state === 'forbidden' || state === 'deleted') && refresh(),
         // The document was rebuilt, as after a restart, and has a new name.
-        onRefused: refresh,
+        onRefused: () => {
+          refused = room;
+          refresh();
+        },
       });
       return () => {
         connection.close();
