@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import type { Request, Response } from 'express';
 import type { z } from 'zod';
 import type { Actor } from '../../src/lib/protocol/access.js';
@@ -25,6 +26,8 @@ export interface RouteContext<Params = unknown, Query = unknown, Body = unknown,
   response: Response;
 }
 
+type EncodedJson = Uint8Array | Readable;
+
 export type Method = 'get' | 'post' | 'put' | 'patch' | 'delete';
 
 interface Definition<Path extends string, Access extends RouteAccess, Query, Body, Answer> {
@@ -45,10 +48,10 @@ interface Definition<Path extends string, Access extends RouteAccess, Query, Bod
   audit?: boolean;
   /** 200 unless given. */
   status?: number;
-  /** Returns the response body, either as a value or as JSON bytes that another thread has already encoded. */
+  /** Returns the response body, either as a value or as JSON that another thread encodes: bytes, or a stream of them. */
   handle(
     context: RouteContext<PathParams<Path>, Query, Body, Access extends 'public' ? Actor | null : Actor>,
-  ): NoInfer<Answer> | Uint8Array | Promise<NoInfer<Answer> | Uint8Array>;
+  ): NoInfer<Answer> | EncodedJson | Promise<NoInfer<Answer> | EncodedJson>;
 }
 
 export type Route = Omit<Definition<string, RouteAccess, unknown, unknown, unknown>, 'handle'> & {

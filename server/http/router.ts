@@ -1,3 +1,4 @@
+import { Readable } from 'node:stream';
 import { promisify } from 'node:util';
 import express, { type Request, type Response, type Router } from 'express';
 import { parseJson, stringifyJson } from '../../src/lib/domain/json.js';
@@ -10,6 +11,7 @@ import { blankIdIn } from './blank-ids.js';
 import { errorHandler } from './error-handler.js';
 import { guard, isRequirement } from '../access/guard.js';
 import type { Route } from './route.js';
+import { sendStream } from './send-stream.js';
 
 export const MAX_JSON_BODY_BYTES = 4 * 1024 * 1024;
 
@@ -102,10 +104,9 @@ export function createRouter(routes: Route[], deps: RouterDeps): Router {
       const body = () => readBody(request, response);
       const answer = await callRoute(route, { params, query: request.query, body, request, response }, deps);
       if ('contentTypes' in route.answer) return;
-      response
-        .status(route.status ?? 200)
-        .type('json')
-        .send(answer instanceof Uint8Array ? answer : stringifyJson(answer));
+      response.status(route.status ?? 200).type('json');
+      if (answer instanceof Readable) await sendStream(response, answer);
+      else response.send(answer instanceof Uint8Array ? answer : stringifyJson(answer));
     });
   }
   router.use((request, _response, next) => {

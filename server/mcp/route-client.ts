@@ -1,3 +1,5 @@
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import type { Request, Response } from 'express';
 import { parseJson } from '../../src/lib/domain/json.js';
 import type { Method, PathParams, Route } from '../http/route.js';
@@ -39,6 +41,7 @@ export function routeClient(
     const route = routes.find((each) => each.method === method && each.path === path)!;
     const call = { params: { ...params! }, query: asText(query ?? {}), body: () => body ?? {} };
     const answer = await callRoute(route, { ...call, request, response }, access);
+    if (answer instanceof Readable) return parseJson(await text(answer)) as never;
     return (answer instanceof Uint8Array ? parseJson(new TextDecoder().decode(answer)) : answer) as never;
   };
 }

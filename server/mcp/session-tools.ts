@@ -1,11 +1,24 @@
 import { z } from 'zod';
+import { holderOf, withValuesAt } from '../../src/lib/domain/value-paths.js';
 import { id, MAX_PAGE_SIZE } from '../../src/lib/protocol/common.js';
 import type { Message, Turn } from '../../src/lib/protocol/conversation.js';
+import type { Preview } from '../../src/lib/protocol/previews.js';
 import { AppError } from '../util/errors.js';
-import { cursor, documentPage, full, listPage, shorten, shortenEach } from './pages.js';
+import {
+  cursor,
+  documentPage,
+  full,
+  listPage,
+  sectionsPage,
+  shorten,
+  shortenEach,
+  Unloaded,
+} from './pages.js';
+import type { RouteClient } from './route-client.js';
 import { tool, type Tool } from './tool.js';
 
 const SESSIONS_A_PAGE = 25;
+const TURNS_AT_A_TIME = 50;
 
 const isoOf = (nanos: string) => new Date(Number(BigInt(nanos) / 1_000_000n)).toJSON();
 const time = z.union([z.iso.date(), z.iso.datetime({ offset: true })]).optional();
@@ -31,6 +44,26 @@ function turnItems(recorded: Turn, turn: number, whole: boolean): object[] {
     ...itemsOf(agentMessages, { turn }, whole),
     ...subAgents.flatMap(({ name, messages }) => itemsOf(messages, { turn, subAgent: name }, whole)),
   ];
+}
+
+/** Marks the values that the server shortened, so that a page can load those that it shows whole. */
+function withUnloaded<Whole extends object>(
+  api: RouteClient,
+  place: { sessionId: string; turn?: number },
+  preview: Preview<Whole>,
+): Whole {
+  const { shortened, ...rest } = preview;
+  return withValuesAt(
+    rest,
+    shortened.map(({ path, length }) => {
+      const start = (holderOf(preview, path)[path.at(-1)!] as string).slice(0, -1);
+      const query = { ...place, path: JSON.stringify(path) };
+      return [
+        path,
+        new Unloaded(start, length, async () => (await api('get', '/api/session-value', { query })).value),
+      ];
+    }),
+  ) as Whole;
 }
 
 export const sessionTools: Tool[] = [
@@ -80,20 +113,32 @@ export const sessionTools: Tool[] = [
       cursor,
     }),
     async run({ sessionId, turn, full: whole, cursor: from }, { api, origin }) {
-      const { turns, ...session } = await api('get', '/api/session', { query: { sessionId } });
-      if (turn !== undefined) {
-        if (turns[turn]) return documentPage(turnItems(turns[turn], turn, whole), from);
-        throw new AppError('not_found', `There is no turn ${turn}. The session has ${turns.length}, from 0.`);
+      const head = await api('get', '/api/session-head', { query: { sessionId } });
+      async function turnSections(offset: number, limit: number) {
+        const { turns } = await api('get', '/api/session-turns', { query: { sessionId, offset, limit } });
+        return turns.map((each, at) =>
+          turnItems(withUnloaded<Turn>(api, { sessionId, turn: offset + at }, each), offset + at, whole),
+        );
       }
-      const url = `${origin}/session?${new URLSearchParams({ id: sessionId })}`;
-      const { gaps, ...facts } = session;
-      const head = { type: 'session', url, turnCount: turns.length, gaps, ...shortenEach(facts, whole) };
-      const scores = await api('get', '/api/scores', { query: { sessionId, limit: MAX_PAGE_SIZE } });
-      const scoreItems = scores.map((score) => ({ type: 'score', ...score }));
-      return documentPage(
-        [head, ...scoreItems, ...turns.flatMap((each, index) => turnItems(each, index, whole))],
-        from,
-      );
+      const { turnCount } = head;
+      if (turn !== undefined) {
+        if (turn < turnCount) return sectionsPage({ count: 1, read: () => turnSections(turn, 1) }, from);
+        throw new AppError('not_found', `There is no turn ${turn}. The session has ${turnCount}, from 0.`);
+      }
+      async function headSection() {
+        const url = `${origin}/session?${new URLSearchParams({ id: sessionId })}`;
+        const { gaps, turnCount: _, ...facts } = withUnloaded(api, { sessionId }, head);
+        const scores = await api('get', '/api/scores', { query: { sessionId, limit: MAX_PAGE_SIZE } });
+        return [
+          { type: 'session', url, turnCount, gaps, ...shortenEach(facts, whole) },
+          ...scores.map((score) => ({ type: 'score', ...score })),
+        ];
+      }
+      const read = async (section: number) => [
+        ...(section === 0 ? [await headSection()] : []),
+        ...(await turnSections(Math.max(0, section - 1), TURNS_AT_A_TIME)),
+      ];
+      return sectionsPage({ count: turnCount + 1, read }, from);
     },
   }),
   tool({

@@ -10,7 +10,7 @@ import { checkDrift } from './drift.js';
 import type { ReplayDeps } from './deps.js';
 import { Questions } from './questions.js';
 import { statusOf } from './queue-state.js';
-import { adoptTelemetry, joinTelemetry } from './telemetry-join.js';
+import { adoptTelemetry, ArmTelemetry, joinTelemetry } from './telemetry-join.js';
 
 interface DispatcherDeps extends ReplayDeps {
   run: ActiveRun;
@@ -21,6 +21,7 @@ export class Dispatcher {
   readonly run: ActiveRun;
   readonly questions: Questions;
   readonly #players: ByArm<ArmPlayer>;
+  readonly #telemetry: ByArm<ArmTelemetry>;
   readonly #shutdown = new AbortController();
   readonly #inspections = new Map<ArmName, AbortController>();
   #syncing: Promise<void> = Promise.resolve();
@@ -38,6 +39,7 @@ export class Dispatcher {
       run.record.head.arms,
       (_, arm) => new ArmPlayer({ ...deps, run, arm, questions: this.questions, shutdown: signal }),
     );
+    this.#telemetry = mapArms(run.record.head.arms, () => new ArmTelemetry(deps.telemetry));
     run.commits.subscribe((draft) => this.#dispatch(draft));
     const { lost } = run.lease;
     lost.addEventListener('abort', () => {
@@ -141,8 +143,10 @@ export class Dispatcher {
 
   async #readTelemetry(changed: Set<string | null>): Promise<void> {
     for (const [arm, { sessionId }] of armEntries(this.run.record.head.arms)) {
-      const telemetry =
-        sessionId && changed.has(sessionId) && (await this.#deps.telemetry.session(sessionId));
+      if (!sessionId || !changed.has(sessionId)) continue;
+      const telemetry = await (this.run.record.head.report
+        ? this.#deps.telemetry.session(sessionId)
+        : this.#telemetry[arm]!.read(sessionId));
       if (!telemetry) continue;
       const join = (draft: Draft) => {
         if (this.#shutdown.signal.aborted || draft.head.arms[arm]!.sessionId !== sessionId) return;

@@ -1,6 +1,17 @@
+import type { Readable } from 'node:stream';
 import type { SimilarSessions } from '../../src/lib/protocol/analysis.js';
 import type { Page } from '../../src/lib/protocol/common.js';
 import type { Metrics, Session, Turn } from '../../src/lib/protocol/conversation.js';
+import type { Json } from '../../src/lib/protocol/json.js';
+import type {
+  SessionHead,
+  SessionMatches,
+  SessionOutline,
+  SpanPreview,
+  TracePreview,
+  TurnPage,
+  ValuePath,
+} from '../../src/lib/protocol/previews.js';
 import type { Batch } from '../../src/lib/protocol/records.js';
 import type { RecordedCall } from '../../src/lib/protocol/request.js';
 import type {
@@ -72,10 +83,31 @@ export type SessionScope = SessionFilter & { among?: string[] };
 /** The sessions whose records may be shown, or null for all. */
 export type VisibleSessions = string[] | null;
 
+/** Words as in the session list's search, a trace, or the span of a model call. */
+export type TurnSearch = { q: string } | { traceId: string } | { spanId: string };
+
+/** Names a state of a stored session. */
+export interface SessionVersion {
+  id: number;
+  version: number;
+}
+
+/** A session without its turns before the position `from`, which have not changed. */
+export interface SessionChanges {
+  version: SessionVersion;
+  from: number;
+  session: Session;
+}
+
+/** The reads whose answers have no limit on their size, and can be streamed. */
+export const STREAMED_READS = ['linkedSession', 'conversation', 'metrics', 'trace'] as const;
+export type StreamedRead = (typeof STREAMED_READS)[number];
+
 /** Each read sees a consistent snapshot, and returns null for something that does not exist. */
 export interface TelemetryReads extends ScoreReads {
   /** With images inline, as a replay needs them. */
   session(sessionId: string): Promise<Session | null>;
+  sessionChanges(sessionId: string, known: SessionVersion | null): Promise<SessionChanges | null>;
   /** With each inline image's URL replaced by `imagePrefix` and the key that `image` takes. */
   linkedSession(sessionId: string, imagePrefix: string): Promise<Session | null>;
   conversation(sessionId: string, imagePrefix: string): Promise<Turn[] | null>;
@@ -91,6 +123,13 @@ export interface TelemetryReads extends ScoreReads {
   firstMessage(sessionId: string): Promise<{ message: string | null } | null>;
   /** `model` is used to price the calls that name no model. */
   metrics(sessionId: string, model?: string): Promise<Metrics | null>;
+
+  sessionHead(sessionId: string): Promise<SessionHead | null>;
+  turnPage(sessionId: string, page: Page, imagePrefix: string): Promise<TurnPage | null>;
+  /** A value that was shortened in a turn or, if `turn` is null, in the head. */
+  sessionValue(sessionId: string, turn: number | null, path: ValuePath): Promise<{ value: Json } | null>;
+  sessionOutline(sessionId: string): Promise<SessionOutline | null>;
+  sessionMatches(sessionId: string, search: TurnSearch): Promise<SessionMatches | null>;
 
   sessions(query: SessionQuery & SessionScope): Promise<SessionRow[]>;
   facets(filter: SessionScope): Promise<SessionFacets>;
@@ -110,6 +149,15 @@ export interface TelemetryReads extends ScoreReads {
   trace(traceId: string, visible: VisibleSessions): Promise<TraceDetail | null>;
   outline(traceId: string, visible: VisibleSessions): Promise<TraceOutline | null>;
   span(traceId: string, spanId: string, visible: VisibleSessions): Promise<SpanDetail | null>;
+  tracePreview(traceId: string, visible: VisibleSessions): Promise<TracePreview | null>;
+  spanPreview(traceId: string, spanId: string, visible: VisibleSessions): Promise<SpanPreview | null>;
+  /** A value that was shortened in a span's preview or, if `spanId` is null, in the trace's. */
+  traceValue(
+    traceId: string,
+    spanId: string | null,
+    path: ValuePath,
+    visible: VisibleSessions,
+  ): Promise<{ value: Json } | null>;
 
   status(): Promise<TelemetryStatus>;
 }
@@ -144,6 +192,11 @@ export interface TelemetryReader extends TelemetryReads {
     name: Name,
     ...args: Parameters<TelemetryReads[Name]>
   ): Promise<Uint8Array | null>;
+  /** Like `encoded`, but a large result comes as a stream, and is never in memory whole. Read it or destroy it. */
+  streamed<Name extends StreamedRead>(
+    name: Name,
+    ...args: Parameters<TelemetryReads[Name]>
+  ): Promise<Uint8Array | Readable | null>;
   /** Raw records in bounded batches: those of the given sessions, or everything. */
   records(sessionIds?: string[]): AsyncIterable<Batch>;
 }

@@ -146,3 +146,25 @@ test("a turn's note is plain text until someone opens it", async ({ stack, page 
   await page.keyboard.insertText('!');
   await expect(viewer.row(2)).toContainText('is rude!');
 });
+
+test('what is typed before Yjs has arrived is kept and saved', async ({ stack, page }) => {
+  const owner = await stack.open(['Hello']);
+  let release!: () => void;
+  const released = new Promise<void>((resolve) => (release = resolve));
+  await page.route('**/*.js', async (route) => {
+    const response = await route.fetch();
+    if ((await response.text()).includes('Yjs was already imported')) await released;
+    await route.fulfill({ response });
+  });
+  await page.reload();
+
+  const { section, editor } = await openDecision(page);
+  await editor.pressSequentially('Ship it');
+  await expect(section).toContainText('Connecting…');
+  release();
+  await expect(section).toContainText('Saved');
+  await page.keyboard.type(' now');
+  const viewer = await stack.join(owner.api, 'viewer', 'Ben');
+  await expect((await openDecision(viewer.page)).section).toContainText('Ship it now');
+  await page.unrouteAll({ behavior: 'ignoreErrors' });
+});

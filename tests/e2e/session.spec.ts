@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect } from '@playwright/test';
 import { newPerson } from '../support/browser.js';
-import { longSession, postSpans, turnSpans } from '../support/explorer-data.js';
+import { longSession, postLargeResults, postSpans, turnSpans } from '../support/explorer-data.js';
 import { expectAccessibleInBothThemes, mostElementsWhileScrolling, test } from '../support/explorer-test.js';
 import { batchOf, EPOCH_MS, nanos, spanOf } from '../support/telemetry-records.js';
 
@@ -200,4 +200,44 @@ test('a 500-turn session keeps few elements, and any turn can be linked to and f
 
   await page.getByRole('searchbox').fill('parcel-417-shipped');
   await expect(turn(page, 417).getByText('parcel-417-shipped')).toBeInViewport();
+});
+
+test('a large value is shortened, can be found, and is loaded on demand', async ({ page, server }) => {
+  await postLargeResults(server, 'large', 3, 300_000);
+  await page.goto(`${server.url}/session?id=large&find=export-2-done`);
+  const second = turn(page, 2);
+  await expect(page).toHaveURL(/turn=1$/);
+  await expect(second).toContainText('Only the start of the output is shown.');
+  await expect(second).toContainText('finished export-2-done…');
+  await expectAccessibleInBothThemes(page);
+
+  await page.getByRole('searchbox').fill('');
+  await expect(second).not.toContainText('Only the start');
+  await second.getByRole('button', { name: /export_stock/ }).click();
+  await second.getByRole('button', { name: 'Load all 300,000 characters' }).click();
+  await expect(second).not.toContainText('Only the start');
+  await postSpans(
+    server,
+    turnSpans('large', { user: 'One more', at: Date.now() + 5000, reply: '&copy; &notit; &semi; &amp;lt;' }),
+  );
+  await expect(turn(page, 4)).toContainText('© &notit; ; &lt;');
+  await second.getByRole('button', { name: 'Show all 300,000 characters' }).click();
+  await expect(second).toContainText('finished export-2-done');
+
+  await second.getByRole('link', { name: 'Show in the trace' }).click();
+  await page.getByRole('tab', { name: /Attributes/ }).click();
+  await page.getByRole('button', { name: 'Load all 300,000 characters' }).click();
+  await expect(page.getByRole('button', { name: 'Show all 300,000 characters' })).toBeVisible();
+});
+
+test('turns that cannot be loaded say so, and can be tried again', async ({ page, server }) => {
+  await postSpans(server, longSession('long', 100));
+  await page.goto(`${server.url}/session?id=long`);
+  await expect(turn(page, 1)).toContainText('Question 1.');
+  await page.route('**/api/session-turns?*', (route) => route.abort());
+  await page.keyboard.press('End');
+  await expect(turn(page, 100)).toContainText('This turn could not be loaded');
+  await page.unroute('**/api/session-turns?*');
+  await turn(page, 100).getByRole('button', { name: 'Try again' }).click();
+  await expect(turn(page, 100)).toContainText('Question 100.');
 });

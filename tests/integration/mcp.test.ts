@@ -97,6 +97,19 @@ test('a value larger than a page can be read whole', async () => {
   expect(new Set(items.map(({ turn }) => turn))).toEqual(new Set([0]));
 });
 
+test('a session longer than a page of turns is read without gaps, and a long message whole', async () => {
+  const messages = Array.from({ length: 120 }, (_, index) => (index === 70 ? LARGE : `Message ${index}`));
+  await recordSession(
+    world.server,
+    'long',
+    messages.map((user) => ({ user, reply: 'Yes' })),
+  );
+  const items = await reader.all('read_session', { sessionId: 'long' });
+  expect(items.filter(({ role }) => role === 'user').map(({ turn, text }) => [turn, text])).toEqual([
+    ...messages.entries(),
+  ]);
+});
+
 test('a turn leads to its trace and spans', async () => {
   const [{ trace_id: traceId }] = await reader.all('read_session', { sessionId: 'a&b', turn: 0 });
   const [trace, first] = await reader.all('read_trace', { traceId });

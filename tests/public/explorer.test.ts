@@ -1,7 +1,5 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { termsOf } from '../../src/lib/domain/search-text.js';
-import { turnsMatching } from '../../src/lib/features/session-detail/find.js';
 import { upload } from '../support/otlp.js';
 import { publicPath } from '../support/public-data.js';
 import { startTestServer, type TestServer } from '../support/server.js';
@@ -43,9 +41,13 @@ it('finds a phrase in the sessions that hold it, and in no other', async () => {
 it.each(['"change my flight"', 'insur', '"gift card"', 'HAT136', 'payment_id', 'cancél', '"economy class'])(
   'finds %s within exactly the sessions that the search lists',
   async (q) => {
-    const found = [...sessions].filter(([, { turns }]) => turnsMatching(turns, termsOf(q)).length > 0);
+    const found: string[] = [];
+    for (const sessionId of sessions.keys()) {
+      const { turns } = await server.api.get(`/api/session-matches?${new URLSearchParams({ sessionId, q })}`);
+      if (turns.length > 0) found.push(sessionId);
+    }
     expect(found.length).toBeGreaterThan(0);
-    expect(found.map(([id]) => id).sort()).toEqual(await listed({ q }));
+    expect(found.sort()).toEqual(await listed({ q }));
   },
 );
 

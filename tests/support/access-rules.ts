@@ -170,6 +170,8 @@ export const ROUTES = table(
       under(`GET ${RUN}/`, 'comments people visit report tool-call requests image'),
       under('GET /api/', 'session session-conversation session-image session-analyses session-analysis'),
       under('GET /api/', 'session-first-message/:sessionId session-metrics/:sessionId'),
+      under('GET /api/session-', 'head turns value outline matches'),
+      under('GET /api/traces/:traceId/', 'preview value spans/:spanId/preview'),
       under('GET /api/', 'traces traces/:traceId traces/:traceId/outline traces/:traceId/spans/:spanId'),
       under('GET /api/comparison-analysis/', ':runId :runId/state :runId/exists'),
     ],

@@ -165,3 +165,28 @@ export function largeTrace(traceId: string, count: number) {
     }),
   );
 }
+
+/** A log of `length` characters. All have the same start, and each names its number in its last line. */
+export function largeResult(number: number, length: number) {
+  const ending = `\nfinished export-${number}-done`;
+  const lines = Array.from({ length: length / 20 }, (_, line) => `row ${line} in stock ${line % 97} ok`);
+  return lines.join('\n').slice(0, length - ending.length) + ending;
+}
+
+/** Posts a session in which each turn has one large tool result. Returns the turns' spans, without their attributes. */
+export async function postLargeResults(server, sessionId: string, turns: number, length: number) {
+  const start = Date.now() - turns * 1000;
+  const posted: { traceId: string; spanId: string }[][] = [];
+  for (let number = 1; number <= turns; number++) {
+    const tool = { name: 'export_stock', input: { number }, output: largeResult(number, length) };
+    const spans = turnSpans(sessionId, { at: start + number * 1000, user: `Export ${number}.`, tool });
+    await postSpans(server, spans);
+    posted.push(spans.map(({ traceId, spanId }) => ({ traceId, spanId })));
+  }
+  return posted;
+}
+
+export async function postLongSession(server, sessionId: string, turns: number) {
+  const spans = longSession(sessionId, turns);
+  for (let at = 0; at < spans.length; at += 2000) await postSpans(server, spans.slice(at, at + 2000));
+}

@@ -1,16 +1,16 @@
 import { Readable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
 import type { Request } from 'express';
 import { z } from 'zod';
 import { id } from '../../../src/lib/protocol/common.js';
 import { importResult, ingestStatus, type IngestStatus } from '../../../src/lib/protocol/ingest.js';
 import { sessionFilter, type SessionFilter } from '../../../src/lib/protocol/telemetry.js';
 import { stringifyJson } from '../../../src/lib/domain/json.js';
-import { codeOf, found } from '../../util/errors.js';
+import { found } from '../../util/errors.js';
 import { encodeBatches } from '../../ingest/otlp/encode.js';
 import type { Ingest } from '../../ingest/index.js';
 import type { TelemetryStore } from '../../store/telemetry-store.js';
 import { route } from '../route.js';
+import { sendStream } from '../send-stream.js';
 
 const JSON_LINES = 'application/x-ndjson';
 
@@ -82,14 +82,10 @@ export function ingestRoutes(deps: IngestRouteDeps) {
       answer: { contentTypes: [JSON_LINES] },
       async handle({ query: { sessionId: given, ...filter }, response }) {
         const named = given === undefined ? undefined : [given].flat();
-        for (const sessionId of named ?? [])
-          found(await telemetry.session(sessionId), `session ${sessionId}`);
+        for (const sessionId of await telemetry.missing(named ?? [])) found(null, `session ${sessionId}`);
         const sessionIds = Object.keys(filter).length > 0 ? await matching(telemetry, filter, named) : named;
         response.attachment('lockstep-export.jsonl').type(JSON_LINES);
-        await pipeline(exportLines(telemetry, sessionIds), response).catch((error: unknown) => {
-          // A client that disconnects during the download is not a server error.
-          if (codeOf(error) !== 'ERR_STREAM_PREMATURE_CLOSE') throw error;
-        });
+        await sendStream(response, exportLines(telemetry, sessionIds));
       },
     }),
   ];

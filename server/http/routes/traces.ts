@@ -1,9 +1,11 @@
 import { z } from 'zod';
 import { id, paging } from '../../../src/lib/protocol/common.js';
+import { spanPreview, tracePreview } from '../../../src/lib/protocol/previews.js';
 import { spanDetail, traceDetail, traceOutline, traceRow } from '../../../src/lib/protocol/telemetry.js';
 import { found } from '../../util/errors.js';
 import type { TelemetryStore } from '../../store/telemetry-store.js';
 import { route } from '../route.js';
+import { pathQuery, wholeValue } from '../value-path.js';
 
 const access = { may: 'watch', on: 'trace' } as const;
 
@@ -25,7 +27,7 @@ export function traceRoutes(telemetry: TelemetryStore) {
       access,
       answer: traceDetail,
       handle: async ({ params: { traceId }, visibleSessions }) =>
-        found(await telemetry.encoded('trace', traceId.toLowerCase(), visibleSessions), `trace ${traceId}`),
+        found(await telemetry.streamed('trace', traceId.toLowerCase(), visibleSessions), `trace ${traceId}`),
     }),
     route({
       method: 'get',
@@ -46,6 +48,49 @@ export function traceRoutes(telemetry: TelemetryStore) {
         found(
           await telemetry.encoded('span', traceId.toLowerCase(), spanId.toLowerCase(), visibleSessions),
           `span ${spanId} in trace ${traceId}`,
+        ),
+    }),
+    route({
+      method: 'get',
+      path: '/api/traces/:traceId/preview',
+      summary: "A trace's messages and logs, with long values shortened",
+      access,
+      answer: tracePreview,
+      handle: async ({ params: { traceId }, visibleSessions }) =>
+        found(
+          await telemetry.encoded('tracePreview', traceId.toLowerCase(), visibleSessions),
+          `trace ${traceId}`,
+        ),
+    }),
+    route({
+      method: 'get',
+      path: '/api/traces/:traceId/spans/:spanId/preview',
+      summary: 'One span with its logs and messages, with long values shortened',
+      access,
+      answer: spanPreview,
+      handle: async ({ params: { traceId, spanId }, visibleSessions }) =>
+        found(
+          await telemetry.encoded(
+            'spanPreview',
+            traceId.toLowerCase(),
+            spanId.toLowerCase(),
+            visibleSessions,
+          ),
+          `span ${spanId} in trace ${traceId}`,
+        ),
+    }),
+    route({
+      method: 'get',
+      path: '/api/traces/:traceId/value',
+      summary:
+        "The whole of a value that was shortened in a span's preview, or without `spanId` in the trace's",
+      access,
+      query: z.object({ spanId: id.toLowerCase().optional(), path: pathQuery }),
+      answer: wholeValue,
+      handle: async ({ params: { traceId }, query: { spanId, path }, visibleSessions }) =>
+        found(
+          await telemetry.encoded('traceValue', traceId.toLowerCase(), spanId ?? null, path, visibleSessions),
+          `such value in trace ${traceId}`,
         ),
     }),
   ];

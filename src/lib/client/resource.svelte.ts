@@ -3,6 +3,7 @@ import { ApiError, messageOf } from './api.js';
 import { onNotice } from './socket.js';
 
 const PAUSE_BETWEEN_REFRESHES_MS = 250;
+const MAX_PAUSE_MS = 5000;
 
 /**
  * Data loaded from the server. Create it while a component initialises: it loads at once, and reloads
@@ -49,8 +50,11 @@ export class Resource<T> {
     this.#refreshing = true;
     while (this.#stale && !this.#controller.signal.aborted) {
       this.#stale = false;
+      const started = performance.now();
       await this.#fetch();
-      if (this.#stale) await new Promise((resolve) => setTimeout(resolve, PAUSE_BETWEEN_REFRESHES_MS));
+      // A slow read waits as long again, so that one open tab cannot keep the server busy.
+      const pause = Math.min(Math.max(PAUSE_BETWEEN_REFRESHES_MS, performance.now() - started), MAX_PAUSE_MS);
+      if (this.#stale) await new Promise((resolve) => setTimeout(resolve, pause));
     }
     this.#refreshing = false;
   }

@@ -131,8 +131,9 @@ export interface Match {
 
 /** Where any of the terms occurs in a text, in order. */
 export function matchesIn(text: string, terms: Term[]): Match[] {
-  const lower = NOT_ASCII.test(text) ? null : text.toLowerCase();
-  if (lower !== null && !terms.some(({ words }) => words.every((word) => lower.includes(word)))) return [];
+  // Most texts hold no match, which shows without splitting them into words.
+  const folded = fold(text);
+  if (!terms.some(({ words }) => words.every((word) => folded.includes(word)))) return [];
   const found = [...text.matchAll(WORD)];
   const words = found.map(([word]) => fold(word));
   const matches: Match[] = [];

@@ -20,6 +20,8 @@
     open?: boolean;
     /** Badges and buttons at the end of the heading. */
     labels?: Snippet;
+    /** Shown below the input, the error and the output. */
+    note?: Snippet<['input' | 'error' | 'output']>;
     /** More content, shown while open. */
     children?: Snippet;
   }
@@ -33,16 +35,18 @@
     durationMs,
     open = $bindable(),
     labels,
+    note,
     children,
     ...rest
   }: Props = $props();
   const failed = $derived(status === 'failed' || Boolean(error));
 </script>
 
-{#snippet section(label: string, value: Json)}
+{#snippet section(label: string, field: 'input' | 'output', value: Json)}
   <div class="section">
     <span class="eyebrow">{label}</span>
-    <JsonTree {value} label={label.toLowerCase()} />
+    <JsonTree {value} label={field} />
+    {@render note?.(field)}
   </div>
 {/snippet}
 
@@ -62,10 +66,14 @@
     {#if labels}<div class="labels row">{@render labels()}</div>{/if}
   </div>
   {#if open}
-    {#if input !== undefined}{@render section('Input', input)}{/if}
-    {#if error && error !== output}<p class="section error mono plain-text">{error}</p>{/if}
+    {#if input !== undefined}{@render section('Input', 'input', input)}{/if}
+    {#if error && error !== output}<div class="section">
+        <p class="error mono plain-text">{error}</p>
+        {@render note?.('error')}
+      </div>{/if}
     {#if output !== undefined && status !== 'running' && !(failed && output === null)}{@render section(
         'Output',
+        'output',
         output,
       )}{/if}
     {#if children}<div class="section">{@render children()}</div>{/if}

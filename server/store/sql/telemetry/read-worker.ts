@@ -1,99 +1,118 @@
 import { workerData } from 'node:worker_threads';
-import { stringifyJson } from '../../../../src/lib/domain/json.js';
+import pLimit from 'p-limit';
+import { parseJson } from '../../../../src/lib/domain/json.js';
 import type { Settings } from '../../../../src/lib/protocol/settings.js';
-import { AppError } from '../../../util/errors.js';
-import { connectToParent } from '../../../util/worker-rpc.js';
 import { createPricer } from '../../../telemetry/index.js';
-import { Sqlite } from '../../sqlite/database.js';
-import { sqliteConnection } from '../../sqlite/driver.js';
-import { Connection } from '../../sqlite/telemetry/connection.js';
-import { createReads as createSqliteReads } from '../../sqlite/telemetry/reads.js';
-import { readRecordPage, type RecordCursor } from '../../sqlite/telemetry/record-pages.js';
+import { AppError } from '../../../util/errors.js';
+import { inChunks, jsonPieces } from '../../../util/json-pieces.js';
+import { connectToParent } from '../../../util/worker-rpc.js';
 import { explainDatabaseError } from '../../sqlite/telemetry/worker-client.js';
-import { loadVectorExtension } from '../../sqlite/telemetry/vectors.js';
-import type { Sql, SqlConnection } from '../sql.js';
-import { createReads, type Reads } from './reads.js';
+import { STREAMED_READS } from '../../telemetry-store.js';
+import type { Sql } from '../sql.js';
+import { spend, takingTurns, withBudget } from './read-budget.js';
+import { concurrentSnapshots, connectForReading, type ReadSource } from './read-connections.js';
+import { createReads, QUERIES, type Reads } from './reads.js';
+import { readRecordPage, type RecordCursor } from './record-pages.js';
 
+export type { ReadSource };
 export type ReadSettings = Pick<Settings, 'prices' | 'sessionKeys'>;
-
-/** The files of a SQLite store, where `reviewPath` has the scores, or a PostgreSQL database. */
-export type ReadSource = { path: string; reviewPath?: string } | { url: string };
 
 export interface ReadWorkerOptions {
   source: ReadSource;
   settings: ReadSettings;
+  /** The quick lane serves the session list, so it gives up any read that turns out to be large. */
+  lane: 'quick' | 'slow';
 }
 
-/** A reader holds no locks, so it may compute for longer between two statements than a writer. */
-const IDLE_SNAPSHOT_MS = 120_000;
+/** What the worker may call. */
+export interface ReadEvents {
+  /** Resolves once the stream can take another chunk, to whether it is still being read. */
+  push(stream: number, chunk: Uint8Array): Promise<boolean>;
+}
 
-const { source, settings } = workerData as ReadWorkerOptions;
+const CHUNK_BYTES = 256 * 1024;
+// Each of these holds a connection, and up to a few large values.
+const slowReads = pLimit(3);
+const streams = pLimit(4);
+
+const { source, settings, lane } = workerData as ReadWorkerOptions;
 const hasScores = 'url' in source || source.reviewPath !== undefined;
+const database = await (lane === 'quick' ? connectForReading : concurrentSnapshots)(source);
 
-let sqlite: Connection | undefined;
-
-async function connect(): Promise<SqlConnection> {
-  if ('url' in source) {
-    const { postgresConnection } = await import('../../postgres/driver.js');
-    return postgresConnection(source.url, { idleTransactionMs: IDLE_SNAPSHOT_MS });
-  }
-  sqlite = new Connection(new Sqlite(source.path, { readonly: true }));
-  if (source.reviewPath) sqlite.db.prepare('ATTACH ? AS review').run(source.reviewPath);
-  loadVectorExtension(sqlite.db);
-  return sqliteConnection(sqlite.db);
-}
-const sql = await connect();
-
-async function readsFor({ prices, sessionKeys }: ReadSettings) {
-  const pricer = await createPricer(prices);
-  return {
-    ported: createReads({ pricer, sessionKeys, hasScores }),
-    others: (sqlite ? createSqliteReads(sqlite, pricer, { sessionKeys }) : {}) as Partial<
-      Record<keyof Reads, (...args: unknown[]) => unknown>
-    >,
-  };
-}
+const readsFor = async ({ prices, sessionKeys }: ReadSettings) =>
+  createReads({ pricer: await createPricer(prices), sessionKeys, hasScores });
 let reads = readsFor(settings);
 
-async function read(name: keyof Reads, args: unknown[]): Promise<unknown> {
-  const { ported, others } = await reads;
-  const method = ported[name] as ((sql: Sql, ...args: unknown[]) => Promise<unknown>) | undefined;
-  return sql.snapshot(async (tx) => (method ? method(tx, ...args) : others[name]!(...args)));
+function inSnapshot<Result>(work: (sql: Sql) => Promise<Result>, hasBudget = true): Promise<Result> {
+  if (lane === 'slow') return slowReads(() => database.snapshot((tx) => work(takingTurns(tx))));
+  return database.snapshot((tx) => work(hasBudget ? withBudget(tx) : tx));
 }
 
-function encode(answer: unknown): Uint8Array {
+const call = async (sql: Sql, name: keyof Reads, args: unknown[]) =>
+  ((await reads)[name] as (sql: Sql, ...args: unknown[]) => Promise<unknown>)(sql, ...args);
+
+async function toJson(sql: Sql, answer: unknown): Promise<string> {
+  let text = '';
   try {
-    return new TextEncoder().encode(stringifyJson(answer));
+    for await (const piece of jsonPieces(answer)) {
+      spend(sql, piece.length);
+      text += piece;
+    }
   } catch (cause) {
     if (!(cause instanceof RangeError)) throw cause;
     throw new AppError(
       'too_large',
       'The answer is too large to send at once. Read it in parts, or export it.',
-      {
-        cause,
-      },
+      { cause },
     );
   }
+  return text;
 }
 
 const api = {
-  read,
-  async encoded(name: keyof Reads, args: unknown[]) {
-    const answer = await read(name, args);
-    return answer === null ? null : encode(answer);
+  read: (name: keyof Reads, args: unknown[]): Promise<unknown> =>
+    inSnapshot(async (sql) => {
+      const answer = await call(sql, name, args);
+      const hasGaps = STREAMED_READS.some((streamed) => streamed === name);
+      return hasGaps ? parseJson(await toJson(sql, answer)) : answer;
+    }, !QUERIES.has(name)),
+
+  encoded: (name: keyof Reads, args: unknown[]) =>
+    inSnapshot(async (sql) => {
+      const answer = await call(sql, name, args);
+      return answer === null ? null : new TextEncoder().encode(await toJson(sql, answer));
+    }, !QUERIES.has(name)),
+
+  /** Pushes the answer's JSON to the parent, all from one snapshot. If there is no answer, it pushes nothing. */
+  stream: (stream: number, name: keyof Reads, args: unknown[]): Promise<void> =>
+    streams(() =>
+      database.snapshot(async (tx) => {
+        const answer = await call(takingTurns(tx), name, args);
+        if (answer === null) return;
+        for await (const chunk of inChunks(jsonPieces(answer), CHUNK_BYTES)) {
+          if (!(await parent.$call('push', stream, chunk))) return;
+        }
+      }),
+    ),
+
+  recordPage: (cursor: RecordCursor | null, sessionIds?: string[]) =>
+    inSnapshot((sql) => readRecordPage(sql, cursor, sessionIds)),
+
+  async backup(path: string) {
+    const sql = await connectForReading(source);
+    await sql.run('VACUUM INTO ?', path).finally(() => sql.close());
   },
-  recordPage: (cursor: RecordCursor, sessionIds?: string[]) =>
-    sql.snapshot(async () => readRecordPage(sqlite!, cursor, sessionIds)),
-  backup: async (path: string) => void (await sql.run('VACUUM INTO ?', path)),
+
   configure: (settings: ReadSettings) => void (reads = readsFor(settings)),
+
   async close() {
     await reads;
-    await sql.close();
+    await database.close();
   },
 };
 export type ReadWorker = typeof api;
 
-connectToParent(api, {
+const parent = connectToParent<ReadEvents>(api, {
   mapError: explainDatabaseError,
   // An encoded answer owns its buffer, so the buffer can be moved instead of copied.
   transfer: (result) => (result instanceof Uint8Array ? [result.buffer as ArrayBuffer] : []),

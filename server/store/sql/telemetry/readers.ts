@@ -1,9 +1,12 @@
 import { existsSync, rmSync } from 'node:fs';
-import { AppError } from '../../../util/errors.js';
+import { MAX_PAGE_SIZE, type Page } from '../../../../src/lib/protocol/common.js';
+import { AppError, codeOf } from '../../../util/errors.js';
 import { WorkerClient } from '../../sqlite/telemetry/worker-client.js';
-import type { RecordCursor, RecordPage } from '../../sqlite/telemetry/record-pages.js';
 import type { TelemetryReader, TelemetryReads } from '../../telemetry-store.js';
-import type { ReadSettings, ReadSource, ReadWorker, ReadWorkerOptions } from './read-worker.js';
+import { OVER_BUDGET } from './read-budget.js';
+import type { ReadEvents, ReadSettings, ReadSource, ReadWorker, ReadWorkerOptions } from './read-worker.js';
+import type { RecordCursor, RecordPage } from './record-pages.js';
+import { SlowLane } from './slow-lane.js';
 
 const READ_WORKER = new URL('./read-worker.js', import.meta.url);
 
@@ -20,21 +23,43 @@ export interface Readers {
   close(): Promise<void>;
 }
 
-/** The main thread's side of the read workers. It only passes messages. */
+/** Whether a read goes through a whole table, which its results do not show until it is too late. */
+const scans = (name: keyof TelemetryReads, [first]: unknown[]): boolean =>
+  name === 'tracesOfSpans' ||
+  name === 'scoreOverview' ||
+  (name === 'sessions' && (first as Page).limit > MAX_PAGE_SIZE / 10);
+
+const orElse = <Quick, Slow>(attempt: Promise<Quick>, slowly: () => Promise<Slow>) =>
+  attempt.catch((error: unknown) =>
+    codeOf(error) === OVER_BUDGET ? slowly() : Promise.reject(error as Error),
+  );
+
+/**
+ * The main thread's side of the read workers, which only passes messages. A read starts in the quick lane, and is made
+ * again in the slow one if it turns out to be large.
+ */
 export function openReaders({ source, settings }: ReadersDeps): Readers {
-  const newReader = () =>
+  const newWorker = (lane: ReadWorkerOptions['lane'], functions?: ReadEvents) =>
     new WorkerClient<ReadWorker>({
       module: READ_WORKER,
-      data: (): ReadWorkerOptions => ({ source, settings: settings.current }),
+      data: (): ReadWorkerOptions => ({ source, settings: settings.current, lane }),
+      functions,
     });
-  const reader = newReader();
+  const quick = newWorker('quick');
+  const slow = new SlowLane((events) => newWorker('slow', events));
+
+  function inLane(method: 'read' | 'encoded', name: keyof TelemetryReads, args: unknown[]): Promise<unknown> {
+    const slowly = () => slow.call(method, name, args);
+    return scans(name, args) ? slowly() : orElse(quick.call(method, name, args), slowly);
+  }
 
   const read = <Name extends keyof TelemetryReads>(name: Name) =>
-    ((...args: unknown[]) => reader.call('read', name, args)) as TelemetryReads[Name];
+    ((...args: unknown[]) => inLane('read', name, args)) as TelemetryReads[Name];
 
   return {
     reads: {
       session: read('session'),
+      sessionChanges: read('sessionChanges'),
       linkedSession: read('linkedSession'),
       conversation: read('conversation'),
       calls: read('calls'),
@@ -42,6 +67,11 @@ export function openReaders({ source, settings }: ReadersDeps): Readers {
       image: read('image'),
       firstMessage: read('firstMessage'),
       metrics: read('metrics'),
+      sessionHead: read('sessionHead'),
+      turnPage: read('turnPage'),
+      sessionValue: read('sessionValue'),
+      sessionOutline: read('sessionOutline'),
+      sessionMatches: read('sessionMatches'),
       sessions: read('sessions'),
       facets: read('facets'),
       overview: read('overview'),
@@ -58,14 +88,19 @@ export function openReaders({ source, settings }: ReadersDeps): Readers {
       trace: read('trace'),
       outline: read('outline'),
       span: read('span'),
+      tracePreview: read('tracePreview'),
+      spanPreview: read('spanPreview'),
+      traceValue: read('traceValue'),
       status: read('status'),
-      encoded: (name, ...args) => reader.call('encoded', name, args),
+      encoded: (name, ...args) => inLane('encoded', name, args) as Promise<Uint8Array | null>,
+      streamed: (name, ...args) => orElse(quick.call('encoded', name, args), () => slow.stream(name, args)),
 
       async *records(sessionIds) {
-        for (let cursor: RecordCursor | null = { trace: 0, afterSpan: '' }; cursor;) {
-          const { batch, next }: RecordPage = await reader.call('recordPage', cursor, sessionIds);
-          if (batch.spans.length + batch.logs.length > 0) yield batch;
-          cursor = next;
+        const slowly = (cursor: RecordCursor | null) => slow.call('recordPage', cursor, sessionIds);
+        let page: RecordPage = await orElse(quick.call('recordPage', null, sessionIds), () => slowly(null));
+        for (; ; page = await slowly(page.next)) {
+          if (page.batch.spans.length + page.batch.logs.length > 0) yield page.batch;
+          if (!page.next) return;
         }
       },
     },
@@ -73,7 +108,7 @@ export function openReaders({ source, settings }: ReadersDeps): Readers {
     async backup(target) {
       if (existsSync(target)) throw new AppError('conflict', `${target} already exists.`);
       // A backup can take minutes, so it gets its own read worker.
-      const copier = newReader();
+      const copier = newWorker('slow');
       try {
         await copier.call('backup', target);
       } catch (error) {
@@ -85,8 +120,11 @@ export function openReaders({ source, settings }: ReadersDeps): Readers {
     },
 
     async configure(current) {
-      if (reader.running) await reader.call('configure', current);
+      await Promise.all([quick.running && quick.call('configure', current), slow.configure(current)]);
     },
-    close: () => reader.stop(() => reader.call('close')),
+
+    async close() {
+      await Promise.all([quick.stop(() => quick.call('close')), slow.close()]);
+    },
   };
 }

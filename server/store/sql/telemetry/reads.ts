@@ -2,8 +2,11 @@ import type { Pricer, ReadOptions } from '../../../telemetry/index.js';
 import type { TelemetryReads } from '../../telemetry-store.js';
 import type { Sql } from '../sql.js';
 import { createQueries } from './queries.js';
+import { sessionReads } from './session-reads.js';
+import { findAttributes, findCalls } from './session-records.js';
 import { listSets } from './session-sets.js';
 import { readStatus } from './status.js';
+import { traceReads } from './trace-reads.js';
 
 /** Each read gets the snapshot that it runs in, and then its caller's arguments. */
 export type Reads = {
@@ -19,18 +22,28 @@ export interface ReadContext extends ReadOptions {
   hasScores: boolean;
 }
 
-export function createReads(context: ReadContext): Partial<Reads> {
+/** The list and what goes with it. The quick lane is there for these, so they have no budget. */
+export const QUERIES = new Set<keyof Reads>([
+  'sessions',
+  'facets',
+  'overview',
+  'similar',
+  'scoreNames',
+  'sets',
+  'status',
+]);
+
+export function createReads(context: ReadContext): Reads {
+  const { pricer, sessionKeys } = context;
   return {
     ...createQueries(context),
+    ...sessionReads(pricer),
+    ...traceReads,
+    calls: (sql, sessionId) => findCalls(sql, sessionId, { sessionKeys }),
+    attributes: findAttributes,
     status: readStatus,
     sets: (sql, options) => listSets(sql, options?.withMissing),
     replaySessionIds: (sql) => sql.column('SELECT session_id FROM replay_sessions'),
-    tracesOfSpans: (sql, spanIds) =>
-      sql.all(
-        `SELECT p.span_id AS "spanId", t.trace_id AS "traceId" FROM spans p JOIN traces t ON t.id = p.trace
-         WHERE p.span_id IN ?`,
-        spanIds,
-      ),
     async missing(sql, sessionIds) {
       const found = new Set(
         await sql.column('SELECT session_id FROM sessions WHERE session_id IN ?', sessionIds),

@@ -260,3 +260,7 @@ export async function loadFragments(sql: Sql, session: number, trace?: number): 
   );
   return fragments.map((fragment) => withValues(fragment, (hash) => bodies.get(hash)!));
 }
+
+/** What one trace adds to a session, with stand-ins for its large values. */
+export const loadStandInFragments = async (sql: Sql, session: number, trace: number): Promise<Fragment[]> =>
+  loaderOn(sql).all(await findFragments(sql, 'f.session = ? AND f.trace = ?', session, trace));

@@ -25,22 +25,26 @@
   const query = new URLSearchParams(page.url.search);
 
   const loaded = new Resource(async (signal) => {
-    const [turns, draft, advice] = await Promise.all([
-      api.get('/api/session-conversation', { sessionId }, signal),
+    const [outline, ofCall, draft, advice] = await Promise.all([
+      api.get('/api/session-outline', { sessionId }, signal),
+      spanId ? api.get('/api/session-matches', { sessionId, spanId }, signal) : null,
       loadInitialDraft({ configId, sessionIds: [sessionId], spanId }, signal),
       loadAdvice(query, signal),
     ]);
-    const callTurn = turns.findIndex(
-      ({ modelCalls }) => spanId && modelCalls.some((call) => call.spanId === spanId),
+    const callTurn = ofCall?.turns[0];
+    const only = callTurn ?? turn;
+    const played = outline.flatMap(({ hasInput }, index) =>
+      hasInput && index === (only ?? index) ? index : [],
     );
-    const only = callTurn === -1 ? turn : callTurn;
-    const played = only === undefined ? turns : turns.slice(only, only + 1);
+    const first =
+      played.length > 0
+        ? await api.get('/api/session-turns', { sessionId, offset: played[0], limit: 1 }, signal)
+        : null;
     return {
       start: advice ? advisedDraft(draft, advice) : draft,
-      messages: played.flatMap(
-        ({ userInput, userImages }) => userInput || (userImages.length ? 'An image' : []),
-      ),
-      callTurn: callTurn === -1 ? undefined : callTurn,
+      turnCount: played.length,
+      firstMessage: first?.turns[0]?.userInput || 'An image',
+      callTurn,
     };
   });
   const shownTurn = $derived(turn ?? loaded.value?.callTurn);
@@ -63,17 +67,17 @@
     <ErrorNote error={loaded.error} onretry={() => loaded.refresh()} />
   {:else if !loaded.value}
     <Spinner label="Loading the session" />
-  {:else if loaded.value.messages.length === 0 && !spanId}
+  {:else if loaded.value.turnCount === 0 && !spanId}
     <ErrorNote
       title="There is nothing to replay"
       error="No user message was recorded here. Switch on content capture in the agent’s telemetry, and record again."
     />
   {:else}
-    {const { messages, start } = $derived(loaded.value)}
-    {#if messages.length}
+    {const { turnCount, firstMessage, start } = $derived(loaded.value)}
+    {#if turnCount > 0}
       <p class="session card row">
-        <span class="grow truncate" dir="auto">{messages[0]}</span>
-        <span class="small muted num">{spanId ? '1 call' : plural(messages.length, 'turn')}</span>
+        <span class="grow truncate" dir="auto">{firstMessage}</span>
+        <span class="small muted num">{spanId ? '1 call' : plural(turnCount, 'turn')}</span>
       </p>
     {/if}
     <CompareForm {sessionId} {scope} {start} draftKey="compare?{query}" />

@@ -9,12 +9,16 @@
   import Markdown from '$lib/ui/Markdown.svelte';
   import RecordedImage from '$lib/ui/RecordedImage.svelte';
   import ToolCallCard from '$lib/ui/ToolCallCard.svelte';
+  import { untrack } from 'svelte';
   import Bot from '@lucide/svelte/icons/bot';
   import Brain from '@lucide/svelte/icons/brain';
   import Attachment from './Attachment.svelte';
   import { blockText, type Block, type ToolBlock } from './blocks.js';
   import Blocks from './Blocks.svelte';
   import type { FoldState } from './fold-state.svelte.js';
+  import { unloaded } from './long-value-marks.js';
+  import type { LongValue } from './long-values.svelte.js';
+  import ShortenedNote from './ShortenedNote.svelte';
 
   interface Props {
     blocks: Block[];
@@ -27,6 +31,12 @@
   }
 
   let { blocks, folds, scope, spanLink, startsOpen }: Props = $props();
+
+  /** The start of an image or a file is of no use, so it is loaded as soon as it is shown. */
+  const load = (value: LongValue | undefined) => untrack(() => void value?.load());
+
+  const looksFailed = ({ longOutput, output }: ToolBlock) =>
+    longOutput ? longOutput.facts.looksFailed : errorInResult(output) !== null;
 
   function durationOf({ call }: ToolBlock): number | null {
     return call?.startTimeUnixNano && call.endTimeUnixNano
@@ -51,19 +61,29 @@
     <a class="link small" href={spanLink?.(spanId!, recorded?.traceId)}>Show in the trace</a>
   {/snippet}
 
+  {#snippet restOfText()}<ShortenedNote value={unloaded(block, 'text')} what="this text" />{/snippet}
+
   {#if block.type === 'text' && block.role === 'assistant'}
     <ShowMore height={480} bind:open={isOpen, setOpen}><Markdown text={block.text} /></ShowMore>
+    {@render restOfText()}
   {:else if block.type === 'text'}
     <div>
       <span class="role eyebrow">{block.role}</span>
       <ShowMore height={160} bind:open={isOpen, setOpen}>
         <p class="plain-text" dir="auto">{block.text}</p>
       </ShowMore>
+      {@render restOfText()}
     </div>
   {:else if block.type === 'reasoning'}
     <Fold title="Reasoning" icon={Brain} preview={block.text} bind:open={isOpen, setOpen}>
       <div class="reasoning"><Markdown text={block.text} /></div>
+      {@render restOfText()}
     </Fold>
+  {:else if (block.type === 'image' || block.type === 'file') && unloaded(block, 'url')}
+    {const value = $derived(unloaded(block, 'url'))}
+    <p class="muted small" {@attach () => load(value)}>
+      {value?.error ?? `Loading the ${block.type}…`}
+    </p>
   {:else if block.type === 'image'}
     <RecordedImage url={block.url} />
   {:else if block.type === 'file'}
@@ -77,6 +97,15 @@
       </span>
     </p>
   {:else if block.type === 'tool'}
+    {const long = $derived({
+      input: block.longInput,
+      error: unloaded(block.call, 'error'),
+      output: block.longOutput,
+    })}
+    {#snippet note(field: keyof typeof long)}<ShortenedNote
+        value={long[field]}
+        what="the {field}"
+      />{/snippet}
     <ToolCallCard
       name={block.name}
       input={block.input}
@@ -85,8 +114,9 @@
       status={block.failed ? 'failed' : 'completed'}
       durationMs={durationOf(block)}
       bind:open={isOpen, setOpen}
-      labels={!block.failed && errorInResult(block.output) !== null ? likelyFailed : undefined}
+      labels={!block.failed && looksFailed(block) ? likelyFailed : undefined}
       children={spanId && spanLink ? toSpan : undefined}
+      {note}
     />
   {:else if block.type === 'agent'}
     <Fold
@@ -104,6 +134,7 @@
     <div class="unknown">
       <span class="eyebrow">Content of an unknown kind</span>
       <JsonTree value={block.raw} depth={1} />
+      <ShortenedNote value={unloaded(block, 'raw')} what="this content" />
     </div>
   {/if}
 {/each}

@@ -1,6 +1,8 @@
 import type { Message, Part, ToolCall, Turn } from '../../protocol/conversation.js';
 import { textOfJson } from '../../domain/search-text.js';
 import type { Json } from '../../protocol/json.js';
+import { unloaded } from './long-value-marks.js';
+import type { LongValue } from './long-values.svelte.js';
 
 /** A tool call with its result. `input` or `output` is undefined if the messages do not contain it. */
 export interface ToolBlock {
@@ -9,6 +11,9 @@ export interface ToolBlock {
   name: string;
   input?: Json;
   output?: Json;
+  /** Set while only the start of the input or the output has been loaded. */
+  longInput?: LongValue;
+  longOutput?: LongValue;
   failed: boolean;
   /** What the tool's own span recorded. */
   call?: ToolCall;
@@ -45,6 +50,8 @@ function withCall(block: ToolBlock, call: ToolCall): ToolBlock {
     call,
     input: block.input ?? call.input,
     output: block.output ?? call.output,
+    longInput: block.input == null ? unloaded(call, 'input') : block.longInput,
+    longOutput: block.output == null ? unloaded(call, 'output') : block.longOutput,
     failed: block.failed || call.error !== null,
   };
 }
@@ -63,12 +70,12 @@ export function messageBlocks(messages: Message[], speakers: Turn['speakers'] = 
     addSpeakers(index);
     for (const part of parts) {
       if (part.type === 'tool_call') {
-        const block: ToolBlock = { ...part, type: 'tool', failed: false };
+        const block: ToolBlock = { ...part, type: 'tool', longInput: unloaded(part, 'input'), failed: false };
         blocks.push(block);
         unanswered.push(block);
       } else if (part.type === 'tool_result') {
         const at = unanswered.findIndex((block) => sameCall(block, part));
-        const result = { output: part.output, failed: part.isError };
+        const result = { output: part.output, longOutput: unloaded(part, 'output'), failed: part.isError };
         if (at >= 0) Object.assign(unanswered.splice(at, 1)[0]!, result);
         else blocks.push({ type: 'tool', id: part.id, name: part.name ?? 'tool result', ...result });
       } else if (!('text' in part) || part.text.trim()) {
@@ -108,11 +115,17 @@ export function turnBlocks(
   return blocks.toSpliced(answerAt, 0, ...others, ...agents);
 }
 
-/** The searchable text of a block. */
+/** The searchable text of a block, with what a search found in its unloaded values. */
 export function blockText(block: Block): string {
   switch (block.type) {
     case 'tool':
-      return [block.name, textOfJson(block.input), textOfJson(block.output), block.call?.error].join('\n');
+      return [
+        block.name,
+        textOfJson(block.input),
+        textOfJson(block.output),
+        block.call?.error,
+        ...[block.longInput, block.longOutput, unloaded(block.call, 'error')].map((value) => value?.excerpt),
+      ].join('\n');
     case 'agent':
       return [block.name, ...block.blocks.map(blockText)].join('\n');
     case 'unknown':
@@ -124,6 +137,6 @@ export function blockText(block: Block): string {
     case 'image':
       return '';
     default:
-      return block.text;
+      return `${block.text}\n${unloaded(block, 'text')?.excerpt ?? ''}`;
   }
 }

@@ -1,7 +1,8 @@
 <script lang="ts">
+  import { api } from '$lib/client/api.js';
   import { getMe } from '$lib/client/me.svelte.js';
+  import { Resource } from '$lib/client/resource.svelte.js';
   import { updateQuery } from '$lib/client/update-query.js';
-  import type { Turn } from '$lib/protocol/conversation.js';
   import { FEEDBACK } from '$lib/protocol/score-rules.js';
   import type { Score } from '$lib/protocol/scores.js';
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
@@ -10,14 +11,20 @@
   import ScoreList from './ScoreList.svelte';
   import type { SessionScores } from './session-scores.svelte.js';
 
-  let { scores, turns }: { scores: SessionScores; turns: Turn[] } = $props();
+  let { scores }: { scores: SessionScores } = $props();
 
   const me = getMe();
+  const namesTraces = $derived(scores.all.some(({ traceId }) => traceId));
+  const outline = new Resource(async (signal) =>
+    namesTraces ? api.get('/api/session-outline', { sessionId: scores.sessionId }, signal) : undefined,
+  ).refreshOn('sessions', ({ sessionIds }) => sessionIds?.includes(scores.sessionId) ?? true);
+  const turns = $derived(outline.value);
   const turnOfTrace = $derived(
-    new Map(turns.flatMap(({ traceIds }, index) => traceIds.map((id) => [id, index]))),
+    new Map(turns?.flatMap(({ traceIds }, index) => traceIds.map((id) => [id, index]))),
   );
   /** A score whose trace is in no turn is listed with the session's own. */
   const [ofSession = [], ...ofTurns] = $derived.by(() => {
+    if (!turns) return [scores.on()];
     const groups: Score[][] = Array.from({ length: turns.length + 1 }, () => []);
     for (const score of scores.all) groups[(turnOfTrace.get(score.traceId ?? '') ?? -1) + 1]?.push(score);
     return groups;
@@ -40,6 +47,7 @@
   <LabelButtons {scores} />
 </div>
 <ErrorNote error={scores.loaded.error} onretry={() => scores.loaded.refresh()} />
+<ErrorNote error={outline.error} onretry={() => outline.refresh()} />
 <ScoreList scores={ofSession} label="Scores of the session" />
 {#if ofTurns.some((own) => own.length > 0)}
   <div class="turns">

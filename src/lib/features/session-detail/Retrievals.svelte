@@ -5,6 +5,8 @@
   import ShowMore from '$lib/ui/ShowMore.svelte';
   import FileSearch from '@lucide/svelte/icons/file-search';
   import type { FoldState } from '../conversation/fold-state.svelte.js';
+  import { unloaded } from '../conversation/long-value-marks.js';
+  import ShortenedNote from '../conversation/ShortenedNote.svelte';
 
   interface Props {
     retrievals: Retrieval[];
@@ -19,7 +21,8 @@
   const formatScore = new Intl.NumberFormat('en-US', { maximumSignificantDigits: 3 }).format;
   const nameOf = ({ source, id }: RetrievedDocument, index: number) =>
     source ?? id ?? `Document ${index + 1}`;
-  const textOf = ({ source, text }: RetrievedDocument) => `${source ?? ''}\n${text}`;
+  const textOf = (found: RetrievedDocument) =>
+    [found.source, found.text, unloaded(found, 'text')?.excerpt].join('\n');
 
   const previewOf = (documents: RetrievedDocument[]) =>
     documents
@@ -68,6 +71,7 @@
                 <p class="plain-text" dir="auto">{found.text}</p>
                 {#if found.isCut}<p class="small muted">The trace has the rest of this document.</p>{/if}
               </ShowMore>
+              <ShortenedNote value={unloaded(found, 'text')} what="this document" />
             </li>
           {/each}
         </ol>

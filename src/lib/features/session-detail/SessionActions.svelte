@@ -4,7 +4,7 @@
   import { links } from '$lib/client/links.js';
   import { getMe } from '$lib/client/me.svelte.js';
   import AddToDataset from '$lib/features/datasets/AddToDataset.svelte';
-  import type { Session } from '$lib/protocol/conversation.js';
+  import type { SessionHead } from '$lib/protocol/previews.js';
   import Button from '$lib/ui/Button.svelte';
   import Menu from '$lib/ui/Menu.svelte';
   import { useShortcuts } from '$lib/ui/shortcuts.svelte.js';
@@ -16,14 +16,14 @@
   import Users from '@lucide/svelte/icons/users';
   import DeleteSessionDialog from './DeleteSessionDialog.svelte';
 
-  let { session }: { session: Session } = $props();
+  let { session }: { session: SessionHead } = $props();
   const me = getMe();
   let deleting = $state(false);
   let adding = $state(false);
   let opening = $state(false);
 
   const sessionId = $derived(session.sessionId);
-  const replayable = $derived(session.turns.some((turn) => turn.userInput));
+  const replayable = $derived(Boolean(session.firstMessage));
 
   async function openForReview() {
     opening = true;

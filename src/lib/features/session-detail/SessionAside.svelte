@@ -1,8 +1,7 @@
 <script lang="ts">
   import { links } from '$lib/client/links.js';
   import { getMe } from '$lib/client/me.svelte.js';
-  import { hasPartialDuration } from '$lib/domain/clock.js';
-  import type { Session } from '$lib/protocol/conversation.js';
+  import type { SessionHead } from '$lib/protocol/previews.js';
   import type { RunSummary } from '$lib/protocol/run.js';
   import CopyButton from '$lib/ui/CopyButton.svelte';
   import DescriptionList from '$lib/ui/DescriptionList.svelte';
@@ -16,17 +15,21 @@
   import { inferredTokensNote, TOTALS } from './session.js';
   import RunLinks from './RunLinks.svelte';
 
-  /** `runs` is undefined for a guest, who may not list them. */
-  let { session, scores, runs }: { session: Session; scores: SessionScores; runs: RunSummary[] | undefined } =
-    $props();
+  interface Props {
+    session: SessionHead;
+    scores: SessionScores;
+    /** Undefined for a guest, who may not list them. */
+    runs: RunSummary[] | undefined;
+  }
+
+  let { session, scores, runs }: Props = $props();
 
   const me = getMe();
   const sessionId = $derived(session.sessionId);
   const metrics = $derived(session.metrics);
-  const calls = $derived(session.turns.flatMap((turn) => turn.modelCalls));
-  const unpriced = $derived(calls.find((call) => call.usage && call.estimatedCost === null));
-  const inferred = $derived(inferredTokensNote(calls));
-  const tiers = $derived([...new Set(calls.flatMap((call) => call.serviceTier ?? []))].join(', '));
+  const unpriced = $derived(session.unpriced);
+  const inferred = $derived(inferredTokensNote(session.inferredTokens));
+  const tiers = $derived(session.serviceTiers.join(', '));
   const parameters = $derived(
     Object.entries(session.parameters).map(([name, value]): [string, string] => [name, String(value)]),
   );
@@ -38,10 +41,7 @@
       <div>
         <dt class="eyebrow">{figure.label}</dt>
         <dd class={['num', { muted: metrics[figure.key] === null }]}>
-          {figure.key === 'durationMs' && hasPartialDuration(session.turns) ? '≥ ' : ''}{formatMeasure(
-            figure,
-            metrics,
-          )}
+          {figure.key === 'durationMs' && session.partialDuration ? '≥ ' : ''}{formatMeasure(figure, metrics)}
         </dd>
       </div>
     {/each}
@@ -69,7 +69,7 @@
 
 {#if me.may('browse')}
   <AsideSection title="Scores" headed={false}>
-    <SessionScoresPanel {scores} turns={session.turns} />
+    <SessionScoresPanel {scores} />
   </AsideSection>
 {/if}
 

@@ -13,7 +13,8 @@
   import SessionBadges from '../session-list/SessionBadges.svelte';
   import ResourceFallback from '../shell/ResourceFallback.svelte';
   import Conversation from './Conversation.svelte';
-  import { liveSession, titleOf } from './session.js';
+  import { liveSession } from './live-session.svelte.js';
+  import { titleOf } from './session.js';
   import SessionActions from './SessionActions.svelte';
   import SessionAside from './SessionAside.svelte';
 
@@ -33,12 +34,11 @@
       ? api.get('/api/comparison-runs', { sourceSessionId: id, limit: 1000 }, signal)
       : undefined,
   ).refreshOn('runs');
-  const session = $derived(
-    loaded.error?.status === 404 || loaded.error?.status === 403 ? null : loaded.value,
-  );
+  const open = $derived(loaded.error?.status === 404 || loaded.error?.status === 403 ? null : loaded.value);
 </script>
 
-{#if session}
+{#if open}
+  {const session = $derived(open.head)}
   <div class="session fill" data-pane={pane}>
     <div class="head">
       <PageHeader
@@ -47,7 +47,7 @@
       >
         {#snippet meta()}
           <ModelName model={session.model} />
-          <span>{plural(session.turns.length, 'turn')}</span>
+          <span>{plural(session.turnCount, 'turn')}</span>
           <RelativeTime time={nanosToMs(session.startTimeUnixNano)} />
           <SessionBadges inferred={session.inferred} partial={session.metrics.partial} />
         {/snippet}
@@ -57,7 +57,7 @@
     {#if scores.queueId && me.may('browse')}<QueueBar {scores} queueId={scores.queueId} />{/if}
     <div class="panes"><Tabs label="Part of the session" options={PANES} bind:value={pane} /></div>
     <div class="body">
-      <div class="conversation fill grow"><Conversation {session} {scores} /></div>
+      <div class="conversation fill grow"><Conversation session={open} {scores} /></div>
       <aside aria-label="Details"><SessionAside {session} {scores} runs={runs.value} /></aside>
     </div>
   </div>

@@ -1,12 +1,14 @@
 <script lang="ts">
-  import type { Session } from '$lib/protocol/conversation.js';
+  import type { SessionHead } from '$lib/protocol/previews.js';
   import CodeBlock from '$lib/ui/CodeBlock.svelte';
   import Fold from '$lib/ui/Fold.svelte';
   import { formatCount } from '$lib/ui/format.js';
   import JsonTree from '$lib/ui/JsonTree.svelte';
   import Note from '$lib/ui/Note.svelte';
+  import { unloaded } from '../conversation/long-value-marks.js';
+  import ShortenedNote from '../conversation/ShortenedNote.svelte';
 
-  let { session }: { session: Session } = $props();
+  let { session }: { session: SessionHead } = $props();
 </script>
 
 {#snippet varied(subject: string)}
@@ -36,6 +38,7 @@
       >
         {#if session.systemPromptVaries}{@render varied('This is the prompt')}{/if}
         <CodeBlock code={session.systemPrompt} />
+        <ShortenedNote value={unloaded(session, 'systemPrompt')} what="the prompt" />
       </Fold>
     {/if}
     {#if session.tools.length > 0}
@@ -48,10 +51,12 @@
         {#each session.tools as tool, index (index)}
           <Fold shareAs="tool-{index}" title={tool.name} preview={tool.description}>
             {#if tool.description}<p class="plain-text">{tool.description}</p>{/if}
+            <ShortenedNote value={unloaded(tool, 'description')} what="the description" />
             {#if tool.parameters === undefined}
               <p class="muted">Its schema was not recorded.</p>
             {:else}
               <JsonTree value={tool.parameters} depth={3} label="schema" />
+              <ShortenedNote value={unloaded(tool, 'parameters')} what="the schema" />
             {/if}
           </Fold>
         {/each}

@@ -8,12 +8,12 @@
   import ArrowLeftRight from '@lucide/svelte/icons/arrow-left-right';
   import { FoldState } from '../conversation/fold-state.svelte.js';
   import { SessionScores } from '../scores/session-scores.svelte.js';
-  import { liveSession } from './session.js';
+  import LazyTurn from './LazyTurn.svelte';
+  import { liveSession } from './live-session.svelte.js';
   import SessionPicker from './SessionPicker.svelte';
   import SessionPreamble from './SessionPreamble.svelte';
   import SideSummary from './SideSummary.svelte';
   import TurnList from './TurnList.svelte';
-  import TurnView from './TurnView.svelte';
 
   let { left, right }: { left: string; right: string } = $props();
   let choosing = $state<string | null>(null);
@@ -28,10 +28,11 @@
       label: key === 'left' ? 'Left' : 'Right',
       error,
       scores: key === 'left' ? leftScores : rightScores,
-      session: error ? null : value,
+      session: error ? null : value && value.head,
+      turns: value?.turns,
     })),
   );
-  const count = $derived(Math.max(...sides.map(({ session }) => session?.turns.length ?? 0)));
+  const count = $derived(Math.max(...sides.map(({ session }) => session?.turnCount ?? 0)));
 
   function pick(sessionId: string) {
     updateQuery({ [choosing!]: sessionId });
@@ -40,7 +41,7 @@
 </script>
 
 <div class="sides fill">
-  <TurnList {count} width={1600}>
+  <TurnList {count} width={1600} load={(index) => Promise.all(sides.map(({ turns }) => turns?.load(index)))}>
     {#snippet header()}
       <div class="head stack">
         <PageHeader
@@ -70,11 +71,11 @@
     {/snippet}
     {#snippet turn(index)}
       <div class="pair">
-        {#each sides as { key, label, session, scores } (key)}
+        {#each sides as { key, label, session, turns, scores } (key)}
           <div class="stack" role="group" aria-label={label}>
             <span class="label eyebrow">{label}</span>
-            {#if session?.turns[index]}
-              <TurnView sessionId={session.sessionId} turn={session.turns[index]} {index} {folds} {scores} />
+            {#if session && turns && index < session.turnCount}
+              <LazyTurn {turns} {index} {folds} {scores} />
             {:else if session}
               <p class="ended muted">This session has no turn {index + 1}.</p>
             {/if}

@@ -1,7 +1,8 @@
 <script lang="ts">
   import { links } from '$lib/client/links.js';
   import { getMe } from '$lib/client/me.svelte.js';
-  import type { Measures, Session } from '$lib/protocol/conversation.js';
+  import type { Measures } from '$lib/protocol/conversation.js';
+  import type { SessionHead } from '$lib/protocol/previews.js';
   import Button from '$lib/ui/Button.svelte';
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
   import { formatDelta, plural } from '$lib/ui/format.js';
@@ -12,7 +13,7 @@
 
   interface Props {
     side: string;
-    session: Session | null | undefined;
+    session: SessionHead | null | undefined;
     error: Error | null;
     /** The other side's totals, from which differences are calculated. */
     against?: Measures;
@@ -37,7 +38,7 @@
   {#if session}
     <div class="row wrap muted">
       <ModelName model={session.model} />
-      <span>{plural(session.turns.length, 'turn')}</span>
+      <span>{plural(session.turnCount, 'turn')}</span>
       <SessionBadges inferred={session.inferred} partial={session.metrics.partial} />
     </div>
     <dl>

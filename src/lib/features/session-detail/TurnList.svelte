@@ -2,7 +2,7 @@
   import { page } from '$app/state';
   import { updateQuery } from '$lib/client/update-query.js';
   import { useShortcuts } from '$lib/ui/shortcuts.svelte.js';
-  import { untrack, type Snippet } from 'svelte';
+  import { tick, untrack, type Snippet } from 'svelte';
   import { Virtualizer, type VirtualizerHandle } from 'virtua/svelte';
 
   interface Props {
@@ -12,6 +12,8 @@
     /** Scrolls with the turns, above the first. */
     header?: Snippet;
     turn: Snippet<[index: number]>;
+    /** Resolves when a turn has been fetched. */
+    load: (index: number) => Promise<unknown>;
   }
 
   // With this many turns or fewer, all stay mounted, so that the browser's search and selection work on them.
@@ -20,7 +22,7 @@
   // jump.
   const ESTIMATED_HEIGHT = 240;
 
-  let { count, width, header, turn }: Props = $props();
+  let { count, width, header, turn, load }: Props = $props();
   let list = $state<VirtualizerHandle>();
   let headerHeight = $state(0);
   let shown: number | null = null;
@@ -31,8 +33,16 @@
     return Number.isInteger(index) && index >= 0 && index < count ? index : null;
   });
 
+  /** Scrolls at once, and again when the turn has arrived, since that changes the heights around it. */
+  async function scrollTo(index: number) {
+    list?.scrollToIndex(index);
+    await load(index);
+    await tick();
+    if (current === index) list?.scrollToIndex(index);
+  }
+
   $effect(() => {
-    if (list && current !== null && current !== shown) untrack(() => list!.scrollToIndex(current!));
+    if (list && current !== null && current !== shown) void untrack(() => scrollTo(current!));
     if (list) shown = current;
   });
 
@@ -52,7 +62,7 @@
 
   export function show(index: number): void {
     shown = current = Math.max(0, Math.min(count - 1, index));
-    list?.scrollToIndex(current);
+    void scrollTo(current);
     updateQuery({ turn: current }, 'replace');
   }
 

@@ -9,7 +9,12 @@
 
   let { turn }: { turn: Turn } = $props();
 
-  const inferred = $derived(inferredTokensNote(turn.modelCalls));
+  const inferred = $derived.by(() => {
+    const tokens = { reasoning: 0, cached: 0 };
+    for (const { usage } of turn.modelCalls)
+      tokens[usage?.reasoningTokens ? 'reasoning' : 'cached'] += usage?.inferredTokens ?? 0;
+    return inferredTokensNote(tokens);
+  });
   const summary = $derived.by(() => {
     const { durationMs, totalTokens, estimatedCost, partial, partialCost, refused } = turn.metrics;
     const duration = durationMs === null ? 'duration unknown' : formatDuration(durationMs);

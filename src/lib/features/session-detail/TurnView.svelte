@@ -14,6 +14,8 @@
   import { turnBlocks } from '../conversation/blocks.js';
   import Blocks from '../conversation/Blocks.svelte';
   import type { FoldState } from '../conversation/fold-state.svelte.js';
+  import { unloaded } from '../conversation/long-value-marks.js';
+  import ShortenedNote from '../conversation/ShortenedNote.svelte';
   import LabelButtons from '../scores/LabelButtons.svelte';
   import type { SessionScores } from '../scores/session-scores.svelte.js';
   import TurnScores from '../scores/TurnScores.svelte';
@@ -53,6 +55,7 @@
         >
           <p class="plain-text" dir="auto">{turn.userInput}</p>
         </ShowMore>
+        <ShortenedNote value={unloaded(turn, 'userInput')} what="this message" />
       {/if}
       {#each turn.userImages as image, at (at)}<RecordedImage url={image.url} />{/each}
       {#each files as file, at (at)}<Attachment {file} />{/each}
@@ -67,18 +70,28 @@
         title="Sent to the model as"
         preview={turn.sentInput}
         bind:open={
-          () => folds.isOpen(`${scope}:sent`, startsOpen?.(turn.sentInput ?? '')),
+          () =>
+            folds.isOpen(
+              `${scope}:sent`,
+              startsOpen?.(unloaded(turn, 'sentInput')?.excerpt ?? turn.sentInput ?? ''),
+            ),
           (open) => folds.set(`${scope}:sent`, open)
         }
       >
         <p class="sent plain-text" dir="auto">{turn.sentInput}</p>
+        <ShortenedNote value={unloaded(turn, 'sentInput')} what="this message" />
       </Fold>
     {/if}
     <span class="sr-only">Agent:</span>
     <Retrievals retrievals={turn.retrievals ?? []} {folds} {scope} {spanLink} {startsOpen} />
     <Blocks {blocks} {folds} {scope} {spanLink} {startsOpen} />
     {#if turn.error}
-      <Note tone="danger" title="This turn failed"><span class="plain-text">{turn.error}</span></Note>
+      <Note tone="danger" title="This turn failed">
+        <span class="plain-text">{turn.error}</span><ShortenedNote
+          value={unloaded(turn, 'error')}
+          what="the error"
+        />
+      </Note>
     {:else if blocks.length === 0}
       <p class="muted small">No answer was recorded.</p>
     {/if}

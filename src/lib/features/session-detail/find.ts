@@ -1,18 +1,9 @@
-import { matchesIn, passagesOf, readingsOf, type Term } from '../../domain/search-text.js';
-import type { Turn } from '../../protocol/conversation.js';
+import { matchesIn, readingsOf, type Term } from '../../domain/search-text.js';
 
 const HIGHLIGHT = 'found';
 
 export const matches = (terms: Term[], text: string): boolean =>
   readingsOf(text).some((reading) => matchesIn(reading, terms).length > 0);
-
-/** The turns that hold any of the terms, read exactly as the search of the session list reads them. */
-export function turnsMatching(turns: Turn[], terms: Term[]): number[] {
-  if (terms.length === 0) return [];
-  return turns.flatMap((turn, index) =>
-    passagesOf(turn).some((text) => matchesIn(text, terms).length > 0) ? [index] : [],
-  );
-}
 
 /** Markup can split a phrase over several text nodes, so they are searched as one text. */
 function rangesIn(root: HTMLElement, terms: Term[]): StaticRange[] {

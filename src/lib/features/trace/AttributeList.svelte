@@ -5,6 +5,8 @@
   import Button from '$lib/ui/Button.svelte';
   import { formatCount } from '$lib/ui/format.js';
   import JsonTree from '$lib/ui/JsonTree.svelte';
+  import { unloaded } from '../conversation/long-value-marks.js';
+  import ShortenedNote from '../conversation/ShortenedNote.svelte';
 
   const PAGE_SIZE = 100;
   const byKey = new Intl.Collator('en', { numeric: true });
@@ -23,7 +25,12 @@
   {#each entries.slice(0, shown) as [key, value] (key)}
     <div>
       <dt class="mono muted plain-text">{key}</dt>
-      <dd><JsonTree value={unpacked(value)} depth={1} label={key} /></dd>
+      <dd>
+        <JsonTree value={unpacked(value)} depth={1} label={key} /><ShortenedNote
+          value={unloaded(attributes, key)}
+          what="this value"
+        />
+      </dd>
     </div>
   {/each}
 </dl>

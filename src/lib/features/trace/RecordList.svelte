@@ -1,12 +1,15 @@
 <script lang="ts" module>
   import type { Json } from '$lib/protocol/json.js';
   import type { LogRecord, Span } from '$lib/protocol/records.js';
+  import { unloaded } from '../conversation/long-value-marks.js';
+  import type { LongValue } from '../conversation/long-values.svelte.js';
 
   /** An event or a log record. */
   interface TimedRecord {
     name: string;
     time: string;
     body?: Json;
+    longBody?: LongValue;
     attributes: Record<string, Json>;
   }
 
@@ -18,6 +21,7 @@
       name: [log.severity_text, log.event_name].filter(Boolean).join(' ') || 'log',
       time: log.time_unix_nano,
       body: log.body,
+      longBody: unloaded(log, 'body'),
       attributes: log.attributes,
     }));
 </script>
@@ -27,6 +31,7 @@
   import Fold from '$lib/ui/Fold.svelte';
   import { formatDelta, formatDuration, msBetween, previewJson } from '$lib/ui/format.js';
   import JsonTree from '$lib/ui/JsonTree.svelte';
+  import ShortenedNote from '../conversation/ShortenedNote.svelte';
   import AttributeList from './AttributeList.svelte';
 
   const PAGE_SIZE = 100;
@@ -37,7 +42,7 @@
 </script>
 
 <div>
-  {#each records.slice(0, shown) as { name, time, body, attributes }, index (index)}
+  {#each records.slice(0, shown) as { name, time, body, longBody, attributes }, index (index)}
     <Fold
       shareAs="record-{index}"
       title="{name} · {formatDelta(msBetween(origin, time), formatDuration)}"
@@ -45,6 +50,7 @@
       open={records.length <= 3}
     >
       {#if body != null}<JsonTree value={body} label="body" />{/if}
+      <ShortenedNote value={longBody} what="the body" />
       <AttributeList {attributes} />
     </Fold>
   {:else}

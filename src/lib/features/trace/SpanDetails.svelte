@@ -9,6 +9,8 @@
   import { messageBlocks } from '../conversation/blocks.js';
   import Blocks from '../conversation/Blocks.svelte';
   import { FoldState } from '../conversation/fold-state.svelte.js';
+  import { unloaded } from '../conversation/long-value-marks.js';
+  import ShortenedNote from '../conversation/ShortenedNote.svelte';
   import AttributeList from './AttributeList.svelte';
   import { isFailed } from './span-tree.js';
   import RecordList, { eventRecords, logRecords } from './RecordList.svelte';
@@ -40,6 +42,7 @@
 {#if isFailed(span)}
   <Note tone="danger">
     <span class="plain-text">{span.status_message || 'This span failed, and gave no reason.'}</span>
+    <ShortenedNote value={unloaded(span, 'status_message')} what="the message" />
   </Note>
 {/if}
 <Tabs label="Span details" options={tabs} bind:value={() => tab, (value) => (chosen = value)} />

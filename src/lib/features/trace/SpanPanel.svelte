@@ -11,6 +11,7 @@
   import Repeat from '@lucide/svelte/icons/repeat';
   import X from '@lucide/svelte/icons/x';
   import ZoomIn from '@lucide/svelte/icons/zoom-in';
+  import { LongValues } from '../conversation/long-values.svelte.js';
   import { isAboutTrace } from './load-trace.js';
   import { SPAN_ROLES } from './span-roles.js';
   import { labelOf } from './span-tree.js';
@@ -21,8 +22,14 @@
 
   const me = getMe();
   const traceId = $derived(trace.trace_id);
-  const detail = new Resource((signal) =>
-    api.get(apiUrl('/api/traces/:traceId/spans/:spanId', { traceId, spanId }), {}, signal),
+  const longValues = $derived.by(() => {
+    const [url, span] = [apiUrl('/api/traces/:traceId/value', { traceId }), spanId];
+    return new LongValues((path) => api.get(url, { spanId: span, path }));
+  });
+  const detail = new Resource(async (signal) =>
+    longValues.attach(
+      await api.get(apiUrl('/api/traces/:traceId/spans/:spanId/preview', { traceId, spanId }), {}, signal),
+    ),
   ).refreshOn('sessions', (notice) => isAboutTrace(notice, traceId, trace.session_ids));
   const node = $derived(view.selected);
 </script>

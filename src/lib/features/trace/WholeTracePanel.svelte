@@ -1,7 +1,8 @@
 <script lang="ts">
   import { api, apiUrl } from '$lib/client/api.js';
   import { Resource } from '$lib/client/resource.svelte.js';
-  import type { TraceDetail, TraceRow } from '$lib/protocol/telemetry.js';
+  import type { TracePreview } from '$lib/protocol/previews.js';
+  import type { TraceRow } from '$lib/protocol/telemetry.js';
   import Button from '$lib/ui/Button.svelte';
   import EmptyState from '$lib/ui/EmptyState.svelte';
   import ErrorNote from '$lib/ui/ErrorNote.svelte';
@@ -10,10 +11,12 @@
   import { messageBlocks, type Block } from '../conversation/blocks.js';
   import Blocks from '../conversation/Blocks.svelte';
   import { FoldState } from '../conversation/fold-state.svelte.js';
+  import { LONG_VALUES, unloaded } from '../conversation/long-value-marks.js';
+  import { LongValues } from '../conversation/long-values.svelte.js';
   import { isAboutTrace } from './load-trace.js';
   import RecordList, { logRecords } from './RecordList.svelte';
 
-  // The whole trace includes every attribute of every span, so a larger one is loaded only on request.
+  // A larger trace may hold thousands of messages, so they are loaded only on request.
   const MAX_AUTOLOAD_SPANS = 200;
 
   let { trace }: { trace: TraceRow } = $props();
@@ -23,13 +26,24 @@
   const folds = new FoldState().shareAs('trace');
   const traceId = $derived(trace.trace_id);
   const shouldLoad = $derived(requested || trace.span_count <= MAX_AUTOLOAD_SPANS);
+  const longValues = new LongValues((path) =>
+    api.get(apiUrl('/api/traces/:traceId/value', { traceId }), { path }),
+  );
   const detail = new Resource(async (signal) =>
-    shouldLoad ? api.get(apiUrl('/api/traces/:traceId', { traceId }), {}, signal) : null,
+    shouldLoad
+      ? longValues.attach(await api.get(apiUrl('/api/traces/:traceId/preview', { traceId }), {}, signal))
+      : null,
   ).refreshOn('sessions', (notice) => isAboutTrace(notice, traceId, trace.session_ids));
 
-  function blocksOf({ userInput, agentMessages }: TraceDetail['messages']): Block[] {
-    const question: Block[] = userInput ? [{ type: 'text', role: 'user', text: userInput }] : [];
-    return [...question, ...messageBlocks(agentMessages)];
+  function blocksOf(preview: TracePreview): Block[] {
+    const long = unloaded(preview, 'userInput');
+    const question = {
+      type: 'text',
+      role: 'user',
+      text: preview.userInput ?? '',
+      [LONG_VALUES]: long && new Map([['text', long]]),
+    } as const;
+    return [...(question.text ? [question] : []), ...messageBlocks(preview.agentMessages)];
   }
 </script>
 
@@ -38,7 +52,7 @@
     <Button onclick={() => (requested = true)}>Load the whole trace's messages and logs</Button>
   </EmptyState>
 {:else if detail.value}
-  {const blocks = $derived(blocksOf(detail.value.messages))}
+  {const blocks = $derived(blocksOf(detail.value))}
   <div>
     <h2>Whole trace</h2>
     <p class="small muted">Select a span to see its own messages, attributes, events and logs.</p>
