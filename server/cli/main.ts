@@ -6,6 +6,7 @@ import { backupCommand } from './backup.js';
 import { compareCommand } from './compare.js';
 import { exportCommand } from './export.js';
 import { importCommand } from './import.js';
+import { migrateCommand } from './migrate.js';
 import { serveCommand } from './serve.js';
 
 const program = new Command('lockstep')
@@ -15,7 +16,8 @@ const program = new Command('lockstep')
   .addCommand(importCommand())
   .addCommand(compareCommand())
   .addCommand(exportCommand())
-  .addCommand(backupCommand());
+  .addCommand(backupCommand())
+  .addCommand(migrateCommand());
 
 try {
   await program.parseAsync();

@@ -12,15 +12,20 @@ export const DEFAULT_DATA_DIR = '.lockstep';
 
 const runningServer = z.object({ url: z.string() });
 
+/** Each keeps an exclusive lock out. A shared one writes nothing. */
+const LOCKING = {
+  exclusive: 'PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE',
+  shared: 'BEGIN; SELECT 1 FROM sqlite_master',
+};
+
 /**
- * Takes an exclusive lock on `path`, or returns null if another process holds it. SQLite uses the operating system's
- * locks, so a crash releases them, whereas a PID file would go stale.
+ * Takes a lock on `path`, or returns null if another process holds it. SQLite uses the operating system's locks, so a
+ * crash releases them, whereas a PID file would go stale.
  */
-function holdLock(path: string): (() => void) | null {
-  const db = new Sqlite(path, { timeout: 0 });
+function holdLock(path: string, kind: keyof typeof LOCKING): (() => void) | null {
+  const db = new Sqlite(path, { timeout: 0, readonly: kind === 'shared' });
   try {
-    db.pragma('journal_mode = MEMORY');
-    db.exec('BEGIN EXCLUSIVE');
+    db.exec(LOCKING[kind]);
     return () => db.close();
   } catch (error) {
     db.close();
@@ -55,6 +60,7 @@ export class DataFolder {
   readonly #tokenFile: string;
   readonly #idSecretFile: string;
   readonly #serverFile: string;
+  readonly #lockFile: string;
 
   static at(root: string): DataFolder {
     return new DataFolder(join(root, 'telemetry.db'));
@@ -69,28 +75,37 @@ export class DataFolder {
     this.#tokenFile = join(this.root, 'token');
     this.#idSecretFile = join(this.root, 'redaction-secret');
     this.#serverFile = join(this.root, 'server.json');
+    this.#lockFile = join(this.root, 'lock');
   }
 
   /** Creates the folder and locks it against other servers. Returns a function that releases the lock. */
-  claim(): () => void {
+  claim(flag = '--data-dir'): () => void {
     try {
       mkdirSync(this.root, { recursive: true, mode: 0o700 });
       accessSync(this.root, constants.W_OK);
     } catch (cause) {
       const problem = `Cannot write to ${this.root} (${codeOf(cause)}).`;
-      throw new AppError('unavailable', `${problem} Choose another folder with --data-dir.`, { cause });
+      throw new AppError('unavailable', `${problem} Choose another folder with ${flag}.`, { cause });
     }
-    this.wasServed = existsSync(join(this.root, 'lock'));
-    const release = holdLock(join(this.root, 'lock'));
-    if (!release) {
-      const where = this.serverUrl() ? ` at ${this.serverUrl()}` : '';
-      const advice = 'Stop it, or choose another folder with --data-dir.';
-      throw new AppError('conflict', `Another Lockstep${where} is using ${this.root}. ${advice}`);
-    }
+    this.wasServed = existsSync(this.#lockFile);
+    const release = holdLock(this.#lockFile, 'exclusive');
+    if (!release) throw this.#inUse(`Stop it, or choose another folder with ${flag}.`);
     return () => {
       rmSync(this.#serverFile, { force: true });
       release();
     };
+  }
+
+  /** Keeps servers out without writing to the folder, and throws if one is using it. Returns the way to let them in. */
+  holdStill(): () => void {
+    const release = existsSync(this.#lockFile) ? holdLock(this.#lockFile, 'shared') : () => {};
+    if (!release) throw this.#inUse('Stop it first.');
+    return release;
+  }
+
+  #inUse(advice: string): AppError {
+    const where = this.serverUrl() ? ` at ${this.serverUrl()}` : '';
+    return new AppError('conflict', `Another Lockstep${where} is using ${this.root}. ${advice}`);
   }
 
   /** The owner's token, if there is one yet. */

@@ -5,7 +5,8 @@ import { log } from '../../util/log.js';
 import { describeUrl } from '../../util/service-url.js';
 import type { Backend } from '../backend.js';
 import type { Sql, SqlConnection } from '../sql/sql.js';
-import { postgresConnection, type PostgresOptions } from './driver.js';
+import { postgresConnection } from './driver.js';
+import { isHalfCopied } from './folder-copy.js';
 import { postgresHome } from './home.js';
 import { postgresLeases } from './leases.js';
 import { migratePostgres } from './migrate.js';
@@ -14,40 +15,47 @@ import { POSTGRES_SCHEMA } from './schema.js';
 const MIN_VERSION = 14;
 const MARK_HOME_MS = 30_000;
 
+/** Why the server will not do, if it will not. */
 async function checkServer(sql: Sql): Promise<string | undefined> {
-  const { version, encoding } = (await sql.get<{ version: string; encoding: string }>(
-    "SELECT current_setting('server_version') AS version, current_setting('server_encoding') AS encoding",
-  ))!;
-  if (Number.parseInt(version) < MIN_VERSION)
-    return `it is version ${version}, and ${MIN_VERSION} or later is needed`;
-  if (encoding !== 'UTF8') return `its encoding is ${encoding}, and UTF8 is needed`;
-}
-
-/** Why a database could not be opened, if the fault is not Lockstep's. */
-function reasonOf(error: unknown): string | undefined {
-  if (error instanceof pg.DatabaseError) {
-    return error.code === '42P07' ? `${error.message}, so it holds another program's tables` : error.message;
-  }
-  if (error instanceof AppError && error.kind === 'unavailable') return networkCause(error.cause ?? error);
-}
-
-/** Connects, and brings all of Lockstep's tables up to date. */
-export async function connectAndMigrate(url: string, options?: PostgresOptions): Promise<SqlConnection> {
-  const sql = postgresConnection(url, options);
-  let reason: string | undefined;
   try {
-    reason = await checkServer(sql);
-    if (!reason) return await migratePostgres(sql, POSTGRES_SCHEMA).then(() => sql);
+    const [version, encoding] = await sql.column<string>(
+      'SELECT current_setting(name) FROM unnest(?::text[]) name',
+      ['server_version', 'server_encoding'],
+    );
+    if (parseInt(version!) < MIN_VERSION) return `it is version ${version}, and ${MIN_VERSION} or later is needed`;
+    if (encoding !== 'UTF8') return `its encoding is ${encoding}, and UTF8 is needed`;
   } catch (error) {
-    reason = reasonOf(error);
-    if (!reason) throw await sql.close().then(() => error);
+    return networkCause(error instanceof AppError ? error.cause : error);
   }
-  await sql.close();
-  throw new AppError('unavailable', `Cannot use the database ${describeUrl(url)}: ${reason}.`);
+}
+
+const unusable = (url: string, reason: string) =>
+  new AppError('unavailable', `Cannot use the database ${describeUrl(url)}: ${reason}.`);
+
+/** Connects, and brings all of Lockstep's tables up to date. `check` can refuse the database before that. */
+export async function connectAndMigrate(url: string, check?: (sql: Sql) => Promise<void>): Promise<SqlConnection> {
+  const sql = postgresConnection(url);
+  try {
+    const reason = await checkServer(sql);
+    if (reason) throw unusable(url, reason);
+    await check?.(sql);
+    await migratePostgres(sql, POSTGRES_SCHEMA);
+    return sql;
+  } catch (error) {
+    await sql.close();
+    if (!(error instanceof pg.DatabaseError)) throw error;
+    // Another program's tables can have the names of Lockstep's, and its `migrations` has other columns.
+    const isShared = ['42P07', '42703'].includes(error.code ?? '');
+    throw unusable(url, error.message + (isShared ? '. Lockstep needs a database of its own' : ''));
+  }
 }
 
 export async function openPostgres(url: string): Promise<Backend> {
   const sql = await connectAndMigrate(url);
+  if (await isHalfCopied(sql)) {
+    await sql.close();
+    throw unusable(url, 'it holds part of a data folder. Run `lockstep migrate` again to finish the copy');
+  }
   const home = postgresHome(sql);
   let marking: NodeJS.Timeout | undefined;
   const markAgain = () =>
