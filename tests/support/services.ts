@@ -38,7 +38,7 @@ async function service(folder: string, ready: RegExp, launch: () => ChildProcess
 }
 
 /** `LOCKSTEP_TEST_POSTGRES_BIN`, or else the newest of Debian's builds. */
-function postgresPrograms() {
+export function postgresPrograms() {
   const root = '/usr/lib/postgresql';
   return (
     process.env.LOCKSTEP_TEST_POSTGRES_BIN ??
