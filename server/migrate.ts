@@ -1,10 +1,13 @@
 import { createHash } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { basename, join, resolve, sep } from 'node:path';
+import { agentSettings } from './agents/registry.js';
+import { settingsIn } from './settings/settings-store.js';
 import { DataFolder } from './store/data-folder.js';
 import { copyTables, tablesOf, type TableCount } from './store/postgres/copy-tables.js';
 import { beginCopy, copyState, finishCopy, refuseOtherTables } from './store/postgres/folder-copy.js';
 import { connectAndMigrate } from './store/postgres/open.js';
+import { copyFolderSettings } from './store/postgres/shared-values.js';
 import type { Sql } from './store/sql/sql.js';
 import { openReviewDatabase } from './store/sqlite/review-database.js';
 import { fingerprintOf, lastWritesIn, workingCopyOf } from './store/working-copy.js';
@@ -24,7 +27,10 @@ export interface MigrationOptions {
 function checkFolders({ folder, workDir }: MigrationOptions): void {
   const missing = [folder.reviewDb, folder.telemetryDb].find((path) => !existsSync(path));
   if (missing) {
-    throw new AppError('invalid', `${folder.root} has no ${basename(missing)}. Name the data folder with --data-dir.`);
+    throw new AppError(
+      'invalid',
+      `${folder.root} has no ${basename(missing)}. Name the data folder with --data-dir.`,
+    );
   }
   if ((resolve(workDir) + sep).startsWith(folder.root + sep)) {
     throw new AppError('invalid', 'The data folder must stay as it is, so choose a --work-dir outside it.');
@@ -34,17 +40,23 @@ function checkFolders({ folder, workDir }: MigrationOptions): void {
 function verify(counts: TableCount[]): void {
   const wrong = counts.filter(({ source, target }) => source !== target);
   if (wrong.length === 0) return;
-  const list = wrong.map(({ table, source, target }) => `${table} has ${target} rows, and should have ${source}`);
-  throw new AppError('conflict', `The copy is not right: ${list.join('; ')}. Start again with a new, empty database.`);
+  const list = wrong.map(
+    ({ table, source, target }) => `${table} has ${target} rows, and should have ${source}`,
+  );
+  throw new AppError(
+    'conflict',
+    `The copy is not right: ${list.join('; ')}. Start again with a new, empty database.`,
+  );
 }
 
 async function copyAll(options: MigrationOptions, copy: DataFolder, sql: Sql, fingerprint: string) {
+  const settings = await settingsIn(options.folder.settings, agentSettings);
   const review = await openReviewDatabase(copy.reviewDb);
   try {
     await beginCopy(sql, fingerprint);
     const tables = tablesOf(review.db).filter((table) => !NOT_COPIED.includes(table));
     const counts = await copyTables('Copying runs and reviews', review.db, sql, tables);
-    void options;
+    await copyFolderSettings(options.folder, settings, sql);
     return counts;
   } finally {
     await review.sql.close();
@@ -61,7 +73,9 @@ async function migrateInto(sql: Sql, options: MigrationOptions): Promise<TableCo
   if (state === 'begun') console.error('Resuming a copy that was cut short');
 
   // A later try finds this name again, and nobody who cannot read the folder can guess it.
-  const name = createHash('sha256').update(fingerprint + describeUrl(databaseUrl)).digest('hex');
+  const name = createHash('sha256')
+    .update(fingerprint + describeUrl(databaseUrl))
+    .digest('hex');
   const place = DataFolder.at(join(workDir, `lockstep-migrate-${name.slice(0, 24)}`));
   const release = place.claim('--work-dir');
   let mayResume = false;

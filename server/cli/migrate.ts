@@ -23,7 +23,9 @@ async function run(flags: Flags): Promise<void> {
     if (target > 0) console.log(`${target.toLocaleString('en').padStart(12)}  ${table}`);
   }
   console.log(`\nCopied ${folder.root} to ${where}. Every table has as many rows there as in the folder.`);
-  console.log('The folder is unchanged. To use the copy, give the same URL to `lockstep serve --database-url`.');
+  console.log(
+    'The folder is unchanged. To use the copy, give the same URL to `lockstep serve --database-url`.',
+  );
 }
 
 export function migrateCommand(): Command {

@@ -43,6 +43,8 @@ export async function workingCopyOf(folder: DataFolder, place: DataFolder): Prom
   } catch (cause) {
     await rm(partial, { recursive: true, force: true });
     const advice = 'Choose a place with room for the two databases with --work-dir.';
-    throw new AppError('unavailable', `Cannot make a working copy (${messageOf(cause)}). ${advice}`, { cause });
+    throw new AppError('unavailable', `Cannot make a working copy (${messageOf(cause)}). ${advice}`, {
+      cause,
+    });
   }
 }

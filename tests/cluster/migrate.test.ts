@@ -45,25 +45,28 @@ async function runOn(databaseUrl: string, statement: string) {
   await sql.run(statement).finally(() => sql.close());
 }
 
-test.each(readdirSync(RELEASES))('the data of release %s gives its answers from PostgreSQL', async (release) => {
-  const expected = JSON.parse(readFileSync(join(RELEASES, release, 'expected.json'), 'utf8'));
-  const [dataDir, databaseUrl] = [removedLater(unpackRelease(release)), await postgres.createDatabase()];
-  const before = stateOf(dataDir);
-  await migrate(dataDir, databaseUrl);
-  expect(stateOf(dataDir)).toEqual(before);
+test.each(readdirSync(RELEASES))(
+  'the data of release %s gives its answers from PostgreSQL',
+  async (release) => {
+    const expected = JSON.parse(readFileSync(join(RELEASES, release, 'expected.json'), 'utf8'));
+    const [dataDir, databaseUrl] = [removedLater(unpackRelease(release)), await postgres.createDatabase()];
+    const before = stateOf(dataDir);
+    await migrate(dataDir, databaseUrl);
+    expect(stateOf(dataDir)).toEqual(before);
 
-  const server = await serveFrom(databaseUrl);
-  for (const [path, answer] of Object.entries<object>(expected.answers)) {
-    await expect.poll(() => server.api.get(path), { message: path }).toMatchObject(answer);
-  }
-  expect(await readNotes(server, expected.run)).toEqual(expected.notes);
-  const guest = apiClient(server.url, expected.guestToken);
-  expect(await guest.get(`${expected.run}/comments`)).toHaveLength(2);
-  // New rows are numbered after the copied ones.
-  await server.api.post(`${expected.run}/comments`, { body: 'Later', turn: 0 });
-  expect((await guest.get(`${expected.run}/comments`))[2].body).toBe('Later');
-  await recordRun(server, ['A new session']);
-});
+    const server = await serveFrom(databaseUrl);
+    for (const [path, answer] of Object.entries<object>(expected.answers)) {
+      await expect.poll(() => server.api.get(path), { message: path }).toMatchObject(answer);
+    }
+    expect(await readNotes(server, expected.run)).toEqual(expected.notes);
+    const guest = apiClient(server.url, expected.guestToken);
+    expect(await guest.get(`${expected.run}/comments`)).toHaveLength(2);
+    // New rows are numbered after the copied ones.
+    await server.api.post(`${expected.run}/comments`, { body: 'Later', turn: 0 });
+    expect((await guest.get(`${expected.run}/comments`))[2].body).toBe('Later');
+    await recordRun(server, ['A new session']);
+  },
+);
 
 test('a crashed server’s folder is copied over two kills, and every way in still works', async () => {
   const [dataDir, workDir] = [removedLater(scratchFolder()), removedLater(scratchFolder())];
@@ -80,13 +83,30 @@ test('a crashed server’s folder is copied over two kills, and every way in sti
   await recordSession(old, 'ada@example.com', ['First']);
   for (let batch = 0; batch < 4; batch++) {
     const name = (at: number) => `bulk-${batch}-${at}`;
-    const scores = Array.from({ length: 5000 }, (_, at) => ({ sessionId: name(at), name: 'reward', value: at }));
-    await old.api.post('/api/scores', scores);
-    const turns = Array.from({ length: 100 }, () => randomBytes(8000).toString('base64').replace(/[+/]/g, ' '));
+    const scores = Array.from({ length: 5000 }, (_, at) => ({
+      sessionId: name(at),
+      name: 'reward',
+      value: at,
+    }));
+    await old.api.post('/api/scores/batch', { scores });
+    const turns = Array.from({ length: 100 }, () =>
+      randomBytes(8000).toString('base64').replace(/[+/]/g, ' '),
+    );
     await recordSession(old, name(0), turns);
   }
-  const reads = [path, `${path}/comments`, '/api/sessions', '/api/sessions?q=zero', '/api/members', '/api/keys'];
-  reads.push(`/api/session?sessionId=${sessionId}`, '/api/session?sessionId=bulk-3-0', '/api/scores?offset=19990');
+  const reads = [
+    path,
+    `${path}/comments`,
+    '/api/sessions',
+    '/api/sessions?q=zero',
+    '/api/members',
+    '/api/keys',
+  ];
+  reads.push(
+    `/api/session?sessionId=${sessionId}`,
+    '/api/session?sessionId=bulk-3-0',
+    '/api/scores?offset=19990',
+  );
   const answers = await Promise.all(reads.map((read) => old.api.get(read)));
 
   const databaseUrl = await postgres.createDatabase();
@@ -122,13 +142,17 @@ test('a crashed server’s folder is copied over two kills, and every way in sti
   }
   // The same rule and the same secret hash this id to the session that it had before.
   await recordSession(server, 'ada@example.com', ['Second']);
-  const redacted = (await server.api.get('/api/sessions')).filter((it) => it.session_id.startsWith('[REDACTED'));
+  const redacted = (await server.api.get('/api/sessions')).filter((it) =>
+    it.session_id.startsWith('[REDACTED'),
+  );
   expect(redacted).toMatchObject([{ turn_count: 2 }]);
 });
 
 test('a database that holds other data is refused, and so is a folder that is damaged or is not one', async () => {
   const dataDir = removedLater(unpackRelease('0.1.0'));
-  const [foreign, served, copied, empty] = await Promise.all([1, 2, 3, 4].map(() => postgres.createDatabase()));
+  const [foreign, served, copied, empty] = await Promise.all(
+    [1, 2, 3, 4].map(() => postgres.createDatabase()),
+  );
   await runOn(foreign, 'CREATE TABLE orders (id INTEGER)');
   await expect(migrate(dataDir, foreign)).rejects.toThrow('other tables, such as "orders"');
   await serveFrom(served);
@@ -143,6 +167,8 @@ test('a database that holds other data is refused, and so is a folder that is da
 
   // That database is still free. Here it loses a row, which the counts must show.
   await runOn(empty, 'CREATE RULE losing AS ON INSERT TO creators DO INSTEAD NOTHING');
-  await expect(migrate(removedLater(unpackRelease('0.1.0')), empty)).rejects.toThrow(/creators has 0 rows, and should/);
+  await expect(migrate(removedLater(unpackRelease('0.1.0')), empty)).rejects.toThrow(
+    /creators has 0 rows, and should/,
+  );
   await expect(serveFrom(empty)).rejects.toThrow('part of a data folder');
 });

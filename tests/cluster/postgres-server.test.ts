@@ -58,7 +58,10 @@ test('a database that cannot be used is refused with the reason, and without its
   const closed = `127.0.0.1:${await freePort()}`;
 
   for (const [urls, reason] of [
-    [{ databaseUrl: `postgres://a:${PASSWORD}@${closed}/x` }, `postgres://${closed}/x: nothing is listening there`],
+    [
+      { databaseUrl: `postgres://a:${PASSWORD}@${closed}/x` },
+      `postgres://${closed}/x: nothing is listening there`,
+    ],
     [{ databaseUrl: at('missing') }, 'database "missing" does not exist'],
     [{ databaseUrl: at('latin') }, 'UTF8 is needed'],
     [{ databaseUrl: withPassword(shared) }, 'Lockstep needs a database of its own'],
@@ -100,7 +103,9 @@ test('while PostgreSQL is away every request answers 503, and then the same proc
     login: () => server.api.request('POST', '/api/login', { email: member.email, password: member.password }),
   };
   const statuses = async () =>
-    Object.fromEntries(await Promise.all(Object.entries(writes).map(async ([name, write]) => [name, (await write()).status])));
+    Object.fromEntries(
+      await Promise.all(Object.entries(writes).map(async ([name, write]) => [name, (await write()).status])),
+    );
   const all = (status: unknown) => Object.fromEntries(Object.keys(writes).map((name) => [name, status]));
 
   await postgres.stop();

@@ -1,10 +1,9 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { breaksBetween } from '../releases/api-promises.js';
-import { DATA_FILES, readNotes, RELEASES } from '../releases/releases.js';
-import { apiClient, scratchFolder, startTestServer } from '../support/server.js';
+import { readNotes, RELEASES, unpackRelease } from '../releases/releases.js';
+import { apiClient, startTestServer } from '../support/server.js';
 
 describe.each(readdirSync(RELEASES))('release %s', (release) => {
   const read = (name: string) => readFileSync(join(RELEASES, release, name));
@@ -13,9 +12,7 @@ describe.each(readdirSync(RELEASES))('release %s', (release) => {
 
   let server;
   beforeAll(async () => {
-    const dataDir = scratchFolder();
-    for (const name of DATA_FILES) writeFileSync(join(dataDir, name), gunzipSync(read(`${name}.gz`)));
-    server = await startTestServer({ dataDir });
+    server = await startTestServer({ dataDir: unpackRelease(release) });
   });
   afterAll(() => server.dispose());
 

@@ -1,5 +1,8 @@
 import { createHash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { DataFolder } from '../../server/store/data-folder.js';
 import type { Sql, SqlConnection } from '../../server/store/sql/sql.js';
 import { Sqlite } from '../../server/store/sqlite/database.js';
 import { sqliteConnection } from '../../server/store/sqlite/driver.js';
@@ -24,11 +27,16 @@ async function onServer(work: (sql: Sql) => Promise<unknown>) {
 /** With `LOCKSTEP_TEST_DATABASE_URL`, each data folder has a database of its own on that server, unless one is given. */
 export async function servicesFor(dataDir: string, given: ServiceUrls = {}): Promise<ServiceUrls> {
   if (!ON_POSTGRES || given.databaseUrl !== undefined) return {};
+  const [folder, databaseUrl] = [DataFolder.at(dataDir), urlOf(dataDir)];
   await onServer(async (sql) => {
-    const exists = await sql.value('SELECT 1 FROM pg_database WHERE datname = ?', nameOf(dataDir));
-    if (!exists) await sql.run(`CREATE DATABASE ${nameOf(dataDir)}`);
+    if (await sql.value('SELECT 1 FROM pg_database WHERE datname = ?', nameOf(dataDir))) return;
+    await sql.run(`CREATE DATABASE ${nameOf(dataDir)}`);
+    if (!existsSync(folder.reviewDb)) return;
+    // The test has put data there, such as a release's.
+    const { migrateFolder } = await import('../../server/migrate.js');
+    await migrateFolder({ folder, databaseUrl, workDir: tmpdir() });
   });
-  return { databaseUrl: urlOf(dataDir), redisUrl: REDIS_URL };
+  return { databaseUrl, redisUrl: REDIS_URL };
 }
 
 export async function dropDatabaseOf(dataDir: string) {

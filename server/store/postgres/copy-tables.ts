@@ -14,8 +14,11 @@ export interface TableCount {
 
 /** A file's tables, each after those that it refers to. */
 export function tablesOf(db: Database): string[] {
-  const names = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY name";
-  const parents = db.prepare<[string], string>('SELECT DISTINCT "table" FROM pragma_foreign_key_list(?)').pluck();
+  const names =
+    "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY name";
+  const parents = db
+    .prepare<[string], string>('SELECT DISTINCT "table" FROM pragma_foreign_key_list(?)')
+    .pluck();
   const ordered = new Set<string>();
   function add(table: string): void {
     for (const parent of parents.all(table)) if (parent !== table) add(parent);
@@ -62,7 +65,12 @@ async function advanceSequences(sql: Sql, table: string, columns: string[]): Pro
  * Copies tables to those of the same names and columns in PostgreSQL. Rows go in a fixed order, and each step commits,
  * so the number of rows that are already there says where to resume.
  */
-export async function copyTables(title: string, db: Database, sql: Sql, tables: string[]): Promise<TableCount[]> {
+export async function copyTables(
+  title: string,
+  db: Database,
+  sql: Sql,
+  tables: string[],
+): Promise<TableCount[]> {
   const counts: TableCount[] = [];
   for (const table of tables) {
     const source = db.prepare<[], number>(`SELECT count(*) FROM ${table}`).pluck().get()!;

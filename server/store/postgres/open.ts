@@ -22,7 +22,8 @@ async function checkServer(sql: Sql): Promise<string | undefined> {
       'SELECT current_setting(name) FROM unnest(?::text[]) name',
       ['server_version', 'server_encoding'],
     );
-    if (parseInt(version!) < MIN_VERSION) return `it is version ${version}, and ${MIN_VERSION} or later is needed`;
+    if (parseInt(version!) < MIN_VERSION)
+      return `it is version ${version}, and ${MIN_VERSION} or later is needed`;
     if (encoding !== 'UTF8') return `its encoding is ${encoding}, and UTF8 is needed`;
   } catch (error) {
     return networkCause(error instanceof AppError ? error.cause : error);
@@ -33,7 +34,10 @@ const unusable = (url: string, reason: string) =>
   new AppError('unavailable', `Cannot use the database ${describeUrl(url)}: ${reason}.`);
 
 /** Connects, and brings all of Lockstep's tables up to date. `check` can refuse the database before that. */
-export async function connectAndMigrate(url: string, check?: (sql: Sql) => Promise<void>): Promise<SqlConnection> {
+export async function connectAndMigrate(
+  url: string,
+  check?: (sql: Sql) => Promise<void>,
+): Promise<SqlConnection> {
   const sql = postgresConnection(url);
   try {
     const reason = await checkServer(sql);
