@@ -32,7 +32,7 @@ const withModel = (include: string, minutes: number) => ({
 export default defineConfig({
   test: {
     projects: [
-      ...['unit', 'public', 'proxy', 'package', 'agents', 'snippets', 'cluster'].map((name) => project(name)),
+      ...['unit', 'public', 'proxy', 'package', 'agents', 'snippets', 'cluster', 'docker'].map((name) => project(name)),
       project('integration', { exclude: CAPPED }),
       project('capped', { include: CAPPED, execArgv: ['--max-old-space-size=384'] }),
       project('real-model', withModel('*.test.ts', 20)),

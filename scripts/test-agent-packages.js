@@ -110,17 +110,18 @@ export function installPackages(name, wanted) {
 export const installAgent = (name) =>
   installPackages(name, ACP_AGENTS[name] ?? HTTP_AGENTS[name] ?? PYTHON_PLAYERS[name]);
 
-/** Returns the path of Node 22 or later. */
-export function findNode22() {
-  if (parseInt(process.versions.node) >= 22) return process.execPath;
-  const folder = installOnce('node', 22, (folder) => {
+/** Installs a package from conda-forge, and returns the folder of its programs. */
+export function installProgram(name, wanted) {
+  const folder = installOnce(name, wanted, (folder) => {
     if (spawnSync('micromamba', ['--version']).status !== 0) {
-      fail(
-        'This agent needs Node 22. Run the tests with it, or install micromamba so that they can fetch it.',
-      );
+      fail(`These tests need ${wanted}. Install micromamba, so that they can fetch it.`);
     }
     const source = ['--override-channels', '--channel', 'conda-forge'];
-    run('micromamba', ['create', '--yes', '--quiet', '--prefix', join(folder, '22'), ...source, 'nodejs=22']);
+    run('micromamba', ['create', '--yes', '--quiet', '--prefix', join(folder, 'env'), ...source, wanted]);
   });
-  return join(folder, '22/bin/node');
+  return join(folder, 'env/bin');
 }
+
+/** Returns the path of Node 22 or later. */
+export const findNode22 = () =>
+  parseInt(process.versions.node) >= 22 ? process.execPath : join(installProgram('node', 'nodejs=22'), 'node');
