@@ -20,6 +20,15 @@ const CAPPED = ['live/limits', 'live/notes', 'review-comments', 'review-links'].
   (name) => `tests/integration/${name}.test.ts`,
 );
 
+// These use no store, or are about SQLite's own files.
+const WITHOUT_POSTGRES = [
+  'strict-{fitting,rules,wires}',
+  'disk-full',
+  'full-file-system',
+  'damaged-files',
+  'telemetry-files',
+].map((name) => `tests/integration/${name}.test.ts`);
+
 // A model on a CPU takes every core and many minutes, so these files run one at a time.
 const withModel = (include: string, minutes: number) => ({
   include: [`tests/real-model/${include}`],
@@ -32,9 +41,16 @@ const withModel = (include: string, minutes: number) => ({
 export default defineConfig({
   test: {
     projects: [
-      ...['unit', 'public', 'proxy', 'package', 'agents', 'snippets', 'cluster', 'docker'].map((name) => project(name)),
+      ...['unit', 'public', 'proxy', 'package', 'agents', 'snippets', 'cluster', 'docker'].map((name) =>
+        project(name),
+      ),
       project('integration', { exclude: CAPPED }),
       project('capped', { include: CAPPED, execArgv: ['--max-old-space-size=384'] }),
+      project('integration-postgres', {
+        include: ['tests/integration/**/*.test.ts'],
+        exclude: WITHOUT_POSTGRES,
+        globalSetup: 'tests/support/shared-services.ts',
+      }),
       project('real-model', withModel('*.test.ts', 20)),
       project('real-model-rates', withModel('rates/*.test.ts', 600)),
     ],

@@ -12,7 +12,7 @@ const SERVER = under('server', [
   ['redaction', 'cluster'],
   ['telemetry', 'settings'],
   ['store', 'providers'],
-  ['leases'],
+  ['leases', 'monitoring'],
   ['agents', 'ingest', 'access', 'example'],
   ['scores'],
   ['replay', 'settings/editor'],

@@ -60,8 +60,8 @@ export const AGENTS_FOLDER = resolve(
 );
 
 /** Fills an empty folder, unless it already holds exactly what is wanted. */
-function installOnce(name, wanted, fill) {
-  const folder = join(AGENTS_FOLDER, name);
+function installOnce(name, wanted, fill, parent = AGENTS_FOLDER) {
+  const folder = join(parent, name);
   const stamp = join(folder, 'installed.json');
   if (existsSync(stamp) && readFileSync(stamp, 'utf8') === JSON.stringify(wanted)) return folder;
   console.log(`Installing ${name} in ${folder}…`);
@@ -111,17 +111,24 @@ export const installAgent = (name) =>
   installPackages(name, ACP_AGENTS[name] ?? HTTP_AGENTS[name] ?? PYTHON_PLAYERS[name]);
 
 /** Installs a package from conda-forge, and returns the folder of its programs. */
-export function installProgram(name, wanted) {
-  const folder = installOnce(name, wanted, (folder) => {
-    if (spawnSync('micromamba', ['--version']).status !== 0) {
-      fail(`These tests need ${wanted}. Install micromamba, so that they can fetch it.`);
-    }
-    const source = ['--override-channels', '--channel', 'conda-forge'];
-    run('micromamba', ['create', '--yes', '--quiet', '--prefix', join(folder, 'env'), ...source, wanted]);
-  });
+export function installProgram(name, wanted, parent) {
+  const folder = installOnce(
+    name,
+    wanted,
+    (folder) => {
+      if (spawnSync('micromamba', ['--version']).status !== 0) {
+        fail(`These tests need ${wanted}. Install micromamba, so that they can fetch it.`);
+      }
+      const source = ['--override-channels', '--channel', 'conda-forge'];
+      run('micromamba', ['create', '--yes', '--quiet', '--prefix', join(folder, 'env'), ...source, wanted]);
+    },
+    parent,
+  );
   return join(folder, 'env/bin');
 }
 
 /** Returns the path of Node 22 or later. */
 export const findNode22 = () =>
-  parseInt(process.versions.node) >= 22 ? process.execPath : join(installProgram('node', 'nodejs=22'), 'node');
+  parseInt(process.versions.node) >= 22
+    ? process.execPath
+    : join(installProgram('node', 'nodejs=22'), 'node');

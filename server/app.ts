@@ -1,5 +1,5 @@
 import type { Server } from 'node:http';
-import type { Router } from 'express';
+import { Router } from 'express';
 import type { DemoSuggestion } from '../src/lib/protocol/demo.js';
 import type { RequestAuthenticator } from './access/request-authenticator.js';
 import { openFoundation, type Foundation, type FoundationOptions, type Owned } from './foundation.js';
@@ -10,6 +10,7 @@ import { routeTable } from './http/routes/index.js';
 import type { Ingest } from './ingest/index.js';
 import type { Leases } from './leases/leases.js';
 import { mcpRoutes } from './mcp/index.js';
+import { Monitoring } from './monitoring/index.js';
 import type { Replay } from './replay/index.js';
 import { stopCopiedWork } from './restore.js';
 import type { Scores } from './scores/index.js';
@@ -67,7 +68,7 @@ export async function createApp(options: AppOptions): Promise<App> {
   try {
     let attached: Server | undefined;
     const foundation = await openFoundation(options, owned);
-    const { stores, telemetry, settings, reserve } = foundation;
+    const { bus, stores, telemetry, settings, reserve } = foundation;
     const services = await createServices({ ...options, httpServer: () => attached }, foundation, owned);
     const { access, analysis, experiments, ingest, leases, live, replay, scores } = services;
 
@@ -75,6 +76,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       await stopCopiedWork({ experiments, runs: replay, jobs: analysis.jobs, leases });
     await stores.home.mark();
 
+    const monitoring = new Monitoring({ sql: stores.sql, bus, telemetry, ingest, live, leases });
     const apiRoutes: Route[] = routeTable({
       ...services,
       agentName: options.agentName,
@@ -83,6 +85,7 @@ export async function createApp(options: AppOptions): Promise<App> {
       documentNames: live.documentNames,
       experimentDocumentNames: live.experimentDocumentNames,
       experimentNotes: stores.experimentNotes,
+      monitoring,
       suggestion: options.suggestion,
       telemetry,
     });
@@ -94,7 +97,7 @@ export async function createApp(options: AppOptions): Promise<App> {
     return {
       token: foundation.ownerToken(),
       routes,
-      router: createRouter(routes, access),
+      router: Router().use(monitoring.timeRequests, createRouter(routes, access)),
       authenticator: access.authenticator,
       ingest,
       telemetry,

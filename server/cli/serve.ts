@@ -1,4 +1,4 @@
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { isLoopback } from '../util/listen.js';
 import { log } from '../util/log.js';
 import { describeUrl, serviceUrlsFrom, type ServiceUrls } from '../util/service-url.js';
@@ -106,7 +106,11 @@ export function serveCommand(): Command {
         '--redis-url <url>',
         'join the other nodes of that database through Redis (or LOCKSTEP_REDIS_URL)',
       )
-      .option('--public-url <url>', 'where colleagues reach this server, as behind a proxy', parseOrigin)
+      .addOption(
+        new Option('--public-url <url>', 'where colleagues reach this server, as behind a proxy')
+          .env('LOCKSTEP_PUBLIC_URL')
+          .argParser(parseOrigin),
+      )
       .option(
         '--trusted-proxies <list>',
         'the addresses or ranges of load balancers (or LOCKSTEP_TRUSTED_PROXIES)',

@@ -4,7 +4,7 @@ import type { z } from 'zod';
 import type { Actor } from '../../src/lib/protocol/access.js';
 import type { Requirement } from '../access/guard.js';
 
-/** The permission that a route needs. Only the health check and the ways to log in or out are `public`. */
+/** The permission that a route needs. Only the health checks and the ways to log in or out are `public`. */
 export type RouteAccess = 'public' | Requirement;
 
 export type PathParams<Path extends string> = Path extends `${string}:${infer Name}/${infer Rest}`

@@ -13,8 +13,8 @@ export class Activity {
   readonly #notify: () => void;
   readonly #refusals = new LRUCache<string, Refusal>({ max: MAX_REFUSALS });
   readonly #imports = new Set<ImportProgress>();
-  #spans = 0;
-  #logs = 0;
+  /** Since this process started. Refusals are counted by status. */
+  readonly totals = { spans: 0, logs: 0, refusals: new Map<number, number>() };
   #latest: IngestStatus['latest'] = null;
   #noticeScheduled = false;
 
@@ -27,8 +27,8 @@ export class Activity {
     if (spans + logs === 0) return;
     const { transport } = sender;
     const at = new Date().toISOString();
-    this.#spans += spans;
-    this.#logs += logs;
+    this.totals.spans += spans;
+    this.totals.logs += logs;
     this.#latest = { at, transport, sessionId: sessionIds[0] ?? this.#latest?.sessionId ?? null };
     this.#changed();
   }
@@ -42,6 +42,7 @@ export class Activity {
       status,
       reason: reason.slice(0, MAX_TEXT_LENGTH),
     };
+    this.totals.refusals.set(status, (this.totals.refusals.get(status) ?? 0) + 1);
     const key = JSON.stringify(refusal);
     const count = (this.#refusals.get(key)?.count ?? 0) + 1;
     this.#refusals.set(key, { ...refusal, count, at: new Date().toISOString() });
@@ -68,8 +69,8 @@ export class Activity {
 
   status(): Omit<IngestStatus, 'receivers'> {
     return {
-      spans: this.#spans,
-      logs: this.#logs,
+      spans: this.totals.spans,
+      logs: this.totals.logs,
       latest: this.#latest,
       refusals: [...this.#refusals.values()],
       imports: [...this.#imports],

@@ -58,6 +58,10 @@ export class Ingest {
     return this.#receivers?.otlpUrl ?? null;
   }
 
+  get totals(): Activity['totals'] {
+    return this.#activity.totals;
+  }
+
   async listen(
     options: ReceiverOptions,
   ): Promise<{ otlpServer: Server; otlpUrl: string; grpcPort: number | null }> {

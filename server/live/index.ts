@@ -37,6 +37,7 @@ export interface Live {
   /** The current names of a run's live documents. */
   documentNames(runId: string): { room: string; notesRoom: string };
   experimentDocumentNames(experimentId: string): { room: string; notesRoom: string };
+  sockets(): { documents: number; events: number };
   attach(server: Server): void;
   close(): Promise<void>;
 }
@@ -88,6 +89,7 @@ export function createLive(deps: LiveDeps): Live {
   return {
     documentNames: (runId) => documents.rooms.names(runId),
     experimentDocumentNames: (experimentId) => documents.rooms.experimentNames(experimentId),
+    sockets: () => ({ documents: documents.socketCount, events: events.socketCount }),
     attach(server) {
       subscriptions.push(
         interceptRequests(server, EVENTS_PATH, (request, response) => events.request(request, response)),

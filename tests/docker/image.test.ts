@@ -19,7 +19,9 @@ const scratch = scratchFolder();
 const PATH = `${join(scratch, 'node/bin')}:/usr/bin:/bin`;
 // What the npm that runs these tests exports would point the inner one at this checkout.
 const outside = Object.fromEntries(
-  Object.entries(process.env).filter(([key]) => !/^(npm_(package|lifecycle|config_local_prefix|execpath)|NODE_ENV)/.test(key)),
+  Object.entries(process.env).filter(
+    ([key]) => !/^(npm_(package|lifecycle|config_local_prefix|execpath)|NODE_ENV)/.test(key),
+  ),
 );
 
 const copy = (from: string, to: string) => cpSync(from, to, { recursive: true, verbatimSymlinks: true });
@@ -35,7 +37,8 @@ let image: Stage;
 
 async function build() {
   const context = join(scratch, 'context');
-  for (const [, name] of readFileSync('.dockerignore', 'utf8').matchAll(/^!(.+)$/gm)) copy(name, join(context, name));
+  for (const [, name] of readFileSync('.dockerignore', 'utf8').matchAll(/^!(.+)$/gm))
+    copy(name, join(context, name));
   const stages = new Map<string, Stage>();
   for (const instruction of DockerfileParser.parse(DOCKERFILE).getInstructions()) {
     const [keyword, text] = [instruction.getKeyword(), instruction.getArgumentsContent()!];
@@ -49,7 +52,8 @@ async function build() {
     else if (keyword === 'COPY') {
       const from = stages.get(/--from=(\w+)/.exec(instruction.getTextContent())?.[1] ?? '')?.root ?? context;
       const to = words.pop()!;
-      for (const path of words) copy(join(from, path), join(image.cwd, to, to.endsWith('/') ? basename(path) : ''));
+      for (const path of words)
+        copy(join(from, path), join(image.cwd, to, to.endsWith('/') ? basename(path) : ''));
     } else if (keyword === 'RUN') {
       // Only root may give a folder away.
       const command = text.replaceAll(' /', ` ${image.root}/`).replace(/chown/, isRoot ? 'chown' : 'true');
@@ -60,9 +64,13 @@ async function build() {
 }
 
 function nodeServiceIn(file: string) {
-  const json = execFileSync(process.env.LOCKSTEP_TEST_COMPOSE!, ['--file', file, 'config', '--format', 'json'], {
-    env: SECRETS,
-  });
+  const json = execFileSync(
+    process.env.LOCKSTEP_TEST_COMPOSE!,
+    ['--file', file, 'config', '--format', 'json'],
+    {
+      env: SECRETS,
+    },
+  );
   return Object.values<any>(JSON.parse(json.toString()).services).find((service) => service.build);
 }
 
@@ -78,37 +86,52 @@ test('the Dockerfile passes its linter', () => {
   expect(validate(DOCKERFILE)).toEqual([]);
 });
 
-test.each(['compose.yaml', 'compose.cluster.yaml'])('the node of %s is healthy, and stores a span', async (file) => {
-  const [postgres, redis] = await Promise.all([startPostgres(), startRedis()]);
-  onTestFinished(async () => void (await Promise.all([postgres.dispose(), redis.dispose()])));
-  const [port, otlpPort] = [await freePort(), await freePort()];
-  const onLoopback = (text: string) =>
-    text
-      .replace('@postgres/lockstep', `@127.0.0.1:${postgres.port}/postgres`)
-      .replace('redis://redis', redis.url)
-      .replace('0.0.0.0', '127.0.0.1')
-      .replace(':4000', `:${port}`)
-      .replace(`"${image.config.VOLUME}"`, `"${join(image.root, image.config.VOLUME)}"`);
-  const [uid, gid] = image.config.USER.split(':').map(Number);
-  expect(uid).toBeGreaterThan(0);
-  const env = { PATH, ...image.env, ...JSON.parse(onLoopback(JSON.stringify(nodeServiceIn(file).environment))) };
-  const start = ([program, ...args]: string[]) => spawn(program, args, { cwd: image.cwd, env, ...(isRoot && { uid, gid }) });
-  const checkHealth = async () =>
-    (await once(start(JSON.parse(onLoopback(image.config.HEALTHCHECK.replace(/^CMD/, '')))), 'exit'))[0];
+test.each(['compose.yaml', 'compose.cluster.yaml'])(
+  'the node of %s is healthy, and stores a span',
+  async (file) => {
+    const [postgres, redis] = await Promise.all([startPostgres(), startRedis()]);
+    onTestFinished(async () => void (await Promise.all([postgres.dispose(), redis.dispose()])));
+    const [port, otlpPort] = [await freePort(), await freePort()];
+    const onLoopback = (text: string) =>
+      text
+        .replace('@postgres/lockstep', `@127.0.0.1:${postgres.port}/postgres`)
+        .replace('redis://redis', redis.url)
+        .replace('0.0.0.0', '127.0.0.1')
+        .replace(':4000', `:${port}`)
+        .replace(`"${image.config.VOLUME}"`, `"${join(image.root, image.config.VOLUME)}"`);
+    const [uid, gid] = image.config.USER.split(':').map(Number);
+    expect(uid).toBeGreaterThan(0);
+    const env = {
+      PATH,
+      ...image.env,
+      ...JSON.parse(onLoopback(JSON.stringify(nodeServiceIn(file).environment))),
+    };
+    const start = ([program, ...args]: string[]) =>
+      spawn(program, args, { cwd: image.cwd, env, ...(isRoot && { uid, gid }) });
+    const checkHealth = async () =>
+      (await once(start(JSON.parse(onLoopback(image.config.HEALTHCHECK.replace(/^CMD/, '')))), 'exit'))[0];
 
-  expect(await checkHealth()).toBe(1);
-  const ports = ['--port', port, '--otlp-port', otlpPort, '--grpc-port', 0].map(String);
-  const server = start([...JSON.parse(image.config.ENTRYPOINT), ...JSON.parse(onLoopback(image.config.CMD)), ...ports]);
-  onTestFinished(() => void server.kill('SIGKILL'));
-  let output = '';
-  for (const stream of [server.stdout, server.stderr]) stream.on('data', (text) => (output += text));
-  await expect.poll(() => output).toContain(`http://localhost:${port}/login#token=`);
-  expect(await checkHealth()).toBe(0);
+    expect(await checkHealth()).toBe(1);
+    const ports = ['--port', port, '--otlp-port', otlpPort, '--grpc-port', 0].map(String);
+    const server = start([
+      ...JSON.parse(image.config.ENTRYPOINT),
+      ...JSON.parse(onLoopback(image.config.CMD)),
+      ...ports,
+    ]);
+    onTestFinished(() => void server.kill('SIGKILL'));
+    let output = '';
+    for (const stream of [server.stdout, server.stderr]) stream.on('data', (text) => (output += text));
+    await expect.poll(() => output).toContain(`http://localhost:${port}/login#token=`);
+    expect(await checkHealth()).toBe(0);
 
-  const api = apiClient(`http://127.0.0.1:${port}`, /#token=(\S+)/.exec(output)![1]);
-  await post(`http://127.0.0.1:${otlpPort}`, encodeRequests(conversation('one', [{ user: 'Hello', answer: 'Hi' }])));
-  expect(await api.get('/api/sessions')).toMatchObject([{ sessionId: 'one' }]);
-  expect(await api.get('/runs')).toContain('/_app/immutable/');
-  server.kill();
-  expect(await once(server, 'exit')).toEqual([0, null]);
-});
+    const api = apiClient(`http://127.0.0.1:${port}`, /#token=(\S+)/.exec(output)![1]);
+    await post(
+      `http://127.0.0.1:${otlpPort}`,
+      encodeRequests(conversation('one', [{ user: 'Hello', answer: 'Hi' }])),
+    );
+    expect(await api.get('/api/sessions')).toMatchObject([{ sessionId: 'one' }]);
+    expect(await api.get('/runs')).toContain('/_app/immutable/');
+    server.kill();
+    expect(await once(server, 'exit')).toEqual([0, null]);
+  },
+);

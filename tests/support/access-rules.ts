@@ -70,6 +70,7 @@ export const ROUTES = table(
     anywhere(EVERYONE),
     [
       'GET /healthz',
+      'GET /readyz',
       'GET /api/login',
       'POST /api/recorded-tools/:secret',
       under('POST /api/', 'login logout invitation join signup signup/preview'),
@@ -93,6 +94,7 @@ export const ROUTES = table(
         'sessions session-facets overview comparison-session-ids session-sets telemetry-status',
       ),
       'POST /api/missing-sessions',
+      'GET /metrics',
       under(
         'GET /api/',
         'intake export agents comparison-config comparison-config/:configId comparison-runs',

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { demoSuggestion, type DemoSuggestion } from '../../../src/lib/protocol/demo.js';
+import type { Monitoring } from '../../monitoring/index.js';
 import { route, type Route } from '../route.js';
 
 export interface ServerRouteDeps {
@@ -8,9 +9,10 @@ export interface ServerRouteDeps {
   allRoutes(): Route[];
   suggestion?: () => Promise<DemoSuggestion | null>;
   backup(path: string): Promise<string>;
+  monitoring: Monitoring;
 }
 
-export function serverRoutes({ agentName, allRoutes, suggestion, backup }: ServerRouteDeps) {
+export function serverRoutes({ agentName, allRoutes, suggestion, backup, monitoring }: ServerRouteDeps) {
   return [
     route({
       method: 'get',
@@ -19,6 +21,25 @@ export function serverRoutes({ agentName, allRoutes, suggestion, backup }: Serve
       access: 'public',
       answer: z.object({ ok: z.literal(true) }),
       handle: () => ({ ok: true as const }),
+    }),
+    route({
+      method: 'get',
+      path: '/readyz',
+      summary: 'Whether the server reaches its database. If not, the status is 503',
+      access: 'public',
+      answer: z.object({ ready: z.literal(true), redis: z.enum(['up', 'down']).optional() }),
+      handle: () => monitoring.readiness(),
+    }),
+    route({
+      method: 'get',
+      path: '/metrics',
+      summary: "This node's metrics, for Prometheus",
+      access: { may: 'browse' },
+      answer: { contentTypes: ['text/plain'] },
+      async handle({ response }) {
+        const { contentType, text } = await monitoring.scrape();
+        response.type(contentType).send(text);
+      },
     }),
     route({
       method: 'get',

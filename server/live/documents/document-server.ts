@@ -60,6 +60,10 @@ export class DocumentServer {
     await Promise.all(this.#peers.of(personId).map((peer) => this.#recheck(peer)));
   }
 
+  get socketCount(): number {
+    return this.#peers.all().length;
+  }
+
   get personIds(): string[] {
     return this.#peers.personIds;
   }

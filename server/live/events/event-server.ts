@@ -168,6 +168,10 @@ export class EventServer {
     await Promise.all(this.#clients.of(personId).map(recheck));
   }
 
+  get socketCount(): number {
+    return this.#clients.all().length;
+  }
+
   get personIds(): string[] {
     return this.#clients.personIds;
   }
