@@ -10,8 +10,13 @@ import { explainDatabaseError } from '../../sqlite/telemetry/worker-client.js';
 import { STREAMED_READS } from '../../telemetry-store.js';
 import type { Sql } from '../sql.js';
 import { spend, takingTurns, withBudget } from './read-budget.js';
-import { concurrentSnapshots, connectForReading, type ReadSource } from './read-connections.js';
-import { createReads, QUERIES, type Reads } from './reads.js';
+import {
+  concurrentSnapshots,
+  connectForReading,
+  type ReadSource,
+  type Snapshots,
+} from './read-connections.js';
+import { createReads, QUERIES, SUMS, type Reads } from './reads.js';
 import { readRecordPage, type RecordCursor } from './record-pages.js';
 
 export type { ReadSource };
@@ -43,9 +48,20 @@ const readsFor = async ({ prices, sessionKeys }: ReadSettings) =>
   createReads({ pricer: await createPricer(prices), sessionKeys, hasScores });
 let reads = readsFor(settings);
 
-function inSnapshot<Result>(work: (sql: Sql) => Promise<Result>, hasBudget = true): Promise<Result> {
+/** SQLite has one snapshot at a time on each connection, so sums get their own. */
+let forSums: Promise<Snapshots> | undefined;
+const connectForSums = () =>
+  'url' in source
+    ? database
+    : (forSums ??= connectForReading(source).catch((error: unknown) => {
+        forSums = undefined;
+        throw error;
+      }));
+
+async function inSnapshot<Result>(work: (sql: Sql) => Promise<Result>, name?: keyof Reads): Promise<Result> {
   if (lane === 'slow') return slowReads(() => database.snapshot((tx) => work(takingTurns(tx))));
-  return database.snapshot((tx) => work(hasBudget ? withBudget(tx) : tx));
+  if (name && SUMS.has(name)) return (await connectForSums()).snapshot((tx) => work(takingTurns(tx)));
+  return database.snapshot((tx) => work(name && QUERIES.has(name) ? tx : withBudget(tx)));
 }
 
 const call = async (sql: Sql, name: keyof Reads, args: unknown[]) =>
@@ -75,13 +91,13 @@ const api = {
       const answer = await call(sql, name, args);
       const hasGaps = STREAMED_READS.some((streamed) => streamed === name);
       return hasGaps ? parseJson(await toJson(sql, answer)) : answer;
-    }, !QUERIES.has(name)),
+    }, name),
 
   encoded: (name: keyof Reads, args: unknown[]) =>
     inSnapshot(async (sql) => {
       const answer = await call(sql, name, args);
       return answer === null ? null : new TextEncoder().encode(await toJson(sql, answer));
-    }, !QUERIES.has(name)),
+    }, name),
 
   /** Pushes the answer's JSON to the parent, all from one snapshot. If there is no answer, it pushes nothing. */
   stream: (stream: number, name: keyof Reads, args: unknown[]): Promise<void> =>
@@ -107,6 +123,7 @@ const api = {
 
   async close() {
     await reads;
+    await (await forSums)?.close();
     await database.close();
   },
 };

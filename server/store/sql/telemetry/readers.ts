@@ -25,9 +25,7 @@ export interface Readers {
 
 /** Whether a read goes through a whole table, which its results do not show until it is too late. */
 const scans = (name: keyof TelemetryReads, [first]: unknown[]): boolean =>
-  name === 'tracesOfSpans' ||
-  name === 'scoreOverview' ||
-  (name === 'sessions' && (first as Page).limit > MAX_PAGE_SIZE / 10);
+  name === 'tracesOfSpans' || (name === 'sessions' && (first as Page).limit > MAX_PAGE_SIZE / 10);
 
 const orElse = <Quick, Slow>(attempt: Promise<Quick>, slowly: () => Promise<Slow>) =>
   attempt.catch((error: unknown) =>

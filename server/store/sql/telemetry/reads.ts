@@ -23,15 +23,10 @@ export interface ReadContext extends ReadOptions {
 }
 
 /** The list and what goes with it. The quick lane is there for these, so they have no budget. */
-export const QUERIES = new Set<keyof Reads>([
-  'sessions',
-  'facets',
-  'overview',
-  'similar',
-  'scoreNames',
-  'sets',
-  'status',
-]);
+export const QUERIES = new Set<keyof Reads>(['sessions', 'similar', 'scoreNames', 'sets', 'status']);
+
+/** These keep their caches in the quick lane. When they have many sessions to read, they take turns with the list. */
+export const SUMS = new Set<keyof Reads>(['facets', 'overview', 'scoreOverview']);
 
 export function createReads(context: ReadContext): Reads {
   const { pricer, sessionKeys } = context;
