@@ -27,6 +27,8 @@ const WITHOUT_POSTGRES = [
   'full-file-system',
   'damaged-files',
   'telemetry-files',
+  'telemetry-failures',
+  'restore',
 ].map((name) => `tests/integration/${name}.test.ts`);
 
 // A model on a CPU takes every core and many minutes, so these files run one at a time.

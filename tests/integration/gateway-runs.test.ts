@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, beforeEach, expect, it } from 'vitest';
+import { storedText } from '../support/database.js';
 import { upstreamsAt } from '../support/gateway.js';
 import { startModelServer, type ModelScript, type ModelServer } from '../support/model-server.js';
 import { startProcess } from '../support/process.js';
@@ -239,11 +240,8 @@ it('never stores or logs a key, even one that the provider, the answer and the p
   ]);
   const answers = JSON.stringify([arms, await Promise.all(reads.map((path) => server.api.get(path)))]);
   await server.kill();
-  const files = readdirSync(server.dataDir, { recursive: true, withFileTypes: true }).filter((one) =>
-    one.isFile(),
-  );
-  const stored = files.map((file) => readFileSync(join(file.parentPath, file.name), 'latin1'));
-  expect(files.map(({ name }) => name)).toEqual(expect.arrayContaining(['review.db', 'telemetry.db']));
-  for (const text of [answers, ...stored, ...Object.values(server.output)])
+  const stored = await storedText(server.dataDir, /./);
+  expect(stored.includes('chat/completions')).toBe(true);
+  for (const text of [answers, stored, ...Object.values(server.output)])
     for (const key of Object.values(KEYS)) expect(text.includes(key)).toBe(false);
 });

@@ -1,9 +1,8 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { MAX_WRONG_TOKENS } from '../../server/access/login-rate-limit.js';
 import { EXPIRY_CHECK_MS, MAX_LOGINS_PER_PERSON } from '../../server/access/logins.js';
 import { CLOSE } from '../../src/lib/protocol/documents.js';
+import { storedText } from '../support/database.js';
 import { openDocument, openSocket } from '../support/live.js';
 import { addKey, addMember, cookieClient } from '../support/members.js';
 import { invite, voteFor } from '../support/review.js';
@@ -383,8 +382,7 @@ test('the audit log says who shared, deleted and changed settings, and no file h
   ]);
   expect(await api.get(`/api/audit?before=${entries[2].id}&limit=2`)).toEqual(entries.slice(3, 5));
 
-  const files = readdirSync(dataDir).filter((name) => name.startsWith('review.db'));
-  const stored = files.map((name) => readFileSync(join(dataDir, name), 'latin1')).join();
+  const stored = await storedText(dataDir);
   expect(stored).toContain(admin.email);
   for (const secret of [
     admin.password,

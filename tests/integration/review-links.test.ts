@@ -1,11 +1,10 @@
-import { readdirSync, readFileSync } from 'node:fs';
 import { request } from 'node:http';
-import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { MAX_WRONG_TOKENS } from '../../server/access/login-rate-limit.js';
 import { MAX_PEOPLE_PER_LINK } from '../../server/access/links.js';
 import { MAX_NAME_LENGTH } from '../../src/lib/protocol/review-rules.js';
 import { PERSON_COLORS, personColor } from '../../src/lib/domain/person-color.js';
+import { storedText } from '../support/database.js';
 import { openDocument, openSocket } from '../support/live.js';
 import { invite } from '../support/review.js';
 import { useReviewServer } from '../support/review-server.js';
@@ -78,9 +77,7 @@ describe('a link', () => {
       links: [{ id: guest.link.id, role: 'reviewer', status: 'active', people: [{ name: 'Ana' }] }],
     });
 
-    const { dataDir } = world.server;
-    const files = readdirSync(dataDir).filter((name) => name.startsWith('review.db'));
-    const stored = files.map((name) => readFileSync(join(dataDir, name), 'latin1')).join();
+    const stored = await storedText(world.server.dataDir);
     expect(stored).toContain(guest.link.id);
     expect(stored).not.toContain(guest.link.token);
     expect(stored).not.toContain(guest.token);

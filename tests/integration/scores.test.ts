@@ -1,17 +1,16 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gunzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { MAX_SCORE_COMMENT_LENGTH, MAX_SCORES_AT_ONCE } from '../../src/lib/protocol/score-rules.js';
 import { score, scoreOverview } from '../../src/lib/protocol/scores.js';
 import { Sqlite } from '../../server/store/sqlite/database.js';
-import { DATA_FILES, RELEASES } from '../releases/releases.js';
+import { unpackRelease } from '../releases/releases.js';
+import { storedText } from '../support/database.js';
 import { openSocket } from '../support/live.js';
 import { addKey, addMember } from '../support/members.js';
 import { invite } from '../support/review.js';
 import { useReviewServer } from '../support/review-server.js';
 import { hex, sendSpans, sessionsWith, turnIds, turnSpan } from '../support/scores.js';
-import { apiClient, scratchFolder, startTestServer } from '../support/server.js';
+import { apiClient, startTestServer } from '../support/server.js';
 
 const world = useReviewServer({ settings: { redact: { patterns: ['sk-[a-z0-9]{8}'] } } });
 const post = (body: unknown) => world.server.api.post('/api/scores', body);
@@ -209,10 +208,7 @@ test("a comment's labels find its session, by filter and by search, for as long 
 
 test('secrets are redacted, and deleting a session erases its scores from the files', async () => {
   const { server } = world;
-  const onDisk = (text: string) =>
-    readdirSync(server.dataDir)
-      .filter((name) => name.includes('.db') && !name.endsWith('-shm'))
-      .some((name) => readFileSync(join(server.dataDir, name)).includes(text));
+  const onDisk = async (text: string) => (await storedText(server.dataDir, /\.db(-wal)?$/)).includes(text);
   await sendSpans(server, turnSpan('private'));
   await post({
     ...turnIds('private'),
@@ -223,12 +219,12 @@ test('secrets are redacted, and deleting a session erases its scores from the fi
   expect(await scoresOf('private')).toMatchObject([
     { name: 'n [REDACTED]', value: '[REDACTED]', comment: 'My street, [REDACTED]' },
   ]);
-  expect([onDisk('sk-aaaa1111'), onDisk('My street')]).toEqual([false, true]);
+  expect([await onDisk('sk-aaaa1111'), await onDisk('My street')]).toEqual([false, true]);
   await sendSpans(server, turnSpan('sk-bbbb2222'), turnSpan('sk-cccc3333'));
   await post({ sessionId: 'sk-bbbb2222', name: 'hashed', value: 1 });
   expect(await matching('hashed=1')).toEqual([expect.stringContaining('[REDACTED:')]);
   await server.api.delete('/api/session?sessionId=private');
-  expect(onDisk('My street')).toBe(false);
+  expect(await onDisk('My street')).toBe(false);
 });
 
 test('scores outlive a reset and a restart, and return with their session', async () => {
@@ -245,10 +241,7 @@ test('scores outlive a reset and a restart, and return with their session', asyn
 });
 
 test('the labels of comments written before there were scores are found too', async () => {
-  const dataDir = scratchFolder();
-  for (const name of DATA_FILES) {
-    writeFileSync(join(dataDir, name), gunzipSync(readFileSync(join(RELEASES, '0.3.0', `${name}.gz`))));
-  }
+  const dataDir = unpackRelease('0.3.0');
   const db = new Sqlite(join(dataDir, 'review.db'));
   db.exec(`UPDATE comments SET content = json_set(content, '$.labels', json('["made it up"]'))`);
   db.close();

@@ -1,6 +1,5 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { storedText } from '../support/database.js';
 import { gate, startModelServer, type ModelServer } from '../support/model-server.js';
 import { recordSession } from '../support/recording.js';
 import { createRun, runAt } from '../support/replay.js';
@@ -37,10 +36,7 @@ const remove = (sessionId: string, options = '') =>
 const statusOf = async (path: string) => (await api.request('GET', path)).status;
 const sessionStatus = (sessionId: string) => statusOf(`/api/session?sessionId=${sessionId}`);
 const kinds = (copies) => [...new Set(copies.map(({ kind }) => kind))].sort();
-const filesWith = (word: string) =>
-  readdirSync(server.dataDir, { recursive: true, withFileTypes: true })
-    .filter((file) => file.isFile() && readFileSync(join(file.parentPath, file.name)).includes(word))
-    .map(({ name }) => name);
+const isStored = async (word: string) => (await storedText(server.dataDir, /./)).includes(word);
 
 async function play(run) {
   await run.post('start', { autoRun: true });
@@ -111,13 +107,13 @@ test('a session that was used everywhere leaves no text in the API or the files'
     return paths.filter((_, at) => answers[at]!.text.includes(CANARY));
   };
   expect(await pathsWithCanary()).toEqual(paths);
-  expect(filesWith(CANARY)).not.toEqual([]);
+  expect(await isStored(CANARY)).toBe(true);
 
   const copies = await api.get(`/api/session-copies?sessionId=${sessionId}`);
   expect(kinds(copies)).toEqual(['case', 'experiment', 'run', 'session']);
   expect(await remove(sessionId, EVERYTHING)).toEqual({ success: true });
   expect(await pathsWithCanary()).toEqual([]);
-  expect(filesWith(CANARY)).toEqual([]);
+  expect(await isStored(CANARY)).toBe(false);
   expect(await api.get(`/api/datasets/${dataset.id}/cases`)).toMatchObject([{ id: 'other' }]);
   expect(await api.get('/api/comparison-runs')).toMatchObject([{ sourceSessionId: 'other' }]);
 });
@@ -140,7 +136,7 @@ test('only what was asked for goes, the rest is named, and it can be deleted lat
     'zugzwang',
   );
   expect(await remove(sessionId, 'withExperiments=true')).toEqual({ success: true });
-  expect(filesWith('zugzwang')).toEqual([]);
+  expect(await isStored('zugzwang')).toBe(false);
 });
 
 test("an arm's session that may be a real one stays, and is named", async () => {
@@ -185,5 +181,5 @@ test('a running experiment refuses the deletion, and a run in mid-turn leaves no
   await remove(sessionId, EVERYTHING);
   held.open();
   expect(await api.get('/api/sessions?replays=true&q=syzygy')).toEqual([]);
-  expect(filesWith('syzygy')).toEqual([]);
+  expect(await isStored('syzygy')).toBe(false);
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { Sqlite } from '../../server/store/sqlite/database.js';
+import { ON_POSTGRES } from '../support/database.js';
 import { CLI, runCli, startProcess } from '../support/process.js';
 import { scratchFolder, startTestServer } from '../support/server.js';
 
@@ -61,7 +62,7 @@ test('a second server on the same folder is refused, and the first goes on', asy
 const damage = (path) => writeFileSync(path, 'not a database at all'.repeat(50));
 const upgrade = (path) => new Sqlite(path).exec("INSERT INTO migrations VALUES ('future', 1)").close();
 
-test.each([
+test.skipIf(ON_POSTGRES).each([
   ['telemetry.db', 'damaged', damage],
   ['review.db', 'damaged', damage],
   ['telemetry.db', 'newer', upgrade],

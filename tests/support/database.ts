@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { existsSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { DataFolder } from '../../server/store/data-folder.js';
@@ -47,6 +47,30 @@ export async function dropDatabaseOf(dataDir: string) {
 /** A connection of its own to the runs and reviews of the server that has this data folder. */
 export async function connectTo(dataDir: string): Promise<SqlConnection> {
   return ON_POSTGRES ? connect(urlOf(dataDir)) : sqliteConnection(new Sqlite(join(dataDir, 'review.db')));
+}
+
+async function rowsAsText(tx: Sql) {
+  await tx.run("SET LOCAL bytea_output = 'escape'");
+  const names =
+    "SELECT tablename::text FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'shared_values'";
+  const texts = [];
+  for (const table of await tx.column(names))
+    texts.push(await tx.column(`SELECT whole::text FROM ${table} whole`));
+  return texts.join();
+}
+
+/**
+ * Everything that a server has stored, for finding a secret or deleted text: the bytes of the files whose names match
+ * and, on PostgreSQL, every row but the settings.
+ */
+export async function storedText(dataDir: string, names = /^review\.db/) {
+  const files = readdirSync(dataDir, { recursive: true, withFileTypes: true })
+    .filter((file) => file.isFile() && names.test(file.name))
+    .map((file) => readFileSync(join(file.parentPath, file.name), 'latin1'))
+    .join();
+  if (!ON_POSTGRES) return files;
+  const sql = await connectTo(dataDir);
+  return files + (await sql.snapshot(rowsAsText).finally(() => sql.close()));
 }
 
 /** Makes every insert into a table fail, until the function that it returns is called. */

@@ -1,8 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { sessionAnalysis } from '../../../src/lib/protocol/analysis.js';
 import { useAnalysisServer } from '../../support/analysis.js';
+import { storedText } from '../../support/database.js';
 import { gate, PROVIDER_KINDS } from '../../support/model-server.js';
 import { recordSession } from '../../support/recording.js';
 import { invite } from '../../support/review.js';
@@ -182,15 +181,11 @@ test("a deleted session's text leaves its analysis and the files", async () => {
   ]);
   await analyze('private');
   await analyze('private');
-  const holding = () =>
-    readdirSync(world.server.dataDir).filter(
-      (name) =>
-        name.startsWith('review.db') && readFileSync(join(world.server.dataDir, name)).includes('Quixotry'),
-    );
-  expect(holding()).not.toEqual([]);
+  const isStored = async () => (await storedText(world.server.dataDir)).includes('Quixotry');
+  expect(await isStored()).toBe(true);
   await world.server.api.delete('/api/session?sessionId=private');
   expect((await stateOf('private')).analysis).toBeNull();
-  expect(holding()).toEqual([]);
+  expect(await isStored()).toBe(false);
 });
 
 test('a session that is deleted while the model reads it leaves no analysis', async () => {

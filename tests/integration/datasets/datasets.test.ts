@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { Sqlite } from '../../../server/store/sqlite/database.js';
+import { ON_POSTGRES } from '../../support/database.js';
 import { gate, startModelServer, type ModelServer } from '../../support/model-server.js';
 import { recordSession, sendTraces } from '../../support/recording.js';
 import { apiClient, startTestServer, type TestServer } from '../../support/server.js';
@@ -366,27 +367,30 @@ test('the routes of saved sets work on datasets, and keep the checks of sessions
   expect((await server.api.request('GET', `/api/datasets/${id}`)).status).toBe(404);
 });
 
-test('stored sets become datasets at the next start, also those whose sessions are gone', async () => {
-  await recordSession(server, 'here', ['Still here']);
-  await server.stop();
-  const [mixed, emptied] = [randomUUID(), randomUUID()];
-  const db = new Sqlite(join(server.dataDir, 'telemetry.db'));
-  db.prepare("INSERT INTO session_sets VALUES (?, 'Old'), (?, 'Emptied')").run(mixed, emptied);
-  db.prepare("INSERT INTO set_members VALUES (@mixed, 'gone', 0), (@mixed, 'here', 1)").run({ mixed });
-  db.close();
-  server = await startTestServer({ dataDir: server.dataDir });
+test.skipIf(ON_POSTGRES)(
+  'stored sets become datasets at the next start, also those whose sessions are gone',
+  async () => {
+    await recordSession(server, 'here', ['Still here']);
+    await server.stop();
+    const [mixed, emptied] = [randomUUID(), randomUUID()];
+    const db = new Sqlite(join(server.dataDir, 'telemetry.db'));
+    db.prepare("INSERT INTO session_sets VALUES (?, 'Old'), (?, 'Emptied')").run(mixed, emptied);
+    db.prepare("INSERT INTO set_members VALUES (@mixed, 'gone', 0), (@mixed, 'here', 1)").run({ mixed });
+    db.close();
+    server = await startTestServer({ dataDir: server.dataDir });
 
-  await expect
-    .poll(() => server.api.get(`/api/datasets/${mixed}`))
-    .toMatchObject({ name: 'Old', version: 1, caseCount: 2, withoutCopy: 1 });
-  expect(await server.api.get(`/api/datasets/${emptied}`)).toMatchObject({
-    caseCount: 0,
-    note: expect.stringMatching(/saved set.*deleted/),
-  });
-  expect(await play({ datasetId: mixed, checks: [says('here')] })).toMatchObject({
-    dataset: { leftOut: 1 },
-    trials: [{ sessionId: 'here' }],
-  });
-  await recordSession(server, 'gone', ['Back again']);
-  expect(await exported(mixed)).toMatch(/Back again.*\n.*Still here/);
-});
+    await expect
+      .poll(() => server.api.get(`/api/datasets/${mixed}`))
+      .toMatchObject({ name: 'Old', version: 1, caseCount: 2, withoutCopy: 1 });
+    expect(await server.api.get(`/api/datasets/${emptied}`)).toMatchObject({
+      caseCount: 0,
+      note: expect.stringMatching(/saved set.*deleted/),
+    });
+    expect(await play({ datasetId: mixed, checks: [says('here')] })).toMatchObject({
+      dataset: { leftOut: 1 },
+      trials: [{ sessionId: 'here' }],
+    });
+    await recordSession(server, 'gone', ['Back again']);
+    expect(await exported(mixed)).toMatch(/Back again.*\n.*Still here/);
+  },
+);

@@ -5,6 +5,7 @@ import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { connect } from '../../../server/cli/connection.js';
 import { DataFolder } from '../../../server/store/data-folder.js';
+import { ON_POSTGRES } from '../../support/database.js';
 import { startLoopback } from '../../support/loopback.js';
 import { runCli } from '../../support/process.js';
 import { scratchFolder, startTestServer, type TestServer } from '../../support/server.js';
@@ -45,7 +46,7 @@ it('imports, exports and backs up through the server that is using the data fold
     lockstep('export', mixed),
     lockstep('backup', copy),
   ]);
-  expect([toOutput.code, toFile.code, overFile.code, backup.code]).toEqual([0, 0, 1, 0]);
+  expect([toOutput.code, toFile.code, overFile.code, backup.code]).toEqual([0, 0, 1, ON_POSTGRES ? 1 : 0]);
   expect(toOutput.stdout).toBe((await server.api.request('GET', '/api/export')).text);
   expect(String(gunzipSync(readFileSync(archive)))).toBe(
     (await server.api.request('GET', '/api/export?sessionId=jaeger-chat')).text,
@@ -55,6 +56,7 @@ it('imports, exports and backs up through the server that is using the data fold
     expect.stringContaining('Hello'),
   ]);
 
+  if (ON_POSTGRES) return expect(backup.stderr).toContain('pg_dump');
   const restored = await startTestServer({ dataDir: copy });
   onTestFinished(() => restored.stop());
   expect(await restored.api.get('/api/sessions')).toEqual(await server.api.get('/api/sessions'));

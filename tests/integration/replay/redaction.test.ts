@@ -1,6 +1,5 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { storedText } from '../../support/database.js';
 import { openDocument } from '../../support/live.js';
 import { startModelServer } from '../../support/model-server.js';
 import { createRun } from '../../support/replay.js';
@@ -38,8 +37,7 @@ async function play(config: object, status: string) {
   await expect.poll(viewer.run).toMatchObject(ended);
   viewer.close();
 
-  const files = readdirSync(server.dataDir).filter((name) => name.startsWith('review.db'));
-  const stored = files.map((name) => readFileSync(join(server.dataDir, name), 'latin1')).join('');
+  const stored = await storedText(server.dataDir);
   for (const text of [stored, Buffer.concat(viewer.received).toString('latin1'), JSON.stringify(done)]) {
     expect(text.includes('[REDACTED]')).toBe(true);
     expect(SECRETS.exec(text)?.[0]).toBeUndefined();
