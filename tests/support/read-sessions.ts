@@ -1,5 +1,4 @@
 import {
-  assembleSession,
   createPricer,
   inferSessions,
   readCalls,
@@ -8,6 +7,7 @@ import {
   type Fragment,
   type ReadOptions,
 } from '../../server/telemetry/index.js';
+import { assemble } from '../../server/telemetry/session/assemble.js';
 import { parseJson, stringifyJson } from '../../src/lib/domain/json.js';
 import type { Session } from '../../src/lib/protocol/conversation.js';
 import type { Batch, LogRecord, Span } from '../../src/lib/protocol/records.js';
@@ -43,8 +43,11 @@ function deriveFragments({ spans = [], logs = [] }: Partial<Batch>, options: Rea
 }
 
 /** The sessions in some records, worked out in memory by the steps that the store takes. */
+export const assembleAll = (records: Partial<Batch>, options: ReadOptions = {}) =>
+  deriveFragments(records, options).sessions.map(([id, members]) => assemble(id, members, pricer));
+
 export const readSessions = (records: Partial<Batch>, options: ReadOptions = {}) =>
-  deriveFragments(records, options).sessions.map(([id, members]) => assembleSession(id, members, pricer));
+  assembleAll(records, options).map(({ session }) => session);
 
 /** The model calls of each session in some records, session after session. */
 export function readRecordedCalls(records: Partial<Batch>, options: ReadOptions = {}) {

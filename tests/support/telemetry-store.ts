@@ -7,7 +7,10 @@ import type { TelemetryStore } from '../../server/store/telemetry-store.js';
 import type { Settings } from '../../src/lib/protocol/settings.js';
 import { DataFolder } from '../../server/store/data-folder.js';
 import { openStores } from '../../server/store/open-stores.js';
-import { dropDatabaseOf, servicesFor } from './database.js';
+import type { Sql } from '../../server/store/sql/sql.js';
+import { Sqlite } from '../../server/store/sqlite/database.js';
+import { sqliteConnection } from '../../server/store/sqlite/driver.js';
+import { connectTo, dropDatabaseOf, ON_POSTGRES, servicesFor } from './database.js';
 
 /**
  * A telemetry store with settings that a test can change. It is a SQLite file in a scratch folder, or a database of its
@@ -36,6 +39,13 @@ export class ScratchStore {
       source: url ? { url } : { path: this.path },
       settings: this.#settings,
     });
+  }
+
+  /** Reads the tables through a connection of its own. */
+  async inspect(look: (sql: Sql) => Promise<void>) {
+    const isShared = ON_POSTGRES && this.backEnd === 'any';
+    const sql = isShared ? await connectTo(this.folder) : sqliteConnection(new Sqlite(this.path));
+    await look(sql).finally(() => sql.close());
   }
 
   async dispose() {

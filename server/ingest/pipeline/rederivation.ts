@@ -60,6 +60,11 @@ export async function planRederivation(tx: Sql, settings: Settings, previous?: S
   const stages = readsAlike
     ? [...(unfinished?.stages.filter(({ name }) => name !== 'sessions') ?? []), await stageOf('sessions')]
     : [await stageOf('logs'), await stageOf('traces')];
+  // A long session is left alone if its traces read as before, so new prices need a stage of their own.
+  const isRepriced =
+    before.some((used) => used && used.prices !== now.prices) ||
+    unfinished?.stages.some(({ name }) => name === 'sessions');
+  if (!readsAlike && isRepriced && stored?.version === now.version) stages.push(await stageOf('sessions'));
   const isUpgrade = unfinished?.isUpgrade || (stored !== null && stored.version !== now.version);
   await writeState(tx, 'rederivation', stages.some(isOpen) ? { isUpgrade, stages } : null);
 }

@@ -1,175 +1,122 @@
 import { LRUCache } from 'lru-cache';
-import type { Session } from '../../../src/lib/protocol/conversation.js';
-import { indexablePassages, passagesOf } from '../../../src/lib/domain/search-text.js';
-import { log } from '../../util/log.js';
-import { assembleSession, type Fragment, type Pricer } from '../../telemetry/index.js';
-import type { Connection } from '../../store/sqlite/telemetry/connection.js';
-import { encodeFragment, FragmentReader } from '../../store/sqlite/telemetry/fragment-rows.js';
+import { FragmentLoader, runsOf, sizeOfEntry, type PartCache } from '../../store/sql/telemetry/fragments.js';
+import { forgetLongSessions } from '../../store/sql/telemetry/long-sessions.js';
 import { IndexWriter } from '../../store/sql/telemetry/search/index-writer.js';
-import { termsOfSession } from '../../telemetry/search/terms.js';
-import { deleteSessionRow, findSession, saveSessionRow } from '../../store/sqlite/telemetry/session-rows.js';
-import { transferMembership, type SessionMove } from '../../store/sql/telemetry/session-sets.js';
-import { TextReader } from '../../store/sqlite/telemetry/shared-texts.js';
+import { transferMembership } from '../../store/sql/telemetry/session-sets.js';
+import { deleteSessions, extendSession } from '../../store/sql/telemetry/sessions.js';
 import { transferTrimmed } from '../../store/sql/telemetry/trimmed-sessions.js';
-import type { IngestTransaction, SessionStage } from './stages.js';
-import type { TraceContribution } from './trace-stage.js';
+import { turnRowsOf } from '../../store/sql/telemetry/turns.js';
+import { inOrder } from '../../telemetry/session/assemble.js';
+import { draftTurns } from '../../telemetry/session/draft-turns.js';
+import { passedGateway } from '../../telemetry/session/resume.js';
+import { stepsOf } from '../../telemetry/session/steps.js';
+import { summarizeTraces } from '../../telemetry/session/trace-summary.js';
+import { latest } from '../../telemetry/time.js';
+import { groupBy } from '../../util/group-by.js';
+import { isGone, onlyExtends, openSessions, type SessionChange } from './sessions/changes.js';
+import { applyEdits } from './sessions/fragment-edits.js';
+import { makeLong, updateLong } from './sessions/long-session.js';
+import { SessionWriter, type StageDeps } from './sessions/session-writer.js';
+import type { SessionStage } from './stages.js';
 
-const CACHED_FRAGMENT_BYTES = 24 * 1024 * 1024;
+const CACHED_PARTS_SIZE = 16 * 1024 * 1024;
+/** Short sessions are loaded together, until their JSON is this long. */
+const GROUP_SIZE = 2 * 1024 * 1024;
 
-interface CachedFragment {
-  fragment: Fragment;
-  size: number;
-  /** Whether the text index may have a document for it. */
-  indexed: boolean;
+/** Below these, assembling a session whole costs less than keeping what it takes to go on from its middle. */
+export const LONG_SESSION = { traces: 16, size: 128 * 1024, tracesAtSize: 3 };
+
+const sizeOf = ({ entries }: SessionChange) =>
+  [...(entries?.values() ?? [])].reduce((sum, entry) => sum + sizeOfEntry(entry), 0);
+
+function isLong(change: SessionChange): boolean {
+  const traces = change.entries!.size;
+  if (change.isPlayed) return false;
+  return (
+    traces > LONG_SESSION.traces || (traces > LONG_SESSION.tracesAtSize && sizeOf(change) > LONG_SESSION.size)
+  );
 }
 
-/** The fragments of recently written sessions, by session and then trace. It saves reloading a growing session. */
-type FragmentCache = LRUCache<number, Map<number, CachedFragment>>;
-
-interface OpenSession {
-  id: number;
-  sessionId: string;
-  fragments: Map<number, CachedFragment>;
-  /** The traces whose fragments are new or replaced. */
-  changed: Set<string>;
-  lostFragment: boolean;
-  /** The session that took over its traces. */
-  successor?: string;
-}
-
-/** Updates sessions from their fragments during one transaction. */
-class SessionWriter {
-  readonly #open = new Map<string, OpenSession>();
-  readonly #fragments: FragmentReader;
-  readonly #search = new IndexWriter();
-  #lastId: number | undefined;
-  readonly #sql: Connection;
-  readonly #tx: IngestTransaction;
-  readonly #cache: FragmentCache;
-
-  constructor(tx: IngestTransaction, cache: FragmentCache) {
-    const sql = tx.legacy;
-    this.#sql = sql;
-    this.#tx = tx;
-    this.#cache = cache;
-    this.#fragments = new FragmentReader(sql, new TextReader(sql));
-  }
-
-  /** Loads a session, and marks it to be reassembled by `finish`. */
-  open(sessionId: string): OpenSession {
-    let session = this.#open.get(sessionId);
-    if (!session) {
-      const id = findSession(this.#sql, sessionId);
-      const fragments =
-        id === undefined ? new Map<number, CachedFragment>() : (this.#cache.get(id) ?? this.#load(id));
-      session = { id: id ?? this.#newId(), sessionId, fragments, changed: new Set(), lostFragment: false };
-      this.#open.set(sessionId, session);
-    }
-    return session;
-  }
-
-  /** Replaces a trace's contributions to sessions. Call it at most once per trace. */
-  async replaceContributions(
-    trace: number,
-    contributions: TraceContribution[],
-    isNewTrace: boolean,
-  ): Promise<void> {
-    if (!isNewTrace) this.#removeContributions(trace, contributions);
-    for (const { sessionId, fragment, attributeWords } of contributions) {
-      const session = this.open(sessionId);
-      const { setups, body, size } = encodeFragment(fragment);
-      const insert = 'INSERT INTO fragments (session, trace, setups, body) VALUES (?, ?, ?, ?)';
-      this.#sql.run(insert, session.id, trace, (await this.#tx.texts.use([setups]))[0], body);
-      session.fragments.set(trace, { fragment, size: size + setups.length, indexed: false });
-      session.changed.add(fragment.traceId);
-      this.#search.addAttributes(session.id, trace, attributeWords);
-    }
-  }
-
-  async finish(pricer: Pricer): Promise<{ sessionIds: string[]; deleted: string[] }> {
-    const deleted: SessionMove[] = [];
-    for (const open of this.#open.values()) {
-      if (open.fragments.size > 0) this.#save(open, pricer);
-      else {
-        deleteSessionRow(this.#sql, this.#search, open.id);
-        this.#cache.delete(open.id);
-        deleted.push(open);
-      }
-    }
-    await this.#search.flush(this.#tx.sql);
-    await transferMembership(this.#tx.sql, deleted);
-    await transferTrimmed(this.#tx.sql, deleted);
-    return { sessionIds: [...this.#open.keys()], deleted: deleted.map(({ sessionId }) => sessionId) };
-  }
-
-  #newId(): number {
-    this.#lastId ??= this.#sql.value<number | null>('SELECT max(id) FROM sessions') ?? 0;
-    return ++this.#lastId;
-  }
-
-  #load(id: number): Map<number, CachedFragment> {
-    const fragments = new Map<number, CachedFragment>();
-    for (const trace of this.#sql.column<number>('SELECT trace FROM fragments WHERE session = ?', id)) {
-      const stored = this.#fragments.one(id, trace);
-      if (stored) fragments.set(trace, { ...stored, indexed: true });
-    }
-    return fragments;
-  }
-
-  #removeContributions(trace: number, contributions: TraceContribution[]): void {
-    const owners = this.#sql.all<{ session_id: string; setups: number }>(
-      'SELECT s.session_id, f.setups FROM fragments f JOIN sessions s ON s.id = f.session WHERE f.trace = ?',
-      trace,
+async function assembleWhole({ tx, loader }: StageDeps, writer: SessionWriter, changes: SessionChange[]) {
+  const missing = changes.flatMap(({ entries, written }) =>
+    [...entries!.values()].filter(({ trace }) => !written.has(trace)),
+  );
+  const loaded = new Map((await loader.all(missing)).map((fragment, at) => [missing[at], fragment]));
+  const stored = await turnRowsOf(
+    tx.sql,
+    changes.flatMap(({ stored }) => stored?.id ?? []),
+  );
+  const storedTurns = groupBy(stored, ({ session }) => session);
+  for (const change of changes) {
+    const traces = new Map(
+      Array.from(change.entries!.values(), (entry) => {
+        const fragment = change.written.get(entry.trace) ?? loaded.get(entry)!;
+        return [fragment.traceId, { trace: entry.trace, fragment }];
+      }),
     );
-    for (const { session_id, setups } of owners) {
-      const session = this.open(session_id);
-      session.fragments.delete(trace);
-      if (!contributions.some((contribution) => contribution.sessionId === session_id)) {
-        session.lostFragment = true;
-        session.successor ??= contributions.find(
-          (contribution) => !owners.some((old) => old.session_id === contribution.sessionId),
-        )?.sessionId;
-      }
-      this.#tx.texts.release([setups]);
-      this.#search.removeAttributes(session.id, trace);
-    }
-    this.#sql.run('DELETE FROM fragments WHERE trace = ?', trace);
-  }
-
-  #save(open: OpenSession, pricer: Pricer): void {
-    const cached = [...open.fragments.values()];
-    const session = assembleSession(
-      open.sessionId,
-      cached.map(({ fragment }) => fragment),
-      pricer,
-    );
-    const turnsBefore = this.#sql.value<number>('SELECT turn_count FROM sessions WHERE id = ?', open.id) ?? 0;
-    saveSessionRow(this.#sql, this.#search, open.id, session);
-    try {
-      session.turns.forEach((turn, at) =>
-        this.#search.putText(open.id, at, 0, indexablePassages(passagesOf(turn))),
-      );
-      for (let at = session.turns.length; at < turnsBefore; at++) this.#search.removeText(open.id, at);
-      if (!this.#sql.value('SELECT replay FROM sessions WHERE id = ?', open.id))
-        this.#search.putTerms(open.id, open.sessionId, termsOfSession(session));
-    } catch (err) {
-      log.warn({ err, sessionId: open.sessionId }, 'a session could not be indexed for search');
-    }
-    // The cache keeps an entry's old size when it is given the same object again, so remove the entry first.
-    this.#cache.delete(open.id);
-    this.#cache.set(open.id, open.fragments, { size: cached.reduce((sum, { size }) => sum + size, 0) });
+    const fragments = Array.from(traces.values(), ({ fragment }) => fragment);
+    change.isPlayed = fragments.some(passedGateway);
+    const drafts = draftTurns(stepsOf(inOrder(fragments)));
+    const progress = writer.begin(change);
+    for (const [at, draft] of drafts.entries())
+      await writer.addTurn(progress, draft, drafts[at + 1], traces, storedTurns.get(change.id)?.[at]);
+    await writer.end(progress, summarizeTraces(fragments));
   }
 }
 
+async function updateSessions(deps: StageDeps, changes: SessionChange[]): Promise<void> {
+  const { sql } = deps.tx;
+  const writer = new SessionWriter(deps);
+  const wasLong = changes.filter((it) => it.stored?.assembly?.long && !onlyExtends(it) && !isGone(it));
+  const others = new Set(changes);
+  const whole: SessionChange[] = [];
+  for (const change of wasLong) {
+    others.delete(change);
+    if (!(await updateLong(deps, writer, change))) whole.push(change);
+  }
+
+  await applyEdits(deps, [...others]);
+  await forgetLongSessions(
+    sql,
+    [...others].flatMap(({ stored }) => (stored && !stored.assembly ? stored.id : [])),
+  );
+  for (const change of others) {
+    if (onlyExtends(change)) {
+      const ends = change.edits.map(({ head }) => head!.endTimeUnixNano);
+      await extendSession(sql, change.stored!, (end) => latest([end, ...ends]));
+    } else if (!isGone(change) && !(isLong(change) && (await makeLong(deps, writer, change))))
+      whole.push(change);
+  }
+  for (const group of runsOf(whole, GROUP_SIZE, sizeOf)) await assembleWhole(deps, writer, group);
+  await writer.flush();
+}
+
+/**
+ * Keeps sessions up to date with their fragments. A short session is assembled whole, and a long one from the last
+ * checkpoint that the change leaves standing. Either way, only the rows and search documents that differ are written.
+ */
 export function createSessionStage(): SessionStage {
-  const cache: FragmentCache = new LRUCache({ maxSize: CACHED_FRAGMENT_BYTES });
+  const cache: PartCache = new LRUCache({ maxSize: CACHED_PARTS_SIZE });
   return {
     async run(tx, contributions, reassemble) {
-      const writer = new SessionWriter(tx, cache);
-      for (const sessionId of reassemble) writer.open(sessionId);
-      for (const { trace, sessions, isNew } of contributions)
-        await writer.replaceContributions(trace, sessions, isNew);
-      return writer.finish(tx.pricer);
+      const { sql } = tx;
+      const index = new IndexWriter();
+      const loader = new FragmentLoader({ sql, cache, loadTexts: (ids) => tx.texts.load(ids) });
+      const changes = await openSessions(tx, contributions, reassemble);
+      await updateSessions({ tx, index, loader, cache }, changes);
+
+      const gone = changes.filter(isGone);
+      for (const { id } of gone) index.removeSession(id);
+      for (const { stored } of changes) if (stored) index.touch(stored.startMs);
+      await deleteSessions(
+        sql,
+        gone.flatMap(({ stored }) => stored ?? []),
+      );
+      await transferMembership(sql, gone);
+      await transferTrimmed(sql, gone);
+      await index.flush(sql);
+      const idsOf = (sessions: SessionChange[]) => sessions.map(({ sessionId }) => sessionId);
+      return { sessionIds: idsOf(changes), deleted: idsOf(gone) };
     },
     forget: () => cache.clear(),
   };

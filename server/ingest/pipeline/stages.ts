@@ -1,7 +1,6 @@
 import type { SpanRole } from '../../../src/lib/protocol/telemetry.js';
 import type { StoredTraceRow } from '../../store/sql/telemetry/record-writes.js';
 import type { WriteTransaction } from '../../store/sql/telemetry/transaction.js';
-import type { Connection } from '../../store/sqlite/telemetry/connection.js';
 import type { Pricer } from '../../telemetry/index.js';
 import type { PreparedBatch, PreparedLog, PreparedSpan } from './prepared.js';
 import type { TraceContributions } from './trace-stage.js';
@@ -10,7 +9,6 @@ import type { TraceContributions } from './trace-stage.js';
 export interface IngestTransaction extends WriteTransaction {
   sessionKeys: string[];
   pricer: Pricer;
-  legacy: Connection;
 }
 
 interface NewRecord<Prepared> {

@@ -13,6 +13,7 @@ import {
   type HistoryLink,
   type ParsedTrace,
 } from '../../telemetry/index.js';
+import type { FragmentHead, FragmentPart } from '../../telemetry/fragment.js';
 import { unpackLog, unpackSpan } from './prepared.js';
 import type { IngestTransaction, TraceChange, TraceStage } from './stages.js';
 
@@ -26,8 +27,11 @@ export interface TraceContribution {
 /** All that a trace contributes now. It replaces what the trace contributed before. */
 export interface TraceContributions {
   trace: number;
+  traceId: string;
   isNew: boolean;
-  sessions: TraceContribution[];
+  fromPart: number;
+  isWhole: boolean;
+  fragments: { sessionId: string; head: FragmentHead; parts: FragmentPart[]; attributeWords: string }[];
 }
 
 interface DerivedTrace {
@@ -170,7 +174,19 @@ function contributionsOf({ change, inferred, fragments }: DerivedTrace): TraceCo
     const sessionId = asKey(part.fragment.sessionId) ?? inferred;
     if (sessionId !== null) sessions.set(sessionId, { sessionId, ...part });
   }
-  return { trace: change.id, isNew: change.row === null, sessions: [...sessions.values()] };
+  const whole = [...sessions.values()].map(({ fragment, ...rest }) => ({
+    ...rest,
+    head: fragment,
+    parts: [{ ...fragment, part: 0 }],
+  }));
+  return {
+    trace: change.id,
+    traceId: change.traceId,
+    isNew: change.row === null,
+    fromPart: 0,
+    isWhole: true,
+    fragments: whole,
+  };
 }
 
 export function createTraceStage(): TraceStage {

@@ -7,8 +7,7 @@ import type { NewSessionSet, SessionSet } from '../../../src/lib/protocol/teleme
 import type { TelemetryDatabase } from '../../store/sql/telemetry/database.js';
 import { claimTrace } from '../../store/sql/telemetry/replay-marks.js';
 import { deleteSet, saveSet } from '../../store/sql/telemetry/session-sets.js';
-import { markAsReplay } from '../../store/sqlite/telemetry/session-rows.js';
-import { IndexWriter } from '../../store/sql/telemetry/search/index-writer.js';
+import { markAsReplay } from '../../store/sql/telemetry/sessions.js';
 import { saveVector } from '../../store/sql/telemetry/search/upkeep.js';
 import type {
   IngestReceipt,
@@ -118,11 +117,7 @@ export class WriteService implements TelemetryWrites {
 
   markAsReplay(sessionId: string): Promise<void> {
     return this.#command(async (writer) => {
-      await writer.transact(async (tx) => {
-        const index = new IndexWriter();
-        markAsReplay(tx.legacy, index, sessionId);
-        await index.flush(tx.sql);
-      });
+      await writer.transact((tx) => markAsReplay(tx, sessionId));
       this.#deps.publish({ sessionIds: [sessionId], traceIds: [], deleted: [] });
     });
   }

@@ -105,7 +105,6 @@ export class Writer {
       lock: (kind, names) => database.lock(sql, kind, names),
       sessionKeys: this.#applied.settings.sessionKeys ?? [],
       pricer: this.#applied.pricer,
-      legacy: database.legacy!,
     };
   }
 

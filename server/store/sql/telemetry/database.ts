@@ -1,4 +1,3 @@
-import type { Connection } from '../../sqlite/telemetry/connection.js';
 import type { Sql, SqlConnection } from '../sql.js';
 import type { TextRows } from './texts.js';
 import type { LockKind } from './transaction.js';
@@ -6,7 +5,6 @@ import type { LockKind } from './transaction.js';
 /** The telemetry database as its writer sees it: a connection, and all that differs between SQLite and PostgreSQL. */
 export interface TelemetryDatabase {
   sql: SqlConnection;
-  legacy?: Connection;
   texts: TextRows;
   /** `arrivals` is not a table: its ids number the records as they arrive. */
   newIds(tx: Sql, table: string, count: number): Promise<number[]>;

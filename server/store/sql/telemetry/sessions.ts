@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { SessionRow } from '../../../../src/lib/protocol/telemetry.js';
 import { LABEL_KINDS, type Labels } from '../../../telemetry/aggregates/calls.js';
 import { DERIVATION_VERSION } from '../../../telemetry/index.js';
@@ -6,6 +7,9 @@ import type { TraceSummary } from '../../../telemetry/session/trace-summary.js';
 import type { SessionListing } from '../../../telemetry/session/turn-summary.js';
 import type { Sql, SqlValue } from '../sql.js';
 import { forgetLongSessions } from './long-sessions.js';
+import { addReplayMarks } from './replay-marks.js';
+import { IndexWriter } from './search/index-writer.js';
+import type { WriteTransaction } from './transaction.js';
 
 /** What a long session would otherwise have to read all its fragments for. */
 export interface LongState {
@@ -59,6 +63,12 @@ export interface SessionUpdate extends SessionListing {
   stored: Labels;
 }
 
+const MAX_LABEL_KEY_LENGTH = 400;
+
+/** A label's value as `session_labels` has it. PostgreSQL cannot index a very long text, so that is hashed. */
+export const labelKey = ({ dialect }: Sql, value: string): string =>
+  dialect === 'postgres' && value.length > MAX_LABEL_KEY_LENGTH ? hash('sha256', value) : value;
+
 async function relabel(sql: Sql, changes: { id: number; stored: Labels; labels: Labels }[]): Promise<void> {
   const added: SqlValue[][] = [];
   /** Many sessions share a label, so they lose it together. */
@@ -66,7 +76,8 @@ async function relabel(sql: Sql, changes: { id: number; stored: Labels; labels: 
   for (const { id, stored, labels } of changes) {
     for (const [kind, losers] of dropped) {
       const old = new Set(stored[kind]);
-      for (const value of labels[kind] ?? []) if (!old.delete(value)) added.push([kind, value, id]);
+      for (const value of labels[kind] ?? [])
+        if (!old.delete(value)) added.push([kind, labelKey(sql, value), id]);
       for (const value of old) losers.get(value)?.push(id) ?? losers.set(value, [id]);
     }
   }
@@ -75,7 +86,7 @@ async function relabel(sql: Sql, changes: { id: number; stored: Labels; labels: 
       await sql.run(
         'DELETE FROM session_labels WHERE kind = ? AND value = ? AND session IN ?',
         kind,
-        value,
+        labelKey(sql, value),
         ids,
       );
   }
@@ -133,4 +144,17 @@ export async function deleteSessions(sql: Sql, sessions: SessionEntry[]): Promis
   await forgetLongSessions(sql, ids);
   await sql.run('DELETE FROM turns WHERE session IN ?', ids);
   await sql.run('DELETE FROM sessions WHERE id IN ?', ids);
+}
+
+/** Hides a session from the list and from similar sessions, whether or not it exists yet. */
+export async function markAsReplay(tx: WriteTransaction, sessionId: string): Promise<void> {
+  await tx.lock('session', [sessionId]);
+  await addReplayMarks(tx.sql, [sessionId]);
+  const query = 'UPDATE sessions SET replay = 1 WHERE session_id = ? RETURNING id, start_ms';
+  const index = new IndexWriter();
+  for (const { id, start_ms } of await tx.sql.all<{ id: number; start_ms: number }>(query, sessionId)) {
+    index.touch(start_ms);
+    index.removeSimilarity(id);
+  }
+  await index.flush(tx.sql);
 }

@@ -6,7 +6,6 @@ import { RESET_TABLES, resetState } from '../../sql/telemetry/reset.js';
 import { readState, writeState } from '../../sql/telemetry/state.js';
 import { openDatabase } from '../database.js';
 import { sqliteConnection } from '../driver.js';
-import { Connection } from './connection.js';
 import { SqliteUpkeep } from './file-upkeep.js';
 import { TELEMETRY_SCHEMA } from './migrations.js';
 import { sqliteTextRows } from './text-rows.js';
@@ -49,7 +48,6 @@ export function openSqliteTelemetry(path: string): TelemetryDatabase {
 
   return {
     sql,
-    legacy: new Connection(db),
     texts: sqliteTextRows(),
     file,
     idleMs: IDLE_MS,

@@ -1,6 +1,7 @@
 import { LABEL_KINDS } from '../../../../telemetry/aggregates/calls.js';
 import type { SessionScope } from '../../../telemetry-store.js';
 import type { Sql, SqlValue } from '../../sql.js';
+import { labelKey } from '../sessions.js';
 import { scoreRestrictions, sessionsLabelled } from '../scores/joins.js';
 import { findMatches, type SessionTest } from '../search/matches.js';
 import {
@@ -37,7 +38,11 @@ export const sessionsFor = (sql: Sql, { selective }: Condition): string =>
   `sessions s ${selective ? hint(sql, 'NOT INDEXED') : ''}`;
 
 async function labelRestriction(sql: Sql, kind: string, value: string): Promise<Restriction> {
-  const labelled = clause('SELECT session FROM session_labels WHERE kind = ? AND value = ?', kind, value);
+  const labelled = clause(
+    'SELECT session FROM session_labels WHERE kind = ? AND value = ?',
+    kind,
+    labelKey(sql, value),
+  );
   if (await isRare(sql, labelled)) return startFrom(labelled);
   return { ...labelled, text: exists(`${labelled.text} AND session = +s.id`), selective: false };
 }
