@@ -38,10 +38,10 @@ export async function openFoundation(options: FoundationOptions, owned: Owned): 
   const { bus, settings, idSecret } = cluster;
   const telemetry = owned(
     await openTelemetryStore({
-      source: { path: folder.telemetryDb, reviewPath: folder.reviewDb },
+      source: databaseUrl ? { url: databaseUrl } : { path: folder.telemetryDb, reviewPath: folder.reviewDb },
       settings,
       idSecret,
-      reserve,
+      reserve: databaseUrl ? undefined : reserve,
     }),
   );
   bus.share('notices', notices);

@@ -8,6 +8,7 @@ import { copyTables, tablesOf, type TableCount } from './store/postgres/copy-tab
 import { beginCopy, copyState, finishCopy, refuseOtherTables } from './store/postgres/folder-copy.js';
 import { connectAndMigrate } from './store/postgres/open.js';
 import { copyFolderSettings } from './store/postgres/shared-values.js';
+import { copyTelemetry } from './store/postgres/telemetry/copy.js';
 import type { Sql } from './store/sql/sql.js';
 import { openReviewDatabase } from './store/sqlite/review-database.js';
 import { fingerprintOf, lastWritesIn, workingCopyOf } from './store/working-copy.js';
@@ -56,6 +57,7 @@ async function copyAll(options: MigrationOptions, copy: DataFolder, sql: Sql, fi
     await beginCopy(sql, fingerprint);
     const tables = tablesOf(review.db).filter((table) => !NOT_COPIED.includes(table));
     const counts = await copyTables('Copying runs and reviews', review.db, sql, tables);
+    counts.push(...(await copyTelemetry(copy.telemetryDb, sql)));
     await copyFolderSettings(options.folder, settings, sql);
     return counts;
   } finally {

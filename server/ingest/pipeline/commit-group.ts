@@ -1,6 +1,6 @@
 import type { Settings } from '../../../src/lib/protocol/settings.js';
 import type { IngestReceipt } from '../../store/telemetry-store.js';
-import { AppError } from '../../util/errors.js';
+import { isOutage } from '../../util/errors.js';
 import type { PreparedRequest } from './prepare.js';
 import { importedState, removeReplaced } from './replace-imported.js';
 import type { Writer } from './writer.js';
@@ -41,8 +41,7 @@ export async function commitGroup(
       }),
     );
   } catch (error) {
-    const isAway = error instanceof AppError && error.kind === 'unavailable';
-    if (group.length === 1 || isAway) for (const { reject } of group) reject(error);
+    if (group.length === 1 || isOutage(error)) for (const { reject } of group) reject(error);
     // Retry the requests one by one, so that one bad request does not fail the others.
     else for (const request of group) await commitGroup(writer, [request], retention);
   }

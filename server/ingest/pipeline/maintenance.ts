@@ -1,7 +1,7 @@
 import type { Settings } from '../../../src/lib/protocol/settings.js';
 import { sumSomeHours } from '../../store/sql/telemetry/aggregates/hour-sums.js';
 import { progressOf, readState, type Rederivation } from '../../store/sql/telemetry/state.js';
-import { AppError, codeOf } from '../../util/errors.js';
+import { codeOf, isOutage } from '../../util/errors.js';
 import { log } from '../../util/log.js';
 import { startProgress, type Progress } from '../../util/progress.js';
 import { beginStep, rederiveSome } from './rederivation.js';
@@ -12,9 +12,8 @@ const AGE_CHECK_MS = 10 * 60_000;
 const MIN_SHOWN_ROWS = 200;
 
 /** Whether the disk or the connection is at fault, and not the records. */
-export const isOutage = (error: unknown): boolean =>
-  (error instanceof AppError && error.kind === 'unavailable') ||
-  /^SQLITE_(FULL|BUSY|IOERR|CANTOPEN|READONLY)/.test(codeOf(error) ?? '');
+const isDatabaseFault = (error: unknown): boolean =>
+  isOutage(error) || /^SQLITE_(FULL|BUSY|IOERR|CANTOPEN|READONLY)/.test(codeOf(error) ?? '');
 
 /** Schedules background work: retention, erasing deleted text, and re-deriving. One node does it at a time. */
 export class Maintenance {
@@ -93,7 +92,7 @@ export class Maintenance {
       );
       this.#report(before, left);
     } catch (err) {
-      this.#lastStepWasCut = isOutage(err);
+      this.#lastStepWasCut = isDatabaseFault(err);
       if (this.#lastStepWasCut) throw err;
       log.error({ err }, 'stored telemetry could not be read again');
     }

@@ -16,6 +16,7 @@ import type {
   TelemetryChange,
   TelemetryWrites,
 } from '../../store/telemetry-store.js';
+import { isOutage } from '../../util/errors.js';
 import { log } from '../../util/log.js';
 import { MIB } from '../limits.js';
 import { commitGroup, type WaitingRequest } from './commit-group.js';
@@ -256,7 +257,7 @@ export class WriteService implements TelemetryWrites {
     try {
       writer = await this.#ready();
     } catch (cause) {
-      return (this.#queue.shift() as Request).reject(cannotStoreNow(cause));
+      return (this.#queue.shift() as Request).reject(isOutage(cause) ? cause : cannotStoreNow(cause));
     }
     const group: WaitingRequest[] = [];
     for (let records = 0, bytes = 0; records < GROUP_RECORDS && bytes < GROUP_BYTES; this.#queue.shift()) {

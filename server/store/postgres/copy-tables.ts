@@ -12,6 +12,9 @@ export interface TableCount {
   target: number;
 }
 
+/** For the tables whose rows differ between the databases: gives the values of a row that must change. */
+export type RowConverters = Record<string, (row: Record<string, SqlValue>) => Record<string, SqlValue>>;
+
 /** A file's tables, each after those that it refers to. */
 export function tablesOf(db: Database): string[] {
   const names =
@@ -70,6 +73,7 @@ export async function copyTables(
   db: Database,
   sql: Sql,
   tables: string[],
+  converters: RowConverters = {},
 ): Promise<TableCount[]> {
   const counts: TableCount[] = [];
   for (const table of tables) {
@@ -87,7 +91,12 @@ export async function copyTables(
       `SELECT * FROM ${table} ${hasRowid ? 'ORDER BY rowid' : 'NOT INDEXED'} LIMIT -1 OFFSET ?`,
     );
     const columns = select.columns().map(({ name }) => name);
+    const convert = converters[table];
     for (const rows of inSteps(select.raw().iterate(count.target))) {
+      for (const row of convert ? rows : []) {
+        const changed = convert!(Object.fromEntries(columns.map((name, at) => [name, row[at]!])));
+        for (const [name, value] of Object.entries(changed)) row[columns.indexOf(name)] = value;
+      }
       await inTurn(sql, (tx) => tx.insert(`${table} (${columns.join()})`, rows));
       progress.add(rows.length);
     }
