@@ -1,5 +1,5 @@
 import type { Attributes } from '../../src/lib/protocol/records.js';
-import { asId, firstOf } from './content/values.js';
+import { asId } from './content/values.js';
 
 /** Where applications put their own metadata in LangSmith, the AI SDK, OpenLLMetry, Langfuse and imported files. */
 const METADATA_PREFIXES = [
@@ -29,21 +29,27 @@ const RELEASE_KEYS = [
 
 const MAX_LENGTH = 200;
 
-export interface Deployment {
-  environment?: string;
-  release?: string;
+/** A value, with the place of its key in the list. */
+export interface Ranked {
+  rank: number;
+  value: string;
 }
 
-/** Reads the environment and the release from groups of attributes. For each key, the first group that has it wins. */
-export function deploymentOf(groups: Attributes[]): Deployment {
-  function find(keys: string[]): string | undefined {
-    for (const key of keys) {
-      for (const attributes of groups) {
-        const value = key in attributes ? firstOf(attributes, [key], asId) : undefined;
-        if (value) return value.slice(0, MAX_LENGTH).toWellFormed();
-      }
-    }
-    return undefined;
-  }
-  return { environment: find(ENVIRONMENT_KEYS), release: find(RELEASE_KEYS) };
+export interface Deployment {
+  environment?: Ranked;
+  release?: Ranked;
 }
+
+function find(attributes: Attributes, keys: string[]): Ranked | undefined {
+  for (let rank = 0; rank < keys.length; rank++) {
+    const value = asId(attributes[keys[rank]!]);
+    if (value) return { rank, value: value.slice(0, MAX_LENGTH).toWellFormed() };
+  }
+  return undefined;
+}
+
+/** Reads the environment and the release from a record's attributes or its resource's. */
+export const deploymentOf = (attributes: Attributes): Deployment => ({
+  environment: find(attributes, ENVIRONMENT_KEYS),
+  release: find(attributes, RELEASE_KEYS),
+});

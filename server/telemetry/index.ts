@@ -18,4 +18,4 @@ export { createPricer, type Pricer } from './prices.js';
 export { readCalls } from './request/recorded-calls.js';
 export { assembleSession } from './session/assemble.js';
 export { readTrace, spanMessages, type ParsedTrace } from './trace/read-trace.js';
-export { isFromReplayProgram, REPLAY_ATTRIBUTE, traceOfLog, type ReadOptions } from './trace/session-ids.js';
+export { REPLAY_ATTRIBUTE, traceOfLog, type ReadOptions } from './trace/session-ids.js';

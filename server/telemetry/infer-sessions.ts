@@ -1,73 +1,26 @@
-import type { Message } from '../../src/lib/protocol/conversation.js';
-import { textOf } from './content/parts.js';
-import { withoutWhitespace, fingerprint } from './fingerprint.js';
 import type { HistoryLink } from './fragment.js';
 import { compareText, compareTimes } from './time.js';
-import type { ParsedCall } from './trace/read-steps.js';
 
-/** How many messages may be missing between two calls that are still joined. */
-const MAX_MISSING_MESSAGES = 8;
 /** How many of a trace's histories, and how many of the latest traces, are searched for a second record of a call. */
-const MAX_SEARCHED = 32;
+export const MAX_SEARCHED = 32;
 
-interface Origin {
-  traceId: string;
-  start: string;
-  end: string;
-  service: string | null;
-  userId: string | null;
+/** A trace in its place in a thread. */
+export interface PlacedLink {
+  link: HistoryLink;
+  sessionId: string;
+  /** It only records a call of another trace again. */
+  isRepeat: boolean;
+  /** No later trace extends it yet. */
+  isOpen: boolean;
+  /** The history that it extends. */
+  claimed: string | null;
+  /** The trace that it was the first to extend. */
+  follows: string | null;
 }
 
-/** Fingerprints each prefix of a history. Only text counts, because libraries drop tool calls and results. */
-function prefixFingerprints(messages: Message[]): string[] {
-  const fingerprints: string[] = [];
-  for (const { role, parts } of messages) {
-    const text = role === 'user' || role === 'assistant' ? withoutWhitespace(textOf(parts)) : '';
-    if (text || role === 'user') fingerprints.push(fingerprint(fingerprints.at(-1) ?? '', role, text));
-  }
-  return fingerprints;
-}
-
-/** Fingerprints the first question and the first reply, which identify a conversation's thread. */
-function firstExchangeOf({ input, step }: ParsedCall): string | undefined {
-  const messages = [...input, ...step.output];
-  const reply = messages.findIndex((message) => message.role === 'assistant');
-  return reply === -1 ? undefined : prefixFingerprints(messages.slice(0, reply + 1)).at(-1);
-}
-
-/** Picks a call that is not a side call: one with tools if there is any, and then the longest history. */
-function mainCallOf(calls: ParsedCall[]): ParsedCall | undefined {
-  const weight = ({ setup, input }: ParsedCall) => (setup.tools.length > 0 ? 1e9 : 0) + input.length;
-  return calls.toSorted((a, b) => weight(a) - weight(b)).at(-1);
-}
-
-/** Computes the fingerprints by which a trace without a session id is joined to other traces. */
-export function linkOf({ traceId, start, end, service, userId }: Origin, calls: ParsedCall[]): HistoryLink {
-  const mainAgentCalls = calls.filter(({ step, input }) => !step.subAgent && input.length > 0);
-  const mainCall = mainCallOf(mainAgentCalls);
-  const firstExchange = mainCall && firstExchangeOf(mainCall);
-  if (!mainCall || firstExchange === undefined)
-    return { thread: traceId, traceId, start, extends: [], ends: '' };
-
-  const belongs = (call: ParsedCall) => firstExchangeOf(call) === firstExchange;
-  const first = mainAgentCalls.find(belongs) ?? mainCall;
-  const last = mainAgentCalls.findLast(belongs) ?? mainCall;
-  const answered = first.input.slice(0, first.input.findLastIndex(({ role }) => role === 'assistant') + 1);
-  const before = prefixFingerprints(answered);
-  const after = prefixFingerprints([...last.input, ...last.step.output]);
-  return {
-    thread: fingerprint(service ?? '', userId ?? '', firstExchange),
-    traceId,
-    start,
-    extends: before.slice(-(MAX_MISSING_MESSAGES + 1)).reverse(),
-    ends: after.at(-1) ?? '',
-    recorded: {
-      reporter: mainCall.step.reporter,
-      end,
-      histories: after.slice(before.length).slice(-MAX_SEARCHED),
-    },
-  };
-}
+/** A text that sorts traces into the order in which they are placed. */
+export const placeInThread = ({ start, extends: histories, traceId }: HistoryLink): string =>
+  `${start.padStart(20, '0')}${histories.length}${traceId}`;
 
 /** Whether another instrumentation recorded a call of `outer` again, in a trace of its own. */
 const isRepeatedIn = ({ recorded, start, ends }: HistoryLink, { recorded: outer }: HistoryLink) =>
@@ -78,43 +31,58 @@ const isRepeatedIn = ({ recorded, start, ends }: HistoryLink, { recorded: outer 
   outer.histories.includes(ends);
 
 /**
- * Maps each trace id of one thread to a session id. A trace joins the latest earlier trace whose history it
- * extends. It prefers one that nothing has extended yet, so that identical conversations stay apart.
+ * Places traces of one thread after the `earlier` ones. A trace joins the latest earlier trace whose history it extends.
+ * It prefers one that nothing has extended yet, so that identical conversations stay apart.
+ *
+ * `earlier` is in order, and those that are extended are closed in place. It need not be complete. It must have the last
+ * `MAX_SEARCHED` that are not repeats, and for each history that the new traces could extend: the last trace that
+ * claimed it, and as many of the last open traces that end in it as there are new traces that could extend it.
  */
-export function inferSessions(links: HistoryLink[]): Map<string, string> {
-  const sessions = new Map<string, string>();
-  const open = new Map<string, string[]>();
+export function placeLinks(links: HistoryLink[], earlier: PlacedLink[]): PlacedLink[] {
+  const open = new Map<string, PlacedLink[]>();
   const extended = new Map<string, string>();
-  const inOrder = links.toSorted(
-    (a, b) =>
-      compareTimes(a.start, b.start) ||
-      a.extends.length - b.extends.length ||
-      compareText(a.traceId, b.traceId),
-  );
-
-  function claim(history: string): string | undefined {
-    const sessionId = open.get(history)?.pop() ?? extended.get(history);
-    if (sessionId !== undefined) extended.set(history, sessionId);
-    return sessionId;
+  const originals: PlacedLink[] = [];
+  function remember(placed: PlacedLink): PlacedLink {
+    if (!placed.isRepeat) originals.push(placed);
+    if (placed.claimed !== null) extended.set(placed.claimed, placed.sessionId);
+    if (placed.isOpen && !open.get(placed.link.ends)?.push(placed)) open.set(placed.link.ends, [placed]);
+    return placed;
   }
 
-  const placed: HistoryLink[] = [];
-  for (const link of inOrder) {
-    const outer = placed.slice(-MAX_SEARCHED).findLast((other) => isRepeatedIn(link, other));
-    if (outer) {
-      sessions.set(link.traceId, sessions.get(outer.traceId)!);
-      continue;
-    }
-    placed.push(link);
+  function place(link: HistoryLink): PlacedLink {
+    const outer = originals.slice(-MAX_SEARCHED).findLast((other) => isRepeatedIn(link, other.link));
+    if (outer)
+      return {
+        link,
+        sessionId: outer.sessionId,
+        isRepeat: true,
+        isOpen: false,
+        claimed: null,
+        follows: null,
+      };
     const [exact] = link.extends;
-    const history = link.extends.find(
-      (candidate) => open.get(candidate)?.length || (candidate === exact && extended.has(candidate)),
+    const claimed = link.extends.find(
+      (history) => open.get(history)?.length || (history === exact && extended.has(history)),
     );
-    const sessionId = (history && claim(history)) ?? `inferred-${link.traceId}`;
-    sessions.set(link.traceId, sessionId);
-    const waiting = open.get(link.ends) ?? [];
-    open.set(link.ends, waiting);
-    waiting.push(sessionId);
+    const before = claimed === undefined ? undefined : open.get(claimed)?.pop();
+    if (before) before.isOpen = false;
+    return {
+      link,
+      sessionId: before?.sessionId ?? (claimed && extended.get(claimed)) ?? `inferred-${link.traceId}`,
+      isRepeat: false,
+      isOpen: true,
+      claimed: claimed ?? null,
+      follows: before?.link.traceId ?? null,
+    };
   }
-  return sessions;
+
+  earlier.forEach(remember);
+  return links
+    .map((link) => ({ link, position: placeInThread(link) }))
+    .sort((a, b) => compareText(a.position, b.position))
+    .map(({ link }) => remember(place(link)));
 }
+
+/** Maps each trace id of a whole thread to a session id. */
+export const inferSessions = (links: HistoryLink[]): Map<string, string> =>
+  new Map(placeLinks(links, []).map(({ link, sessionId }) => [link.traceId, sessionId]));

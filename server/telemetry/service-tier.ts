@@ -16,7 +16,8 @@ const HOLDERS = ['usage', 'usageMetadata', 'response_metadata', 'llm_output', 'o
 const STANDARD = new Set(['default', 'standard', 'standard_only', 'auto', 'on_demand', 'unspecified']);
 const MAX_LENGTH = 40;
 
-function tierIn(body: MaybeJson): string | undefined {
+/** The tier that the body of a request or a response names. */
+export function tierIn(body: MaybeJson): string | undefined {
   // Bodies are long and few name a tier, so most need not be parsed.
   if (typeof body === 'string' && !body.includes('service_tier') && !body.includes('serviceTier'))
     return undefined;
@@ -26,21 +27,30 @@ function tierIn(body: MaybeJson): string | undefined {
     .find(Boolean);
 }
 
+/** The tiers that a record's attributes name: the one that was served, and any other mention. */
+export interface NamedTiers {
+  answered?: string;
+  other?: string;
+}
+
+export function tiersOf(attributes: Attributes): NamedTiers | undefined {
+  const answered = firstOf(attributes, ANSWERED_KEYS, asText);
+  const other =
+    firstOf(attributes, RESPONSE_BODIES, tierIn) ??
+    firstOf(attributes, REQUESTED_KEYS, asText) ??
+    firstOf(attributes, REQUEST_BODIES, tierIn);
+  return (answered ?? other) === undefined ? undefined : { answered, other };
+}
+
 /**
  * The tier that a call is billed on, unless it is the standard one. The response decides, because a provider may
  * serve a call on another tier than the one requested.
  */
 export function serviceTierOf(
-  attributes: Attributes,
-  { input, output }: { input?: MaybeJson; output?: MaybeJson },
+  named: NamedTiers | undefined,
+  inInput: string | undefined,
+  inOutput: string | undefined,
 ): string | undefined {
-  const tier = (
-    firstOf(attributes, ANSWERED_KEYS, asText) ??
-    tierIn(output) ??
-    firstOf(attributes, RESPONSE_BODIES, tierIn) ??
-    firstOf(attributes, REQUESTED_KEYS, asText) ??
-    firstOf(attributes, REQUEST_BODIES, tierIn) ??
-    tierIn(input)
-  )?.toLowerCase();
+  const tier = (named?.answered ?? inOutput ?? named?.other ?? inInput)?.toLowerCase();
   return tier && !STANDARD.has(tier) ? tier.slice(0, MAX_LENGTH) : undefined;
 }

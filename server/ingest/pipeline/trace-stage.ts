@@ -1,212 +1,185 @@
-import { parseJson, stringifyJson } from '../../../src/lib/domain/json.js';
-import type { Batch, LogRecord, Span } from '../../../src/lib/protocol/records.js';
-import type { StoredTraceRow } from '../../store/sql/telemetry/record-writes.js';
-import { logRows, readLogs, readSpans, spanRows, toMs } from '../../store/sql/telemetry/records.js';
-import { addReplayMarks, claimsOf, replaysAmong } from '../../store/sql/telemetry/replay-marks.js';
-import { attributeWords } from '../../store/sqlite/telemetry/attribute-words.js';
-import { isUntimed, summarizeTrace } from '../../store/sqlite/telemetry/trace-summary.js';
-import {
-  inferSessions,
-  isFromReplayProgram,
-  readTrace,
-  type Fragment,
-  type HistoryLink,
-  type ParsedTrace,
-} from '../../telemetry/index.js';
-import type { FragmentHead, FragmentPart } from '../../telemetry/fragment.js';
-import { unpackLog, unpackSpan } from './prepared.js';
+import { findTraces } from '../../store/sql/telemetry/record-writes.js';
+import { claimsOf } from '../../store/sql/telemetry/replay-marks.js';
+import { saveMembers } from '../../store/sql/telemetry/threads.js';
+import { deleteTraces, saveTraces } from '../../store/sql/telemetry/traces.js';
+import { deriveTrace, placeNewRecords, rowOf, type DerivedTrace } from './derive-trace.js';
+import type { FragmentUpdate } from './read-records.js';
 import type { IngestTransaction, TraceChange, TraceStage } from './stages.js';
+import { placeInThreads, type Placement } from './threads.js';
+import { TraceRecords } from './trace-records.js';
+import { TraceSegments } from './trace-segments.js';
 
 /** What one trace contributes to one session. */
-export interface TraceContribution {
+export interface TraceContribution extends FragmentUpdate {
   sessionId: string;
-  fragment: Fragment;
-  attributeWords: string;
 }
 
-/** All that a trace contributes now. It replaces what the trace contributed before. */
+/** What has changed in one trace's contributions to sessions. */
 export interface TraceContributions {
   trace: number;
   traceId: string;
+  /** Nothing of it is stored yet. */
   isNew: boolean;
+  /** Its parts from this one on are replaced, in every session. Infinity if no step has changed. */
   fromPart: number;
+  /**
+   * `fragments` has every session that the trace is in, with all its words. Otherwise no record has changed its session,
+   * the sessions that are left out stay as they are, and the words are only those of the new records.
+   */
   isWhole: boolean;
-  fragments: { sessionId: string; head: FragmentHead; parts: FragmentPart[]; attributeWords: string }[];
+  fragments: TraceContribution[];
 }
 
-interface DerivedTrace {
-  change: TraceChange;
-  thread: string | null;
-  inferred: string | null;
-  fragments: Omit<TraceContribution, 'sessionId'>[];
-}
+/** The traces of one transaction. */
+class TraceBatch {
+  /** Null for a trace with no record left. */
+  readonly #derived = new Map<TraceChange, DerivedTrace | null>();
+  readonly #owners = new Map<string, string>();
+  readonly #records: TraceRecords;
+  readonly #tx: IngestTransaction;
 
-/** Session ids are keys in the database and in URLs, neither of which can hold a lone surrogate. */
-const asKey = (sessionId: string | null | undefined): string | null => sessionId?.toWellFormed() ?? null;
-
-/**
- * Reads a trace, and keeps a replay's records out of production's sessions. A trace that was started for an arm belongs
- * to that arm. A replay program's other traces become hidden sessions of their own, unless they name an arm's session.
- */
-async function readOwnedTrace(
-  { sql, sessionKeys }: IngestTransaction,
-  traceId: string,
-  records: Batch,
-  owner: string | undefined,
-): Promise<ParsedTrace> {
-  const reading = readTrace(traceId, records, { sessionKeys, owner });
-  if (owner !== undefined || !isFromReplayProgram(records)) return reading;
-  const replays = await replaysAmong(
-    sql,
-    reading.fragments.flatMap(({ sessionId }) => sessionId ?? []),
-  );
-  if (reading.fragments.every(({ sessionId }) => sessionId !== null && replays.has(sessionId)))
-    return reading;
-  const apart = `replay-${traceId}`;
-  await addReplayMarks(sql, [apart]);
-  return readTrace(traceId, records, { sessionKeys, owner: apart });
-}
-
-/** Derives a trace from all its records, and writes what is new or different. */
-async function derive(
-  tx: IngestTransaction,
-  change: TraceChange,
-  owner: string | undefined,
-): Promise<DerivedTrace> {
-  const { sql } = tx;
-  const { id, traceId, row, arrivals } = change;
-  if (change.isEmpty) {
-    await sql.run('DELETE FROM traces WHERE id = ?', id);
-    return { change, thread: null, inferred: null, fragments: [] };
+  constructor(tx: IngestTransaction) {
+    this.#tx = tx;
+    this.#records = new TraceRecords(tx);
   }
-  const storedSpans = row ? await spanRows(sql, [id]) : [];
-  const storedLogs = row || change.rebuild ? await logRows(sql, [id]) : [];
-  const spans: Span[] = [];
-  const logs: LogRecord[] = [];
-  for await (const [span] of readSpans(sql, storedSpans, () => traceId)) spans.push(span);
-  for await (const [log] of readLogs(sql, storedLogs)) logs.push(log);
-  for (const { prepared } of change.spans) spans.push(unpackSpan(prepared));
-  for (const { prepared } of change.logs) logs.push(unpackLog(prepared));
-  const reading = await readOwnedTrace(tx, traceId, { spans, logs }, owner);
 
-  for (const [at, { role, sessionId: named }] of reading.spans.entries()) {
-    const sessionId = asKey(named);
-    const stored = storedSpans[at];
-    if (!stored) Object.assign(change.spans[at - storedSpans.length]!, { role, sessionId });
-    else if (stored.role !== role || stored.session_id !== sessionId) {
-      const update = 'UPDATE spans SET role = ?, session_id = ? WHERE trace = ? AND span_id = ?';
-      await sql.run(update, role, sessionId, id, stored.span_id);
+  async run(changes: TraceChange[]): Promise<TraceContributions[]> {
+    const { sql } = this.#tx;
+    await this.#derive(changes, false);
+    const placements = await placeInThreads(
+      this.#tx,
+      changes.map((change) => ({
+        id: change.id,
+        traceId: change.traceId,
+        row: rowOf(change),
+        link: this.#derived.get(change)?.fragments.find(({ head }) => head.link)?.head.link ?? null,
+      })),
+    );
+    await this.#derive(await this.#regrouped(placements, changes), true);
+
+    const inferred = new Map(placements.map(({ id, placed }) => [id, placed?.sessionId ?? null]));
+    const contributions: TraceContributions[] = [];
+    for (const change of this.#derived.keys()) {
+      const sessionId = inferred.has(change.id) ? inferred.get(change.id) : change.row?.inferred_session_id;
+      contributions.push(await this.#contributionsOf(change, sessionId ?? null));
+    }
+
+    const { readWith } = this.#records;
+    await saveTraces(
+      sql,
+      [...this.#derived].flatMap(([{ id, traceId, arrivals }, derived]) =>
+        derived
+          ? { id, traceId, arrivals, readWith, summary: derived.summary, segmentCount: derived.segmentCount }
+          : [],
+      ),
+    );
+    const emptied = new Set(changes.flatMap(({ id, isEmpty }) => (isEmpty ? id : [])));
+    await deleteTraces(sql, [...emptied]);
+    await saveMembers(
+      sql,
+      placements.filter(({ id }) => !emptied.has(id)),
+    );
+    return contributions;
+  }
+
+  /** What is stored of the trace was derived from other records, or in another way. */
+  #isStale(change: TraceChange): boolean {
+    return change.rebuild || (change.row !== null && rowOf(change)?.read_with !== this.#records.readWith);
+  }
+
+  #deps({ traceId }: TraceChange) {
+    return { tx: this.#tx, records: this.#records, owner: this.#owners.get(traceId) };
+  }
+
+  async #derive(changes: TraceChange[], isWhole: boolean): Promise<void> {
+    if (changes.length === 0) return;
+    const traceIds = changes.map(({ traceId }) => traceId);
+    for (const [traceId, owner] of await claimsOf(this.#tx.sql, traceIds)) this.#owners.set(traceId, owner);
+    const stored = await this.#records.stored(
+      changes.filter(
+        (change) => !change.isEmpty && (this.#isStale(change) || rowOf(change)?.segment_count === 0),
+      ),
+    );
+    for (const change of changes) {
+      const segmentCount = rowOf(change)?.segment_count ?? 0;
+      if (change.isEmpty) {
+        if (segmentCount > 0) await new TraceSegments(this.#tx, this.#records, change.id).remove(0);
+        this.#derived.set(change, null);
+        continue;
+      }
+      const source = stored.get(change.id) ?? (segmentCount > 0 ? { segmentCount, isWhole } : []);
+      stored.delete(change.id);
+      this.#derived.set(
+        change,
+        this.#asPrepared(change) ?? (await deriveTrace(this.#deps(change), change, source)),
+      );
     }
   }
-  for (const [at, { sessionId: named }] of reading.logs.entries()) {
-    const sessionId = asKey(named);
-    const stored = storedLogs[at];
-    if (!stored) change.logs[at - storedLogs.length]!.sessionId = sessionId;
-    else if (stored.session_id !== sessionId)
-      await sql.run('UPDATE logs SET session_id = ? WHERE id = ?', sessionId, stored.id);
+
+  /** Takes a new trace as it was read while preparing, if that saw exactly its records. */
+  #asPrepared(change: TraceChange): DerivedTrace | undefined {
+    const { row, rebuild, traceId, spans, logs } = change;
+    const batch = spans[0]?.batch;
+    const whole = batch?.facts.traces.get(traceId);
+    if (row || rebuild || this.#owners.has(traceId) || batch?.facts.readWith !== this.#records.readWith)
+      return undefined;
+    const added = [...spans, ...logs];
+    if (whole?.places.length !== added.length || added.some((record) => record.batch !== batch))
+      return undefined;
+    placeNewRecords(change, whole.places);
+    const { summary, fragments } = whole;
+    return { summary, segmentCount: 0, fromPart: 0, hasMoved: false, fragments, whole: fragments };
   }
 
-  const link = reading.fragments.find((fragment) => fragment.link)?.link;
-  const inferred = (link && row?.inferred_session_id) ?? null;
-  const summary = summarizeTrace(spans, logs);
-  if (row) await sql.run('DELETE FROM traces WHERE id = ?', id);
-  await sql.insert('traces', [
-    [
-      id,
-      traceId,
-      summary.name,
-      summary.service_name,
-      summary.start_time_unix_nano,
-      summary.end_time_unix_nano,
-      toMs(summary.start_time_unix_nano),
-      summary.span_count,
-      summary.error_count,
-      link?.thread ?? null,
-      link ? stringifyJson(link) : null,
-      inferred,
-      spans.filter(isUntimed).length,
-      arrivals.first,
-      arrivals.last,
-    ],
-  ]);
+  /** Locks the traces that got no record but have moved to another inferred session. */
+  async #regrouped(placements: Placement[], changes: TraceChange[]): Promise<TraceChange[]> {
+    const changed = new Set(changes.map(({ id }) => id));
+    const traceIds = placements.flatMap(({ id, traceId, isRegrouped }) =>
+      isRegrouped && !changed.has(id) ? traceId : [],
+    );
+    if (traceIds.length === 0) return [];
+    await this.#tx.lock('trace', traceIds);
+    return (await findTraces(this.#tx.sql, traceIds)).map((row) => ({
+      id: row.id,
+      traceId: row.trace_id,
+      row,
+      spans: [],
+      logs: [],
+      rebuild: false,
+      isEmpty: false,
+      arrivals: { first: row.first_arrival, last: row.last_arrival },
+    }));
+  }
 
-  const owners = [...reading.spans, ...reading.logs];
-  const records = new Map<string | null, (Span | LogRecord)[]>();
-  [...spans, ...logs].forEach((record, at) => {
-    const owner = owners[at]?.sessionId ?? null;
-    if (!records.get(owner)?.push(record)) records.set(owner, [record]);
-  });
-  const fragments = reading.fragments.map((fragment) => ({
-    fragment,
-    attributeWords: attributeWords(records.get(fragment.sessionId) ?? []),
-  }));
-  return { change, thread: link?.thread ?? null, inferred, fragments };
-}
-
-/** Groups a conversation thread's traces into sessions again. A late trace can move earlier ones to another session. */
-async function infer(
-  tx: IngestTransaction,
-  thread: string,
-  derived: Map<string, DerivedTrace>,
-): Promise<void> {
-  const rows = await tx.sql.all<StoredTraceRow & { link: string }>(
-    'SELECT * FROM traces WHERE thread = ?',
-    thread,
-  );
-  const inferred = inferSessions(rows.map(({ link }) => parseJson(link) as unknown as HistoryLink));
-  for (const row of rows) {
-    const { id, trace_id: traceId } = row;
-    const sessionId = inferred.get(traceId) ?? null;
-    if (sessionId === row.inferred_session_id) continue;
-    if (!derived.has(traceId)) {
-      const arrivals = { first: row.first_arrival, last: row.last_arrival };
-      const change = { id, traceId, row, spans: [], logs: [], rebuild: true, isEmpty: false, arrivals };
-      derived.set(traceId, await derive(tx, change, undefined));
+  async #contributionsOf(change: TraceChange, inferred: string | null): Promise<TraceContributions> {
+    const { id: trace, traceId, row } = change;
+    let derived = this.#derived.get(change);
+    const isWhole =
+      !row || !derived || derived.hasMoved || this.#isStale(change) || inferred !== row.inferred_session_id;
+    if (isWhole && derived && !derived.whole) {
+      // The new records are in the segments by now, but have no rows yet.
+      derived = await deriveTrace(this.#deps(change), change, {
+        segmentCount: derived.segmentCount,
+        isWhole,
+        isAdded: true,
+      });
+      this.#derived.set(change, derived);
     }
-    derived.get(traceId)!.inferred = sessionId;
-    await tx.sql.run('UPDATE traces SET inferred_session_id = ? WHERE id = ?', sessionId, id);
+    const fragments = new Map<string, TraceContribution>();
+    for (const fragment of (isWhole ? derived?.whole : derived?.fragments) ?? []) {
+      const sessionId = fragment.head.sessionId ?? inferred!;
+      fragments.set(sessionId, { sessionId, ...fragment });
+    }
+    const fromPart = isWhole ? 0 : derived!.fromPart;
+    return { trace, traceId, isNew: !row, fromPart, isWhole, fragments: [...fragments.values()] };
   }
-}
-
-function contributionsOf({ change, inferred, fragments }: DerivedTrace): TraceContributions {
-  const sessions = new Map<string, TraceContribution>();
-  for (const part of fragments) {
-    const sessionId = asKey(part.fragment.sessionId) ?? inferred;
-    if (sessionId !== null) sessions.set(sessionId, { sessionId, ...part });
-  }
-  const whole = [...sessions.values()].map(({ fragment, ...rest }) => ({
-    ...rest,
-    head: fragment,
-    parts: [{ ...fragment, part: 0 }],
-  }));
-  return {
-    trace: change.id,
-    traceId: change.traceId,
-    isNew: change.row === null,
-    fromPart: 0,
-    isWhole: true,
-    fragments: whole,
-  };
 }
 
 export function createTraceStage(): TraceStage {
   return {
     async run(tx, changes) {
-      const owners = await claimsOf(
-        tx.sql,
-        changes.map(({ traceId }) => traceId),
-      );
-      const derived = new Map<string, DerivedTrace>();
-      for (const change of changes)
-        derived.set(change.traceId, await derive(tx, change, owners.get(change.traceId)));
-      const threads = new Set(
-        [...derived.values()].flatMap(({ change, thread }) =>
-          [change.row?.thread ?? [], thread ?? []].flat(),
-        ),
-      );
-      await tx.lock('thread', [...threads]);
-      for (const thread of threads) await infer(tx, thread, derived);
-      return { traceIds: [...derived.keys()], contributions: [...derived.values()].map(contributionsOf) };
+      const contributions = await new TraceBatch(tx).run(changes);
+      return { traceIds: contributions.map(({ traceId }) => traceId), contributions };
     },
     forget() {},
   };

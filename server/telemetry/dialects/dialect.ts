@@ -60,8 +60,8 @@ export interface ParsedRecord {
   guess?: Guess;
   /** For a log: the duration of the work, which ended when the log was written. */
   durationMs?: number;
-  /** Removes messages and placeholders that the library itself added to a history. */
-  cleanHistory?: (messages: Message[]) => Message[];
+  /** The name of the dialect whose `cleanHistory` applies to the input. */
+  cleanedBy?: string;
 }
 
 /** How one instrumentation library records agents, model calls and tool calls. */
@@ -77,6 +77,8 @@ export interface Dialect {
   readSpan?(span: Span): ParsedRecord | null;
   /** Reads a log that is a complete event: a prompt, a model call or a tool call. */
   readEvent?(log: LogRecord): ParsedRecord | null;
+  /** Removes messages and placeholders that the library itself added to a history. */
+  cleanHistory?(messages: Message[]): Message[];
 }
 
 export const eventName = (log: LogRecord): string =>

@@ -90,6 +90,7 @@ const PREFIX = 'gemini_cli.';
 export const geminiCli: Dialect = {
   name: 'gemini-cli',
   missingContentFix: 'Set telemetry.logPrompts and telemetry.traces to true in .gemini/settings.json.',
+  cleanHistory,
 
   readSpan({ name, attributes }) {
     const operation = asText(attributes['gen_ai.operation.name']) ?? (name === 'llm_call' ? name : '');
@@ -97,8 +98,8 @@ export const geminiCli: Dialect = {
     if (kind === undefined) return null;
     const system = unquote(attributes['gen_ai.system_instructions']);
     return kind === 'model'
-      ? { kind, cleanHistory, system, output: joinChunks(attributes['gen_ai.output.messages']) }
-      : { kind, cleanHistory, system };
+      ? { kind, cleanedBy: geminiCli.name, system, output: joinChunks(attributes['gen_ai.output.messages']) }
+      : { kind, cleanedBy: geminiCli.name, system };
   },
 
   readEvent(log) {

@@ -33,33 +33,45 @@ function fieldsOf({ body, attributes }: ContentEvent): JsonObject {
   return isFields ? fields : { content: raw };
 }
 
-/**
- * Merges the content events of one span. Before v1.37 of the conventions each message is one event. Later
- * versions send whole lists.
- */
-export function readContentEvents(events: ContentEvent[]): ParsedRecord {
-  const parsed: ParsedRecord = {};
+/** What one event adds to its span: a message of the input, a reply, or whole fields. */
+export interface EventContent<Fields = ParsedRecord> {
+  message?: Json;
+  reply?: Json;
+  parsed: Fields;
+}
+
+/** Before v1.37 of the conventions each message is one event. Later versions send whole lists. */
+export function readContentEvent(event: ContentEvent): EventContent {
+  const role = MESSAGE_EVENT.exec(event.name)?.[1];
+  const fields = fieldsOf(event);
+  if (role) return { message: { content: null, ...fields, role }, parsed: {} };
+  if (event.name !== CHOICE_EVENT) return { parsed: readGenAi({ ...event.attributes, ...fields }) ?? {} };
+  if (asCount(fields.index)) return { parsed: {} };
+  const message = parseIfJson(fields.message);
+  const reply = isJsonObject(message) ? message : { content: message ?? fields.content ?? null };
+  return {
+    reply: { content: null, tool_calls: fields.tool_calls ?? null, ...reply, role: 'assistant' },
+    parsed: { finishReason: fields.finish_reason },
+  };
+}
+
+/** Merges the content events of one span. `asContent` turns a list of messages into an input or an output. */
+export function mergeContentEvents<Fields extends { input?: unknown; output?: unknown }>(
+  events: EventContent<Fields>[],
+  asContent: (messages: Json[]) => Fields['input' | 'output'],
+): Fields {
+  const parsed = {} as Fields;
   const input: Json[] = [];
   const output: Json[] = [];
   for (const event of events) {
-    const role = MESSAGE_EVENT.exec(event.name)?.[1];
-    const fields = fieldsOf(event);
-    if (role) input.push({ content: null, ...fields, role });
-    else if (event.name !== CHOICE_EVENT)
-      fillMissing(parsed, readGenAi({ ...event.attributes, ...fields }) ?? {});
-    else if (!asCount(fields.index)) {
-      const message = parseIfJson(fields.message);
-      const reply = isJsonObject(message) ? message : { content: message ?? fields.content ?? null };
-      output.push({
-        content: null,
-        tool_calls: fields.tool_calls ?? null,
-        ...reply,
-        role: 'assistant',
-      });
-      parsed.finishReason ??= fields.finish_reason;
-    }
+    if (event.message) input.push(event.message);
+    if (event.reply) output.push(event.reply);
+    fillMissing(parsed, event.parsed);
   }
-  if (input.length > 0) parsed.input ??= input;
-  if (output.length > 0) parsed.output ??= output;
+  if (input.length > 0) parsed.input ??= asContent(input);
+  if (output.length > 0) parsed.output ??= asContent(output);
   return parsed;
 }
+
+export const readContentEvents = (events: ContentEvent[]): ParsedRecord =>
+  mergeContentEvents(events.map(readContentEvent), (messages) => messages);

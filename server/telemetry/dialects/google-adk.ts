@@ -41,7 +41,7 @@ function readConventions(attributes: Attributes): ParsedRecord | null {
   const [input, output] = ['input', 'output'].map((side) =>
     withoutMadeUpIds(attributes[`gen_ai.${side}.messages`]),
   );
-  return { kind: 'model', input, output, cleanHistory };
+  return { kind: 'model', input, output, cleanedBy: googleAdk.name };
 }
 
 export const googleAdk: Dialect = {
@@ -50,6 +50,7 @@ export const googleAdk: Dialect = {
     'Set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY, or for older releases ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS=true.',
   sessionKeys: ['gcp.vertex.agent.session_id'],
   userKeys: ['kagent.user_id'],
+  cleanHistory,
 
   readSpan({ attributes, scope }) {
     const args = attributes['gcp.vertex.agent.tool_call_args'];
@@ -61,6 +62,6 @@ export const googleAdk: Dialect = {
     if (request === undefined) return scope.name === 'gcp.vertex.agent' ? readConventions(attributes) : null;
     const output = content(attributes['gcp.vertex.agent.llm_response']);
     const usage = readProviderUsage(asObject(output).usage_metadata);
-    return { kind: 'model', input: content(request), output, usage, cleanHistory };
+    return { kind: 'model', input: content(request), output, usage, cleanedBy: googleAdk.name };
   },
 };

@@ -1,3 +1,4 @@
+import type { Message } from '../../../src/lib/protocol/conversation.js';
 import type { LogRecord, Span } from '../../../src/lib/protocol/records.js';
 import { fillMissing } from '../content/values.js';
 import { anyAgent } from './any-agent.js';
@@ -102,6 +103,9 @@ export function readSpan(span: Span): DialectMatch | null {
   fillMissing(parsed, { ...fields, streamPart: undefined, reporter: original.scope.name });
   return found;
 }
+
+export const cleanHistory = (dialect: string, messages: Message[]): Message[] =>
+  DIALECTS.find(({ name }) => name === dialect)?.cleanHistory?.(messages) ?? messages;
 
 export function readEvent(log: LogRecord): DialectMatch | null {
   for (const dialect of DIALECTS) {

@@ -42,6 +42,7 @@ export const mastra: Dialect = {
   missingContentFix: 'Turn off hideInput and hideOutput in the tracing options.',
   truncationFix: 'Raise serializationOptions.maxArrayLength (50 by default) in the observability config.',
   userKeys: ['mastra.metadata.resourceId', 'mastra.metadata.userId'],
+  cleanHistory,
 
   readSpan(span) {
     const type = asText(span.attributes['mastra.span.type']);
@@ -57,13 +58,13 @@ export const mastra: Dialect = {
         return {
           kind: span.attributes['gen_ai.operation.name'] === 'chat' ? 'model' : 'step',
           input,
-          cleanHistory,
+          cleanedBy: mastra.name,
         };
       case 'model_step':
         return { kind: 'step', output };
       case 'model_inference':
         return {
-          cleanHistory,
+          cleanedBy: mastra.name,
           firstTokenMs: msUntil(span, span.attributes['mastra.completion_start_time']),
           ...(isCut(span.attributes['gen_ai.input.messages']) && { input: [], isCut: true }),
         };

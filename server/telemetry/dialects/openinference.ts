@@ -95,7 +95,7 @@ function readModelCall({ attributes, scope, dropped_attributes_count }: Span): P
     usage: readUsage(attributes) ?? readProviderUsage(langChainFields(reply).usage_metadata),
     cost: asNumber(attributes['llm.cost.total']),
     finishReason: attributes['llm.finish_reason'],
-    cleanHistory: scope.name.endsWith('.smolagents') ? withoutCallNotes : undefined,
+    cleanedBy: scope.name.endsWith('.smolagents') ? openInference.name : undefined,
   };
 }
 
@@ -139,6 +139,7 @@ function readRetrieval({ attributes }: Span): ParsedRecord {
 export const openInference: Dialect = {
   name: 'openinference',
   missingContentFix: 'Unset OPENINFERENCE_HIDE_INPUTS and OPENINFERENCE_HIDE_OUTPUTS.',
+  cleanHistory: withoutCallNotes,
 
   readSpan(raw) {
     const kind = asText(raw.attributes['openinference.span.kind'])?.toUpperCase();

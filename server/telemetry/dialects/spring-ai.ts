@@ -44,7 +44,7 @@ function readPrompt(raw: MaybeJson): ParsedRecord {
   return {
     input,
     isPartial,
-    cleanHistory: withoutResults,
+    cleanedBy: springAi.name,
     guess: texts.length > 1 ? ROLES_GUESS : undefined,
   };
 }
@@ -59,6 +59,7 @@ export const springAi: Dialect = {
   name: 'spring-ai',
   missingContentFix:
     'Set spring.ai.chat.observations.log-prompt and log-completion to true, and export the logs with an OpenTelemetry appender.',
+  cleanHistory: withoutResults,
   sessionKeys: ['spring.ai.chat.client.conversation.id'],
 
   readSpan({ attributes, scope }) {

@@ -1,31 +1,31 @@
-import type { LogRecord } from '../../../src/lib/protocol/records.js';
 import { fillMissing } from '../content/values.js';
-import { eventName } from '../dialects/dialect.js';
-import { isContentEvent, readContentEvents, type ContentEvent } from '../dialects/genai-events.js';
-import { readEvent, type DialectMatch } from '../dialects/index.js';
+import { mergeContentEvents } from '../dialects/genai-events.js';
 import { compareTimes, msBefore } from '../time.js';
-import type { TraceNode } from './tree.js';
+import { contentOf } from './content.js';
+import type { Fields, Reading } from './reading.js';
+import { nodeOf, type TreeNode } from './tree.js';
 
 export interface LinkedLog {
-  log: LogRecord;
+  record: Reading;
   sessionId: string | null;
   /** The span that the log was written in, if that span has arrived. */
-  parent: TraceNode | null;
+  parent: TreeNode | null;
 }
 
-export const contentEventOf = (log: LogRecord): ContentEvent => ({
-  name: eventName(log),
-  body: log.body,
-  attributes: log.attributes,
+const readContent = (logs: LinkedLog[]): Fields =>
+  mergeContentEvents(
+    logs.map(({ record }) => ({ ...record.event, parsed: record.parsed })),
+    contentOf,
+  );
+
+const nodeOfLog = ({ record, sessionId, parent }: LinkedLog, dialect: string, parsed: Fields): TreeNode => ({
+  ...nodeOf(record),
+  start: msBefore(record.end, parsed.durationMs ?? 0),
+  parent,
+  dialect,
+  parsed,
+  sessionId,
 });
-
-const readContent = (logs: LinkedLog[]) => readContentEvents(logs.map(({ log }) => contentEventOf(log)));
-
-function nodeOf({ log, sessionId, parent }: LinkedLog, { dialect, parsed }: DialectMatch): TraceNode {
-  const end = log.time_unix_nano;
-  const start = msBefore(end, parsed.durationMs ?? 0);
-  return { span: null, parent, start, end, attributes: log.attributes, dialect, parsed, sessionId };
-}
 
 /**
  * Groups logs that no model span owns into exchanges. An exchange ends with its answer, or when a user
@@ -36,28 +36,28 @@ function splitExchanges(logs: LinkedLog[]): LinkedLog[][] {
   let askedAt: string | null = null;
   let isAnswered = true;
   for (const linked of logs) {
-    const { log } = linked;
+    const { end: time, event } = linked.record;
     const { input, output } = readContent([linked]);
-    const isQuestion = input !== undefined && !/\.(?:system|assistant|tool)\.message$/.test(eventName(log));
-    const isLater = isQuestion && askedAt !== null && askedAt !== log.time_unix_nano;
+    const isQuestion = input !== undefined && !event?.isOfOtherRole;
+    const isLater = isQuestion && askedAt !== null && askedAt !== time;
     if (isAnswered || isLater) {
       exchanges.push([]);
       askedAt = null;
     }
     exchanges.at(-1)?.push(linked);
-    if (isQuestion) askedAt = log.time_unix_nano;
+    if (isQuestion) askedAt = time;
     isAnswered = output !== undefined;
   }
   return exchanges;
 }
 
-function unownedNodes(logs: LinkedLog[]): TraceNode[] {
+function unownedNodes(logs: LinkedLog[]): TreeNode[] {
   return splitExchanges(logs).flatMap((exchange) => {
     const [first] = exchange;
     const parsed = readContent(exchange);
     if (!first || (parsed.input ?? parsed.output ?? parsed.usage) === undefined) return [];
     if (parsed.kind !== 'tool') parsed.kind = parsed.usage ? 'model' : 'prompt';
-    return [nodeOf(first, { dialect: 'genai', parsed })];
+    return [nodeOfLog(first, 'genai', parsed)];
   });
 }
 
@@ -65,11 +65,11 @@ function unownedNodes(logs: LinkedLog[]): TraceNode[] {
  * Adds each `content` log to the call that it names, was written in or follows. An answer whose call has not arrived
  * stands for itself.
  */
-function attachContent(nodes: TraceNode[], spans: TraceNode[]): TraceNode[] {
+function attachContent(nodes: TreeNode[], spans: TreeNode[]): TreeNode[] {
   if (!nodes.some(({ parsed }) => parsed.kind === 'content')) return nodes;
   const calls = [...spans, ...nodes].filter(({ parsed }) => parsed.kind === 'model' && parsed.requestId);
   const byRequest = new Map(calls.map((call) => [call.parsed.requestId, call]));
-  let latest: TraceNode | undefined;
+  let latest: TreeNode | undefined;
   return nodes.filter((node) => {
     const { parsed, parent, dialect } = node;
     if (parsed.kind === 'model') latest = node;
@@ -86,14 +86,14 @@ function attachContent(nodes: TraceNode[], spans: TraceNode[]): TraceNode[] {
 /**
  * Merges content logs into their model spans, and returns new nodes for the other logs that describe work.
  */
-export function readLogs(logs: LinkedLog[], spans: TraceNode[]): TraceNode[] {
-  const nodes: TraceNode[] = [];
+export function readLogs(logs: LinkedLog[], spans: TreeNode[]): TreeNode[] {
+  const nodes: TreeNode[] = [];
   const groups = new Map<string, LinkedLog[]>();
-  for (const linked of logs.toSorted((a, b) => compareTimes(a.log.time_unix_nano, b.log.time_unix_nano))) {
-    const event = readEvent(linked.log);
-    if (event) nodes.push(nodeOf(linked, event));
-    if (event || !isContentEvent(contentEventOf(linked.log))) continue;
-    const key = `${linked.log.span_id} ${linked.sessionId}`;
+  for (const linked of logs.toSorted((a, b) => compareTimes(a.record.end, b.record.end))) {
+    const { dialect, parsed, event, parentId } = linked.record;
+    if (dialect !== null) nodes.push(nodeOfLog(linked, dialect, { ...parsed }));
+    if (!event) continue;
+    const key = `${parentId} ${linked.sessionId}`;
     const group = groups.get(key) ?? [];
     groups.set(key, group);
     group.push(linked);

@@ -1,95 +1,77 @@
-import type { Message } from '../../../src/lib/protocol/conversation.js';
-import {
-  readRecentRequest,
-  readRequest,
-  readResponse,
-  type ParsedRequest,
-} from '../content/request-response.js';
-import { textOf, UNNAMED_TOOL } from '../content/parts.js';
-import { readSystemPrompt, readToolDefinitions } from '../content/setup.js';
+import { UNNAMED_TOOL } from '../content/parts.js';
 import { usageForModel } from '../content/usage.js';
 import { parseIfJson, toText, type MaybeJson } from '../content/values.js';
-import type { ParsedRecord } from '../dialects/dialect.js';
 import type { CallStep, OpeningStep, Setup, Step, ToolStep } from '../fragment.js';
-import { serviceTierOf } from '../service-tier.js';
+import { serviceTierOf, tierIn } from '../service-tier.js';
 import { agentOf } from './agent-names.js';
-import { lastAnswer, partsFrom, questionIn, recentHistory } from './history.js';
+import type { Content, ContentReader } from './content.js';
+import type { HistoryHashes } from './link.js';
 import type { Scope } from './scopes.js';
-import type { TraceNode } from './tree.js';
-import { questionArgument } from './typed-input.js';
-import { GUESSES, withoutUntyped } from './untyped-messages.js';
+import type { TreeNode } from './tree.js';
+import { viewAnswer, viewQuestion, viewRequest, viewResponse, viewSystem, viewTools } from './views.js';
 
 /** The AI SDK names a provider together with its API, as in `openai.chat`. */
 const API_SUFFIX = /\.(?:chat|responses|messages|completion|embedding|generative-ai)$/;
 
-/**
- * Caches the last result. Most calls repeat the system prompt and tools, and comparing is cheaper than
- * parsing.
- */
-function memoizeLast<T>(read: (raw: MaybeJson) => T): (raw: MaybeJson) => T {
-  let last = { raw: undefined as MaybeJson, value: read(undefined) };
-  return (raw) => {
-    if (raw !== last.raw) last = { raw, value: read(raw) };
-    return last.value;
-  };
-}
-const systemPromptOf = memoizeLast(readSystemPrompt);
-const toolsOf = memoizeLast(readToolDefinitions);
+const reporterOf = ({ parsed, record, dialect }: TreeNode) =>
+  parsed.reporter ?? record.scope ?? `log ${dialect}`;
 
-const reporterOf = ({ parsed, span, dialect }: TraceNode) =>
-  parsed.reporter ?? span?.scope.name ?? `log ${dialect}`;
+export const spanNameOf = ({ spanId, record }: TreeNode): string | undefined =>
+  spanId === null ? undefined : record.name;
 
 export function stepOf(
-  { span, start, end, parsed, attributes }: TraceNode,
+  { spanId, start, end, parsed, record }: TreeNode,
   { invocation, delegate }: Scope,
 ): Step {
   return {
-    spanId: span?.span_id ?? null,
+    spanId,
     start,
     end,
-    run: invocation?.span?.span_id,
+    run: invocation?.spanId ?? undefined,
     subAgent: delegate && {
-      name: delegate.parsed.name ?? delegate.span?.name ?? UNNAMED_TOOL,
-      spanId: delegate.span?.span_id ?? null,
+      name: delegate.parsed.name ?? spanNameOf(delegate) ?? UNNAMED_TOOL,
+      spanId: delegate.spanId,
     },
     error: parsed.error,
-    isUntimed: attributes['lockstep.untimed'] === true || parsed.isUntimed,
-  };
-}
-
-/** With `isWhole`, the whole history is parsed. Otherwise its older messages may be skipped. */
-export function requestOf({ input, cleanHistory }: ParsedRecord, isWhole: boolean): ParsedRequest {
-  const request = isWhole ? readRequest(input) : readRecentRequest(input);
-  return cleanHistory ? { ...request, messages: cleanHistory(request.messages) } : request;
-}
-
-export function setupOf(parsed: ParsedRecord, request: ParsedRequest): Setup {
-  const leading = request.messages.findIndex((message) => message.role !== 'system');
-  const inHistory = partsFrom(
-    leading === -1 ? request.messages : request.messages.slice(0, leading),
-    'system',
-  );
-  return {
-    systemPrompt: request.systemPrompt ?? textOf(inHistory) ?? systemPromptOf(parsed.system),
-    tools: request.tools?.length ? request.tools : toolsOf(parsed.tools),
-    parameters: { ...request.parameters, ...parsed.parameters },
+    isUntimed: record.isUntimed || parsed.isUntimed,
   };
 }
 
 export interface ParsedCall {
-  step: Omit<CallStep, 'setup'>;
+  /** Its `setup` is not set yet. */
+  step: CallStep;
   setup: Setup;
-  input: Message[];
+  /** Only for a call without a session id. */
+  hashes?: HistoryHashes;
 }
 
-export function readCall(node: TraceNode, scope: Scope, needsWholeHistory: boolean): ParsedCall {
-  const isEmbedding = node.parsed.kind === 'embedding';
-  const { parsed } = node;
-  const request = requestOf(isEmbedding ? {} : parsed, needsWholeHistory);
-  const response = readResponse(isEmbedding ? undefined : parsed.output);
-  const { messages, observation, prompt, guesses } = withoutUntyped(request.messages);
-  if (request.isSplit) guesses.push(GUESSES.historyAsText);
-  if (parsed.guess) guesses.push(parsed.guess);
+function requestOf(
+  { parsed, sessionId }: TreeNode,
+  input: Content | null | undefined,
+  reader: ContentReader,
+) {
+  const { cleanedBy } = parsed;
+  const view = (name: string, isWhole: boolean) =>
+    reader.view(input, cleanedBy ? `${name} ${cleanedBy}` : name, (raw) =>
+      viewRequest(raw, cleanedBy, isWhole),
+    );
+  if (sessionId !== null) return view('recent', false);
+  // The session is often named by the root alone, which arrives last.
+  if (reader.readsAhead) view('recent', false);
+  return view('whole', true);
+}
+
+const viewTier = (raw: MaybeJson) => ({ tier: tierIn(raw) });
+
+export function readCall(node: TreeNode, scope: Scope, reader: ContentReader): ParsedCall {
+  const { parsed, record } = node;
+  const isEmbedding = parsed.kind === 'embedding';
+  const request = requestOf(node, isEmbedding ? undefined : parsed.input, reader);
+  const response = reader.view(isEmbedding ? undefined : parsed.output, 'response', viewResponse);
+  const [inInput, inOutput] = isEmbedding
+    ? [reader.view(parsed.input, 'tier', viewTier), reader.view(parsed.output, 'tier', viewTier)]
+    : [request, response];
+  const guesses = parsed.guess ? [...request.guesses, parsed.guess] : request.guesses;
   const usage =
     parsed.usage && usageForModel(parsed.usage, parsed.model ?? parsed.responseModel ?? request.model);
   const step = Object.assign(stepOf(node, scope), {
@@ -102,29 +84,42 @@ export function readCall(node: TraceNode, scope: Scope, needsWholeHistory: boole
     provider: parsed.provider?.toLowerCase().replace(API_SUFFIX, ''),
     usage: usage && isEmbedding ? { ...usage, outputTokens: 0 } : usage,
     cost: parsed.cost,
-    serviceTier: serviceTierOf(node.attributes, parsed),
+    serviceTier: serviceTierOf(record.tiers, inInput.tier, inOutput.tier),
     firstTokenMs: parsed.firstTokenMs,
     stoppedForTool: /tool|function/.test(toText(parsed.finishReason ?? '')) || undefined,
-    isCut: parsed.isCut || request.isCut || (node.span?.dropped_attributes_count ?? 0) > 0 || undefined,
-    history: recentHistory(messages),
-    observation,
-    prompt,
+    isCut: parsed.isCut || request.isCut || record.hasDroppedAttributes,
+    history: request.history && { ...request.history, question: request.question },
+    observation: request.observation,
+    prompt: request.prompt,
     guesses: guesses.length > 0 ? guesses : undefined,
     isWholeRun: parsed.kind === 'agent' || undefined,
-    output: response.messages.filter((message) => message.parts.length > 0),
+    output: response.output,
+    setup: 0,
   });
-  return { step, setup: setupOf(parsed, request), input: messages };
+  const setup = {
+    systemPrompt: request.systemPrompt ?? reader.view(parsed.system, 'system', viewSystem).systemPrompt,
+    tools: request.tools?.length ? request.tools : reader.view(parsed.tools, 'tools', viewTools).tools,
+    parameters: { ...request.parameters, ...parsed.parameters },
+  };
+  return { step, setup, hashes: request.hashes };
 }
 
-export function readTool(node: TraceNode, scope: Scope): ToolStep {
+export interface ResultView {
+  result: Pick<ToolStep, 'output' | 'large'>;
+}
+
+const viewArguments = (raw: MaybeJson) => ({ input: parseIfJson(raw) });
+const viewResult = (output: MaybeJson): ResultView => ({ result: { output } });
+
+export function readTool(node: TreeNode, scope: Scope, reader: ContentReader): ToolStep {
   const { name, toolCallId, input, output } = node.parsed;
-  return Object.assign(stepOf(node, scope), {
-    name: name ?? node.span?.name.replace(/^execute_tool /, '') ?? UNNAMED_TOOL,
+  const step = Object.assign(stepOf(node, scope), {
+    name: name ?? spanNameOf(node)?.replace(/^execute_tool /, '') ?? UNNAMED_TOOL,
     reporter: reporterOf(node),
     id: toolCallId,
-    input: parseIfJson(input),
-    output,
+    input: input && reader.view(input, 'arguments', viewArguments).input,
   });
+  return Object.assign(step, output ? reader.view(output, 'result', viewResult).result : { output });
 }
 
 /**
@@ -132,28 +127,27 @@ export function readTool(node: TraceNode, scope: Scope): ToolStep {
  * With `argument`, a function's argument counts as the question if its name says so.
  */
 export function readOpening(
-  node: TraceNode,
+  node: TreeNode,
   needed: { question: boolean; answer: boolean; argument?: boolean },
+  reader: ContentReader,
 ): OpeningStep {
-  const { parsed } = node;
+  const { kind, input, output, cleanedBy } = node.parsed;
   // A wrapper span's arguments are application data, and seldom what the user said.
-  const isShown = (content: { isOpaque?: boolean }) => !content.isOpaque || parsed.kind !== 'chain';
-  const isPlainPrompt =
-    parsed.kind === 'prompt' && node.dialect !== 'genai' && typeof parsed.input === 'string';
-  const input = isPlainPrompt ? [{ role: 'user', content: parsed.input ?? null }] : parsed.input;
-  const request = requestOf(needed.question ? { ...parsed, input } : {}, false);
-  const response = readResponse(needed.answer ? parsed.output : undefined);
-  const history = isShown(request) ? recentHistory(withoutUntyped(request.messages).messages) : undefined;
-  const argument = request.isOpaque ? questionArgument(input) : undefined;
-  const endsInAnswer = history?.prior && history.tail.length === 0;
+  const ifShown = <View extends { isOpaque?: boolean }>(view: View | undefined) =>
+    view?.isOpaque && kind === 'chain' ? undefined : view;
+  const isPrompt = kind === 'prompt' && node.dialect !== 'genai';
+  const asked =
+    needed.question && input
+      ? reader.view(input, `question ${isPrompt} ${cleanedBy}`, (raw) =>
+          viewQuestion(raw, cleanedBy, isPrompt),
+        )
+      : undefined;
+  const answered = needed.answer && output ? reader.view(output, 'answer', viewAnswer) : undefined;
   return Object.assign(stepOf(node, {}), {
     question:
-      argument?.isNamed && needed.argument
-        ? [{ type: 'text' as const, text: argument.text }]
-        : questionIn(history),
-    answer:
-      (isShown(response) ? lastAnswer(response.messages) : null) ??
-      (endsInAnswer ? textOf(history.prior ?? []) : null) ??
-      undefined,
+      asked?.argument !== undefined && needed.argument
+        ? [{ type: 'text' as const, text: asked.argument }]
+        : ifShown(asked)?.question,
+    answer: ifShown(answered)?.answer ?? ifShown(asked)?.answer ?? undefined,
   });
 }

@@ -3,16 +3,17 @@ import type { Batch, LogRecord, Span } from '../../../src/lib/protocol/records.j
 import type { SpanRole } from '../../../src/lib/protocol/telemetry.js';
 import { readResponse } from '../content/request-response.js';
 import { fillMissing, parseIfJson } from '../content/values.js';
+import type { ParsedRecord } from '../dialects/dialect.js';
 import { isContentEvent, readContentEvents } from '../dialects/genai-events.js';
-import type { Fragment } from '../fragment.js';
-import { buildFragment, type SessionRecords } from './build-fragment.js';
-import { findCalls, type TraceCalls } from './find-calls.js';
-import { contentEventOf, readLogs, type LinkedLog } from './logs.js';
-import { readTool, requestOf, setupOf } from './read-steps.js';
-import { findScopes, type Scope } from './scopes.js';
-import { resolveSessions, sessionNamedBy, type ReadOptions } from './session-ids.js';
-import { joinStreams } from './streams.js';
-import { buildTree, byTime, nodeOf, type TraceNode } from './tree.js';
+import { joinFragment, type Fragment } from '../fragment.js';
+import { analyse } from './analyse.js';
+import { CONTENT_FIELDS, contentOf, ContentReader } from './content.js';
+import { readTool } from './read-steps.js';
+import { contentEventOf, readingOfLog, readingOfSpan, type Fields, type Reading } from './reading.js';
+import { readSegments } from './segments/read-segments.js';
+import type { ReadOptions } from './session-ids.js';
+import { nodeOf, type TraceNode, type TreeNode } from './tree.js';
+import { requestOf, systemPromptIn, viewSystem } from './views.js';
 
 /** `spans` and `logs` are in the same order as the records that were read. */
 export interface ParsedTrace {
@@ -21,70 +22,68 @@ export interface ParsedTrace {
   fragments: Fragment[];
 }
 
-function roleOf(node: TraceNode, scope: Scope): SpanRole {
-  const { kind } = node.parsed;
-  if (kind === 'model' || kind === 'embedding') return 'model';
-  if (kind === 'tool') return 'tool';
-  return kind === 'agent' || scope.invocation === node ? 'agent' : 'other';
-}
+const readingsOf = ({ spans, logs }: Batch, options: ReadOptions): Reading[] => [
+  ...spans.map((span) => readingOfSpan(span, options)),
+  ...logs.map((log, order) => readingOfLog(log, order, options)),
+];
 
-function groupBySession(nodes: TraceNode[], logs: LinkedLog[]): SessionRecords[] {
-  const groups = new Map<string | null, SessionRecords>();
-  const groupOf = (sessionId: string | null, resource: SessionRecords['resource']) => {
-    const group = groups.get(sessionId) ?? { sessionId, nodes: [], logTimes: [], resource };
-    groups.set(sessionId, group);
-    return group;
-  };
-  for (const { log, sessionId } of logs)
-    groupOf(sessionId, log.resource_attributes).logTimes.push(log.time_unix_nano);
-  for (const node of nodes.toSorted(byTime)) groupOf(node.sessionId, {}).nodes.push(node);
-  return [...groups.values()];
-}
-
-interface AnalysedTrace {
-  /** `spanNodes` and `linkedLogs` are in the same order as the records. */
-  spanNodes: TraceNode[];
-  linkedLogs: LinkedLog[];
-  nodes: TraceNode[];
-  calls: TraceCalls;
-}
-
-/** Links the records of a trace into a tree, and finds the model calls in it. */
-export function analyseTrace({ spans, logs }: Batch, options: ReadOptions): AnalysedTrace {
-  const spanNodes = spans.map(nodeOf);
-  const bySpanId = new Map(spanNodes.map((node) => [node.span?.span_id ?? '', node]));
-  const tree = buildTree(spanNodes, bySpanId);
-  const onlySession = resolveSessions(tree, logs, options);
-  const linkedLogs = logs.map((log): LinkedLog => {
-    const parent = bySpanId.get(log.span_id ?? '') ?? null;
-    return { log, parent, sessionId: sessionNamedBy(log, options) ?? parent?.sessionId ?? onlySession };
-  });
-
-  joinStreams(tree);
-  const nodes = [...tree, ...readLogs(linkedLogs, tree)];
-  return { spanNodes, linkedLogs, nodes, calls: findCalls(nodes) };
-}
-
-/** Reads all the records of one trace: its spans in any order, and its logs in the order they arrived. */
+/**
+ * Reads all the records of one trace at once: its spans in any order, and its logs in the order they arrived. The
+ * store reads them as they arrive, and must end with the same.
+ */
 export function readTrace(traceId: string, records: Batch, options: ReadOptions = {}): ParsedTrace {
-  const { spanNodes, linkedLogs, nodes, calls } = analyseTrace(records, options);
-  const scopes = findScopes(nodes, calls);
-  const scopeOf = (node: TraceNode) => scopes.get(node) ?? {};
+  const readings = readingsOf(records, options);
+  const read = readSegments(null, readings, { traceId, owner: options.owner, reader: new ContentReader() });
+  const segment = read.segments[0]!;
+  const places = new Map(segment.records.map(({ record, role, sessionId }) => [record, { role, sessionId }]));
+  const placed = readings.map((record) => places.get(record) ?? { role: 'other' as const, sessionId: null });
   return {
-    spans: spanNodes.map((node) => ({ role: roleOf(node, scopeOf(node)), sessionId: node.sessionId })),
-    logs: linkedLogs.map(({ sessionId }) => ({ sessionId })),
-    fragments: groupBySession(nodes, linkedLogs).flatMap(
-      (sessionRecords) => buildFragment({ traceId, calls, scopeOf }, sessionRecords) ?? [],
+    spans: placed.slice(0, records.spans.length),
+    logs: placed.slice(records.spans.length).map(({ sessionId }) => ({ sessionId })),
+    fragments: Array.from(read.heads, ([sessionId, head]) =>
+      joinFragment(head, [segment.steps.get(sessionId)!]),
     ),
   };
 }
 
+function withValues(fields: Fields): ParsedRecord {
+  const parsed = { ...fields } as ParsedRecord;
+  for (const field of CONTENT_FIELDS) if (fields[field]) parsed[field] = fields[field].value;
+  return parsed;
+}
+
+/** Finds the model calls of a trace, each with its whole record and those of the spans around it. */
+export function analyseTrace(records: Batch, options: ReadOptions): { calls: { nodes: TraceNode[] } } {
+  const readings = readingsOf(records, options);
+  const all = [...records.spans, ...records.logs];
+  const recordOf = new Map(readings.map((reading, index) => [reading, all[index]!]));
+  const { nodes, calls } = analyse(readings, options.owner);
+  const whole = new Map<TreeNode | null, TraceNode>();
+  for (const node of nodes) {
+    const { start, end, dialect, sessionId } = node;
+    const record = recordOf.get(node.record)!;
+    whole.set(node, {
+      start,
+      end,
+      dialect,
+      sessionId,
+      span: 'parent_span_id' in record ? record : null,
+      parent: whole.get(node.parent) ?? null,
+      attributes: record.attributes,
+      parsed: withValues(node.parsed),
+    });
+  }
+  return { calls: { nodes: Array.from(calls.nodes, (node) => whole.get(node)!) } };
+}
+
 /** The whole input and output of one span, as messages. */
 export function spanMessages(span: Span, logs: LogRecord[]): { input: Message[]; output: Message[] } {
-  const node = nodeOf(span);
-  const parsed = fillMissing(node.parsed, readContentEvents(logs.map(contentEventOf).filter(isContentEvent)));
+  const node = nodeOf(readingOfSpan(span, {}));
+  const events = logs.map(contentEventOf).filter(isContentEvent);
+  const parsed = fillMissing(withValues(node.parsed), readContentEvents(events));
   if (parsed.kind === 'tool') {
-    const { id = null, name, input = null, output, error } = readTool(node, {});
+    node.parsed = { ...(parsed as Fields), input: contentOf(parsed.input), output: contentOf(parsed.output) };
+    const { id = null, name, input = null, output, error } = readTool(node, {}, new ContentReader());
     const result = {
       type: 'tool_result',
       id,
@@ -97,8 +96,8 @@ export function spanMessages(span: Span, logs: LogRecord[]): { input: Message[];
       output: result.output === null ? [] : [{ role: 'tool', parts: [result] }],
     };
   }
-  const request = requestOf(parsed, true);
-  const { systemPrompt } = setupOf(parsed, request);
+  const request = requestOf(parsed.input, parsed.cleanedBy, true);
+  const systemPrompt = systemPromptIn(request) ?? viewSystem(parsed.system).systemPrompt;
   const system: Message[] =
     systemPrompt && request.messages[0]?.role !== 'system'
       ? [{ role: 'system', parts: [{ type: 'text', text: systemPrompt }] }]

@@ -1,24 +1,33 @@
 import { readDocuments } from '../content/documents.js';
+import type { MaybeJson } from '../content/values.js';
 import type { RetrievalStep } from '../fragment.js';
-import { stepOf } from './read-steps.js';
+import type { ContentReader } from './content.js';
+import { spanNameOf, stepOf } from './read-steps.js';
 import type { Scope } from './scopes.js';
-import type { TraceNode } from './tree.js';
+import type { TreeNode } from './tree.js';
 import { questionArgument } from './typed-input.js';
 
-/** Reads the searches for documents. A retriever that passes on all of another's documents is listed alone. */
-export function readRetrievals(nodes: TraceNode[], scopeOf: (node: TraceNode) => Scope): RetrievalStep[] {
-  const steps = new Map<TraceNode | null, RetrievalStep>();
-  for (const node of nodes) {
-    const found = node.parsed.kind === 'retrieval' && readDocuments(node.parsed.output);
-    if (!found) continue;
-    steps.set(node, {
-      ...stepOf(node, scopeOf(node)),
-      name: node.span?.name ?? 'retrieval',
-      query: questionArgument(node.parsed.input)?.text ?? null,
-      ...found,
-    });
-  }
-  return [...steps].flatMap(([node, step]) =>
-    steps.get(node?.parent ?? null)?.documents.length === step.documents.length ? [] : step,
-  );
+const viewDocuments = (raw: MaybeJson) => ({ found: readDocuments(raw) });
+const viewQuery = (raw: MaybeJson) => ({ query: questionArgument(raw)?.text ?? null });
+
+const documentsOf = (node: TreeNode | null, reader: ContentReader) =>
+  node?.parsed.kind === 'retrieval'
+    ? reader.view(node.parsed.output, 'documents', viewDocuments).found
+    : undefined;
+
+/** Reads a search for documents. A retriever that passes on all of another's documents is listed alone. */
+export function readRetrieval(
+  node: TreeNode,
+  scope: Scope,
+  reader: ContentReader,
+): RetrievalStep | undefined {
+  const found = documentsOf(node, reader);
+  const parent = node.parent?.sessionId === node.sessionId ? node.parent : null;
+  if (!found || documentsOf(parent, reader)?.documents.length === found.documents.length) return undefined;
+  return {
+    ...stepOf(node, scope),
+    name: spanNameOf(node) ?? 'retrieval',
+    query: reader.view(node.parsed.input, 'query', viewQuery).query,
+    ...found,
+  };
 }

@@ -1,8 +1,9 @@
-import type { Attributes, Batch, LogRecord, Span } from '../../../src/lib/protocol/records.js';
+import type { Attributes, LogRecord, Span } from '../../../src/lib/protocol/records.js';
 import { asId, asObject, firstOf, unquote, type MaybeJson } from '../content/values.js';
 import { SESSION_KEYS } from '../dialects/index.js';
 import { fingerprint } from '../fingerprint.js';
-import type { TraceNode } from './tree.js';
+import type { Reading } from './reading.js';
+import type { TreeNode } from './tree.js';
 
 export interface ReadOptions {
   /** Attributes that name a session, tried before the built-in ones. */
@@ -14,17 +15,15 @@ export interface ReadOptions {
 /** The resource attribute, set to `true`, of a program that serves only replays. */
 export const REPLAY_ATTRIBUTE = 'lockstep.replay';
 
-export const isFromReplayProgram = ({ spans, logs }: Batch): boolean =>
-  [...spans, ...logs].some((record) =>
-    [true, 'true'].some((yes) => record.resource_attributes[REPLAY_ATTRIBUTE] === yes),
-  );
+export const isReplayProgram = (resource: Attributes): boolean =>
+  resource[REPLAY_ATTRIBUTE] === true || resource[REPLAY_ATTRIBUTE] === 'true';
 
 type TelemetryRecord = Span | LogRecord;
 
 const METADATA_KEYS = ['session_id', 'thread_id', 'conversation_id'];
 
 /** Only configured keys are looked up on the resource, where `session.id` often identifies the process. */
-const configuredSession = (record: TelemetryRecord, { sessionKeys = [], owner }: ReadOptions) =>
+export const configuredSession = (record: TelemetryRecord, { sessionKeys = [], owner }: ReadOptions) =>
   owner ??
   firstOf(record.attributes, sessionKeys, asId) ??
   firstOf(record.resource_attributes, sessionKeys, asId);
@@ -32,7 +31,7 @@ const configuredSession = (record: TelemetryRecord, { sessionKeys = [], owner }:
 /** MLflow encodes every attribute as JSON. */
 const asEncodedId = (value: MaybeJson) => asId(unquote(value));
 
-const builtInSession = (attributes: Attributes) =>
+export const builtInSession = (attributes: Attributes) =>
   firstOf(attributes, SESSION_KEYS, 'mlflow.traceRequestId' in attributes ? asEncodedId : asId) ??
   firstOf(asObject(attributes.metadata), METADATA_KEYS, asId);
 
@@ -47,51 +46,56 @@ export function traceOfLog(log: LogRecord, options: ReadOptions = {}): string | 
   return sessionId === undefined ? null : fingerprint(sessionId, promptId ?? '');
 }
 
+/** The one session that several records name: undefined before the first, and null once they disagree. */
+export type Agreement = string | null | undefined;
+
+export const agree = (before: Agreement, next: Agreement): Agreement =>
+  before === undefined ? next : next === undefined || next === before ? before : null;
+
+export const sessionOfLog = (log: Reading, owner: string | undefined): string | undefined =>
+  owner ?? log.configuredSession ?? log.builtInSession;
+
 /**
  * Sets each node's session id from its own attributes, or else from its logs or its nearest ancestor. If the
- * whole trace names exactly one session, every node gets that id and it is returned.
+ * whole trace names exactly one session, every node gets that id. `sealed` is what the trace's other records name.
  */
-export function resolveSessions(nodes: TraceNode[], logs: LogRecord[], options: ReadOptions): string | null {
-  const named = new Set<string>();
-  /** Null where the logs of a span disagree. */
-  const namedByLog = new Map<string | null, string | null>();
+export function resolveSessions(
+  nodes: TreeNode[],
+  logs: Reading[],
+  owner: string | undefined,
+  sealed: Agreement,
+): Agreement {
+  let only = sealed;
+  const namedByLogs = new Map<string | null, Agreement>();
   for (const log of logs) {
-    const sessionId = sessionNamedBy(log, options);
-    if (sessionId === undefined) continue;
-    named.add(sessionId);
-    const agrees = !namedByLog.has(log.span_id) || namedByLog.get(log.span_id) === sessionId;
-    namedByLog.set(log.span_id, agrees ? sessionId : null);
+    const sessionId = sessionOfLog(log, owner);
+    only = agree(only, sessionId);
+    namedByLogs.set(log.parentId, agree(namedByLogs.get(log.parentId), sessionId));
   }
 
-  const configured = new Map<TraceNode | null, string | undefined>();
+  const configured = new Map<TreeNode | null, string>();
   for (const node of nodes) {
-    if (!node.span) continue;
-    configured.set(node, configuredSession(node.span, options) ?? configured.get(node.parent));
-    node.sessionId =
-      configured.get(node) ??
-      builtInSession(node.attributes) ??
-      namedByLog.get(node.span.span_id) ??
-      node.parent?.sessionId ??
-      null;
-    if (node.sessionId !== null) named.add(node.sessionId);
+    const { record, parent } = node;
+    const chosen = owner ?? record.configuredSession ?? configured.get(parent);
+    if (chosen !== undefined) configured.set(node, chosen);
+    node.namedSession =
+      chosen ??
+      record.builtInSession ??
+      agree(node.sealed.namedByLogs, namedByLogs.get(node.spanId)) ??
+      parent?.namedSession;
+    only = agree(only, node.namedSession);
   }
 
-  const [only = null] = named.size === 1 ? named : [];
-  if (only !== null) for (const node of nodes) node.sessionId = only;
-  else if (named.size > 1) adoptFromChildren(nodes);
+  if (only === null) adoptFromChildren(nodes);
+  else for (const node of nodes) node.sessionId = only ?? null;
   return only;
 }
 
 /** In a trace with several sessions, assigns a node to a session if that is the only one named below it. */
-function adoptFromChildren(nodes: TraceNode[]) {
-  const SEVERAL = Symbol();
-  const below = new Map<TraceNode | null, string | typeof SEVERAL>();
-  for (const node of nodes.toReversed()) {
-    const own = node.sessionId ?? below.get(node);
-    if (own !== undefined) below.set(node.parent, (below.get(node.parent) ?? own) === own ? own : SEVERAL);
-  }
-  for (const node of nodes) {
-    const adopted = below.get(node);
-    node.sessionId ??= typeof adopted === 'string' ? adopted : (node.parent?.sessionId ?? null);
-  }
+function adoptFromChildren(nodes: TreeNode[]) {
+  for (const node of nodes) node.namedBelow = node.sealed.namedBelow;
+  for (const { parent, namedSession, namedBelow } of nodes.toReversed())
+    if (parent) parent.namedBelow = agree(parent.namedBelow, namedSession ?? namedBelow);
+  for (const node of nodes)
+    node.sessionId = node.namedSession ?? node.namedBelow ?? node.parent?.sessionId ?? null;
 }

@@ -1,71 +1,103 @@
 import type { Attributes, Span } from '../../../src/lib/protocol/records.js';
-import { asText, fillMissing } from '../content/values.js';
 import type { ParsedRecord } from '../dialects/dialect.js';
-import { isContentEvent, readContentEvents } from '../dialects/genai-events.js';
-import { readSpan, type DialectMatch } from '../dialects/index.js';
 import { compareText, compareTimes } from '../time.js';
+import type { CallSummary } from './find-calls.js';
+import type { Fields, Reading } from './reading.js';
+import type { Agreement } from './session-ids.js';
 
-/** A span, or a log that describes a piece of work, together with what the dialects parsed from it. */
-export interface TraceNode {
-  span: Span | null;
-  parent: TraceNode | null;
+/** Where a node stands in the order of time. */
+export interface Position {
+  spanId: string | null;
   start: string;
   end: string;
-  attributes: Attributes;
+}
+
+/** What the records of earlier segments, which are not read again, add up to below a span. */
+export interface Sealed {
+  namedByLogs?: Agreement;
+  namedBelow?: Agreement;
+  calls?: CallSummary<Position>;
+  /** When the span, if it is an agent or a tool, last began a model call. */
+  lastCall?: string;
+  /** How many calls in the span had a new question. */
+  questions?: number;
+  /** If the span is an invocation: whether it has a step, a call with a question, and a last call with a reply. */
+  hasSteps?: boolean;
+  hasQuestion?: boolean;
+  hasAnswer?: boolean;
+}
+
+/** A span, or a log that describes a piece of work, in its place in a trace. */
+export interface TreeNode extends Position {
+  record: Reading;
+  parent: TreeNode | null;
   dialect: string | null;
-  parsed: ParsedRecord;
+  /** The record's fields, with what it inherits. */
+  parsed: Fields;
   sessionId: string | null;
+  /** The session that the span or an ancestor names. */
+  namedSession: string | undefined;
+  /** In a trace with several sessions: the one that is named below the span. */
+  namedBelow: Agreement;
+  sealed: Sealed;
 }
 
-function errorOf({ status_code, status_message, attributes, events }: Span): string | undefined {
-  const type = asText(attributes['error.type']);
-  if (status_code !== 2 && type === undefined) return undefined;
-  const exception = events.find((event) => event.name === 'exception')?.attributes['exception.message'];
-  return (
-    asText(status_message) ?? asText(exception) ?? asText(attributes['error.message']) ?? type ?? 'Failed'
-  );
+/** A node with its whole record, for the code that recovers requests. */
+export interface TraceNode extends Pick<TreeNode, 'start' | 'end' | 'dialect' | 'sessionId'> {
+  span: Span | null;
+  parent: TraceNode | null;
+  attributes: Attributes;
+  parsed: ParsedRecord;
 }
 
-export function nodeOf(span: Span): TraceNode {
-  let found: DialectMatch | null = readSpan(span);
-  const events = span.events.filter(isContentEvent);
-  if (events.length > 0) {
-    found ??= { dialect: 'genai', parsed: { kind: 'chain' } };
-    fillMissing(found.parsed, readContentEvents(events));
-  }
-  const parsed = found?.parsed ?? {};
-  parsed.error ??= errorOf(span);
-  return {
-    span,
-    parent: null,
-    start: span.start_time_unix_nano,
-    end: span.end_time_unix_nano,
-    attributes: span.attributes,
-    dialect: found?.dialect ?? null,
-    parsed,
-    sessionId: null,
-  };
-}
+export const nodeOf = (record: Reading, sealed?: Sealed): TreeNode => ({
+  spanId: record.spanId,
+  start: record.start,
+  end: record.end,
+  record,
+  parent: null,
+  dialect: record.dialect,
+  parsed: { ...record.parsed },
+  sessionId: null,
+  namedSession: undefined,
+  namedBelow: undefined,
+  sealed: { ...sealed },
+});
 
-export const byTime = (a: TraceNode, b: TraceNode): number =>
-  compareTimes(a.start, b.start) ||
-  compareTimes(a.end, b.end) ||
-  compareText(a.span?.span_id ?? '', b.span?.span_id ?? '');
+export const positionOf = ({ spanId, start, end }: Position): Position => ({ spanId, start, end });
 
-/**
- * Links nodes to their parents, and lists them parents first. An orphan becomes a root, and so does one span
- * of each cycle.
- */
-export function buildTree(nodes: TraceNode[], bySpanId: Map<string, TraceNode>): TraceNode[] {
-  const ordered = new Set<TraceNode>();
-  for (const node of nodes.toSorted(byTime)) {
-    const ancestry = new Set<TraceNode>();
-    for (let at: TraceNode | null = node; at && !ordered.has(at); at = at.parent) {
-      ancestry.add(at);
-      const parent: TraceNode | undefined = bySpanId.get(at.span?.parent_span_id ?? '');
-      at.parent = parent && !ancestry.has(parent) ? parent : null;
-    }
-    for (const member of [...ancestry].reverse()) ordered.add(member);
+export const byTime = (a: Position, b: Position): number =>
+  compareTimes(a.start, b.start) || compareTimes(a.end, b.end) || compareText(a.spanId ?? '', b.spanId ?? '');
+
+/** Keeps the order of `items`, but moves each ancestor before the first of its descendants. */
+export function parentsFirst<T>(items: T[], parentOf: (item: T) => T | null | undefined): T[] {
+  const ordered = new Set<T>();
+  for (const item of items) {
+    const ancestry: T[] = [];
+    for (let at: T | null | undefined = item; at && !ordered.has(at); at = parentOf(at)) ancestry.push(at);
+    while (ancestry.length > 0) ordered.add(ancestry.pop()!);
   }
   return [...ordered];
+}
+
+/** Makes a root of the earliest span of each cycle. */
+function breakCycles(nodes: TreeNode[]): void {
+  const reachedFrom = new Map<TreeNode, TreeNode>();
+  for (const node of nodes) {
+    let at: TreeNode | null = node;
+    for (; at && !reachedFrom.has(at); at = at.parent) reachedFrom.set(at, node);
+    if (!at || reachedFrom.get(at) !== node || !at.parent) continue;
+    let first = at;
+    for (let next: TreeNode = at.parent; next !== at; next = next.parent!)
+      if (byTime(next, first) < 0) first = next;
+    first.parent = null;
+  }
+}
+
+/** Links spans to their parents, and lists them parents first. An orphan becomes a root. */
+export function buildTree(bySpanId: Map<string | null, TreeNode>): TreeNode[] {
+  const nodes = [...bySpanId.values()].sort(byTime);
+  for (const node of nodes) node.parent = bySpanId.get(node.record.parentId) ?? null;
+  breakCycles(nodes);
+  return parentsFirst(nodes, (node) => node.parent);
 }

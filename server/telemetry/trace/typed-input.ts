@@ -14,11 +14,11 @@ import {
   parseIfJson,
   type MaybeJson,
 } from '../content/values.js';
-import { withoutWhitespace } from '../fingerprint.js';
+import { fingerprint, withoutWhitespace } from '../fingerprint.js';
 import type { CallStep, RetrievalStep } from '../fragment.js';
-import { compareTimes } from '../time.js';
-import { hasQuestion, lastAnswer, questionIn, recentHistory } from './history.js';
-import type { TraceNode } from './tree.js';
+import type { ContentReader } from './content.js';
+import { questionIn, recentHistory } from './history.js';
+import type { TreeNode } from './tree.js';
 
 const QUESTION_KEYS = [
   ...['question', 'user_input', 'userInput', 'user_message', 'userMessage', 'user_msg', 'user_query'],
@@ -27,7 +27,6 @@ const QUESTION_KEYS = [
 const NESTING_KEYS = ['kwargs', 'inputs', 'input', 'request', 'query_bundle'];
 /** How much of a document must be in a prompt to show that the prompt was built from it. */
 const DOCUMENT_SAMPLE_CHARS = 80;
-const RECENT_RETRIEVALS = 10;
 /** How many calls in a span may be the first of its turn. A router or a guardrail can come before it. */
 const OPENING_CALLS = 4;
 
@@ -47,94 +46,90 @@ export function questionArgument(raw: MaybeJson): { text: string; isNamed: boole
 
 const asParts = (text: string): Part[] => [{ type: 'text', text }];
 
-function questionOf({ parsed }: TraceNode, hasDocuments: boolean): Part[] | undefined {
-  const input = parseIfJson(parsed.input);
+/** With `takesAnyText`, a lone word counts too. Otherwise one that is passed to a function is as likely an id or a name. */
+function questionOf(raw: MaybeJson, takesAnyText: boolean): Part[] | undefined {
+  const input = parseIfJson(raw);
   const listed = [input, asObject(input).messages, asObject(input).input].find(isMessageList);
   if (listed) return questionIn(recentHistory(readRequest(listed).messages));
   const found = questionArgument(input);
-  // A lone word passed to a function is as likely an id or a name.
-  const isLikely =
-    found && (found.isNamed || hasDocuments || parsed.kind === 'agent' || /\s/.test(found.text));
-  return isLikely ? asParts(found.text) : undefined;
+  return found && (found.isNamed || takesAnyText || /\s/.test(found.text)) ? asParts(found.text) : undefined;
 }
 
 /** Whether one of a function's arguments is this text, however its JSON was escaped. */
-function isArgument(text: string, { parsed }: TraceNode): boolean {
-  const value = asObject(readArguments(parseIfJson(parsed.input)));
+function isArgument(text: string, raw: MaybeJson): boolean {
+  const value = asObject(readArguments(parseIfJson(raw)));
   return [value, asList(value.args), ...NESTING_KEYS.map((key) => asObject(value[key]))]
     .flatMap((fields) => Object.values(fields))
     .some((field) => typeof field === 'string' && field.trim() === text.trim());
 }
 
-/** The agent and wrapper spans around a call, outermost first. */
-function wrappersOf(call: TraceNode): TraceNode[] {
+const isPassedOn = (text: string, raw: MaybeJson) =>
+  typeof raw === 'string' && (raw === text || raw.lastIndexOf(JSON.stringify(text)) !== -1);
+
+/**
+ * The agent and wrapper spans around a call whose input may be its question, outermost first. It counts the call in
+ * each. A span around several turns has the input of only the first.
+ */
+export function enterWrappers(call: TreeNode, isLaterTurn: boolean): TreeNode[] {
   const wrappers = [];
   for (let node = call.parent; node?.sessionId === call.sessionId; node = node.parent) {
-    const { kind, input } = node.parsed;
-    if ((kind === 'agent' || kind === 'chain') && input != null) wrappers.push(node);
+    const { parsed, sealed } = node;
+    if ((parsed.kind !== 'agent' && parsed.kind !== 'chain') || !parsed.input) continue;
+    const before = sealed.questions ?? 0;
+    sealed.questions = (isLaterTurn && before > 0 ? OPENING_CALLS : before) + 1;
+    if (sealed.questions <= OPENING_CALLS) wrappers.push(node);
   }
   return wrappers.reverse();
 }
 
-/** The searches whose documents are in a prompt. */
-function retrievalsIn(prompt: string, retrievals: RetrievalStep[]): RetrievalStep[] {
-  const isInPrompt = ({ text }: { text: string }) =>
-    text !== '' && prompt.includes(withoutWhitespace(text.slice(0, DOCUMENT_SAMPLE_CHARS)));
-  return retrievals.filter(({ documents }) => documents.some(isInPrompt));
+/** A retrieval's query, and the start of each document that it found. */
+export interface Search {
+  query: string | null;
+  samples: string[];
 }
 
-function findTypedInput(
+export const searchOf = ({ query, documents }: RetrievalStep): Search => ({
+  query,
+  samples: documents.flatMap(({ text }) =>
+    text === '' ? [] : withoutWhitespace(text.slice(0, DOCUMENT_SAMPLE_CHARS)),
+  ),
+});
+
+/**
+ * Returns what the user typed, if the call was sent a longer text around it. That is the input of a span around the
+ * call, or else the query of a search whose documents are in the text.
+ */
+export function findTypedInput(
   call: CallStep,
-  wrappers: TraceNode[],
-  retrievals: RetrievalStep[],
+  wrappers: TreeNode[],
+  searches: Search[],
+  reader: ContentReader,
 ): Part[] | undefined {
+  if (wrappers.length + searches.length === 0) return undefined;
   const sent = textOf(questionIn(call.history) ?? []);
-  if (sent === null || wrappers.length + retrievals.length === 0) return undefined;
+  if (sent === null) return undefined;
+  const outermostHas = (name: string, test: typeof isArgument) =>
+    reader.view(wrappers[0]?.parsed.input, `${name} ${fingerprint(sent)}`, (raw) => ({ is: test(sent, raw) }))
+      .is;
   // The usual case, found without parsing: the application passed its input on as it was.
-  const input = wrappers[0]?.parsed.input;
-  if (typeof input === 'string' && (input === sent || input.lastIndexOf(JSON.stringify(sent)) !== -1))
-    return undefined;
+  if (outermostHas('passed on', isPassedOn)) return undefined;
 
   const prompt = withoutWhitespace(sent);
-  const used = retrievalsIn(prompt, retrievals);
+  const used = searches.filter(({ samples }) => samples.some((sample) => prompt.includes(sample)));
+  function typedIn({ parsed }: TreeNode) {
+    const takesAnyText = used.length > 0 || parsed.kind === 'agent';
+    const read = (raw: MaybeJson) => ({ typed: questionOf(raw, takesAnyText) });
+    return reader.view(parsed.input, `typed ${takesAnyText}`, read).typed;
+  }
   for (const source of [...wrappers, ...used]) {
-    const parts = 'parsed' in source ? questionOf(source, used.length > 0) : asParts(source.query ?? '');
+    const parts = 'parsed' in source ? typedIn(source) : asParts(source.query ?? '');
     const text = textOf(parts ?? [])?.trim() ?? '';
     const typed = withoutWhitespace(text);
     if (typed === prompt) return undefined;
     // A span may hold just the start of a long message.
     const mayBeCut = used.length === 0 && sent.startsWith(text) && !/^\s*\n/.test(sent.slice(text.length));
     if (typed === '' || !prompt.includes(typed) || mayBeCut) continue;
-    return source === wrappers[0] && isArgument(sent, source) ? undefined : parts;
+    return source === wrappers[0] && outermostHas('argument', isArgument) ? undefined : parts;
   }
   return undefined;
-}
-
-/**
- * Sets `typed` on each call that was sent a longer text around what the user typed. That is the input of a span
- * around the call, or else the query of a retrieval whose documents are in the text. `calls` were read from `nodes`.
- * All three lists are sorted by time.
- */
-export function addTypedInput(nodes: TraceNode[], calls: CallStep[], retrievals: RetrievalStep[]): void {
-  const callsIn = new Map<TraceNode, number>();
-  let previous: CallStep | undefined;
-  let begun = 0;
-  calls.forEach((call, index) => {
-    if (call.subAgent || call.isEmbedding) return;
-    const answer = previous && lastAnswer(previous.output);
-    previous = call;
-    if (!call.history || !hasQuestion(call.history.tail)) return;
-    // A span around several turns has the input of only the first.
-    const isLaterTurn =
-      !!answer && withoutWhitespace(answer) === withoutWhitespace(textOf(call.history.prior ?? []));
-    const wrappers = wrappersOf(nodes[index]!).filter((wrapper) => {
-      const before = callsIn.get(wrapper) ?? 0;
-      const count = isLaterTurn && before > 0 ? Infinity : before + 1;
-      callsIn.set(wrapper, count);
-      return count <= OPENING_CALLS;
-    });
-    while (begun < retrievals.length && compareTimes(retrievals[begun]!.start, call.start) <= 0) begun++;
-    const recent = retrievals.slice(Math.max(0, begun - RECENT_RETRIEVALS), begun);
-    call.typed = findTypedInput(call, wrappers, recent);
-  });
 }

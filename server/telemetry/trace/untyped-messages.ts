@@ -5,11 +5,8 @@ import type { Guess, Message } from '../../../src/lib/protocol/conversation.js';
 import type { ReadMessage } from '../content/messages.js';
 import { textOf } from '../content/parts.js';
 import { splitPrompt } from '../content/role-lines.js';
-import { parseIfJson, toText } from '../content/values.js';
-import { withoutWhitespace } from '../fingerprint.js';
-import type { CallStep, Observation, ToolStep } from '../fragment.js';
-import { compareTimes } from '../time.js';
-import { hasQuestion, partsFrom } from './history.js';
+import { parseIfJson } from '../content/values.js';
+import type { Observation } from '../fragment.js';
 
 const OBSERVATION =
   /^\s*(?:(?:observation(?: \d+)?|tool[ _](?:response|result|output)):|<(observation|tool_response|tool_result|function_results)>)/i;
@@ -20,8 +17,6 @@ const LOOSE_REQUEST = /^[ *]*(?:Action(?: \d+)?|Code)\**:|<code>/im;
 const THOUGHT = /^[ *]*Thought(?: \d+)?\**:/im;
 const ACTION_NAME = /(?:^Action(?: \d+)?: *|"(?:action|name)" ?: ?")([\w.-]+)/m;
 const ACTION_INPUT = /^Action(?: \d+)? Input: *([^]*)/m;
-/** A shorter result could be in a user's message by chance. */
-const MIN_RESULT_CHARS = 8;
 
 export const GUESSES = {
   observation: {
@@ -40,7 +35,7 @@ export const GUESSES = {
 } satisfies Record<string, Guess>;
 
 /** An empty tool message shows that the turn continues, and adds nothing to it. */
-const continuation = (): Message => ({ role: 'tool', parts: [] });
+export const continuation = (): Message => ({ role: 'tool', parts: [] });
 
 const asksForTool = (reply: string) =>
   TOOL_REQUEST.test(reply) || (THOUGHT.test(reply) && LOOSE_REQUEST.test(reply));
@@ -107,30 +102,4 @@ export function withoutUntyped(history: ReadMessage[]): SortedHistory {
     }
   }
   return sorted;
-}
-
-/**
- * Finds observations in any wording: the model asked for no tool through its API, yet a tool ran before the next
- * call, whose new user message holds the result. Both lists are of one trace, sorted by time.
- */
-export function markObservations(calls: CallStep[], tools: ToolStep[]): void {
-  let next = 0;
-  calls.forEach((call, index) => {
-    const first = next;
-    while (next < tools.length && compareTimes(tools[next]!.start, call.start) <= 0) next++;
-    const [previous, { history }] = [calls[index - 1], call];
-    if (first === next || !previous || previous.run !== call.run || !history?.prior) return;
-    const usedApi = [...history.prior, ...partsFrom(previous.output, 'assistant')].some(
-      ({ type }) => type === 'tool_call',
-    );
-    if (usedApi || !hasQuestion(history.tail) || history.tail.some(({ role }) => role === 'tool')) return;
-    const text = withoutWhitespace(textOf(partsFrom(history.tail, 'user')));
-    const isQuoted = ({ output = '' }: ToolStep) => {
-      const result = withoutWhitespace(toText(output));
-      return result.length >= MIN_RESULT_CHARS && text.includes(result);
-    };
-    if (!tools.slice(first, next).some(isQuoted)) return;
-    history.tail = [continuation()];
-    call.guesses = [...(call.guesses ?? []), GUESSES.observation];
-  });
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { readProviderUsage, toUsage, usageForModel } from '../../../server/telemetry/content/usage.js';
 import { createPricer } from '../../../server/telemetry/prices.js';
-import { serviceTierOf } from '../../../server/telemetry/service-tier.js';
+import { serviceTierOf, tierIn, tiersOf } from '../../../server/telemetry/service-tier.js';
 
 describe('tokens that only the total holds', () => {
   test('are thinking, and are marked as inferred', () => {
@@ -53,7 +53,9 @@ describe('service tiers', () => {
     [{ 'langfuse.observation.model.parameters': '{"service_tier":"flex"}' }, {}, 'flex'],
     [{}, { output: { usage: { service_tier: 'standard' } } }, undefined],
     [{}, { output: '{"content":[{"type":"tool_use","input":{"service_tier":"priority"}}]}' }, undefined],
-  ])('%j and %j give %s', (attributes, parsed, tier) => expect(serviceTierOf(attributes, parsed)).toBe(tier));
+  ])('%j and %j give %s', (attributes, { output }: { output?: any }, tier) =>
+    expect(serviceTierOf(tiersOf(attributes), undefined, tierIn(output))).toBe(tier),
+  );
 
   const usage = toUsage({ input: 1_000_000, output: 0 })!;
   const at = new Date('2026-05-01');

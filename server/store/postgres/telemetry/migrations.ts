@@ -1,4 +1,5 @@
 import type { PostgresSchema } from '../migrate.js';
+import { TRACE_TABLES } from './trace-tables.js';
 import { SESSION_TABLES } from './session-tables.js';
 import { searchMigrations } from './search-tables.js';
 
@@ -98,6 +99,7 @@ const RECORDS = `
 
 export const POSTGRES_TELEMETRY_SCHEMA: PostgresSchema = {
   telemetry: [RECORDS],
+  traces: [TRACE_TABLES],
   turns: [SESSION_TABLES],
   search: searchMigrations,
 };

@@ -6,6 +6,8 @@ import { writeState } from './state.js';
 const RECORD_TABLES = ['texts', 'traces', 'spans', 'logs', 'record_counts', 'trimmed_sessions', 'set_aside'];
 
 const DERIVED_TABLES = [
+  'trace_segments',
+  'segment_keys',
   'sessions',
   'session_labels',
   'fragments',

@@ -2,7 +2,7 @@ import type { Batch, LogRecord, Span } from '../../../../src/lib/protocol/record
 import type { RecordedCall } from '../../../../src/lib/protocol/request.js';
 import { toText } from '../../../telemetry/content/values.js';
 import { readCalls, type ReadOptions } from '../../../telemetry/index.js';
-import { compareSpans } from '../../sqlite/telemetry/trace-summary.js';
+import { compareSpans } from '../../../telemetry/trace/summary.js';
 import { groupBy } from '../../../util/group-by.js';
 import type { Sql } from '../sql.js';
 import { spend } from './read-budget.js';

@@ -16,7 +16,7 @@ import {
   serviceOf,
   summarizeTrace,
   type SpanHead,
-} from '../../sqlite/telemetry/trace-summary.js';
+} from '../../../telemetry/trace/summary.js';
 import { later, laterEach } from '../../../util/json-pieces.js';
 import type { VisibleSessions } from '../../telemetry-store.js';
 import type { Sql } from '../sql.js';

@@ -1,4 +1,5 @@
 import type { Schema } from '../database.js';
+import { TRACE_TABLES } from './trace-tables.js';
 import { TURN_TABLES } from './turn-tables.js';
 import { searchMigrations } from './search-tables.js';
 
@@ -194,6 +195,7 @@ const TEXT_KEYS = 'CREATE TABLE text_keys (hash TEXT PRIMARY KEY, id INTEGER NOT
 
 export const TELEMETRY_SCHEMA: Schema = {
   telemetry: [RECORDS + DERIVED, REPLAY_TRACES, UNTIMED_SPANS, ARRIVALS, SET_ASIDE, COUNTS, TEXT_KEYS],
+  traces: [TRACE_TABLES],
   turns: [TURN_TABLES],
   search: searchMigrations,
 };

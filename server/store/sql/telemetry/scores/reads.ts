@@ -4,7 +4,7 @@ import {
   summarizeByName,
   type ScoreGroup,
 } from '../../../../telemetry/aggregates/scores.js';
-import { attributeWord } from '../../../sqlite/telemetry/attribute-words.js';
+import { attributeWord } from '../../../../telemetry/attribute-words.js';
 import type { ResponseSpan } from '../../../score-store.js';
 import { peopleOf } from '../../people.js';
 import type { Sql } from '../../sql.js';

@@ -1,6 +1,6 @@
 import { termsOf, type Term } from '../../../../../src/lib/domain/search-text.js';
 import type { SessionFilter } from '../../../../../src/lib/protocol/telemetry.js';
-import { attributeWord } from '../../../sqlite/telemetry/attribute-words.js';
+import { attributeWord } from '../../../../telemetry/attribute-words.js';
 import { AppError } from '../../../../util/errors.js';
 import type { Sql } from '../../sql.js';
 import { ATTRIBUTES, TEXT, type Hit, type Search } from './engine.js';
