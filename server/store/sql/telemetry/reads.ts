@@ -38,7 +38,7 @@ export function createReads(context: ReadContext): Reads {
     attributes: findAttributes,
     status: readStatus,
     sets: (sql, options) => listSets(sql, options?.withMissing),
-    replaySessionIds: (sql) => sql.column('SELECT session_id FROM replay_sessions'),
+    replaySessionIds: (sql) => sql.column('SELECT session_id FROM replay_sessions ORDER BY session_id'),
     async missing(sql, sessionIds) {
       const found = new Set(
         await sql.column('SELECT session_id FROM sessions WHERE session_id IN ?', sessionIds),
