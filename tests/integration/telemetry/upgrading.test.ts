@@ -87,7 +87,7 @@ test.skipIf(ON_POSTGRES).each(readdirSync(RELEASES))(
       ]);
 
     // The last copies are upgraded last. One is read, and another gets a new turn, before that.
-    const late = conversation(copyName(COPIES - 2), ['zeppelin'], { startMs: Date.now() + 86_400_000 });
+    const late = conversation(copyName(COPIES - 2), [{ user: 'zeppelin', tool: { name: 'find', result: 'none' } }], { startMs: Date.now() + 86_400_000 });
     const [notYetUpgraded, sent] = await Promise.all([
       turnsOf(copyName(COPIES - 1)),
       fetch(`${server.otlpUrl}/v1/traces`, {
@@ -116,7 +116,7 @@ test.skipIf(ON_POSTGRES).each(readdirSync(RELEASES))(
     expect(original).toHaveLength(4);
     expect(notYetUpgraded).toEqual(original);
     for (const n of [0, COPIES / 2, COPIES - 1]) expect(await turnsOf(copyName(n))).toEqual(original);
-    expect(await turnsOf(copyName(COPIES - 2))).toEqual([...original, ['zeppelin', 'Answer 0', []]]);
+    expect(await turnsOf(copyName(COPIES - 2))).toEqual([...original, ['zeppelin', 'Answer 0', ['find']]]);
     const query = encodeURIComponent(original[0][0]);
     expect((await server.api.get(`/api/session-facets?q=${query}`)).total).toBe(COPIES + 1);
   },
