@@ -18,8 +18,8 @@ const MAX_LENGTH = 40;
 
 /** The tier that the body of a request or a response names. */
 export function tierIn(body: MaybeJson): string | undefined {
-  // Bodies are long and few name a tier, so most need not be parsed.
-  if (typeof body === 'string' && !body.includes('service_tier') && !body.includes('serviceTier'))
+  // Bodies are long and few name a tier, so most need not be parsed. A rare first letter makes the search quick.
+  if (typeof body === 'string' && !body.includes('_tier') && !body.includes('Tier'))
     return undefined;
   const fields = asObject(body);
   return [fields, ...HOLDERS.map((key) => asObject(fields[key]))]

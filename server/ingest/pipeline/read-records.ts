@@ -1,4 +1,5 @@
 import type { Batch, LogRecord, Span } from '../../../src/lib/protocol/records.js';
+import { packPart, type PackedPart } from '../../store/sql/telemetry/fragments.js';
 import { WordReader } from '../../telemetry/attribute-words.js';
 import { fingerprint } from '../../telemetry/fingerprint.js';
 import type { FragmentHead, FragmentPart } from '../../telemetry/fragment.js';
@@ -34,7 +35,7 @@ export type Place = Omit<Placed, 'record'>;
 /** A short trace that came with its root, read as if it had no other records. Usually it has none. */
 export interface WholeTrace {
   summary: Summary;
-  fragments: FragmentUpdate[];
+  fragments: (Omit<FragmentUpdate, 'parts'> & { parts: PackedPart[] })[];
   /** For its spans, and then its logs. */
   places: Place[];
 }
@@ -120,7 +121,7 @@ function readWhole(traceId: string, records: Reading[]): WholeTrace | undefined 
     summary: read.summary,
     fragments: Array.from(read.heads, ([sessionId, head]) => ({
       head,
-      parts: parts.get(sessionId) ?? [],
+      parts: parts.get(sessionId)?.map(packPart) ?? [],
       attributeWords: words.get(sessionId) ?? '',
     })),
     places: records.map((record) => places.get(record)!),

@@ -12,6 +12,7 @@ import {
   unnumberedTimes,
   type DeletedRow,
   type LogKey,
+  type NewSpanRow,
   type RecordSelection,
   type SpanKey,
   type StoredTraceRow,
@@ -275,21 +276,15 @@ export class RecordChanges {
     const { sql, texts } = this.tx;
     const use = (text: HashedText) => texts.useFound(text);
     const traceOf = (traceId: string) => this.#changes.get(traceId)!.id;
-    const spans = this.#spans.map(({ prepared, role, sessionId, arrival }) => {
+    const spans = this.#spans.map(({ prepared, role, sessionId, arrival }): NewSpanRow => {
       const { origin, packed } = fillTemplate(prepared, use);
-      return {
-        ...prepared,
-        origin,
-        packed,
-        trace: traceOf(prepared.trace_id),
-        role,
-        session_id: sessionId,
-        arrival,
-      };
+      return { columns: prepared, trace: traceOf(prepared.trace_id), role, session_id: sessionId, origin, packed, arrival };
     });
     const logs = this.#logs.map(({ prepared, id, sessionId, arrival }) => {
       const trace = prepared.trace_id === null ? null : traceOf(prepared.trace_id);
-      return { ...prepared, ...fillTemplate(prepared, use), id, trace, session_id: sessionId, arrival };
+      const { origin, packed } = fillTemplate(prepared, use);
+      const { time_ms, fingerprint } = prepared;
+      return { id, trace, session_id: sessionId, time_ms, fingerprint, origin, packed, arrival };
     });
     await insertSpans(sql, spans);
     await insertLogs(sql, logs);

@@ -1,3 +1,4 @@
+import { unpackPart } from '../../store/sql/telemetry/fragments.js';
 import { findTraces } from '../../store/sql/telemetry/record-writes.js';
 import { claimsOf } from '../../store/sql/telemetry/replay-marks.js';
 import { saveMembers } from '../../store/sql/telemetry/threads.js';
@@ -127,7 +128,8 @@ class TraceBatch {
     if (whole?.places.length !== added.length || added.some((record) => record.batch !== batch))
       return undefined;
     placeNewRecords(change, whole.places);
-    const { summary, fragments } = whole;
+    const { summary } = whole;
+    const fragments = whole.fragments.map((packed) => ({ ...packed, parts: packed.parts.map(unpackPart) }));
     return { summary, segmentCount: 0, fromPart: 0, hasMoved: false, fragments, whole: fragments };
   }
 

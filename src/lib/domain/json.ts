@@ -1,11 +1,27 @@
 import type { Json, JsonObject } from '../protocol/json.js';
 
-const MAYBE_LARGE_INTEGER = /(?:^|[:,[])\s*-?\d{16}/;
+const LARGE_DIGITS = 16;
+const AFTER_VALUE_START = /(?<=(?:^|[:,[])\s*-?)/y;
 const QUOTE_OR_NUMBER = /"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
 const LARGE_INTEGER = /^-?[1-9]\d{15,399}$/;
 // Large integers pass through JSON as strings with this prefix. It is random, so that input cannot forge it.
 const MARK = `bigint-${crypto.getRandomValues(new Uint32Array(4)).join('-')}:`;
 const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, 'g');
+
+const isDigit = (code: number) => code >= 48 && code <= 57;
+
+/** Looks for a long run of digits where a value can start. It steps by that length, so it skips most of the text. */
+function mayHoldLargeInteger(text: string): boolean {
+  for (let at = LARGE_DIGITS - 1; at < text.length; at += LARGE_DIGITS) {
+    if (!isDigit(text.charCodeAt(at))) continue;
+    let start = at;
+    while (start > 0 && isDigit(text.charCodeAt(start - 1))) start--;
+    while (at < text.length && isDigit(text.charCodeAt(at))) at++;
+    AFTER_VALUE_START.lastIndex = start;
+    if (at - start >= LARGE_DIGITS && AFTER_VALUE_START.test(text)) return true;
+  }
+  return false;
+}
 
 function endOfString(text: string, opening: number): number {
   for (let at = text.indexOf('"', opening + 1); at !== -1; at = text.indexOf('"', at + 1)) {
@@ -34,7 +50,7 @@ function markLargeIntegers(text: string): string {
 /** `JSON.parse` that keeps large integers exact. */
 export function parseJson(text: string): Json {
   const plain = JSON.parse(text) as Json;
-  if (!MAYBE_LARGE_INTEGER.test(text)) return plain;
+  if (!mayHoldLargeInteger(text)) return plain;
   const marked = markLargeIntegers(text);
   if (marked === text) return plain;
   return JSON.parse(marked, (_key, value: unknown) =>

@@ -8,6 +8,7 @@ import {
   joinFragment,
   type Fragment,
   type FragmentHead,
+  type FragmentPart,
   type FragmentSteps,
   type Setup,
 } from '../../../telemetry/fragment.js';
@@ -107,15 +108,43 @@ export const NO_STEPS: FragmentSteps = { setups: [], calls: [], tools: [], openi
 let lastSetups = { value: NO_STEPS.setups, text: '[]' };
 
 /** The setups (system prompt and tools) are the same in most parts, so they are stored apart. */
-export function encodePart({ setups, calls, tools, openings, retrievals }: FragmentSteps): EncodedPart {
+function encodeSetups(setups: Setup[]): typeof lastSetups {
+  const { value } = lastSetups;
+  const isSame = setups.length === value.length && setups.every((setup, at) => setup === value[at]);
+  if (!isSame && !isDeepStrictEqual(setups, value)) lastSetups = { value: setups, text: stringifyJson(setups) };
+  return lastSetups;
+}
+
+/** A part that a prepare worker has encoded for the writer. JSON also crosses between threads faster than objects. */
+export interface PackedPart {
+  setups: typeof lastSetups;
+  json: string;
+  body: Uint8Array;
+}
+
+const encodedAhead = new WeakMap<FragmentSteps, EncodedPart>();
+
+export function packPart({ setups, calls, tools, openings, retrievals }: FragmentSteps): PackedPart {
+  const json = stringifyJson({ calls, tools, openings, retrievals });
+  // Most parts are a few kilobytes, for which zlib's default tables cost more than the compression.
+  const body = deflateRawSync(json, { level: 1, windowBits: 12, memLevel: 5, chunkSize: 2048 });
+  return { setups: encodeSetups(setups), json, body };
+}
+
+const encodingOf = ({ setups, json, body }: PackedPart): EncodedPart => ({ setups: setups.text, body, size: json.length });
+
+/** Returns a first part that `encodePart` has no more work with. */
+export function unpackPart(packed: PackedPart): FragmentPart {
+  const part = Object.assign(parseJson(packed.json) as object, { setups: packed.setups.value, part: 0 }) as FragmentPart;
+  encodedAhead.set(part, encodingOf(packed));
+  return part;
+}
+
+export function encodePart(steps: FragmentSteps): EncodedPart {
+  const { calls, tools, openings, retrievals } = steps;
   if (calls.length + tools.length + openings.length + (retrievals?.length ?? 0) === 0)
     return { setups: '[]', body: new Uint8Array(), size: 0 };
-  const text = stringifyJson({ calls, tools, openings, retrievals });
-  // Most parts are a few kilobytes, for which zlib's default tables cost more than the compression.
-  const body = deflateRawSync(text, { level: 1, windowBits: 12, memLevel: 5, chunkSize: 2048 });
-  if (!isDeepStrictEqual(setups, lastSetups.value))
-    lastSetups = { value: setups, text: stringifyJson(setups) };
-  return { setups: lastSetups.text, body, size: text.length };
+  return encodedAhead.get(steps) ?? encodingOf(packPart(steps));
 }
 
 const headAndParts = ({ head, later }: FragmentEntry) => [

@@ -1,6 +1,6 @@
 import type { Sql, SqlValue } from '../sql.js';
 import { toExactText } from './exact-text.js';
-import { withName, type LogRow, type RecordRow, type SpanRow } from './records.js';
+import { withName, type LogRow, type RecordRow, type SpanColumns, type SpanRow } from './records.js';
 
 /** Deleted rows come back in parts of about this size. */
 const DELETED_BYTES = 4 * 1024 * 1024;
@@ -63,18 +63,20 @@ export async function storedFingerprints(sql: Sql, keys: LogKey[]): Promise<stri
   );
 }
 
-export const insertSpans = (sql: Sql, rows: SpanRow[]): Promise<void> =>
+export type NewSpanRow = Omit<SpanRow, keyof SpanColumns> & { columns: SpanColumns };
+
+export const insertSpans = (sql: Sql, rows: NewSpanRow[]): Promise<void> =>
   sql.insert(
     `spans (trace, span_id, parent_span_id, name, start_time_unix_nano, end_time_unix_nano, status_code,
       role, session_id, origin, packed, arrival)`,
     rows.map((row) => [
       row.trace,
-      row.span_id,
-      row.parent_span_id,
-      toExactText(sql.dialect, row.name),
-      row.start_time_unix_nano,
-      row.end_time_unix_nano,
-      row.status_code,
+      row.columns.span_id,
+      row.columns.parent_span_id,
+      toExactText(sql.dialect, row.columns.name),
+      row.columns.start_time_unix_nano,
+      row.columns.end_time_unix_nano,
+      row.columns.status_code,
       row.role,
       row.session_id,
       row.origin,
