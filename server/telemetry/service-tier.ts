@@ -19,8 +19,7 @@ const MAX_LENGTH = 40;
 /** The tier that the body of a request or a response names. */
 export function tierIn(body: MaybeJson): string | undefined {
   // Bodies are long and few name a tier, so most need not be parsed. A rare first letter makes the search quick.
-  if (typeof body === 'string' && !body.includes('_tier') && !body.includes('Tier'))
-    return undefined;
+  if (typeof body === 'string' && !body.includes('_tier') && !body.includes('Tier')) return undefined;
   const fields = asObject(body);
   return [fields, ...HOLDERS.map((key) => asObject(fields[key]))]
     .map((holder) => asText(holder.service_tier ?? holder.serviceTier))

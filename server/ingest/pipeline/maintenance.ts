@@ -69,7 +69,7 @@ export class Maintenance {
       const { sql } = changes.tx;
       if (!(await database.claimMaintenance(sql))) return false;
       await removeExpired(changes, expired);
-      await database.file?.scheduleErase(sql);
+      await database.file?.scheduleErase(sql, 'retention');
       return true;
     });
     return result;

@@ -278,7 +278,15 @@ export class RecordChanges {
     const traceOf = (traceId: string) => this.#changes.get(traceId)!.id;
     const spans = this.#spans.map(({ prepared, role, sessionId, arrival }): NewSpanRow => {
       const { origin, packed } = fillTemplate(prepared, use);
-      return { columns: prepared, trace: traceOf(prepared.trace_id), role, session_id: sessionId, origin, packed, arrival };
+      return {
+        columns: prepared,
+        trace: traceOf(prepared.trace_id),
+        role,
+        session_id: sessionId,
+        origin,
+        packed,
+        arrival,
+      };
     });
     const logs = this.#logs.map(({ prepared, id, sessionId, arrival }) => {
       const trace = prepared.trace_id === null ? null : traceOf(prepared.trace_id);

@@ -2,8 +2,8 @@ import type { Settings } from '../../../src/lib/protocol/settings.js';
 import type { Sql } from '../../store/sql/sql.js';
 import { logRows, readLogs, spanRows, unpackedSizes } from '../../store/sql/telemetry/records.js';
 import {
-  lastIdOf,
   logsById,
+  newStage,
   pendingRows,
   type PendingRow,
 } from '../../store/sql/telemetry/rederivation-rows.js';
@@ -51,20 +51,19 @@ export async function planRederivation(tx: Sql, settings: Settings, previous?: S
   await writeState(tx, 'derivedWith', now);
   await clearSetAside(tx, readsAlike ? 'session' : null);
 
-  const stageOf = async (name: Stage['name']): Promise<Stage> => ({
-    name,
-    after: 0,
-    last: await lastIdOf(tx, name),
-  });
   const unfinished = await readState(tx, 'rederivation');
   const stages = readsAlike
-    ? [...(unfinished?.stages.filter(({ name }) => name !== 'sessions') ?? []), await stageOf('sessions')]
-    : [await stageOf('logs'), await stageOf('traces')];
+    ? [
+        ...(unfinished?.stages.filter(({ name }) => name !== 'sessions') ?? []),
+        await newStage(tx, 'sessions'),
+      ]
+    : [await newStage(tx, 'logs'), await newStage(tx, 'traces')];
   // A long session is left alone if its traces read as before, so new prices need a stage of their own.
   const isRepriced =
     before.some((used) => used && used.prices !== now.prices) ||
     unfinished?.stages.some(({ name }) => name === 'sessions');
-  if (!readsAlike && isRepriced && stored?.version === now.version) stages.push(await stageOf('sessions'));
+  if (!readsAlike && isRepriced && stored?.version === now.version)
+    stages.push(await newStage(tx, 'sessions'));
   const isUpgrade = unfinished?.isUpgrade || (stored !== null && stored.version !== now.version);
   await writeState(tx, 'rederivation', stages.some(isOpen) ? { isUpgrade, stages } : null);
 }

@@ -70,7 +70,8 @@ export class TextTable {
         add(text.slice(start, ITEM_END.lastIndex));
         if (!literal) cut = { at: ITEM_END.lastIndex, pieces: pieces.length };
       }
-      if (cut.pieces > MIN_HISTORY_PIECES) this.#history = { text: text.slice(0, cut.at), pieces: pieces.slice(0, cut.pieces) };
+      if (cut.pieces > MIN_HISTORY_PIECES)
+        this.#history = { text: text.slice(0, cut.at), pieces: pieces.slice(0, cut.pieces) };
     }
     add(text.slice(from));
     if (literal) pieces.push(literal);

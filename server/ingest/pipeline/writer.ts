@@ -1,6 +1,6 @@
 import type { Settings } from '../../../src/lib/protocol/settings.js';
 import type { TelemetryDatabase } from '../../store/sql/telemetry/database.js';
-import { sessionKeysOf } from '../../store/sql/telemetry/membership.js';
+import { hasSession } from '../../store/sql/telemetry/membership.js';
 import type { Sql } from '../../store/sql/sql.js';
 import { TextWriter } from '../../store/sql/telemetry/texts.js';
 import type { TelemetryChange } from '../../store/telemetry-store.js';
@@ -66,12 +66,11 @@ export class Writer {
 
   /** Returns whether the session existed. */
   async deleteSession(sessionId: string): Promise<boolean> {
-    const sessions = await sessionKeysOf(this.database.sql, [sessionId]);
-    if (sessions.length === 0) return false;
+    if (!(await hasSession(this.database.sql, sessionId))) return false;
     await this.#withRoomInLog(() =>
       this.changeRecords(async (changes) => {
         await changes.removeSessions([sessionId]);
-        await this.database.file?.scheduleErase(changes.tx.sql, sessions);
+        await this.database.file?.scheduleErase(changes.tx.sql, 'request');
       }),
     );
     return true;

@@ -87,7 +87,11 @@ test.skipIf(ON_POSTGRES).each(readdirSync(RELEASES))(
       ]);
 
     // The last copies are upgraded last. One is read, and another gets a new turn, before that.
-    const late = conversation(copyName(COPIES - 2), [{ user: 'zeppelin', tool: { name: 'find', result: 'none' } }], { startMs: Date.now() + 86_400_000 });
+    const late = conversation(
+      copyName(COPIES - 2),
+      [{ user: 'zeppelin', tool: { name: 'find', result: 'none' } }],
+      { startMs: Date.now() + 86_400_000 },
+    );
     const [notYetUpgraded, sent] = await Promise.all([
       turnsOf(copyName(COPIES - 1)),
       fetch(`${server.otlpUrl}/v1/traces`, {

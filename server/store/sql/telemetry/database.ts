@@ -22,8 +22,8 @@ export interface TelemetryDatabase {
 
 /** Erases deleted text from a database file, and gives its space back. A step returns whether it had any work. */
 export interface FileUpkeep {
-  /** Call in the transaction that deletes. Without `sessions`, the words of any session may have gone. */
-  scheduleErase(tx: Sql, sessions?: number[]): Promise<void>;
+  /** Call in the transaction that deletes. Retention deletes all the time, so its erasing waits. */
+  scheduleErase(tx: Sql, cause: 'request' | 'retention'): Promise<void>;
   eraseStep(): Promise<boolean>;
   /** Frees the space of what retention has just removed from the search indexes. */
   mergeStep(): Promise<boolean>;

@@ -111,7 +111,8 @@ let lastSetups = { value: NO_STEPS.setups, text: '[]' };
 function encodeSetups(setups: Setup[]): typeof lastSetups {
   const { value } = lastSetups;
   const isSame = setups.length === value.length && setups.every((setup, at) => setup === value[at]);
-  if (!isSame && !isDeepStrictEqual(setups, value)) lastSetups = { value: setups, text: stringifyJson(setups) };
+  if (!isSame && !isDeepStrictEqual(setups, value))
+    lastSetups = { value: setups, text: stringifyJson(setups) };
   return lastSetups;
 }
 
@@ -131,11 +132,18 @@ export function packPart({ setups, calls, tools, openings, retrievals }: Fragmen
   return { setups: encodeSetups(setups), json, body };
 }
 
-const encodingOf = ({ setups, json, body }: PackedPart): EncodedPart => ({ setups: setups.text, body, size: json.length });
+const encodingOf = ({ setups, json, body }: PackedPart): EncodedPart => ({
+  setups: setups.text,
+  body,
+  size: json.length,
+});
 
 /** Returns a first part that `encodePart` has no more work with. */
 export function unpackPart(packed: PackedPart): FragmentPart {
-  const part = Object.assign(parseJson(packed.json) as object, { setups: packed.setups.value, part: 0 }) as FragmentPart;
+  const part = Object.assign(parseJson(packed.json) as object, {
+    setups: packed.setups.value,
+    part: 0,
+  }) as FragmentPart;
   encodedAhead.set(part, encodingOf(packed));
   return part;
 }

@@ -11,8 +11,8 @@ export const sessionsOfTraces = (
     traces,
   );
 
-export const sessionKeysOf = (sql: Sql, sessionIds: string[]): Promise<number[]> =>
-  sql.column('SELECT id FROM sessions WHERE session_id IN ?', sessionIds);
+export const hasSession = async (sql: Sql, sessionId: string): Promise<boolean> =>
+  (await sql.value('SELECT 1 FROM sessions WHERE session_id = ?', sessionId)) !== undefined;
 
 export const traceIdsOfSessions = (sql: Sql, sessionIds: string[]): Promise<string[]> =>
   sql.column(

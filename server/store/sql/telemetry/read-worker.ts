@@ -6,7 +6,7 @@ import { createPricer } from '../../../telemetry/index.js';
 import { AppError } from '../../../util/errors.js';
 import { inChunks, jsonPieces } from '../../../util/json-pieces.js';
 import { connectToParent } from '../../../util/worker-rpc.js';
-import { explainDatabaseError } from '../../sqlite/telemetry/worker-client.js';
+import { explainDatabaseError } from './worker-client.js';
 import { STREAMED_READS } from '../../telemetry-store.js';
 import type { Sql } from '../sql.js';
 import { spend, takingTurns, withBudget } from './read-budget.js';

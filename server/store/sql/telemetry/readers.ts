@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { MAX_PAGE_SIZE, type Page } from '../../../../src/lib/protocol/common.js';
 import { AppError, codeOf } from '../../../util/errors.js';
-import { WorkerClient } from '../../sqlite/telemetry/worker-client.js';
+import { WorkerClient } from './worker-client.js';
 import type { TelemetryReader, TelemetryReads } from '../../telemetry-store.js';
 import { OVER_BUDGET } from './read-budget.js';
 import type { ReadEvents, ReadSettings, ReadSource, ReadWorker, ReadWorkerOptions } from './read-worker.js';

@@ -23,8 +23,16 @@ const ROWS = {
 export const pendingRows = (sql: Sql, { name, after, last }: Stage, limit: number): Promise<PendingRow[]> =>
   sql.all(`${ROWS[name]} WHERE r.id > ? AND r.id <= ? ORDER BY r.id LIMIT ?`, after, last, limit);
 
-export const lastIdOf = async (sql: Sql, table: Stage['name']): Promise<number> =>
-  (await sql.value<number | null>(`SELECT max(id) FROM ${table}`)) ?? 0;
+/** A stage that has all of a table's rows before it. */
+export async function newStage(sql: Sql, name: Stage['name']): Promise<Stage> {
+  const from = ((await sql.value<number | null>(`SELECT min(id) FROM ${name}`)) ?? 1) - 1;
+  return {
+    name,
+    from,
+    after: from,
+    last: (await sql.value<number | null>(`SELECT max(id) FROM ${name}`)) ?? 0,
+  };
+}
 
 export const logsById = (sql: Sql, ids: number[]): Promise<LogRow[]> =>
   sql.all('SELECT * FROM logs WHERE id IN ? ORDER BY id', ids);

@@ -1,7 +1,7 @@
 import { PassThrough, type Readable } from 'node:stream';
 import { AppError } from '../../../util/errors.js';
 import { log } from '../../../util/log.js';
-import type { WorkerClient } from '../../sqlite/telemetry/worker-client.js';
+import type { WorkerClient } from './worker-client.js';
 import type { ReadEvents, ReadSettings, ReadWorker } from './read-worker.js';
 import type { Reads } from './reads.js';
 

@@ -7,6 +7,8 @@ export interface Rederivation {
   isUpgrade?: boolean;
   stages: {
     name: 'logs' | 'traces' | 'sessions';
+    /** The id before the table's first. */
+    from?: number;
     after: number;
     last: number;
     /** How often the next step has begun without finishing. */
@@ -47,6 +49,7 @@ export async function writeState<Name extends keyof State>(
 }
 
 export function progressOf({ stages }: Rederivation): { done: number; total: number } {
-  const sum = (field: 'after' | 'last') => stages.reduce((total, stage) => total + stage[field], 0);
+  const sum = (field: 'after' | 'last') =>
+    stages.reduce((total, stage) => total + stage[field] - (stage.from ?? 0), 0);
   return { done: sum('after'), total: sum('last') };
 }

@@ -21,12 +21,12 @@ export class SqliteUpkeep implements FileUpkeep {
     this.#sql = sql;
   }
 
-  async scheduleErase(tx: Sql, sessions?: number[]): Promise<void> {
-    const isDue = sessions !== undefined || (await readState(tx, 'scrub')) === 'due';
+  async scheduleErase(tx: Sql, cause: 'request' | 'retention'): Promise<void> {
+    const isDue = cause === 'request' || (await readState(tx, 'scrub')) === 'due';
     await writeState(tx, 'scrub', isDue ? 'due' : 'owed');
     if ((await readState(tx, 'termsScrubAt')) === null)
       await writeState(tx, 'termsScrubAt', Date.now() + SCRUB_EXPIRED_MS);
-    if (!sessions) this.#shrinking = this.#merging = true;
+    if (cause === 'retention') this.#shrinking = this.#merging = true;
   }
 
   /** Call after emptying the tables. */
