@@ -13,7 +13,7 @@ import { invite } from '../support/review.js';
 import { apiClient, scratchFolder, startTestServer } from '../support/server.js';
 import { startPostgres } from '../support/services.js';
 
-const postgres = await startPostgres();
+const postgres = await startPostgres({ fsync: 'off' });
 afterAll(postgres.dispose);
 
 function removedLater(folder: string) {
@@ -108,6 +108,8 @@ test('a crashed server’s folder is copied over two kills, and every way in sti
     '/api/scores?offset=19990',
   );
   const answers = await Promise.all(reads.map((read) => old.api.get(read)));
+  // Each server process names a run's document anew.
+  answers[0].room = expect.any(String);
 
   const databaseUrl = await postgres.createDatabase();
   const command = ['migrate', '--data-dir', dataDir, '--work-dir', workDir];

@@ -16,7 +16,7 @@ import { scratchFolder, startTestServer } from '../support/server.js';
 import { freePort, postgresPrograms, startPostgres } from '../support/services.js';
 import { gate, startTownAgent } from '../support/town-agent.js';
 
-const postgres = await startPostgres();
+const postgres = await startPostgres({ fsync: 'off' });
 afterAll(postgres.dispose);
 
 const CONFIG = { variants: [{ model: 'other' }] };
@@ -85,7 +85,7 @@ test('while PostgreSQL is away every request answers 503, and then the same proc
     env: { LOCKSTEP_LOG_LEVEL: 'debug' },
   });
   onTestFinished(() => void server.kill('SIGKILL'));
-  const run = await createRun(server, ['one'], CONFIG);
+  const run = await createRun(server, ['one']);
   const experiment = await startExperiment(server, [['a']], CONFIG, {});
   const [member, guest] = [await addMember(server), await invite(server as any, run.id, 'reviewer')];
   const socket = await openSocket(server.url, guest.token);
