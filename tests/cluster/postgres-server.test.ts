@@ -167,7 +167,10 @@ test('a restored dump sends nothing until someone asks', async () => {
 });
 
 test('recovery to a point in time, and the documented statement, make a copy; a crash does not', async () => {
-  const databaseUrl = await postgres.createDatabase();
+  // As in the manual, the user owns the database and has no other rights.
+  await valueOf(postgres.url, 'CREATE USER plain');
+  await valueOf(postgres.url, "CREATE DATABASE owned OWNER plain ENCODING 'UTF8' TEMPLATE template0");
+  const databaseUrl = `postgres://plain@127.0.0.1:${postgres.port}/owned`;
   const folder = DataFolder.at(newFolder());
   async function wasCopy() {
     const { home, close } = await openStores({ folder, databaseUrl });
@@ -176,7 +179,7 @@ test('recovery to a point in time, and the documented statement, make a copy; a 
     return isCopy;
   }
   expect(await wasCopy()).toBe(false);
-  const files = (await valueOf(databaseUrl, 'SHOW data_directory'))!;
+  const files = (await valueOf(postgres.url, 'SHOW data_directory'))!;
   await postgres.stop();
   await postgres.start();
   expect(await wasCopy()).toBe(false);
@@ -184,7 +187,7 @@ test('recovery to a point in time, and the documented statement, make a copy; a 
   await valueOf(databaseUrl, "UPDATE home SET identity = 'restored'");
   expect([await wasCopy(), await wasCopy()]).toEqual([true, false]);
 
-  await valueOf(databaseUrl, "ALTER SYSTEM SET restore_command = 'false'");
+  await valueOf(postgres.url, "ALTER SYSTEM SET restore_command = 'false'");
   await postgres.stop();
   writeFileSync(join(files, 'recovery.signal'), '');
   await postgres.start();
