@@ -111,6 +111,12 @@ export class SharedSettings implements SettingsStore {
           return storedSettings(merged, after);
         })
         .finally(() => (this.#file = edited));
+      const inForce = rulesOf(parse(values.get(SETTINGS_VALUE)).settings);
+      const off = rulesOf(after).filter((rule) => !inForce.includes(rule)).length;
+      if (off > 0)
+        log.warn(
+          `${off} of the redaction rules in ${path} were removed in Settings, and are off on every node.`,
+        );
       if (kept.length > 0) {
         log.warn(
           `${path} lacks ${kept.length} of the last file's redaction rules. They stay on until they are removed in Settings.`,

@@ -1,6 +1,9 @@
 import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
 import { method, topic } from '../../server/cluster/bus.js';
 import { MAX_MESSAGE_BYTES, RedisBus } from '../../server/cluster/redis-bus.js';
+import { withCredential } from '../../server/access/caller.js';
+import { LIMITS } from '../../server/live/limits.js';
+import { SocketRegistry } from '../../server/live/socket-registry.js';
 import { Channel } from '../../server/util/channel.js';
 import { AppError } from '../../server/util/errors.js';
 import { startRedis } from '../support/services.js';
@@ -100,4 +103,17 @@ test('a node works alone while Redis is away, and a shared channel then says tha
 
 test('a wrong login is refused with its cause', async () => {
   await expect(open('one', redis.url.replace('//', '//nobody:wrong@'))).rejects.toThrow(/refused.*WRONGPASS/);
+});
+
+test("a guest's sockets are counted over all nodes, and no longer once their node has gone", async () => {
+  const [a, b] = [await open(), await open()];
+  const actor = withCredential({ kind: 'guest', id: 'guest', name: 'Guest' }, { type: 'guest-token' });
+  const onA = new SocketRegistry(a, 'sockets');
+  for (let count = 1; count < LIMITS.socketsPerGuest; count++) onA.add({ actor });
+  const onB = new SocketRegistry(b, 'sockets');
+  onB.add({ actor });
+  for (const registry of [onA, onB])
+    await eventually(() => expect(() => registry.assertCapacityFor(actor)).toThrow('2000 open sockets'));
+  await a.close();
+  await eventually(() => onB.assertCapacityFor(actor));
 });
