@@ -1,5 +1,4 @@
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
-import pg from 'pg';
 import { startCluster, type Cluster, type ClusterNode } from '../support/cluster.js';
 import { gate, sendJson, startLoopback } from '../support/loopback.js';
 import { startModelServer, type ModelServer } from '../support/model-server.js';
@@ -33,12 +32,7 @@ afterEach(({ task }) => {
 });
 afterAll(() => Promise.all([cluster?.dispose(), agent.stop(), models.stop()]));
 
-async function query(text: string, ...values: unknown[]) {
-  const client = new pg.Client(cluster.databaseUrl);
-  await client.connect();
-  return (await client.query(text, values).finally(() => client.end())).rows;
-}
-const leaseOn = async (id: string) => (await query('SELECT * FROM leases WHERE name LIKE $1', `%:${id}`))[0];
+const leaseOn = async (id: string) => (await cluster.query('SELECT * FROM leases WHERE name LIKE $1', `%:${id}`))[0];
 const heard = () => agent.prompts.map(({ text }) => text);
 const control = (...turns: object[]) => ({ arms: { control: { turns } } });
 

@@ -19,10 +19,8 @@ test('with the default lease, a killed node is replaced within 15 s, and one tha
   onTestFinished(viewer.close);
   const turns = () => viewer.run().arms?.control.turns;
   await onA.post('start', { autoRun: true });
-  const { updatedAt } = await onA.reaches({ arms: { control: { turns: [{ output: 'Half' }] } } });
-  const isSaved = async () =>
-    (await onA.get()).updatedAt > updatedAt || Date.now() > Date.parse(updatedAt) + 2000;
-  await expect.poll(isSaved).toBe(true);
+  const isSaved = async () => (await cluster.query(`SELECT 1 FROM attempts WHERE body LIKE '%Half%'`)).length;
+  await expect.poll(isSaved, { interval: 200 }).toBe(1);
 
   const diedAt = Date.now();
   await a.kill('SIGKILL');

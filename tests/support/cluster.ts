@@ -1,5 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import pg from 'pg';
 import { startProcess } from './process.js';
 import { apiClient, scratchFolder } from './server.js';
 import { freePort, startNginx, startPostgres, startRedis } from './services.js';
@@ -65,6 +66,13 @@ export async function startCluster({ settings, args = [], env, entry }: Options 
     return (nodes[at] = await startProcess({ dataDir: folders[at], args: all, env, entry }));
   }
 
+  /** Reads the nodes' database, on a connection of its own. */
+  async function query(text: string, ...values: unknown[]) {
+    const client = new pg.Client(databaseUrl);
+    await client.connect();
+    return (await client.query(text, values).finally(() => client.end())).rows;
+  }
+
   async function dispose() {
     await Promise.all(nodes.map((node) => node.kill('SIGKILL')));
     await Promise.all([nginx, redis, postgres].map((service) => service.dispose()));
@@ -90,6 +98,7 @@ export async function startCluster({ settings, args = [], env, entry }: Options 
     postgres,
     redis,
     databaseUrl,
+    query,
     startNode,
     dispose,
   };

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@playwright/test';
-import pg from 'pg';
 import type { Cluster } from '../support/cluster.js';
 import { SOON } from './victim.js';
 
@@ -15,18 +14,10 @@ export interface Round {
 
 /** Waits until every lease has been renewed or taken by a node that still runs. */
 async function takenOver({ cluster, leaseMs }: Round) {
-  const client = new pg.Client(cluster.databaseUrl);
-  await client.connect();
-  try {
-    // The database has this machine's clock. A renewal that was on its way may have landed just after the fault.
-    const query = {
-      text: 'SELECT name FROM leases WHERE expires_at < $1',
-      values: [Date.now() + 1.1 * leaseMs],
-    };
-    await expect(async () => expect((await client.query(query)).rows).toEqual([])).toPass(SOON);
-  } finally {
-    await client.end();
-  }
+  // The database has this machine's clock. A renewal that was on its way may have landed just after the fault.
+  const limit = Math.round(Date.now() + 1.1 * leaseMs);
+  const left = () => cluster.query('SELECT name FROM leases WHERE expires_at < $1', limit);
+  await expect.poll(left, SOON).toEqual([]);
 }
 
 async function kill(round: Round) {
