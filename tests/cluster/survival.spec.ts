@@ -35,8 +35,9 @@ async function underLoad(loads: Load[], fault: () => Promise<void>) {
         if (!isExpected(error)) throw error;
         // A load with a connection of its own ends with that, since its copy would hand the server what that had lost.
         if (load.hangUp) break;
-        await sleep(50);
       }
+      // At full speed the loads would starve a node that is starting.
+      await sleep(40);
     }
     load.hangUp?.();
   });
