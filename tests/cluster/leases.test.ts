@@ -32,7 +32,8 @@ afterEach(({ task }) => {
 });
 afterAll(() => Promise.all([cluster?.dispose(), agent.stop(), models.stop()]));
 
-const leaseOn = async (id: string) => (await cluster.query('SELECT * FROM leases WHERE name LIKE $1', `%:${id}`))[0];
+const leaseOn = async (id: string) =>
+  (await cluster.query('SELECT * FROM leases WHERE name LIKE $1', `%:${id}`))[0];
 const heard = () => agent.prompts.map(({ text }) => text);
 const control = (...turns: object[]) => ({ arms: { control: { turns } } });
 

@@ -81,11 +81,14 @@ for (let done = 0; done < ROUNDS; done += ROUNDS_A_SEED) {
       loads.push(voting(east, votedOn, [0, 1]), voting(west, votedOn, [2, 3]));
       loads.push(await editingNotes(east, driven.runId), await editingNotes(west, driven.runId, 'turn:0'));
 
-      const faults = Object.entries(FAULTS);
+      const kinds = Object.entries(FAULTS);
+      // Every fault comes once before any comes again.
+      const orders = fc.noBias(fc.shuffledSubarray(kinds, { minLength: kinds.length }));
+      const faults = fc.sample(orders, { seed, numRuns: Math.ceil(rounds / kinds.length) }).flat();
       const draws = fc.sample(fc.tuple(fraction, fraction, fraction), { seed, numRuns: rounds });
       let victim = 0;
       for (const [round, [moment, length, luck]] of draws.entries()) {
-        const [name, fault] = faults[(done + round) % faults.length];
+        const [name, fault] = faults[round];
         // The node that came through the last fault has the runs, so it is usually the next victim.
         if (name.includes('node') && luck < 0.85) victim = 1 - victim;
         await test.step(`round ${round + 1}: ${name}`, async () => {
