@@ -10,6 +10,7 @@ import {
 } from '../../store/sql/telemetry/records.js';
 import { hashText, type HashedText } from '../../store/sql/telemetry/texts.js';
 import { findLogs } from '../../store/sql/telemetry/traces.js';
+import { compareTimes } from '../../telemetry/time.js';
 import type { Reading } from '../../telemetry/trace/reading.js';
 import { mapContents, readAhead } from '../../telemetry/trace/segments/compact.js';
 import type { Placed } from '../../telemetry/trace/segments/read-segments.js';
@@ -79,6 +80,8 @@ export class TraceRecords {
     const { sql } = this.#tx;
     const traceIds = new Map(changes.map(({ id, traceId }) => [id, traceId]));
     const spans = await spanRows(sql, [...placed.keys()]);
+    // Neighbours in time repeat the same texts, and tell which views each other's content needs.
+    spans.sort((a, b) => a.trace - b.trace || compareTimes(a.start_time_unix_nano, b.start_time_unix_nano));
     const logs = await logRows(sql, [...placed.keys()]);
     let raw: { row: SpanRow | LogRow; place: Placed }[] = [];
     let size = 0;

@@ -1,5 +1,6 @@
 // What is read from a record's content. Where a view has parts, they are under the names that `PartHolder` lists.
 
+import { isDeepStrictEqual } from 'node:util';
 import type {
   Guess,
   Message,
@@ -34,6 +35,20 @@ function memoizeLast<T>(read: (raw: MaybeJson) => T): (raw: MaybeJson) => T {
     return last.value;
   };
 }
+
+/** Returns its last argument again for an equal one, so that what every request repeats is in memory once. */
+function shareWithLast<T>(): (value: T) => T {
+  let last: T;
+  return (value) => {
+    if (!value) return value;
+    if (!isDeepStrictEqual(value, last)) last = value;
+    return last;
+  };
+}
+
+const sharePrompt = shareWithLast<string | null>();
+const shareTools = shareWithLast<ToolDefinition[] | undefined>();
+const shareQuestion = shareWithLast<Part[] | undefined>();
 
 export const viewSystem = memoizeLast((raw) => ({ systemPrompt: readSystemPrompt(raw) }));
 export const viewTools = memoizeLast((raw) => ({ tools: readToolDefinitions(raw) }));
@@ -71,12 +86,12 @@ export function viewRequest(raw: MaybeJson, cleanedBy: string | undefined, isWho
   const { messages, observation, prompt, guesses } = withoutUntyped(request.messages);
   if (request.isSplit) guesses.push(GUESSES.historyAsText);
   const history = recentHistory(messages);
-  const question = history?.question;
-  if (question) history.question = undefined;
+  const question = shareQuestion(history?.question);
+  if (history?.question) history.question = undefined;
   const { tools, parameters, model, isCut } = request;
   return {
-    systemPrompt: systemPromptIn(request),
-    tools,
+    systemPrompt: sharePrompt(systemPromptIn(request)),
+    tools: shareTools(tools),
     parameters,
     model,
     tier: tierIn(raw),

@@ -16,7 +16,7 @@ afterAll(async () => {
   rmSync(dataDir, { recursive: true });
 });
 
-// Like a repeated history, it is stored once, but each span has its own copy when it is read.
+// It is stored once, but it is each span's own question, so each keeps a copy while its trace is read.
 const history = JSON.stringify([{ role: 'user', content: 'x'.repeat(1024 * 1024) }]);
 
 /** Stores a trace for each name, of that many megabytes when read. Only `desk.ticket` names its session. */
@@ -24,7 +24,7 @@ async function store(megabytes: Record<string, number>) {
   const writer = await openWriter(join(dataDir, 'telemetry.db'));
   for (const [name, length] of Object.entries(megabytes)) {
     const bulk = Array.from({ length }, (_, n) =>
-      spanOf(`${name}#0`, `step ${n}`, { attributes: { history } }),
+      spanOf(`${name}#0`, `step ${n}`, { attributes: { 'gen_ai.input.messages': history } }),
     );
     await writer.add(batchOf(conversation(name, [name], { sessionKey: 'desk.ticket' }), bulk));
   }
