@@ -1,6 +1,7 @@
 // Turns raw spans and logs into sessions, with no I/O:
 // - `dialects/` finds the fields of one record, and `content/` parses the messages in them.
-// - `trace/` reduces one trace to fragments, which the store keeps.
+// - `trace/` reduces each record to a reading, and a trace's readings to fragments, which the store keeps.
+// - `trace/segments/` does that for a long trace a piece at a time.
 // - `session/` assembles the fragments of a session into turns.
 // - `request/` recovers the whole request of each model call from the raw records, for replay.
 
@@ -8,7 +9,7 @@
  * Raise this whenever a change makes the same records parse differently. The store then re-derives its
  * sessions.
  */
-export const DERIVATION_VERSION = 3;
+export const DERIVATION_VERSION = 4;
 
 export { isMessage, readMessages } from './content/messages.js';
 export { readToolDefinitions } from './content/setup.js';

@@ -18,6 +18,7 @@ const MAX_LENGTH = 40;
 
 /** The tier that the body of a request or a response names. */
 export function tierIn(body: MaybeJson): string | undefined {
+  if (body === undefined || (typeof body === 'string' && body.startsWith('['))) return undefined;
   // Bodies are long and few name a tier, so most need not be parsed. A rare first letter makes the search quick.
   if (typeof body === 'string' && !body.includes('_tier') && !body.includes('Tier')) return undefined;
   const fields = asObject(body);

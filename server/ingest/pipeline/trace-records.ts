@@ -92,6 +92,8 @@ export class TraceRecords {
       if ((size += record.size ?? 0) < MAX_RAW_SIZE) continue;
       await this.#compact(raw, traceIds);
       [raw, size] = [[], 0];
+      // A repeated history takes long to read and needs no query, and PostgreSQL ends a transaction that falls silent.
+      await sql.value('SELECT 1');
     }
     return placed;
   }
