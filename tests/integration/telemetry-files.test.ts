@@ -96,7 +96,7 @@ test('stored hourly sums give what the sessions give, and go with a deleted sess
   const session = (n: number) =>
     conversation(`s${n}`, ['hi', 'again'], {
       startMs: EPOCH_MS + n * 50 * 60_000,
-      latencyMs: 100 + n * 37,
+      latencyMs: 100 + Math.floor(n) * 37,
       model: n % 3 ? 'unpriced' : 'also-unpriced',
       attributes: { 'user.id': n === 7 ? 'zzbassoon' : `u${n % 4}` },
     });

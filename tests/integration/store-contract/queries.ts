@@ -215,6 +215,13 @@ export function queryContract(h: Harness) {
       expect(await listIds(h.store, { attr: [`kk=${value}`] })).toEqual([]);
     });
 
+    test('a long label can be filtered by', async () => {
+      const user = Array.from({ length: 1000 }, (_, n) => String.fromCodePoint(0x4e00 + n * 7)).join('');
+      await h.store.write(batchOf(conversation('d', ['hi'], { attributes: { 'user.id': user } })));
+      const { users } = await h.store.facets({ q: 'hi', from: EPOCH_MS, to: EPOCH_MS + 1 });
+      expect(await listIds(h.store, { user: users[1].value })).toEqual(['d']);
+    });
+
     test('sorting puts what is unknown last', async () => {
       expect(await listIds(h.store, { sort: 'cost' })).toEqual(['b', 'a', 'c']);
       expect(await listIds(h.store, { sort: 'cost', order: 'asc' })).toEqual(['a', 'b', 'c']);

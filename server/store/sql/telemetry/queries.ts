@@ -1,7 +1,7 @@
 import { Aggregates } from './aggregates/index.js';
 import { listSessions } from './list/sessions.js';
 import type { ReadContext, Reads } from './reads.js';
-import { listScores, responseSpans, scoreNames } from './scores/reads.js';
+import { listScores, responseSpans } from './scores/reads.js';
 import { findSimilar } from './search/similar.js';
 
 /** The reads that look across sessions. */
@@ -13,7 +13,7 @@ export function createQueries({ hasScores }: ReadContext) {
     overview: (sql, query) => aggregates.overview(sql, query),
     similar: findSimilar,
     scores: listScores,
-    scoreNames,
+    scoreNames: (sql) => aggregates.scoreNames(sql),
     scoreOverview: (sql, filter) => aggregates.scoreOverview(sql, filter),
     responseSpans,
   } satisfies Partial<Reads>;

@@ -51,13 +51,17 @@ export async function openShard(sql: Sql, kind: DocumentKind): Promise<OpenShard
   return { id, length: 0, lastNumber: 0 };
 }
 
-/** Removes documents from a shard. Their words stay in the file until it is erased. */
+const isEmpty = async (sql: Sql, shard: number): Promise<boolean> =>
+  shard !== TERMS_SHARD && !(await sql.value('SELECT 1 FROM search_documents WHERE shard = ?', shard));
+
+/** Removes documents from a shard, once their entries are gone. Their words stay in the file until it is erased. */
 export async function removeFromShard(sql: Sql, shard: number, numbers: number[]): Promise<void> {
   // FTS5 writes out a segment whenever rowids go backwards.
   for (const number of numbers.sort((a, b) => a - b)) {
     await sql.run(`DELETE FROM ${tableOf(shard)} WHERE rowid = CAST(? AS INTEGER)`, number);
   }
   await sql.run('UPDATE search_shards SET has_removals = 1 WHERE id = ?', shard);
+  if (await isEmpty(sql, shard)) await sql.run("UPDATE search_shards SET erasure = 'due' WHERE id = ?", shard);
 }
 
 export async function dropShard(sql: Sql, shard: number): Promise<void> {
@@ -66,8 +70,7 @@ export async function dropShard(sql: Sql, shard: number): Promise<void> {
 }
 
 async function dropIfEmpty(sql: Sql, shard: number): Promise<boolean> {
-  if (shard === TERMS_SHARD || (await sql.value('SELECT 1 FROM search_documents WHERE shard = ?', shard)))
-    return false;
+  if (!(await isEmpty(sql, shard))) return false;
   await dropShard(sql, shard);
   return true;
 }

@@ -1,5 +1,5 @@
 import { parseScoreCondition } from '../../../../../src/lib/domain/score-filter.js';
-import type { ScoreOverview } from '../../../../../src/lib/protocol/scores.js';
+import type { ScoreOverview, ScoreSummary } from '../../../../../src/lib/protocol/scores.js';
 import type {
   Overview,
   OverviewGrouping,
@@ -14,6 +14,7 @@ import type { SessionScope } from '../../../telemetry-store.js';
 import type { Sql } from '../../sql.js';
 import { EVERY_SESSION, inPeriod, toCondition, type Condition } from '../list/filter.js';
 import { scoreVersion, sessionsLabelled } from '../scores/joins.js';
+import { scoreNames } from '../scores/reads.js';
 import { callAggregator, labelAggregator, scoreAggregator } from './aggregators.js';
 import { BucketCache, type Selection } from './buckets.js';
 import { chartTimelineOf, timelineOf } from './timelines.js';
@@ -31,6 +32,7 @@ export class Aggregates {
   readonly #labels = new BucketCache(labelAggregator);
   readonly #calls = new Map<OverviewGrouping | undefined, BucketCache<CallSum>>();
   readonly #scores = new BucketCache(scoreAggregator);
+  #names: { version: number; summaries: ScoreSummary[] } | undefined;
   readonly #hasScores: boolean;
 
   constructor(hasScores: boolean) {
@@ -87,6 +89,12 @@ export class Aggregates {
       : [];
     const filtered = new Set(filter.score?.map((expression) => parseScoreCondition(expression)?.name));
     return scoreOverviewOf(timeline, sums, filtered);
+  }
+
+  async scoreNames(sql: Sql): Promise<ScoreSummary[]> {
+    const version = await scoreVersion(sql);
+    const names = this.#names?.version === version ? this.#names : { version, summaries: await scoreNames(sql) };
+    return (this.#names = names).summaries;
   }
 
   async #select(sql: Sql, filter: SessionScope): Promise<Selection> {

@@ -47,6 +47,12 @@ async function labelRestriction(sql: Sql, kind: string, value: string): Promise<
   return { ...labelled, text: exists(`${labelled.text} AND session = +s.id`), selective: false };
 }
 
+async function costRestriction(sql: Sql, operator: '>=' | '<=', cost: number): Promise<Restriction> {
+  const priced = clause(`SELECT id FROM sessions WHERE estimated_cost ${operator} ?`, cost);
+  if (await isRare(sql, priced)) return startFrom(priced);
+  return { ...clause(`s.estimated_cost ${operator} ?`, cost), selective: false };
+}
+
 /** The condition holds only within this snapshot. `hasScores` is false for a telemetry store that was opened alone. */
 export async function toCondition(sql: Sql, filter: SessionScope, hasScores: boolean): Promise<Condition> {
   let condition = inPeriod({ ...EVERY_SESSION }, filter);
@@ -84,7 +90,7 @@ export async function toCondition(sql: Sql, filter: SessionScope, hasScores: boo
   if (!filter.replays && filter.set === undefined) add('s.replay = 0');
   if (filter.errors !== undefined)
     add(filter.errors ? 's.error_count > 0' : `${hint(sql, '+')}s.error_count = 0`);
-  if (filter.minCost !== undefined) add('s.estimated_cost >= ?', filter.minCost);
-  if (filter.maxCost !== undefined) add('s.estimated_cost <= ?', filter.maxCost);
+  if (filter.minCost !== undefined) restrict(await costRestriction(sql, '>=', filter.minCost));
+  if (filter.maxCost !== undefined) restrict(await costRestriction(sql, '<=', filter.maxCost));
   return condition;
 }
