@@ -20,8 +20,8 @@ test('a released search index answers until its sessions are derived again, and 
   const { sessions } = createQueries({ hasScores: false, pricer: () => null });
   const all = await sessions(sql, sessionQuery.parse({}));
   const words = all.flatMap((row) => termsOf(row.first_message ?? '')[0]?.words.join('-') ?? []);
-  const queries = [...words.map((q) => ({ q })), { attr: `service.name=${all[0].service_name}` }].map((query) =>
-    sessionQuery.parse(query),
+  const queries = [...words.map((q) => ({ q })), { attr: `service.name=${all[0].service_name}` }].map(
+    (query) => sessionQuery.parse(query),
   );
   const before = [];
   for (const query of queries) before.push(await sessions(sql, query));
@@ -31,8 +31,11 @@ test('a released search index answers until its sessions are derived again, and 
 
   await scratch.reopen();
   const db = new Sqlite(scratch.path, { readonly: true });
-  const released = db.prepare("SELECT count(*) FROM search_shards WHERE id > 0 AND length >= 1e15").pluck();
-  await expect.poll(() => released.get()).toBe(0).finally(() => db.close());
+  const released = db.prepare('SELECT count(*) FROM search_shards WHERE id > 0 AND length >= 1e15').pluck();
+  await expect
+    .poll(() => released.get())
+    .toBe(0)
+    .finally(() => db.close());
   const idsOf = (rows: typeof all) => rows.map((row) => row.session_id);
   const after = await Promise.all(queries.map((query) => scratch.store.sessions(query)));
   expect(after.map(idsOf)).toEqual(before.map(idsOf));

@@ -1,6 +1,7 @@
 import type { Sql, SqlValue } from '../../sql/sql.js';
 import { fromExactText, toExactText, type ExactText } from '../../sql/telemetry/exact-text.js';
 import { RESET_TABLES } from '../../sql/telemetry/reset.js';
+import { labelKey } from '../../sql/telemetry/sessions.js';
 import { readState, writeState } from '../../sql/telemetry/state.js';
 import { openDatabase } from '../../sqlite/database.js';
 import { sqliteConnection } from '../../sqlite/driver.js';
@@ -22,6 +23,7 @@ const CONVERTERS: RowConverters = {
     hash: (hash as string).startsWith(KEYED_APART) ? hashOfStored(body as ExactText) : hash!,
     body: forPostgres(body),
   }),
+  session_labels: ({ value }) => ({ value: labelKey({ dialect: 'postgres' }, value as string) }),
   spans: ({ name }) => ({ name: forPostgres(name) }),
 };
 

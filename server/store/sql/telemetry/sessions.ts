@@ -66,7 +66,7 @@ export interface SessionUpdate extends SessionListing {
 const MAX_LABEL_KEY_LENGTH = 400;
 
 /** A label's value as `session_labels` has it. PostgreSQL cannot index a very long text, so that is hashed. */
-export const labelKey = ({ dialect }: Sql, value: string): string =>
+export const labelKey = ({ dialect }: Pick<Sql, 'dialect'>, value: string): string =>
   dialect === 'postgres' && value.length > MAX_LABEL_KEY_LENGTH ? hash('sha256', value) : value;
 
 async function relabel(sql: Sql, changes: { id: number; stored: Labels; labels: Labels }[]): Promise<void> {

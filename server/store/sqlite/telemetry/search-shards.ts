@@ -61,7 +61,8 @@ export async function removeFromShard(sql: Sql, shard: number, numbers: number[]
     await sql.run(`DELETE FROM ${tableOf(shard)} WHERE rowid = CAST(? AS INTEGER)`, number);
   }
   await sql.run('UPDATE search_shards SET has_removals = 1 WHERE id = ?', shard);
-  if (await isEmpty(sql, shard)) await sql.run("UPDATE search_shards SET erasure = 'due' WHERE id = ?", shard);
+  if (await isEmpty(sql, shard))
+    await sql.run("UPDATE search_shards SET erasure = 'due' WHERE id = ?", shard);
 }
 
 export async function dropShard(sql: Sql, shard: number): Promise<void> {

@@ -93,7 +93,8 @@ export class Aggregates {
 
   async scoreNames(sql: Sql): Promise<ScoreSummary[]> {
     const version = await scoreVersion(sql);
-    const names = this.#names?.version === version ? this.#names : { version, summaries: await scoreNames(sql) };
+    const names =
+      this.#names?.version === version ? this.#names : { version, summaries: await scoreNames(sql) };
     return (this.#names = names).summaries;
   }
 
