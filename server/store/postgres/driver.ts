@@ -101,12 +101,14 @@ export interface PostgresOptions {
   maxConnections?: number;
   /** PostgreSQL ends a transaction that is silent for this long, so that a frozen node cannot keep its locks. */
   idleTransactionMs?: number;
+  /** For a connection that only looks rows up by key. Until a table is analysed, the planner would scan it for a long list of keys. */
+  prefersIndexes?: boolean;
 }
 
 /** A pool of connections. Calls that are not awaited in turn may run in any order. */
 export function postgresConnection(
   url: string,
-  { maxConnections = 10, idleTransactionMs = 5000 }: PostgresOptions = {},
+  { maxConnections = 10, idleTransactionMs = 5000, prefersIndexes }: PostgresOptions = {},
 ): SqlConnection {
   const server = { connectionString: url, connectionTimeoutMillis: CONNECT_TIMEOUT_MS };
   const pool = new pg.Pool({
@@ -118,7 +120,7 @@ export function postgresConnection(
     keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
     application_name: 'lockstep',
     // Compiling a query takes longer than any of Lockstep's queries would save.
-    options: '-c jit=off',
+    options: `-c jit=off${prefersIndexes ? ' -c enable_seqscan=off' : ''}`,
   });
   pool.on('error', (err) => log.debug({ reason: err.message }, 'an idle connection to PostgreSQL ended'));
   // A connection that breaks between two statements emits an error. Its next statement reports it.

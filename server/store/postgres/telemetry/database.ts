@@ -29,7 +29,11 @@ const GIVE_UP = "UPDATE maintenance_lease SET expires = '-infinity' WHERE node =
 
 /** Connects one node's writer, and brings the telemetry tables up to date. */
 export async function openPostgresTelemetry(url: string): Promise<TelemetryDatabase> {
-  const sql = postgresConnection(url, { maxConnections: 2, idleTransactionMs: IDLE_TRANSACTION_MS });
+  const sql = postgresConnection(url, {
+    maxConnections: 2,
+    idleTransactionMs: IDLE_TRANSACTION_MS,
+    prefersIndexes: true,
+  });
   try {
     await migratePostgres(sql, POSTGRES_TELEMETRY_SCHEMA);
   } catch (error) {

@@ -15,8 +15,10 @@ const sum = (values: number[]) => values.reduce((total, value) => total + value,
 
 export const postgresTextRows: TextRows = {
   async find(tx, hashes) {
-    const query = 'SELECT hash, id FROM texts WHERE hash IN ? ORDER BY id DESC';
+    const query = 'SELECT hash, id FROM texts WHERE hash IN ?';
     const rows = await tx.all<{ hash: string; id: number }>(query, hashes);
+    // Of two copies, all nodes go on with the first.
+    rows.sort((a, b) => b.id - a.id);
     return new Map(rows.map(({ hash, id }) => [hash, id]));
   },
 

@@ -16,7 +16,7 @@ const SLOT = randomInt(64);
  * PostgreSQL's files do not shrink when rows are deleted, so its size is an estimate of what the live rows take with
  * their indexes and all that is derived from them. The factors were fitted to the ingest benchmark's data.
  */
-const POSTGRES_BYTES = { perRecord: 1000, perRecordByte: 1, perTextByte: 3 };
+const POSTGRES_BYTES = { perRecord: 1250, perRecordByte: 1, perTextByte: 3 };
 
 export async function addCounts(sql: Sql, change: Partial<Counts>): Promise<void> {
   const { spans = 0, logs = 0, record_bytes = 0, text_bytes = 0 } = change;
