@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { ON_POSTGRES } from '../support/database.js';
 import { startModelServer } from '../support/model-server.js';
 import { recordSession } from '../support/recording.js';
 import { startTestServer } from '../support/server.js';
@@ -21,7 +22,8 @@ async function setUp(settings: object = {}, env: Record<string, string> = {}) {
     server,
     api: server.api,
     file,
-    saved: () => JSON.parse(readFileSync(file, 'utf8')),
+    // On PostgreSQL the file is only read.
+    saved: () => (ON_POSTGRES ? server.app.settings.current : JSON.parse(readFileSync(file, 'utf8'))),
     check: (what: string, name: string) => server.api.post('/api/settings/test', { what, name }),
   };
 }
@@ -162,7 +164,7 @@ describe('the settings routes', () => {
       .poll(async () => (await api.get('/api/settings')).problem)
       .toContain('cannot be read as JSON');
     const refused = await api.request('PUT', '/api/settings/prices/small', { input: 1, output: 2 });
-    expect(refused.status).toBe(409);
+    expect(refused.status).toBe(ON_POSTGRES ? 200 : 409);
     expect(refused.text).not.toContain(SECRET.slice(0, 7));
     expect(readFileSync(file, 'utf8')).toBe(broken);
   });
