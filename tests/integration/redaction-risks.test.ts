@@ -1,6 +1,7 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { ON_POSTGRES } from '../support/database.js';
 import { recordSession } from '../support/recording.js';
 import { startTestServer } from '../support/server.js';
 
@@ -14,7 +15,8 @@ async function start(settings?: object) {
 const firstMessage = async (server, id: string) =>
   (await server.api.get(`/api/session-first-message/${id}`)).message;
 
-test.each([
+// On PostgreSQL the settings do not depend on the file.
+test.skipIf(ON_POSTGRES).each([
   ['emptied', (file: string) => writeFileSync(file, '')],
   ['deleted', (file: string) => rmSync(file)],
 ])('redaction stays on when settings.json is %s, also after a restart', async (_how, damage) => {
