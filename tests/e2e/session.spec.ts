@@ -234,10 +234,14 @@ test('turns that cannot be loaded say so, and can be tried again', async ({ page
   await postSpans(server, longSession('long', 100));
   await page.goto(`${server.url}/session?id=long`);
   await expect(turn(page, 1)).toContainText('Question 1.');
-  await page.route('**/api/session-turns?*', (route) => route.abort());
+  await page.route('**/api/session-turns?*', async (route) =>
+    (await page.evaluate(() => 'isMended' in window)) ? route.continue() : route.abort(),
+  );
   await page.keyboard.press('End');
   await expect(turn(page, 100)).toContainText('This turn could not be loaded');
-  await page.unroute('**/api/session-turns?*');
-  await turn(page, 100).getByRole('button', { name: 'Try again' }).click();
+  // Any row that is mounted tries again too, so the network comes back only with the click.
+  await turn(page, 100)
+    .getByRole('button', { name: 'Try again' })
+    .evaluate((button: HTMLElement) => (Object.assign(window, { isMended: true }), button.click()));
   await expect(turn(page, 100)).toContainText('Question 100.');
 });
