@@ -221,13 +221,13 @@ test('a large value is shortened, can be found, and is loaded on demand', async 
     turnSpans('large', { user: 'One more', at: Date.now() + 5000, reply: '&copy; &notit; &semi; &amp;lt;' }),
   );
   await expect(turn(page, 4)).toContainText('© &notit; ; &lt;');
-  await second.getByRole('button', { name: 'Show all 300,000 characters' }).click();
+  await second.getByRole('button', { name: 'Show 299,400 more characters' }).click();
   await expect(second).toContainText('finished export-2-done');
 
   await second.getByRole('link', { name: 'Show in the trace' }).click();
   await page.getByRole('tab', { name: /Attributes/ }).click();
   await page.getByRole('button', { name: 'Load all 300,000 characters' }).click();
-  await expect(page.getByRole('button', { name: 'Show all 300,000 characters' })).toBeVisible();
+  await expect(page.getByRole('button', { name: 'Show 299,400 more characters' })).toBeVisible();
 });
 
 test('turns that cannot be loaded say so, and can be tried again', async ({ page, server }) => {

@@ -149,3 +149,23 @@ export function matchesIn(text: string, terms: Term[]): Match[] {
   }
   return matches.sort((a, b) => a.start - b.start);
 }
+
+/** Splitting a text into words takes many times its size, so a long one is searched in windows. */
+const WINDOW = 64_000;
+/** Windows overlap by more than a query's length. */
+const OVERLAP = 2000;
+const EXCERPT_CONTEXT = 80;
+
+/** The text around the first match in any of these texts, which may be megabytes long. */
+export function firstExcerpt(texts: string[], terms: Term[]): string | undefined {
+  for (const text of texts) {
+    for (let from = 0; from < text.length; from += WINDOW) {
+      const start = Math.max(0, from - OVERLAP);
+      const window = text.slice(start, from + WINDOW + OVERLAP);
+      // A word that the window's edge has cut is judged by the neighbouring window.
+      const match = matchesIn(window, terms).find((it) => start + it.start >= from && start + it.start < from + WINDOW);
+      if (match) return window.slice(Math.max(0, match.start - EXCERPT_CONTEXT), match.end + EXCERPT_CONTEXT);
+    }
+  }
+  return undefined;
+}

@@ -1,7 +1,7 @@
 <script lang="ts">
   import ChevronRight from '@lucide/svelte/icons/chevron-right';
   import type { Json } from '../protocol/json.js';
-  import { formatCount, previewJson } from './format.js';
+  import { formatCount, plural, previewJson } from './format.js';
   import JsonNode from './JsonNode.svelte';
 
   interface Props {
@@ -45,7 +45,7 @@
     </span>
     {#if !showsAll && text.length > CHARACTERS_SHOWN}
       <button type="button" class="more" onclick={() => (showsAll = true)}>
-        Show all {formatCount(text.length)} characters
+        Show {plural(text.length - CHARACTERS_SHOWN, 'more character')}
       </button>
     {/if}
   </div>

@@ -20,7 +20,7 @@
     open?: boolean;
     /** Badges and buttons at the end of the heading. */
     labels?: Snippet;
-    /** Shown below the input, the error and the output. */
+    /** Shown with the input, the error and the output. */
     note?: Snippet<['input' | 'error' | 'output']>;
     /** More content, shown while open. */
     children?: Snippet;
@@ -45,8 +45,8 @@
 {#snippet section(label: string, field: 'input' | 'output', value: Json)}
   <div class="section">
     <span class="eyebrow">{label}</span>
-    <JsonTree {value} label={field} />
     {@render note?.(field)}
+    <JsonTree {value} label={field} />
   </div>
 {/snippet}
 

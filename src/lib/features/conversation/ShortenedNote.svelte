@@ -15,7 +15,7 @@
         Load all {formatCount(value.facts.length)} characters
       </Button>
     </div>
-    {#if value.excerpt}<p class="plain-text mono" dir="auto">…{value.excerpt}…</p>{/if}
+    {#if value.excerpt}<span class="muted">The search matches here:</span><p class="excerpt plain-text mono" dir="auto">…{value.excerpt}…</p>{/if}
     {#if value.error}<p data-tone="danger" role="alert">{value.error}</p>{/if}
   </div>
 {/if}
@@ -24,5 +24,9 @@
   .shortened {
     --gap: var(--space-1);
     margin-block: var(--space-1);
+  }
+  .excerpt {
+    padding-left: var(--space-2);
+    border-left: 2px solid var(--border-strong);
   }
 </style>

@@ -74,7 +74,7 @@
   ]);
 </script>
 
-<section class="scroller" aria-label="Conversation" style:--width="{width}px">
+<section class="scroller" aria-label="Conversation" style:--width="{width}px" style:--digits={String(count).length}>
   <div class="column" bind:offsetHeight={headerHeight}>{@render header?.()}</div>
   <Virtualizer
     bind:this={list}
@@ -127,7 +127,7 @@
   }
   .number {
     flex: none;
-    width: 28px;
+    width: max(28px, var(--digits) * 1ch + 4px);
     height: 24px;
     margin-top: 8px;
     border-radius: var(--radius);

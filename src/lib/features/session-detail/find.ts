@@ -1,9 +1,9 @@
-import { matchesIn, readingsOf, type Term } from '../../domain/search-text.js';
+import { firstExcerpt, matchesIn, readingsOf, type Term } from '../../domain/search-text.js';
 
 const HIGHLIGHT = 'found';
 
 export const matches = (terms: Term[], text: string): boolean =>
-  readingsOf(text).some((reading) => matchesIn(reading, terms).length > 0);
+  firstExcerpt(readingsOf(text), terms) !== undefined;
 
 /** Markup can split a phrase over several text nodes, so they are searched as one text. */
 function rangesIn(root: HTMLElement, terms: Term[]): StaticRange[] {

@@ -2,10 +2,10 @@
   import { goto } from '$app/navigation';
   import { api } from '$lib/client/api.js';
   import { links } from '$lib/client/links.js';
-  import AddToDataset from '$lib/features/datasets/AddToDataset.svelte';
   import Button from '$lib/ui/Button.svelte';
   import { formatCount } from '$lib/ui/format.js';
   import { toastError } from '$lib/ui/toast.svelte.js';
+  import OnDemand from '$lib/ui/OnDemand.svelte';
   import Columns from '@lucide/svelte/icons/columns-2';
   import Flask from '@lucide/svelte/icons/flask-conical';
   import Library from '@lucide/svelte/icons/library';
@@ -63,7 +63,11 @@
 </div>
 
 {#if adding}
-  <AddToDataset sessionIds={ids} thenExperiment={adding === 'experiment'} onclose={closeDialog} />
+  <OnDemand module={import('$lib/features/datasets/AddToDataset.svelte')}>
+{#snippet children(AddToDataset)}
+<AddToDataset sessionIds={ids} thenExperiment={adding === 'experiment'} onclose={closeDialog} />
+{/snippet}
+</OnDemand>
 {/if}
 
 <style>

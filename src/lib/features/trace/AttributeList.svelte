@@ -26,10 +26,11 @@
     <div>
       <dt class="mono muted plain-text">{key}</dt>
       <dd>
-        <JsonTree value={unpacked(value)} depth={1} label={key} /><ShortenedNote
+        <ShortenedNote
           value={unloaded(attributes, key)}
           what="this value"
         />
+<JsonTree value={unpacked(value)} depth={1} label={key} />
       </dd>
     </div>
   {/each}
