@@ -15,7 +15,7 @@ export const DISCONNECT_AFTER_MS = 60 * 60_000;
 interface HeldRunDeps extends ReplayDeps {
   record: RunRecord;
   lease: Lease;
-  onCommit(): void;
+  onCommit(sameTurns: boolean): void;
 }
 
 /** A run on the node that plays it. Its methods are all that any node can ask of the run. */
@@ -29,7 +29,12 @@ export class HeldRun implements Work {
 
   static async open(deps: HeldRunDeps): Promise<HeldRun> {
     const run = new ActiveRun(deps);
-    run.commits.subscribe(deps.onCommit);
+    let progress: string | undefined;
+    run.commits.subscribe(() => {
+      const before = progress;
+      progress = finishedTurnsOf(run.record);
+      deps.onCommit(progress === before);
+    });
     // Nothing can be streaming in a run whose lease was free, unless its last holder died in mid-turn.
     await run.update((draft) => draft.command({ type: 'interrupt' }));
     return new HeldRun(run, deps);
@@ -97,3 +102,10 @@ export class HeldRun implements Work {
     return this.#dispatcher.close();
   }
 }
+
+/** Changes when a turn ends or is taken back, or an arm is dropped. */
+const finishedTurnsOf = ({ attempts, head }: RunRecord): string =>
+  JSON.stringify([
+    attempts.filter(({ turn }) => turn.status !== 'streaming').length,
+    Object.values(head.queue.arms).map(({ turns, dropped }) => [turns.filter((status) => status !== 'streaming'), dropped]),
+  ]);

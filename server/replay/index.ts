@@ -64,7 +64,7 @@ export class Replay implements RunReader {
       leases,
       open: async (runId, lease) => {
         const record = await this.#stored.take(runId);
-        return record && HeldRun.open({ ...deps, record, lease, onCommit: () => this.#announce(record) });
+        return record && HeldRun.open({ ...deps, record, lease, onCommit: (sameTurns) => this.#announce(record, false, sameTurns) });
       },
       remove: async ({ record }, lease) => {
         await lease.commit((fence) => store.delete(record.inputs.id, fence));
@@ -256,8 +256,8 @@ export class Replay implements RunReader {
     for (const unsubscribe of this.#subscriptions.splice(0)) unsubscribe();
   }
 
-  #announce({ inputs: { id, experimentId } }: RunRecord, deleted = false): void {
-    this.changes.publish({ runId: id, experimentId, deleted });
+  #announce({ inputs: { id, experimentId } }: RunRecord, deleted = false, sameTurns = false): void {
+    this.changes.publish({ runId: id, experimentId, deleted, ...(sameTurns && { sameTurns }) });
   }
 
   /** The run without what is streaming on another node. */

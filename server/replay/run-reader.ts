@@ -33,6 +33,8 @@ export interface RunChange {
   experimentId: string | null;
   /** Set on a run's first change. */
   created?: boolean;
+  /** No turn ended or was taken back, and no arm was dropped. */
+  sameTurns?: boolean;
   deleted: boolean;
 }
 

@@ -5,6 +5,14 @@ import type { ArmToolCall, OriginalTurn } from '../../src/lib/protocol/run.js';
 
 export const MAX_TOOL_VALUE_CHARS = 4000;
 
+/** A run's detail is read at every step, and would otherwise write out all of its tool values each time. */
+const clipped = new WeakMap<object, Json>();
+
+function clipOnce(value: Json): Json {
+  if (typeof value !== 'object' || value === null) return clip(value);
+  return clipped.get(value) ?? clipped.set(value, clip(value)).get(value)!;
+}
+
 function clip(value: Json): Json {
   const text = typeof value === 'string' ? value : stringifyJson(value);
   // The cut may fall inside an emoji.
@@ -15,7 +23,7 @@ function clip(value: Json): Json {
 
 export function withClippedTools<T extends { toolCalls: ArmToolCall[] }>(turn: T): T {
   const toolCalls = turn.toolCalls.map((call) => {
-    const [input, output] = [clip(call.input), clip(call.output)];
+    const [input, output] = [clipOnce(call.input), clipOnce(call.output)];
     return { ...call, input, output, clipped: input !== call.input || output !== call.output };
   });
   return { ...turn, toolCalls };

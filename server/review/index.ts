@@ -49,7 +49,7 @@ export async function createReview(deps: ReviewDeps): Promise<Review> {
   deps.bus.share('comments', comments.changes);
   accessControl.renames.subscribeOwn((person) => void comments.announceRename(person).catch(logFailure));
   const stopFollowingRuns = runs.changes.subscribe(
-    ({ runId }) => void voting.runChanged(runId).catch(logFailure),
+    ({ runId, sameTurns }) => sameTurns || void voting.runChanged(runId).catch(logFailure),
   );
 
   return {

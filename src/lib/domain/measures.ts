@@ -18,15 +18,7 @@ export function sumKnown(values: (number | null)[]): number | null {
   return values.reduce<number | null>((sum, value) => (value === null ? sum : (sum ?? 0) + value), null);
 }
 
-const SUMMED = [
-  'durationMs',
-  'timeToFirstTokenMs',
-  'inputTokens',
-  'cachedInputTokens',
-  'outputTokens',
-  'totalTokens',
-  'estimatedCost',
-] as const;
+const plus = (sum: number | null, value: number | null) => (value === null ? sum : (sum ?? 0) + value);
 
 /** A running sum of turns' measures. */
 export interface MeasureSum {
@@ -46,7 +38,14 @@ export const noMeasures = (): MeasureSum => ({
 
 export function addMeasures(sum: MeasureSum, item: Measures): void {
   const { sums } = sum;
-  for (const key of SUMMED) if (item[key] !== null) sums[key] = (sums[key] ?? 0) + item[key];
+  // Spelled out, because a long run sums all its turns at every commit, and a loop over keys is many times slower.
+  sums.durationMs = plus(sums.durationMs, item.durationMs);
+  sums.timeToFirstTokenMs = plus(sums.timeToFirstTokenMs, item.timeToFirstTokenMs);
+  sums.inputTokens = plus(sums.inputTokens, item.inputTokens);
+  sums.cachedInputTokens = plus(sums.cachedInputTokens, item.cachedInputTokens);
+  sums.outputTokens = plus(sums.outputTokens, item.outputTokens);
+  sums.totalTokens = plus(sums.totalTokens, item.totalTokens);
+  sums.estimatedCost = plus(sums.estimatedCost, item.estimatedCost);
   sums.toolCallCount += item.toolCallCount;
   sums.partial ||= Boolean(item.partial);
   sums.partialCost ||= Boolean(item.partialCost);

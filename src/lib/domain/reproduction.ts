@@ -56,7 +56,8 @@ const signatureOf = (calls: ArmToolCall[]) =>
  */
 function sameToolCalls(control: ArmToolCall[], original: ArmToolCall[]): boolean {
   const own = original.filter(({ bySubAgent }) => !bySubAgent);
-  return [own, original].some((calls) => signatureOf(calls) === signatureOf(control));
+  const signature = signatureOf(control);
+  return [own, original].some((calls) => signatureOf(calls) === signature);
 }
 
 function comparableTurns(run: Pick<RunDetail, 'arms' | 'original' | 'script'>): [ArmTurn, OriginalTurn][] {
@@ -82,6 +83,19 @@ export function sumReproductions(parts: Reproduction[]): Reproduction | null {
   };
 }
 
+/** A page compares all turns again whenever one ends, so each turn keeps the comparison of its text. */
+const comparedTexts = new WeakMap<ArmTurn, { texts: string[]; sameText: number; wordOverlap: number }>();
+
+function compareTexts(turn: ArmTurn, original: OriginalTurn): Pick<Reproduction, 'sameText' | 'wordOverlap'> {
+  const [answer, recorded] = [turn.output, original.output];
+  let known = comparedTexts.get(turn);
+  if (known?.texts[0] !== answer || known.texts[1] !== recorded) {
+    const sameText = Number(collapsed(answer) === collapsed(recorded));
+    comparedTexts.set(turn, (known = { texts: [answer, recorded], sameText, wordOverlap: wordOverlap(answer, recorded) }));
+  }
+  return { sameText: known.sameText, wordOverlap: known.wordOverlap };
+}
+
 /**
  * How closely the control reproduced the recorded turns that it answered in this run. Null until there is
  * one.
@@ -91,8 +105,7 @@ export function reproductionOf(run: Pick<RunDetail, 'arms' | 'original' | 'scrip
     comparableTurns(run).map(([turn, original]) => ({
       turns: 1,
       sameTools: Number(sameToolCalls(turn.toolCalls, original.toolCalls)),
-      sameText: Number(collapsed(turn.output) === collapsed(original.output)),
-      wordOverlap: wordOverlap(turn.output, original.output),
+      ...compareTexts(turn, original),
     })),
   );
 }
