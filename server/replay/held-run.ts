@@ -107,5 +107,8 @@ export class HeldRun implements Work {
 const finishedTurnsOf = ({ attempts, head }: RunRecord): string =>
   JSON.stringify([
     attempts.filter(({ turn }) => turn.status !== 'streaming').length,
-    Object.values(head.queue.arms).map(({ turns, dropped }) => [turns.filter((status) => status !== 'streaming'), dropped]),
+    Object.values(head.queue.arms).map(({ turns, dropped }) => [
+      turns.filter((status) => status !== 'streaming'),
+      dropped,
+    ]),
   ]);

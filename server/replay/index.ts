@@ -64,7 +64,15 @@ export class Replay implements RunReader {
       leases,
       open: async (runId, lease) => {
         const record = await this.#stored.take(runId);
-        return record && HeldRun.open({ ...deps, record, lease, onCommit: (sameTurns) => this.#announce(record, false, sameTurns) });
+        return (
+          record &&
+          HeldRun.open({
+            ...deps,
+            record,
+            lease,
+            onCommit: (sameTurns) => this.#announce(record, false, sameTurns),
+          })
+        );
       },
       remove: async ({ record }, lease) => {
         await lease.commit((fence) => store.delete(record.inputs.id, fence));

@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { ArmTelemetry } from '../../server/replay/telemetry-join.js';
 import { withValuesAt } from '../../src/lib/domain/value-paths.js';
 import * as schemas from '../../src/lib/protocol/previews.js';
 import {
@@ -135,6 +136,27 @@ test('a turn of many results is shortened further, and a long session comes in p
     turns: turns.slice(290).map((turn) => ({ ...turn, shortened: [] })),
   });
   expect(await page('offset=300')).toEqual({ turnCount: 300, turns: [] });
+});
+
+test('an arm’s telemetry is read from the earliest changed turn, and equals the whole session', async () => {
+  const { telemetry } = server.app;
+  const arm = new ArmTelemetry(telemetry);
+  const factsOf = (session) =>
+    session.turns.map(({ userInput, traceIds, metrics }) => [userInput, traceIds, metrics]);
+  async function add(...seconds: number[]) {
+    await postSpans(
+      server,
+      seconds.flatMap((at) => turnSpans('arm', { at: START + at * 1000, user: `At ${at}` })),
+    );
+    const session = (await arm.read('arm'))!;
+    expect(factsOf(session)).toEqual(factsOf(await telemetry.session('arm')));
+    return session.turns;
+  }
+  const [first] = await add(...Array.from({ length: 40 }, (_, index) => index + 2));
+  expect((await add(50))[0]).toBe(first);
+  expect(await add(1)).toHaveLength(42);
+  await telemetry.deleteSession('arm');
+  expect(await add(3)).toHaveLength(1);
 });
 
 test.each([

@@ -91,7 +91,10 @@ function compareTexts(turn: ArmTurn, original: OriginalTurn): Pick<Reproduction,
   let known = comparedTexts.get(turn);
   if (known?.texts[0] !== answer || known.texts[1] !== recorded) {
     const sameText = Number(collapsed(answer) === collapsed(recorded));
-    comparedTexts.set(turn, (known = { texts: [answer, recorded], sameText, wordOverlap: wordOverlap(answer, recorded) }));
+    comparedTexts.set(
+      turn,
+      (known = { texts: [answer, recorded], sameText, wordOverlap: wordOverlap(answer, recorded) }),
+    );
   }
   return { sameText: known.sameText, wordOverlap: known.wordOverlap };
 }

@@ -163,7 +163,9 @@ export function firstExcerpt(texts: string[], terms: Term[]): string | undefined
       const start = Math.max(0, from - OVERLAP);
       const window = text.slice(start, from + WINDOW + OVERLAP);
       // A word that the window's edge has cut is judged by the neighbouring window.
-      const match = matchesIn(window, terms).find((it) => start + it.start >= from && start + it.start < from + WINDOW);
+      const match = matchesIn(window, terms).find(
+        (it) => start + it.start >= from && start + it.start < from + WINDOW,
+      );
       if (match) return window.slice(Math.max(0, match.start - EXCERPT_CONTEXT), match.end + EXCERPT_CONTEXT);
     }
   }

@@ -15,7 +15,8 @@
         Load all {formatCount(value.facts.length)} characters
       </Button>
     </div>
-    {#if value.excerpt}<span class="muted">The search matches here:</span><p class="excerpt plain-text mono" dir="auto">…{value.excerpt}…</p>{/if}
+    {#if value.excerpt}<span class="muted">The search matches here:</span>
+      <p class="excerpt plain-text mono" dir="auto">…{value.excerpt}…</p>{/if}
     {#if value.error}<p data-tone="danger" role="alert">{value.error}</p>{/if}
   </div>
 {/if}

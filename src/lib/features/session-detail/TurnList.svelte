@@ -74,7 +74,12 @@
   ]);
 </script>
 
-<section class="scroller" aria-label="Conversation" style:--width="{width}px" style:--digits={String(count).length}>
+<section
+  class="scroller"
+  aria-label="Conversation"
+  style:--width="{width}px"
+  style:--digits={String(count).length}
+>
   <div class="column" bind:offsetHeight={headerHeight}>{@render header?.()}</div>
   <Virtualizer
     bind:this={list}

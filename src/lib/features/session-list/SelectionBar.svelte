@@ -64,10 +64,10 @@
 
 {#if adding}
   <OnDemand module={import('$lib/features/datasets/AddToDataset.svelte')}>
-{#snippet children(AddToDataset)}
-<AddToDataset sessionIds={ids} thenExperiment={adding === 'experiment'} onclose={closeDialog} />
-{/snippet}
-</OnDemand>
+    {#snippet children(AddToDataset)}
+      <AddToDataset sessionIds={ids} thenExperiment={adding === 'experiment'} onclose={closeDialog} />
+    {/snippet}
+  </OnDemand>
 {/if}
 
 <style>

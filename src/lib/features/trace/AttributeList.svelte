@@ -26,11 +26,8 @@
     <div>
       <dt class="mono muted plain-text">{key}</dt>
       <dd>
-        <ShortenedNote
-          value={unloaded(attributes, key)}
-          what="this value"
-        />
-<JsonTree value={unpacked(value)} depth={1} label={key} />
+        <ShortenedNote value={unloaded(attributes, key)} what="this value" />
+        <JsonTree value={unpacked(value)} depth={1} label={key} />
       </dd>
     </div>
   {/each}
