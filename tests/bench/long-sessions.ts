@@ -1,11 +1,12 @@
 // The processor time of one more request in a long trace, session or thread, at two sizes, under a 256 MB heap.
 //   npm run bench -- long-sessions [NAME…] [--scale 1]
-// The names are coding, coding-turns, coding-recent, one-id, greeting, results and database. All are run by default.
+// The names are coding, coding-turns, coding-recent, one-id, concurrent, greeting, results and database. All are run by default.
 import { rmSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import type { Span } from '../../src/lib/protocol/records.js';
 import {
   codingAgent,
+  concurrentUsers,
   databaseSpans,
   largeResults,
   oneGreeting,
@@ -36,6 +37,7 @@ const WORK: Record<string, Work> = {
   },
   'coding-recent': { source: (name) => codingAgent(name, { history: 6 }), size: 200, fill: 50 },
   'one-id': { source: oneSessionId, size: 1000, fill: 250 },
+  concurrent: { source: concurrentUsers, size: 1000, fill: 250 },
   greeting: { source: oneGreeting, size: 1000, fill: 250 },
   results: { source: (name) => largeResults(name, 5_000_000), size: 2, fill: 1 },
   database: { source: databaseSpans, size: 3000, steps: 100, fill: 1000 },

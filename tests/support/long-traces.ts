@@ -73,6 +73,23 @@ export const oneSessionId =
       attributes: { 'gen_ai.conversation.id': name },
     });
 
+/** Like `oneSessionId`, but several users' turns are under way at once, and they arrive out of order. */
+export const concurrentUsers =
+  (name: string): Source =>
+  (step) => {
+    const place = step - (step % 8) + ((step * 5) % 8);
+    const turn = {
+      user: words(step, 100),
+      answer: words(step + 1e6, 300),
+      tool: { name: 'find', result: words(step, 200) },
+    };
+    return conversation(`${name}-${step}`, [turn], {
+      startMs: EPOCH_MS + place * 500,
+      latencyMs: 1000,
+      attributes: { 'gen_ai.conversation.id': name },
+    });
+  };
+
 /** Conversations of two turns with no session id, which all begin with the same exchange. A step is one trace. */
 export const oneGreeting =
   (name: string): Source =>

@@ -1,7 +1,7 @@
 import type { Message } from '../../../src/lib/protocol/conversation.js';
 import { transcribeTurn } from '../session/finish-turn.js';
 import type { Call } from '../session/steps.js';
-import type { TurnDraft } from '../session/draft-turns.js';
+import type { TurnDraft } from '../session/draft.js';
 
 interface Transcribed {
   /** Null stands for a user's message that was not recorded. */

@@ -1,7 +1,8 @@
 import type { Session } from '../../../src/lib/protocol/conversation.js';
 import type { Fragment } from '../fragment.js';
 import type { Pricer } from '../prices.js';
-import { draftTurns, type TurnDraft } from './draft-turns.js';
+import { draftTurns } from './draft-turns.js';
+import type { TurnDraft } from './draft.js';
 import { finishTurn } from './finish-turn.js';
 import { stepsOf } from './steps.js';
 import { byStart, summarizeTraces } from './trace-summary.js';

@@ -1,58 +1,24 @@
 import type { Part } from '../../../src/lib/protocol/conversation.js';
 import { textOf } from '../content/parts.js';
 import { withoutWhitespace } from '../fingerprint.js';
-import type { Step } from '../fragment.js';
 import { compareTimes, earliest } from '../time.js';
 import { hasQuestion, lastAnswer, partsFrom, questionIn } from '../trace/history.js';
+import { emptyTurn, isCall, type TurnDraft } from './draft.js';
+import { placeSteps } from './place-steps.js';
 import { asksForTool, findSideCalls, isMainAgents } from './side-calls.js';
 import {
   byTime,
   modelOf,
   invocationKeyOf,
-  timeOf,
+  openingKey,
   type Call,
-  type InTrace,
   type Opening,
   type StepRef,
   type Steps,
-  type Tool,
 } from './steps.js';
 
-/** The steps of one turn. */
-export interface TurnDraft {
-  start: string;
-  /** The main agent's calls, and the openings that have none, in the order in which they joined the turn. */
-  steps: (Call | Opening)[];
-  question?: Part[];
-  /** How many of the user's messages in the first call's history belong to the turn before. */
-  repeated?: number;
-  /** The log of what the user typed. */
-  prompt?: Opening;
-  invocations: Opening[];
-  /** The main agent's calls. */
-  calls: Call[];
-  /** The next call of the conversation. Its history repeats the end of this turn. */
-  nextCall?: Call;
-  /** Sub-agents' calls, side calls and embeddings. */
-  otherCalls: Call[];
-  tools: Tool[];
-  retrievals: Steps['retrievals'];
-}
-
-export const isCall = (step: Call | Opening): step is Call => 'output' in step;
-
-const emptyTurn = (start: string): TurnDraft => ({
-  start,
-  steps: [],
-  invocations: [],
-  calls: [],
-  otherCalls: [],
-  tools: [],
-  retrievals: [],
-});
 const keyOf = (parts: Part[] | undefined) => withoutWhitespace(textOf(parts ?? []));
 const isAttachment = (part: Part) => part.type === 'image' || part.type === 'file';
-const openingKey = ({ traceId, spanId }: Opening) => `${traceId} ${spanId}`;
 
 /** Whether the last assistant message in the history of `call` is the reply to `previous`. */
 export function follows(call: Call, previous: Call): boolean {
@@ -175,61 +141,11 @@ const begins = (step: Call | Opening, { traceId, index, isCall: withCall }: Know
   step.index === index && step.traceId === traceId && isCall(step) === withCall;
 
 /**
- * Finds the turn in which a step took place: by its invocation, else by its trace, else by its time alone.
- */
-function turnFinder(turns: TurnDraft[]): (step: InTrace<Step>) => TurnDraft {
-  const index = new Map<string | undefined, TurnDraft[]>();
-  for (const turn of turns) {
-    const steps = [...turn.calls, ...turn.invocations, ...(turn.prompt ? [turn.prompt] : [])];
-    const keys = [
-      ...steps.map((step) => step.traceId),
-      ...turn.calls.map(invocationKeyOf),
-      ...turn.invocations.map(openingKey),
-    ];
-    for (const key of new Set(keys.filter(Boolean))) {
-      if (!index.has(key)) index.set(key, []);
-      index.get(key)?.push(turn);
-    }
-  }
-  return (step) => {
-    const candidates = index.get(invocationKeyOf(step)) ?? index.get(step.traceId) ?? turns;
-    const found = candidates.findLast((turn) => compareTimes(turn.start, timeOf(step)) <= 0) ?? candidates[0];
-    if (found) return found;
-    const first = emptyTurn(step.start);
-    turns.push(first);
-    return first;
-  };
-}
-
-/**
- * Gives the side calls that passed the gateway to the turns in which they were played, and returns the other calls.
- * A turn may have nothing else, as when a guardrail stops it.
- */
-function placePlayedCalls(turns: TurnDraft[], sideCalls: Call[]): Call[] {
-  if (!sideCalls.some(({ playedIn }) => playedIn)) return sideCalls;
-  const played = new Map<string | undefined, TurnDraft>();
-  for (const turn of turns) {
-    for (const { traceId } of turn.invocations) played.set(traceId, turn);
-    for (const { playedIn } of turn.calls) played.set(playedIn, turn);
-  }
-  for (const call of sideCalls) {
-    if (!call.playedIn) continue;
-    if (!played.has(call.playedIn)) {
-      const turn = emptyTurn(call.start);
-      played.set(call.playedIn, turn);
-      turns.splice(turns.findLastIndex(({ start }) => compareTimes(start, turn.start) <= 0) + 1, 0, turn);
-    }
-    played.get(call.playedIn)!.otherCalls.push(call);
-  }
-  return sideCalls.filter(({ playedIn }) => !playedIn);
-}
-
-/**
  * Groups the steps of a session into turns. With `known`, `steps` need only hold the traces that reach that turn or a
  * later one, and the later turns are returned.
  */
 export function draftTurns(steps: Steps, sideCalls = findSideCalls(steps), known?: KnownTurn): TurnDraft[] {
-  const { calls, tools, openings, retrievals } = steps;
+  const { calls, openings } = steps;
   const isInConversation = (call: Call) => isMainAgents(call) && !sideCalls.has(call);
   const invocationsWithCalls = new Set(calls.map(invocationKeyOf));
   const standalone = openings.filter((opening) => !invocationsWithCalls.has(openingKey(opening)));
@@ -261,21 +177,6 @@ export function draftTurns(steps: Steps, sideCalls = findSideCalls(steps), known
   if (known && skipped === 0)
     throw new Error(`A stored turn begins at a step that trace ${known.traceId} lacks`);
 
-  const unplaced = placePlayedCalls(
-    turns,
-    calls.filter((call) => !isInConversation(call)),
-  );
-  const turnOf = turnFinder(turns);
-  for (const call of unplaced) turnOf(call).otherCalls.push(call);
-  for (const tool of tools) turnOf(tool).tools.push(tool);
-  const following = new Map(turns.map((turn, index) => [turn, turns[index + 1]]));
-  for (const retrieval of turns.length > 0 ? retrievals : []) {
-    const turn = turnOf(retrieval);
-    const last = turn.calls.at(-1);
-    // Outside an invocation, a search after a turn's answer is for the next question.
-    const isEarly =
-      !retrieval.run && last && !asksForTool(last) && compareTimes(last.end, retrieval.start) <= 0;
-    ((isEarly && following.get(turn)) || turn).retrievals.push(retrieval);
-  }
+  placeSteps(turns, { ...steps, calls: calls.filter((call) => !isInConversation(call)) });
   return turns.slice(skipped);
 }

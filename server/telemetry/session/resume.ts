@@ -2,7 +2,8 @@
 // Times here are whole milliseconds. Rounding makes more of them equal, and equal times always count as affected.
 
 import type { Fragment, Step } from '../fragment.js';
-import { isCall, type KnownTurn, type TurnDraft } from './draft-turns.js';
+import type { KnownTurn } from './draft-turns.js';
+import { isCall, type TurnDraft } from './draft.js';
 import { GATEWAY_SCOPE } from './gateway-calls.js';
 import { recordsOf, REPORT_DELAY_MS, spansTraces, timeOf, type Steps } from './steps.js';
 import { tracesOf } from './turn-plan.js';

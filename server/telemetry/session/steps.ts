@@ -51,6 +51,8 @@ export const byTime = (a: Step, b: Step): number => compareTimes(timeOf(a), time
 export const invocationKeyOf = ({ traceId, run }: InTrace<Step>): string | undefined =>
   run && `${traceId} ${run}`;
 
+export const openingKey = ({ traceId, spanId }: Opening): string => `${traceId} ${spanId}`;
+
 export const modelOf = (call: Call): string | null => call.model ?? call.responseModel ?? null;
 
 export const recordsOf = (step: InTrace<Step>): StepRef[] => step.records ?? [step];

@@ -53,6 +53,8 @@ export class Transcript {
   readonly #uses: ToolUse[] = [];
   readonly #replies = new Map<Entry, Call>();
   #lastReply: Entry | undefined;
+  /** The uses before this one all have their results. */
+  #firstOpen = 0;
 
   /**
    * Adds a model's reply. A reply that was not recorded still gets an entry, which `completeReply` can fill.
@@ -99,15 +101,20 @@ export class Transcript {
   }
 
   addResults(parts: Part[], time: string): void {
-    const recent = this.#uses.slice(-MAX_OPEN_TOOL_CALLS);
+    const count = this.#uses.length;
+    const from = Math.max(0, count - MAX_OPEN_TOOL_CALLS);
+    const isAnswered = (result: Part) =>
+      this.#uses.slice(from, count).some((use) => isDeepStrictEqual(use.result, result));
+    while (this.#uses[this.#firstOpen]?.result) this.#firstOpen++;
+    const open = this.#uses.slice(Math.max(from, this.#firstOpen));
     for (const result of parts) {
       if (result.type !== 'tool_result') continue;
       const use = matchResult(
-        recent.filter((open) => !open.result),
+        open.filter((waiting) => !waiting.result),
         result,
       );
       // A retried request repeats its tool results.
-      if (!use && recent.some((answered) => isDeepStrictEqual(answered.result, result))) continue;
+      if (!use && isAnswered(result)) continue;
       (use ?? this.#addUnrequested(result.id, result.name ?? UNNAMED_TOOL, time)).result = result;
     }
   }

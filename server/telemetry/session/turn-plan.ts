@@ -1,7 +1,8 @@
 // A turn is stored as a plan: a list of which steps it has. Their content stays in the fragments.
 
 import type { Fragment, Step } from '../fragment.js';
-import { isCall, redraftTurn, type TurnDraft } from './draft-turns.js';
+import { redraftTurn } from './draft-turns.js';
+import { isCall, type TurnDraft } from './draft.js';
 import {
   callAt,
   mergeCalls,
@@ -29,7 +30,7 @@ export type TurnPlan = [
   repeated: number,
 ];
 
-export const stepsIn = (draft: TurnDraft): InTrace<Step>[] => [
+const stepsIn = (draft: TurnDraft): InTrace<Step>[] => [
   ...draft.steps,
   ...draft.invocations,
   ...draft.otherCalls,

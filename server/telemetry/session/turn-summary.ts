@@ -6,7 +6,7 @@ import type { SessionRow } from '../../../src/lib/protocol/telemetry.js';
 import { addKnown, countLatencies, noCalls, type Labels, type ModelCalls } from '../aggregates/calls.js';
 import { clip } from '../search/snippets.js';
 import { countGaps, describeGaps, noGaps, type GapCounts } from './content-gaps.js';
-import type { TurnDraft } from './draft-turns.js';
+import type { TurnDraft } from './draft.js';
 import { addConversationCall, type AgentSummary, type Origin } from './main-call.js';
 import { largeOf } from './stand-ins.js';
 import type { TraceSummary } from './trace-summary.js';

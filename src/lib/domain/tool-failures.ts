@@ -6,10 +6,13 @@ import { isJsonObject, stringifyJson, tryParseJson } from './json.js';
 /** The start of a text that is an error message, and not prose about errors. */
 const ERROR_MESSAGE =
   /^\s*(?:[\w.]*(?:error|exception):|an error occurred\b|error (?:executing|calling|running|invoking) tool\b|traceback \(most recent)/i;
+/** JSON without any of these need not be parsed to see that it reports no error. */
+const MAY_HOLD_ERROR = /"(?:error|ok|success|isError|result)"|\\u00[4-7]/;
 const MAX_CAUSE_LENGTH = 200;
 
 /** Many tools return an error as an ordinary result, with no flag. Returns that error, or null if there is none. */
 export function errorInResult(output: Json | undefined): string | null {
+  if (typeof output === 'string' && output.startsWith('{') && !MAY_HOLD_ERROR.test(output)) return null;
   const value = (typeof output === 'string' && output.startsWith('{') && tryParseJson(output)) || output;
   if (typeof value === 'string') return ERROR_MESSAGE.test(value.slice(0, MAX_CAUSE_LENGTH)) ? value : null;
   if (!isJsonObject(value)) return null;

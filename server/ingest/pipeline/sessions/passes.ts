@@ -16,7 +16,8 @@ import { turnRows } from '../../../store/sql/telemetry/turns.js';
 import type { Fragment } from '../../../telemetry/fragment.js';
 import { excerptOf, SIMILARITY_TURNS } from '../../../telemetry/search/terms.js';
 import { inOrder } from '../../../telemetry/session/assemble.js';
-import { draftTurns, type TurnDraft } from '../../../telemetry/session/draft-turns.js';
+import { draftTurns } from '../../../telemetry/session/draft-turns.js';
+import type { TurnDraft } from '../../../telemetry/session/draft.js';
 import {
   reachOf,
   resumePointOf,

@@ -13,7 +13,7 @@ import {
 import { deleteTurnsFrom, saveTurns, type TurnRow } from '../../../store/sql/telemetry/turns.js';
 import { DERIVATION_VERSION, type Fragment } from '../../../telemetry/index.js';
 import { SIMILARITY_TURNS, termsOfSession, type TermSource } from '../../../telemetry/search/terms.js';
-import type { TurnDraft } from '../../../telemetry/session/draft-turns.js';
+import type { TurnDraft } from '../../../telemetry/session/draft.js';
 import { finishTurn } from '../../../telemetry/session/finish-turn.js';
 import { piecesOf, type SearchPiece } from '../../../telemetry/session/search-pieces.js';
 import { largeOf, valueOf } from '../../../telemetry/session/stand-ins.js';
