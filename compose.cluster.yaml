@@ -6,8 +6,7 @@ x-node: &node
   init: true
   restart: unless-stopped
   environment:
-    LOCKSTEP_DATABASE_URL: postgres://lockstep@postgres/lockstep
-    PGPASSWORD: ${POSTGRES_PASSWORD:?Set it to a long random secret}
+    LOCKSTEP_DATABASE_URL: postgres://lockstep:${POSTGRES_PASSWORD}@postgres/lockstep
     LOCKSTEP_REDIS_URL: redis://redis
     LOCKSTEP_PUBLIC_URL: ${LOCKSTEP_PUBLIC_URL:-http://localhost:4000}
     LOCKSTEP_INGEST_TOKEN: ${LOCKSTEP_INGEST_TOKEN:?Set it to a long random secret, which agents send with their telemetry}
@@ -45,7 +44,7 @@ services:
     shm_size: 256mb
     environment:
       POSTGRES_USER: lockstep
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set it to a long random secret}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set it to a long random secret of letters and digits}
     volumes:
       - postgres:/var/lib/postgresql/data
     healthcheck:

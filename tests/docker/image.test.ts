@@ -13,7 +13,7 @@ import { freePort, startPostgres, startRedis } from '../support/services.js';
 import { conversation } from '../support/telemetry-records.js';
 
 const DOCKERFILE = readFileSync('Dockerfile', 'utf8');
-const SECRETS = { POSTGRES_PASSWORD: 'p@ss/word', LOCKSTEP_INGEST_TOKEN: 'an-ingest-token' };
+const SECRETS = { POSTGRES_PASSWORD: 'secret', LOCKSTEP_INGEST_TOKEN: 'an-ingest-token' };
 const isRoot = process.getuid!() === 0;
 const scratch = scratchFolder();
 const PATH = `${join(scratch, 'node/bin')}:/usr/bin:/bin`;
