@@ -1,18 +1,32 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { breaksBetween } from '../releases/api-promises.js';
-import { readNotes, RELEASES, unpackRelease } from '../releases/releases.js';
+import {
+  LONG_SESSIONS,
+  POSTGRES_FILES,
+  readNotes,
+  RELEASES,
+  restoreRelease,
+  sendLongSessions,
+  unpackRelease,
+} from '../releases/releases.js';
+import { ON_POSTGRES } from '../support/database.js';
 import { apiClient, startTestServer } from '../support/server.js';
 
-describe.each(readdirSync(RELEASES))('release %s', (release) => {
+const EXPECTED = ON_POSTGRES ? POSTGRES_FILES.expected : 'expected.json';
+const releases = readdirSync(RELEASES).filter((release) => existsSync(join(RELEASES, release, EXPECTED)));
+
+describe.each(releases)('release %s', (release) => {
   const read = (name: string) => readFileSync(join(RELEASES, release, name));
-  const expected = JSON.parse(read('expected.json').toString());
+  const expected = JSON.parse(read(EXPECTED).toString());
   const openapi = () => JSON.parse(read('openapi.json').toString());
 
   let server;
   beforeAll(async () => {
-    server = await startTestServer({ dataDir: unpackRelease(release) });
+    server = await startTestServer({
+      dataDir: await (ON_POSTGRES ? restoreRelease : unpackRelease)(release),
+    });
   });
   afterAll(() => server.dispose());
 
@@ -34,6 +48,19 @@ describe.each(readdirSync(RELEASES))('release %s', (release) => {
     const experiments = expected.answers['/api/experiments'];
     expect(await apiClient(server.url, key).get('/api/experiments')).toHaveLength(experiments.length);
   });
+
+  test.runIf(`/api/session-head?sessionId=${LONG_SESSIONS.ids[0]}` in expected.answers)(
+    'its long sessions can grow',
+    async () => {
+      const { ids, steps } = LONG_SESSIONS;
+      const fresh = await startTestServer();
+      onTestFinished(() => fresh.dispose());
+      await Promise.all([sendLongSessions(server, steps, steps + 2), sendLongSessions(fresh, 0, steps + 2)]);
+      for (const path of ids.map((id) => `/api/session?sessionId=${id}`)) {
+        expect(await server.api.get(path)).toEqual(await fresh.api.get(path));
+      }
+    },
+  );
 
   test('every route and field that it had is still there', async () => {
     expect(breaksBetween(openapi(), await server.api.get('/api/openapi.json'))).toEqual([]);

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -11,9 +12,17 @@ import { directRun, sendRecording } from '../support/recorded-calls.js';
 import { recordSession } from '../support/recording.js';
 import { invite, voteFor } from '../support/review.js';
 import { startTestServer, type TestServer } from '../support/server.js';
-import { DATA_FILES, readNotes, RELEASES } from './releases.js';
+import { postgresPrograms, startPostgres } from '../support/services.js';
+import {
+  DATA_FILES,
+  LONG_SESSIONS,
+  POSTGRES_FILES,
+  readNotes,
+  RELEASES,
+  sendLongSessions,
+} from './releases.js';
 
-// Keeps a data folder written by this version, what the API says of it, and the OpenAPI document.
+// Keeps a data folder and a PostgreSQL database written by this version, what the API says of each, and the OpenAPI document.
 
 const folder = join(RELEASES, process.argv[2] ?? VERSION);
 if (existsSync(folder)) throw new Error(`${folder} exists, and a released fixture is never written again.`);
@@ -114,6 +123,8 @@ async function use(server: TestServer) {
 
   const gate = await scoreAndGate(server, sessionId, checks);
 
+  await sendLongSessions(server, 0, LONG_SESSIONS.steps);
+
   const conversation = await api.get(`/api/session-conversation?sessionId=${sessionId}`);
   const paths = [
     ...[
@@ -135,6 +146,8 @@ async function use(server: TestServer) {
     `comparison-run/${direct.id}/requests?arm=variant&turn=0`,
     ...['', '/links', '/assignments', '/votes'].map((part) => `experiments/${id}${part}`),
     ...gate,
+    ...LONG_SESSIONS.ids.map((it) => `session-head?sessionId=${it}`),
+    `session-turns?sessionId=${LONG_SESSIONS.ids[0]}&limit=2&offset=40`,
     'people',
     'audit',
     `session-analyses?sessionId=${sessionId}`,
@@ -143,29 +156,53 @@ async function use(server: TestServer) {
   return { run, guestToken: guest.token, member, paths: paths.map((path) => `/api/${path}`) };
 }
 
-// The demo's stack traces would name the folders of whoever runs this.
-const redact = { patterns: ['/[^\\s(]*/(server|node_modules)/'] };
-const model = await startModelServer();
-const providers = [model.provider('openai-compatible', { models: ['gpt-4o', 'gpt-4o-mini'] })];
-const first = await startTestServer({ demo: true, paceMs: 0, settings: { redact, providers } });
-const { paths, ...room } = await use(first);
-await Promise.all([first.stop(), model.stop()]);
+/** Uses a new store, and returns what a later version must find in it. The server is left stopped. */
+async function fill(databaseUrl?: string) {
+  // The demo's stack traces would name the folders of whoever runs this.
+  const redact = { patterns: ['/[^\\s(]*/(server|node_modules)/'] };
+  const model = await startModelServer();
+  const providers = [model.provider('openai-compatible', { models: ['gpt-4o', 'gpt-4o-mini'] })];
+  const first = await startTestServer({
+    demo: true,
+    paceMs: 0,
+    settings: { redact, providers },
+    databaseUrl,
+  });
+  const { paths, ...room } = await use(first);
+  await Promise.all([first.stop(), model.stop()]);
 
-// Read from a server that has only the files, as a later version will.
-const server = await startTestServer({ dataDir: first.dataDir });
-const answers: Record<string, unknown> = {};
-for (const path of paths) answers[path] = await server.api.get(path);
-const expected = { ...room, notes: await readNotes(server, room.run), answers };
-const openapi = await server.api.get('/api/openapi.json');
-await server.stop();
-
-mkdirSync(folder, { recursive: true });
-for (const name of DATA_FILES) {
-  writeFileSync(join(folder, `${name}.gz`), gzipSync(readFileSync(join(server.dataDir, name)), { level: 9 }));
+  // Read from a server that has only what was stored, as a later version will.
+  const server = await startTestServer({ dataDir: first.dataDir, databaseUrl });
+  const answers: Record<string, unknown> = {};
+  for (const path of paths) answers[path] = await server.api.get(path);
+  const notes = await readNotes(server, room.run);
+  const openapi = await server.api.get('/api/openapi.json');
+  await server.stop();
+  // A room's name is made afresh each time that it is opened.
+  const expected = JSON.stringify({ ...room, notes, answers }, (key, value) =>
+    key === 'room' ? undefined : value,
+  );
+  return { server, expected, openapi };
 }
-// A room's name is made afresh each time that it is opened.
-const lasting = (key: string, value: unknown) => (key === 'room' ? undefined : value);
-writeFileSync(join(folder, 'expected.json'), JSON.stringify(expected, lasting));
-writeFileSync(join(folder, 'openapi.json'), JSON.stringify(openapi));
-await server.dispose();
+
+const postgres = await startPostgres();
+try {
+  const databaseUrl = await postgres.createDatabase();
+  const [onSqlite, onPostgres] = [await fill(), await fill(databaseUrl)];
+  const dump = execFileSync(join(postgresPrograms(), 'pg_dump'), ['--no-owner', databaseUrl], {
+    maxBuffer: Infinity,
+  });
+
+  mkdirSync(folder, { recursive: true });
+  const keep = (name: string, content: string | Buffer) => writeFileSync(join(folder, name), content);
+  for (const name of DATA_FILES)
+    keep(`${name}.gz`, gzipSync(readFileSync(join(onSqlite.server.dataDir, name)), { level: 9 }));
+  keep('expected.json', onSqlite.expected);
+  keep(POSTGRES_FILES.dump, gzipSync(dump, { level: 9 }));
+  keep(POSTGRES_FILES.expected, onPostgres.expected);
+  keep('openapi.json', JSON.stringify(onSqlite.openapi));
+  await Promise.all([onSqlite.server.dispose(), onPostgres.server.dispose()]);
+} finally {
+  await postgres.dispose();
+}
 console.log(`Wrote ${folder}`);
