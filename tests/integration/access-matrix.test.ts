@@ -99,8 +99,8 @@ async function call(route: Route, token: string | undefined, ids: Record<string,
   const path = route.path.replace(/:(\w+)/g, (_match, name) => ids[name] ?? 'unknown');
   const body = route.method === 'get' ? undefined : 0;
   const client = apiClient(world.server.url, token);
-  return (await client.request(route.method.toUpperCase(), `${path}?sessionId=${ids.sessionId}`, body))
-    .status;
+  const query = `sessionId=${ids.sessionId}&path=[]`;
+  return (await client.request(route.method.toUpperCase(), `${path}?${query}`, body)).status;
 }
 
 /** Whether an edit to a live document reaches the next person who opens it. */
