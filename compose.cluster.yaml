@@ -39,14 +39,14 @@ services:
       node2: { condition: service_healthy, restart: true }
 
   postgres:
-    image: pgvector/pgvector:pg17
+    image: pgvector/pgvector:pg18
     restart: unless-stopped
     shm_size: 256mb
     environment:
       POSTGRES_USER: lockstep
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set it to a long random secret of letters and digits}
     volumes:
-      - postgres:/var/lib/postgresql/data
+      - postgres:/var/lib/postgresql
     healthcheck:
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, lockstep]
       interval: 5s

@@ -78,9 +78,12 @@ export async function startDebuggerServer(options: DebuggerServerOptions): Promi
 /** Lockstep's API, to mount in an Express application of one's own. Requests wait until the databases are open. */
 export function createDebuggerRoutes(options: DebuggerOptions): DebuggerRoutes {
   const urls = serviceUrlsFrom(options);
-  // The token is returned before the database is open, and a new one would replace that of the other nodes.
-  if (urls.redisUrl && !options.token && !process.env.LOCKSTEP_TOKEN)
-    throw new AppError('invalid', 'With redisUrl, give every node the same token, or set LOCKSTEP_TOKEN.');
+  // The token is returned before the database is open, and a new one would replace the one that it holds.
+  if (urls.databaseUrl && !options.token && !process.env.LOCKSTEP_TOKEN)
+    throw new AppError(
+      'invalid',
+      'With databaseUrl, give a token or set LOCKSTEP_TOKEN. Every node needs the same one.',
+    );
   const folder = new DataFolder(options.dbPath);
   const release = folder.claim();
   const token = options.token ?? folder.ownerToken();

@@ -82,6 +82,12 @@ async function connectOrStart(flags: Flags): Promise<{ server: Connection; stop?
       );
     return { server: connect(flags) };
   }
+  // A temporary node would take over the other nodes' work, and give them its settings and token.
+  if (process.env.LOCKSTEP_DATABASE_URL)
+    throw new AppError(
+      'invalid',
+      'LOCKSTEP_DATABASE_URL is set, and no server is running on this data folder. Give --url of a server that uses the database, or unset the variable to use the folder alone.',
+    );
   const start = flags.demo ? (await import('../demo.js')).serveDemo : (await import('../serve.js')).serve;
   const agents = () => agentAt(flags.agentUrl, DEFAULT_AGENT_NAME);
   const options = {

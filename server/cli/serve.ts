@@ -99,7 +99,7 @@ export function serveCommand(): Command {
         'the interface to listen on (or BIND_HOST)',
         process.env.BIND_HOST || DEFAULT_HOST,
       )
-      .option('--data-dir <folder>', 'where everything is kept', DEFAULT_DATA_DIR)
+      .option('--data-dir <folder>', 'where the data is kept, unless it is in PostgreSQL', DEFAULT_DATA_DIR)
       // These two have no parser, because Commander's error would quote the URL and its password.
       .option('--database-url <url>', 'keep the data in PostgreSQL (or LOCKSTEP_DATABASE_URL)')
       .option(

@@ -1,12 +1,14 @@
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { connect, createServer, type AddressInfo, type Socket } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { createDebuggerRoutes } from '../../server/index.js';
 import { openSocket } from '../support/live.js';
 import { addKey, cookieClient } from '../support/members.js';
+import { runCli } from '../support/process.js';
 import { recordSession } from '../support/recording.js';
-import { apiClient, startTestServer, type TestServer } from '../support/server.js';
+import { apiClient, scratchFolder, startTestServer, type TestServer } from '../support/server.js';
 import { startPostgres, startRedis } from '../support/services.js';
 
 let postgres: Awaited<ReturnType<typeof startPostgres>>;
@@ -152,4 +154,23 @@ test('a revocation on a node whose connection to Redis has gone silent closes so
   await second.closed;
   isSilent = false;
   await expect.poll(resync).toEqual({ delayed: false });
+});
+
+test("neither a standalone comparison nor mounted routes replace the owner's token", async () => {
+  const node = await startNode();
+  const dataDir = scratchFolder();
+  onTestFinished(() => rmSync(dataDir, { recursive: true, force: true }));
+  const env = {
+    LOCKSTEP_DATABASE_URL: databaseUrl,
+    LOCKSTEP_REDIS_URL: redis.url,
+    LOCKSTEP_TOKEN: 'a-key-for-ci',
+  };
+  const args = ['--data-dir', dataDir, '--demo', '--otlp-port', '0', '--session', 'any', '--model', 'other'];
+  const { code, stderr } = await runCli(['compare', ...args], env);
+  expect(stderr).toContain('LOCKSTEP_DATABASE_URL is set');
+  expect(code).not.toBe(0);
+  expect(() => createDebuggerRoutes({ dbPath: join(dataDir, 'telemetry.db'), databaseUrl })).toThrow(
+    'give a token',
+  );
+  expect(await node.api.get('/api/me')).toMatchObject({ role: 'owner' });
 });

@@ -7,6 +7,7 @@ import { createRouter } from '../../server/http/router.js';
 import type { Route } from '../../server/http/route.js';
 import { DOCUMENTS } from '../../server/live/documents/room.js';
 import { socketEvents } from '../../server/live/events/event-table.js';
+import { longValuesIn } from '../../server/telemetry/preview/long-values.js';
 import {
   DOCUMENT_RULES,
   EVENTS,
@@ -32,7 +33,7 @@ const nameOf = ({ method, path }: Route) => `${method.toUpperCase()} ${path}`;
 /** A finished experiment, with the ids of its run and of that run's session, trace and span. */
 async function newTarget() {
   const { api } = world.server;
-  const experiment = await startExperiment(world.server, [['hello']], {
+  const experiment = await startExperiment(world.server, [['hello'.repeat(200)]], {
     dimensions: ['model'],
     variantModel: 'other',
   });
@@ -47,6 +48,7 @@ async function newTarget() {
     sessionId,
     traceId,
     spanId: spans[0].span_id,
+    valuePath: JSON.stringify(longValuesIn(await api.get(`/api/traces/${traceId}/preview`))[0]!.path),
   };
   async function rooms(): Promise<Record<string, string>> {
     const [run, review] = [
@@ -99,7 +101,7 @@ async function call(route: Route, token: string | undefined, ids: Record<string,
   const path = route.path.replace(/:(\w+)/g, (_match, name) => ids[name] ?? 'unknown');
   const body = route.method === 'get' ? undefined : 0;
   const client = apiClient(world.server.url, token);
-  const query = `sessionId=${ids.sessionId}&path=[]`;
+  const query = `sessionId=${ids.sessionId}&path=${ids.valuePath}`;
   return (await client.request(route.method.toUpperCase(), `${path}?${query}`, body)).status;
 }
 

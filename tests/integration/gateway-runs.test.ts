@@ -140,7 +140,10 @@ it.each(['plain', 'continued', 'separate'])(
   'changes the right calls, and counts each once (%s)',
   async (agentId) => {
     const run = await runOn(agentId);
-    const { arms } = await run.play();
+    await run.play();
+    // A turn's telemetry is joined to it after it has ended.
+    const joined = { turns: Array(2).fill({ traceId: expect.any(String) }) };
+    const { arms } = await run.reaches({ arms: { control: joined, variant: joined } });
 
     const seen = provider.requests.map(
       ({ model, system, tools }) => `${model}, ${tools.length}: ${system.replace(/ It is \S+/, '')}`,
