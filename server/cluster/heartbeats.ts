@@ -1,6 +1,6 @@
-export const HEARTBEAT_MS = 1000;
+const HEARTBEAT_MS = 1000;
 /** Silence is counted in this node's own beats, so that a node that was frozen does not take the others for dead. */
-export const SILENT_BEATS = 5;
+const SILENT_BEATS = 5;
 
 export interface Heartbeat {
   /** How often the sender may have failed to publish. */

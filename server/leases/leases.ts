@@ -9,7 +9,7 @@ import { settlesWithin } from '../util/timeouts.js';
 import { Lease } from './lease.js';
 
 /** With a look for expired leases every 2 s, a dead node's work is taken over within 12 s. */
-export const DEFAULT_LEASE_SECONDS = 10;
+const DEFAULT_LEASE_SECONDS = 10;
 const BEATS_A_LEASE = 5;
 const MAX_TRIES = 5;
 

@@ -4,7 +4,7 @@ import { AppError } from '../util/errors.js';
 
 /** About 6,000 tokens of English. */
 export const PAGE_BYTES = 24_000;
-export const SHORT_VALUE_CHARS = 1500;
+const SHORT_VALUE_CHARS = 1500;
 /** A character takes at most three bytes once it is escaped again, so that a piece always fits a page. */
 const PIECE_CHARS = 7000;
 const FOOTER_BYTES = 200;

@@ -10,7 +10,7 @@ import { RunTicks, type Snapshot } from './run-ticks.js';
 import { toolCallsOf } from './run-view.js';
 
 // An open session may hold a whole process, but closing it can make the agent forget the conversation, so we wait long.
-export const DISCONNECT_AFTER_MS = 60 * 60_000;
+const DISCONNECT_AFTER_MS = 60 * 60_000;
 
 interface HeldRunDeps extends ReplayDeps {
   record: RunRecord;

@@ -123,7 +123,7 @@ export interface OpeningStep extends Step {
   answer?: string;
 }
 
-/** Fingerprints of the text of a trace that has no session id. `inferSessions` joins traces by them. */
+/** Fingerprints of the text of a trace that has no session id. `placeLinks` joins traces by them. */
 export interface HistoryLink {
   /** Equal for all traces whose conversations have the same service, user, first question and first reply. */
   thread: string;

@@ -11,12 +11,10 @@
  */
 export const DERIVATION_VERSION = 4;
 
-export { isMessage, readMessages } from './content/messages.js';
-export { readToolDefinitions } from './content/setup.js';
-export type { Fragment, HistoryLink, Setup } from './fragment.js';
+export type { Fragment } from './fragment.js';
 export { inferSessions } from './infer-sessions.js';
 export { createPricer, type Pricer } from './prices.js';
 export { readCalls } from './request/recorded-calls.js';
 export { assembleSession } from './session/assemble.js';
-export { readTrace, spanMessages, type ParsedTrace } from './trace/read-trace.js';
+export { readTrace, spanMessages } from './trace/read-trace.js';
 export { REPLAY_ATTRIBUTE, traceOfLog, type ReadOptions } from './trace/session-ids.js';

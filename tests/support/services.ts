@@ -47,7 +47,7 @@ export function postgresPrograms() {
 }
 
 /** Creates an empty database on the server that `url` names, and returns its URL. */
-export async function createDatabase(url: string, name = `t${randomUUID().replaceAll('-', '')}`) {
+async function createDatabase(url: string, name = `t${randomUUID().replaceAll('-', '')}`) {
   const client = new pg.Client(url);
   await client.connect();
   await client.query(`CREATE DATABASE ${name}`).finally(() => client.end());

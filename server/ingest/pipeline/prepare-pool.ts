@@ -42,7 +42,7 @@ interface Thread {
 }
 
 /** The size of a body once it is inflated, as its gzip trailer gives it. */
-export function inflatedSize({ gzip, body }: OtlpPayload): number {
+function inflatedSize({ gzip, body }: OtlpPayload): number {
   if (!gzip || body.length < 4) return body.length;
   return Math.max(body.length, new DataView(body.buffer, body.byteOffset).getUint32(body.length - 4, true));
 }

@@ -24,7 +24,7 @@ const BYTES_PER_STEP = 8 * 1024 * 1024;
 const ATTEMPTS_ALONE = 2;
 
 /** Held by whoever changes the plan or its progress. */
-export const REDERIVATION_LOCK = 'rederivation';
+const REDERIVATION_LOCK = 'rederivation';
 
 type Stage = Rederivation['stages'][number];
 

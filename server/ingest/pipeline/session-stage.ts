@@ -24,7 +24,7 @@ const CACHED_PARTS_SIZE = 16 * 1024 * 1024;
 const GROUP_SIZE = 2 * 1024 * 1024;
 
 /** Below these, assembling a session whole costs less than keeping what it takes to go on from its middle. */
-export const LONG_SESSION = { traces: 16, size: 128 * 1024, tracesAtSize: 3 };
+const LONG_SESSION = { traces: 16, size: 128 * 1024, tracesAtSize: 3 };
 
 const sizeOf = ({ entries }: SessionChange) =>
   [...(entries?.values() ?? [])].reduce((sum, entry) => sum + sizeOfEntry(entry), 0);

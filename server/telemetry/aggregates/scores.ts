@@ -4,11 +4,11 @@ import { rankValues } from './facets.js';
 import type { Timeline } from './timeline.js';
 
 /** A summary lists this many labels. Its count includes the others. */
-export const MAX_LABELS_LISTED = 50;
+const MAX_LABELS_LISTED = 50;
 /** A session's row lists this many names. */
 export const MAX_NAMES_IN_ROW = 50;
 export const MAX_NAMES_LISTED = 200;
-export const MAX_NAMES_CHARTED = 12;
+const MAX_NAMES_CHARTED = 12;
 
 /** The scores that share a name and a label. */
 export interface ScoreGroup {

@@ -4,7 +4,7 @@ import type { Turn } from '../../../src/lib/protocol/conversation.js';
 import { largeOf, type StandIn } from './stand-ins.js';
 
 /** A long turn's text is cut at about this length, so that one more call rewrites only its end. */
-export const PIECE_LENGTH = 64 * 1024;
+const PIECE_LENGTH = 64 * 1024;
 
 /** A part of a turn that is indexed by itself. Equal content gives an equal `digest`, which has no spaces. */
 export type SearchPiece = { digest: string } & ({ passages: string[] } | { large: StandIn });

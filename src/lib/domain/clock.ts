@@ -14,7 +14,3 @@ export const knownDuration = (ms: number): number | null => (ms > 0 && ms <= MAX
 /** Whether the agent worked in a turn that has no duration. */
 export const isUntimedWork = ({ metrics, agentMessages }: Turn): boolean =>
   metrics.durationMs === null && agentMessages.length > 0;
-
-/** Whether a session's duration is only a lower bound. */
-export const hasPartialDuration = (turns: Turn[]): boolean =>
-  turns.some(({ metrics }) => metrics.durationMs !== null) && turns.some(isUntimedWork);

@@ -116,7 +116,6 @@ export const sharing = z.object({
   /** The server listens on loopback and has no public URL, so links work only on this machine. */
   loopbackOnly: z.boolean(),
 });
-export type Sharing = z.infer<typeof sharing>;
 
 /** A link to an experiment has an `experimentId`, and its `runId` is null. */
 const linkTarget = { runId: z.string().nullable(), experimentId: z.string().optional() };

@@ -75,4 +75,3 @@ export const scorerSetting = z.strictObject({
   inheritEnv: z.boolean().optional(),
   timeoutSeconds: z.number().positive().max(600).optional(),
 });
-export type ScorerSetting = z.infer<typeof scorerSetting>;

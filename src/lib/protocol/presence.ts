@@ -59,10 +59,8 @@ const scrollPosition = z.object({ anchor, y: fraction, at: fraction });
 export type ScrollPosition = z.infer<typeof scrollPosition>;
 
 const tracePlace = z.object({ traceId: shortId, spanId: shortId.nullable() });
-export type TracePlace = z.infer<typeof tracePlace>;
 
 const sessionPlace = z.object({ sessionId: id, turn: turn.nullable() });
-export type SessionPlace = z.infer<typeof sessionPlace>;
 
 /** The state of one tab strip, fold or group of folds. */
 const part = z.union([z.boolean(), z.string(), z.array(z.string()).max(MAX_OPEN_ITEMS)]);

@@ -128,7 +128,6 @@ export const scoreOverview = z.object({
 export type ScoreOverview = z.infer<typeof scoreOverview>;
 
 export const labelTarget = z.object({ sessionId: id, traceId: hexId(32).optional() });
-export type LabelTarget = z.infer<typeof labelTarget>;
 
 /** A person's own score. It replaces their earlier one of that name on the same session or turn. */
 export const labelInput = z.object({

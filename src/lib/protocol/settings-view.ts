@@ -81,7 +81,6 @@ export const providerView = z.object({
 export type ProviderView = z.infer<typeof providerView>;
 
 export const providerModels = z.object({ models: z.array(z.string()) });
-export type ProviderModelList = z.infer<typeof providerModels>;
 
 /** The settings as a browser may see them. */
 export const settingsView = settingsPatch.extend({

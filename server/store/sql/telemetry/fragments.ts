@@ -286,5 +286,5 @@ export class FragmentLoader {
   }
 }
 
-export const joinParts = ({ head }: FragmentEntry, parts: FragmentSteps[]): Fragment =>
+const joinParts = ({ head }: FragmentEntry, parts: FragmentSteps[]): Fragment =>
   head ? joinFragment(head, parts) : (parts[0] as Fragment);

@@ -8,7 +8,7 @@ import type { Reads } from './reads.js';
 const IDLE_MS = 10_000;
 // A stream keeps its snapshot open, and so keeps the database from reusing space.
 export const STREAM_STALL_MS = 30_000;
-export const MAX_STREAM_MS = 15 * 60_000;
+const MAX_STREAM_MS = 15 * 60_000;
 
 type Worker = WorkerClient<ReadWorker>;
 

@@ -19,20 +19,16 @@ export type SpanHeadRow = SpanColumns & Pick<SpanRow, 'role' | 'session_id' | 'o
 export const sessionOf = (trace: TraceKey, row: Pick<SpanRow, 'session_id'>): string | null =>
   row.session_id ?? trace.inferred_session_id;
 
-/** In the order of their ids, from the one after `afterSpan`. */
-export async function* spanHeads(sql: Sql, trace: TraceKey, afterSpan = ''): AsyncGenerator<SpanHeadRow[]> {
+/** In the order of their ids. */
+export async function allSpanHeads(sql: Sql, trace: TraceKey): Promise<SpanHeadRow[]> {
   const query = `SELECT span_id, parent_span_id, name, start_time_unix_nano, end_time_unix_nano, status_code, role,
     session_id, origin FROM spans WHERE trace = ? AND span_id > ? ORDER BY span_id LIMIT ${HEADS_AT_A_TIME}`;
-  for (let after: string | undefined = afterSpan; after !== undefined;) {
+  const heads: SpanHeadRow[] = [];
+  for (let after: string | undefined = ''; after !== undefined;) {
     const rows: SpanHeadRow[] = await sql.all(query, trace.id, after);
-    yield rows.map((row) => withName(sql, row));
+    for (const row of rows) heads.push(withName(sql, row));
     after = rows[HEADS_AT_A_TIME - 1]?.span_id;
   }
-}
-
-export async function allSpanHeads(sql: Sql, trace: TraceKey): Promise<SpanHeadRow[]> {
-  const heads: SpanHeadRow[] = [];
-  for await (const rows of spanHeads(sql, trace)) heads.push(...rows);
   return heads;
 }
 

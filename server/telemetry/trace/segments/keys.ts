@@ -29,7 +29,7 @@ export function tiesOf({ spanId, parentId, parsed, event, stream }: Reading): Ti
   return { offers, seeks: mutual };
 }
 
-export const offered = (key: string): string => `+${key}`;
+const offered = (key: string): string => `+${key}`;
 const sought = (key: string) => `-${key}`;
 
 export const sessionKey = (sessionId: string | null): string =>

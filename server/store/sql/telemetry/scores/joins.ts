@@ -25,7 +25,7 @@ const BY_TRACE = `t.trace_id = c.trace_id AND f.trace = t.id AND s.id = f.sessio
 const BY_NAME = 'c.session_id = s.session_id';
 
 /** Joins `scores c` with `sessions s`, starting from the scores. */
-export const fromScores = (columns: string, { text, values }: Clause): Clause => ({
+const fromScores = (columns: string, { text, values }: Clause): Clause => ({
   text: `SELECT ${columns} FROM scores c CROSS JOIN sessions s WHERE ${BY_NAME} AND ${text}
     UNION ALL
     SELECT ${columns} FROM scores c CROSS JOIN traces t CROSS JOIN fragments f CROSS JOIN sessions s
