@@ -15,7 +15,11 @@ export async function openWriter(database: string | Writer['database'], settings
   return {
     writer,
     sql: writer.database.sql,
-    add: (...batches: Batch[]) => writer.addAll(batches.map((batch) => prepareBatch(batch, options))),
+    /** Commits the batches together, and returns the session ids of each. */
+    async add(...batches: Batch[]) {
+      const prepared = batches.map((batch) => prepareBatch(batch, options));
+      return (await writer.changeRecords((changes) => changes.add(prepared))).sessionIds;
+    },
     close: () => writer.database.close(),
   };
 }

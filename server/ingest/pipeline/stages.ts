@@ -47,13 +47,8 @@ export interface TraceChange {
   arrivals: { first: number; last: number };
 }
 
-interface Stage {
-  /** Drops whatever is cached. It is called after a transaction has failed, and after a reset. */
-  forget(): void;
-}
-
 /** Writes the rows of traces, and works out what each gives to which session. */
-export interface TraceStage extends Stage {
+export interface TraceStage {
   /** `traceIds` includes the traces that only moved to another inferred session. */
   run(
     tx: IngestTransaction,
@@ -62,13 +57,15 @@ export interface TraceStage extends Stage {
 }
 
 /** Writes sessions and their search documents. */
-export interface SessionStage extends Stage {
+export interface SessionStage {
   /** The sessions in `reassemble` are assembled again though nothing in them changed, as for new prices. */
   run(
     tx: IngestTransaction,
     contributions: TraceContributions[],
     reassemble: string[],
   ): Promise<{ sessionIds: string[]; deleted: string[] }>;
+  /** Drops whatever is cached. It is called after a transaction has failed, and after a reset. */
+  forget(): void;
 }
 
 export interface Stages {

@@ -177,12 +177,9 @@ class TraceBatch {
   }
 }
 
-export function createTraceStage(): TraceStage {
-  return {
-    async run(tx, changes) {
-      const contributions = await new TraceBatch(tx).run(changes);
-      return { traceIds: contributions.map(({ traceId }) => traceId), contributions };
-    },
-    forget() {},
-  };
-}
+export const traceStage: TraceStage = {
+  async run(tx, changes) {
+    const contributions = await new TraceBatch(tx).run(changes);
+    return { traceIds: contributions.map(({ traceId }) => traceId), contributions };
+  },
+};

@@ -6,16 +6,15 @@ import { TextWriter } from '../../store/sql/telemetry/texts.js';
 import type { TelemetryChange } from '../../store/telemetry-store.js';
 import { createPricer, type Pricer } from '../../telemetry/index.js';
 import { codeOf } from '../../util/errors.js';
-import type { PreparedBatch } from './prepared.js';
 import { RecordChanges } from './record-changes.js';
 import { planRederivation } from './rederivation.js';
 import { createSessionStage } from './session-stage.js';
 import type { IngestTransaction, Stages } from './stages.js';
-import { createTraceStage } from './trace-stage.js';
+import { traceStage } from './trace-stage.js';
 
 /** Runs the pipeline's transactions, one at a time. Each method is one transaction. */
 export class Writer {
-  readonly #stages: Stages = { traces: createTraceStage(), sessions: createSessionStage() };
+  readonly #stages: Stages = { traces: traceStage, sessions: createSessionStage() };
   #applied: { settings: Settings; pricer: Pricer } | undefined;
   readonly #publish: (change: TelemetryChange) => void;
 
@@ -57,11 +56,6 @@ export class Writer {
     });
     if (change.sessionIds?.length || change.traceIds.length) this.#publish(change);
     return outcome;
-  }
-
-  /** Commits the batches together, and returns the session ids of each. */
-  async addAll(batches: PreparedBatch[]): Promise<string[][]> {
-    return (await this.changeRecords((changes) => changes.add(batches))).sessionIds;
   }
 
   /** Returns whether the session existed. */
@@ -109,7 +103,6 @@ export class Writer {
 
   #forget(): void {
     this.database.texts.forget?.();
-    this.#stages.traces.forget();
     this.#stages.sessions.forget();
   }
 }
