@@ -1,6 +1,6 @@
 import type { SettingsStore } from '../../settings/settings-store.js';
 import type { DiskReserve } from '../../store/disk-reserve.js';
-import type { ReadSource } from '../../store/sql/telemetry/read-worker.js';
+import type { ReadSource } from '../../store/sql/telemetry/read-connections.js';
 import { openReaders } from '../../store/sql/telemetry/readers.js';
 import { WorkerClient } from '../../store/sql/telemetry/worker-client.js';
 import type { OtlpPayload, TelemetryChange, TelemetryStore } from '../../store/telemetry-store.js';

@@ -1,5 +1,6 @@
 import { addCounts } from '../../store/sql/telemetry/counts.js';
 import { sessionsOfTraces, traceIdsOfSessions } from '../../store/sql/telemetry/membership.js';
+import { textIdsOf } from '../../store/sql/telemetry/packing.js';
 import {
   arrivalRanges,
   deleteRecords,
@@ -17,7 +18,6 @@ import {
   type SpanKey,
   type StoredTraceRow,
 } from '../../store/sql/telemetry/record-writes.js';
-import { textIdsOf } from '../../store/sql/telemetry/records.js';
 import { takeBack } from '../../store/sql/telemetry/set-aside.js';
 import type { HashedText } from '../../store/sql/telemetry/texts.js';
 import type { TelemetryChange } from '../../store/telemetry-store.js';

@@ -1,10 +1,10 @@
+import { textIdsOf } from '../../store/sql/telemetry/packing.js';
 import { findSpans, type SpanKey } from '../../store/sql/telemetry/record-writes.js';
 import {
   logRows,
   readLogs,
   readSpans,
   spanRows,
-  textIdsOf,
   type LogRow,
   type SpanRow,
 } from '../../store/sql/telemetry/records.js';

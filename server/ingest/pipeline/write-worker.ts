@@ -2,7 +2,7 @@
 import { workerData } from 'node:worker_threads';
 import type { Settings } from '../../../src/lib/protocol/settings.js';
 import type { TelemetryDatabase } from '../../store/sql/telemetry/database.js';
-import type { ReadSource } from '../../store/sql/telemetry/read-worker.js';
+import type { ReadSource } from '../../store/sql/telemetry/read-connections.js';
 import { explainDatabaseError } from '../../store/sql/telemetry/worker-client.js';
 import { connectToParent } from '../../util/worker-rpc.js';
 import { WriteService, type WriteEvents } from './write-service.js';

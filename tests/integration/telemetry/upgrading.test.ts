@@ -2,7 +2,7 @@ import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { textIdsOf } from '../../../server/store/sql/telemetry/records.js';
+import { textIdsOf } from '../../../server/store/sql/telemetry/packing.js';
 import { Sqlite } from '../../../server/store/sqlite/database.js';
 import { encodeRequest } from '../../bench/support/otlp-client.js';
 import { RELEASES, unpackRelease } from '../../releases/releases.js';

@@ -19,7 +19,6 @@ import {
 import { createReads, QUERIES, SUMS, type Reads } from './reads.js';
 import { readRecordPage, type RecordCursor } from './record-pages.js';
 
-export type { ReadSource };
 export type ReadSettings = Pick<Settings, 'prices' | 'sessionKeys'>;
 
 export interface ReadWorkerOptions {

@@ -1,10 +1,11 @@
 import { existsSync, rmSync } from 'node:fs';
 import { MAX_PAGE_SIZE, type Page } from '../../../../src/lib/protocol/common.js';
 import { AppError, codeOf } from '../../../util/errors.js';
+import type { ReadSource } from './read-connections.js';
 import { WorkerClient } from './worker-client.js';
 import type { TelemetryReader, TelemetryReads } from '../../telemetry-store.js';
 import { OVER_BUDGET } from './read-budget.js';
-import type { ReadEvents, ReadSettings, ReadSource, ReadWorker, ReadWorkerOptions } from './read-worker.js';
+import type { ReadEvents, ReadSettings, ReadWorker, ReadWorkerOptions } from './read-worker.js';
 import type { RecordCursor, RecordPage } from './record-pages.js';
 import { SlowLane } from './slow-lane.js';
 

@@ -6,8 +6,6 @@ import { fromExactText, type ExactText } from './exact-text.js';
 import { LOG_FIELDS, SPAN_FIELDS, textIdsOf, unpack } from './packing.js';
 import { loadTexts, textSizes } from './texts.js';
 
-export { textIdsOf };
-
 /** Records are read in windows whose texts take about this much. */
 const WINDOW_BYTES = 8 * 1024 * 1024;
 /** The sizes of texts are looked up for rows of this length at a time. */
