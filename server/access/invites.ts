@@ -1,12 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import { DAY_MS } from '../../src/lib/domain/clock.js';
 import type { Actor, MemberRole } from '../../src/lib/protocol/access.js';
 import { INVITE_DAYS } from '../../src/lib/protocol/member-rules.js';
 import type { Invite } from '../../src/lib/protocol/members.js';
 import type { InviteStore } from '../store/member-store.js';
 import { AppError } from '../util/errors.js';
 import { hashToken, newToken } from '../util/tokens.js';
-
-const DAY_MS = 86_400_000;
 
 export const inviteGone = (): AppError =>
   new AppError(

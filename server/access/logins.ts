@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { DAY_MS } from '../../src/lib/domain/clock.js';
 import type { Actor } from '../../src/lib/protocol/access.js';
 import { LOGIN_DAYS } from '../../src/lib/protocol/member-rules.js';
 import type { LoginResult } from '../../src/lib/protocol/members.js';
@@ -11,8 +12,6 @@ import { credentialOf } from './caller.js';
 export const MAX_LOGINS_PER_PERSON = 100;
 /** An expired login is refused at once. Its open sockets are closed within this time. */
 export const EXPIRY_CHECK_MS = 30_000;
-
-const DAY_MS = 86_400_000;
 
 export interface LoginsDeps {
   store: CredentialStore;

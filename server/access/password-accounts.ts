@@ -1,3 +1,4 @@
+import { HOUR_MS } from '../../src/lib/domain/clock.js';
 import type { Actor } from '../../src/lib/protocol/access.js';
 import { RESET_HOURS } from '../../src/lib/protocol/member-rules.js';
 import type { Member, SignupInput } from '../../src/lib/protocol/members.js';
@@ -9,8 +10,6 @@ import { credentialOf } from './caller.js';
 import type { Invites } from './invites.js';
 import type { Members } from './members.js';
 import { checkPassword, hashPassword } from './passwords.js';
-
-const HOUR_MS = 3_600_000;
 
 const resetGone = () =>
   new AppError(

@@ -1,3 +1,4 @@
+import { HOUR_MS } from '../../src/lib/domain/clock.js';
 import type { ConfigInput } from '../../src/lib/protocol/config.js';
 import type { Check } from '../../src/lib/protocol/experiment.js';
 import type { Session } from '../../src/lib/protocol/conversation.js';
@@ -9,7 +10,6 @@ import { BAD_REFUNDS, OTHER_CONVERSATIONS, type DemoConversation } from './conve
 import { LAX_RULE, STRICT_RULE, SYSTEM_PROMPT } from './prompt.js';
 
 const CONVERSATIONS = [...BAD_REFUNDS, ...OTHER_CONVERSATIONS];
-const HOUR_MS = 3_600_000;
 const RECORDED_MODEL = 'simulated-large';
 
 /** Made up, in the range of real models' prices, so that the demo has costs to compare. */

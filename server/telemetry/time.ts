@@ -10,7 +10,7 @@ export const earliest = (times: string[]): string =>
 
 /** Like `earliest`, but it passes over times from a clock that was never set, if there are others. */
 export function earliestPlausible(times: string[]): string {
-  const plausible = times.filter((time) => Number(time) / 1e6 >= EARLIEST_PLAUSIBLE_MS);
+  const plausible = times.filter((time) => toMs(time) >= EARLIEST_PLAUSIBLE_MS);
   return earliest(plausible.length > 0 ? plausible : times);
 }
 
@@ -22,3 +22,5 @@ export function msBefore(time: string, ms: number): string {
   const earlier = BigInt(time) - BigInt(Math.round(Math.min(Math.max(ms, 0), 1e12) * 1e6));
   return earlier > 0n ? String(earlier) : time;
 }
+
+export const toMs = (unixNano: string): number => Number(unixNano) / 1e6;

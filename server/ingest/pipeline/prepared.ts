@@ -2,9 +2,10 @@ import { stringifyJson } from '../../../src/lib/domain/json.js';
 import type { Json } from '../../../src/lib/protocol/json.js';
 import type { Attributes, Batch, LogRecord, Span } from '../../../src/lib/protocol/records.js';
 import { LOG_FIELDS, SPAN_FIELDS } from '../../store/sql/telemetry/packing.js';
-import { RecordReader, toMs, type SpanColumns } from '../../store/sql/telemetry/records.js';
+import { RecordReader, type SpanColumns } from '../../store/sql/telemetry/records.js';
 import { digest, type HashedText } from '../../store/sql/telemetry/texts.js';
 import { traceOfLog } from '../../telemetry/index.js';
+import { toMs } from '../../telemetry/time.js';
 import { readRecords, type BatchFacts } from './read-records.js';
 import { MIN_SHARED_LENGTH, TextTable } from './text-table.js';
 

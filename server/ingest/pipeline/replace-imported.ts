@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../../src/lib/domain/clock.js';
 import { stringifyJson } from '../../../src/lib/domain/json.js';
 import type { Span } from '../../../src/lib/protocol/records.js';
 import type { Settings } from '../../../src/lib/protocol/settings.js';
@@ -11,13 +12,13 @@ import type { Sql } from '../../store/sql/sql.js';
 import { usedBytes } from '../../store/sql/telemetry/counts.js';
 import { rootSpansOf, sessionExtents, type RootRow } from '../../store/sql/telemetry/imported-rows.js';
 import { findSpans, type SpanKey, type StoredTraceRow } from '../../store/sql/telemetry/record-writes.js';
-import { readSpans, toMs } from '../../store/sql/telemetry/records.js';
+import { readSpans } from '../../store/sql/telemetry/records.js';
 import { IMPORTED } from '../../telemetry/request/imported.js';
+import { toMs } from '../../telemetry/time.js';
 import { groupBy } from '../../util/group-by.js';
 import { MIB } from '../limits.js';
 import { unpackSpan, type PreparedBatch, type PreparedSpan } from './prepared.js';
 import type { RecordChanges } from './record-changes.js';
-import { DAY_MS } from './retention.js';
 
 export type Replacement = Pick<ImportOutcome, 'replaced' | 'conflicts'>;
 

@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../../src/lib/domain/clock.js';
 import type { Settings } from '../../../src/lib/protocol/settings.js';
 import type { Sql } from '../../store/sql/sql.js';
 import { readCounts, usedBytes } from '../../store/sql/telemetry/counts.js';
@@ -17,8 +18,6 @@ import { readState, writeState } from '../../store/sql/telemetry/state.js';
 import { markAsTrimmed } from '../../store/sql/telemetry/trimmed-sessions.js';
 import { MIB } from '../limits.js';
 import type { RecordChanges } from './record-changes.js';
-
-export const DAY_MS = 86_400_000;
 
 const PER_STEP = { sessions: 20, traces: 100, logs: 500, records: 200 };
 /**

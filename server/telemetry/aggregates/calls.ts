@@ -1,5 +1,3 @@
-export const HOUR_MS = 3_600_000;
-
 export const LABEL_KINDS = ['service', 'environment', 'release', 'user', 'model', 'tool'] as const;
 export type LabelKind = (typeof LABEL_KINDS)[number];
 /** A row that an older release wrote lacks the newer kinds until it is derived again. */

@@ -1,13 +1,11 @@
-import { EARLIEST_PLAUSIBLE_MS } from '../../../src/lib/domain/clock.js';
-import { HOUR_MS } from './calls.js';
+import { DAY_MS, EARLIEST_PLAUSIBLE_MS, HOUR_MS } from '../../../src/lib/domain/clock.js';
 
-const DAY_MS = 24 * HOUR_MS;
 const MAX_BUCKETS = 48;
 const STEPS_MS = [
   ...[1, 5, 15, 30].map((seconds) => seconds * 1000),
   ...[1, 2, 5, 10, 15, 30].map((minutes) => minutes * 60_000),
   ...[1, 2, 3, 6, 12].map((hours) => hours * HOUR_MS),
-  ...[1, 2, 7, 14, 30, 90, 365].map((days) => days * 24 * HOUR_MS),
+  ...[1, 2, 7, 14, 30, 90, 365].map((days) => days * DAY_MS),
 ];
 
 /** At each end, at most this many sessions can be strays, and at most one in ten. */

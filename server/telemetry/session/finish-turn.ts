@@ -14,7 +14,7 @@ import { textOf } from '../content/parts.js';
 import { toText } from '../content/values.js';
 import type { Step } from '../fragment.js';
 import type { Pricer } from '../prices.js';
-import { earliest, latest, msBetween } from '../time.js';
+import { earliest, latest, msBetween, toMs } from '../time.js';
 import { lastAnswer, partsFrom } from '../trace/history.js';
 import { GUESSES } from '../trace/untyped-messages.js';
 import { follows } from './draft-turns.js';
@@ -116,7 +116,7 @@ function transcribeSubAgents({ otherCalls, tools }: TurnDraft) {
 function toModelCall(call: Call, pricer: Pricer): ModelCall {
   const { spanId, start, end, usage = null, provider = null, responseModel = null, serviceTier } = call;
   const model = modelOf(call);
-  const at = new Date(Number(start) / 1e6);
+  const at = new Date(toMs(start));
   return {
     spanId,
     traceId: call.traceId,

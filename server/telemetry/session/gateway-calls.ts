@@ -1,5 +1,6 @@
 import { fillMissing } from '../content/values.js';
 import { withoutWhitespace } from '../fingerprint.js';
+import { toMs } from '../time.js';
 import { lastAnswer, partsFrom } from '../trace/history.js';
 import type { Call } from './steps.js';
 
@@ -23,8 +24,8 @@ function timed(calls: Call[]): Timed[] {
   return calls
     .map((call) => ({
       call,
-      start: Number(call.start) / 1e6,
-      end: Number(call.end) / 1e6,
+      start: toMs(call.start),
+      end: toMs(call.end),
       answer: answerOf(call),
     }))
     .sort((a, b) => a.start - b.start);

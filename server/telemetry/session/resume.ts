@@ -2,13 +2,14 @@
 // Times here are whole milliseconds. Rounding makes more of them equal, and equal times always count as affected.
 
 import type { Fragment, Step } from '../fragment.js';
+import { toMs } from '../time.js';
 import type { KnownTurn } from './draft-turns.js';
 import { isCall, type TurnDraft } from './draft.js';
 import { GATEWAY_SCOPE } from './gateway-calls.js';
 import { recordsOf, REPORT_DELAY_MS, spansTraces, timeOf, type Steps } from './steps.js';
 import { tracesOf } from './turn-plan.js';
 
-const msOf = (time: string) => Math.floor(Number(time) / 1e6);
+const msOf = (time: string) => Math.floor(toMs(time));
 
 /** The time over which a fragment's steps can affect those of other traces. */
 export interface Reach {

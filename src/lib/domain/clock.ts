@@ -1,6 +1,7 @@
 import type { Turn } from '../protocol/conversation.js';
 
-const DAY_MS = 86_400_000;
+export const HOUR_MS = 3_600_000;
+export const DAY_MS = 24 * HOUR_MS;
 
 /** No span or turn lasts this long. A longer one began or ended by a wrong clock. */
 export const MAX_DURATION_MS = 90 * DAY_MS;

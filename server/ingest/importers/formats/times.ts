@@ -1,3 +1,4 @@
+import { DAY_MS } from '../../../../src/lib/domain/clock.js';
 import type { JsonObject } from '../../../../src/lib/protocol/json.js';
 import { asNumber } from '../../../telemetry/content/values.js';
 import { LATEST_TIME, Malformed, quote } from '../../otlp/decode/collector.js';
@@ -7,7 +8,6 @@ import { looseField, type Field } from './fields.js';
 import { NAMES } from './names.js';
 
 export const NANOS_PER_MS = 1_000_000n;
-const DAY_MS = 86_400_000;
 /** The day that spreadsheets number 1 January 1970. */
 const SERIAL_OF_EPOCH = 25_569;
 const SERIAL_OF_2000 = 36_526;

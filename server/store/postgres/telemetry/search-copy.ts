@@ -1,5 +1,5 @@
 // SQLite's indexes keep no text, so `lockstep migrate` puts each document together again from its words and positions.
-import { HOUR_MS } from '../../../telemetry/aggregates/calls.js';
+import { HOUR_MS } from '../../../../src/lib/domain/clock.js';
 import { decodeTerms } from '../../../telemetry/search/terms.js';
 import { splitDocument } from '../../../telemetry/search/documents.js';
 import type { Sql } from '../../sql/sql.js';

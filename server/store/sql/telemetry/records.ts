@@ -11,8 +11,6 @@ const WINDOW_BYTES = 8 * 1024 * 1024;
 /** The sizes of texts are looked up for rows of this length at a time. */
 const SIZED_ROW_LENGTH = 512 * 1024;
 
-export const toMs = (unixNano: string): number => Number(unixNano) / 1e6;
-
 /** What the rows of spans and logs have in common. */
 export interface RecordRow {
   /** The session that the record names or inherits. If null, its trace's inferred session applies, if any. */

@@ -5,6 +5,7 @@ import { DERIVATION_VERSION } from '../../../telemetry/index.js';
 import type { Reporters } from '../../../telemetry/session/resume.js';
 import type { TraceSummary } from '../../../telemetry/session/trace-summary.js';
 import type { SessionListing } from '../../../telemetry/session/turn-summary.js';
+import { toMs } from '../../../telemetry/time.js';
 import type { Sql, SqlValue } from '../sql.js';
 import { forgetLongSessions } from './long-sessions.js';
 import { addReplayMarks } from './replay-marks.js';
@@ -37,8 +38,6 @@ export interface SessionEntry {
   /** Null if its turns are not stored, or were stored by other rules. */
   assembly: Assembly | null;
 }
-
-const toMs = (unixNano: string) => Number(unixNano) / 1e6;
 
 export async function findSessions(sql: Sql, where: string, ...values: SqlValue[]): Promise<SessionEntry[]> {
   const rows = await sql.all<

@@ -1,9 +1,10 @@
 import type { SpanRole } from '../../../../src/lib/protocol/telemetry.js';
+import { toMs } from '../../../telemetry/time.js';
 import { rowOf, type Summary } from '../../../telemetry/trace/summary.js';
 import { groupBy } from '../../../util/group-by.js';
 import type { Sql, SqlValue } from '../sql.js';
 import type { StoredTraceRow } from './record-writes.js';
-import { toMs, type LogRow } from './records.js';
+import type { LogRow } from './records.js';
 
 /** The columns of `traces` that the trace stage reads. */
 export interface DerivedTraceRow extends StoredTraceRow {

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import { HOUR_MS } from '../../../../telemetry/aggregates/calls.js';
+import { HOUR_MS } from '../../../../../src/lib/domain/clock.js';
 import type { Timeline } from '../../../../telemetry/aggregates/timeline.js';
 import type { SessionScope } from '../../../telemetry-store.js';
 import type { Sql } from '../../sql.js';

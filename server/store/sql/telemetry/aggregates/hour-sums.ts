@@ -1,4 +1,4 @@
-import { HOUR_MS } from '../../../../telemetry/aggregates/calls.js';
+import { HOUR_MS } from '../../../../../src/lib/domain/clock.js';
 import type { Sql } from '../../sql.js';
 import { EVERY_SESSION, narrowed } from '../list/filter.js';
 import { callAggregator, labelAggregator, type Aggregator } from './aggregators.js';

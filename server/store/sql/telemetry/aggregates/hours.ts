@@ -1,4 +1,4 @@
-import { HOUR_MS } from '../../../../telemetry/aggregates/calls.js';
+import { HOUR_MS } from '../../../../../src/lib/domain/clock.js';
 import type { Sql } from '../../sql.js';
 
 // `hours` counts the changes to the sessions that start in each hour. Sums are valid until that count changes.
