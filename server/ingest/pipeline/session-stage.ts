@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { FragmentLoader, runsOf, sizeOfEntry, type PartCache } from '../../store/sql/telemetry/fragments.js';
+import { FragmentLoader, sizeOfEntry, type PartCache } from '../../store/sql/telemetry/fragments.js';
 import { forgetLongSessions } from '../../store/sql/telemetry/long-sessions.js';
 import { IndexWriter } from '../../store/sql/telemetry/search/index-writer.js';
 import { transferMembership } from '../../store/sql/telemetry/session-sets.js';
@@ -12,6 +12,7 @@ import { passedGateway } from '../../telemetry/session/resume.js';
 import { stepsOf } from '../../telemetry/session/steps.js';
 import { summarizeTraces } from '../../telemetry/session/trace-summary.js';
 import { latest } from '../../telemetry/time.js';
+import { batchesOf } from '../../util/batches.js';
 import { groupBy } from '../../util/group-by.js';
 import { isGone, onlyExtends, openSessions, type SessionChange } from './sessions/changes.js';
 import { applyEdits } from './sessions/fragment-edits.js';
@@ -87,7 +88,7 @@ async function updateSessions(deps: StageDeps, changes: SessionChange[]): Promis
     } else if (!isGone(change) && !(isLong(change) && (await makeLong(deps, writer, change))))
       whole.push(change);
   }
-  for (const group of runsOf(whole, GROUP_SIZE, sizeOf)) await assembleWhole(deps, writer, group);
+  for (const group of batchesOf(whole, GROUP_SIZE, sizeOf)) await assembleWhole(deps, writer, group);
   await writer.flush();
 }
 

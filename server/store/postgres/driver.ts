@@ -1,4 +1,5 @@
 import pg from 'pg';
+import { batchesOf } from '../../util/batches.js';
 import { codeOf, messageOf, Outage } from '../../util/errors.js';
 import { log } from '../../util/log.js';
 import type { Sql, SqlConnection, SqlValue } from '../sql/sql.js';
@@ -80,8 +81,7 @@ function inTransaction(client: pg.PoolClient): Sql {
       const width = rows[0]?.length ?? 1;
       const marks = `(${'?,'.repeat(width - 1)}?)`;
       const ending = onConflict ? ` ON CONFLICT ${onConflict}` : '';
-      for (let at = 0, size = Math.floor(MAX_VALUES / width); at < rows.length; at += size) {
-        const part = rows.slice(at, at + size);
+      for (const part of batchesOf(rows, Math.floor(MAX_VALUES / width))) {
         const query = numberValues(`INSERT INTO ${into} VALUES ${part.map(() => marks).join()}${ending}`);
         await client
           .query(

@@ -13,6 +13,7 @@ import {
   type Setup,
 } from '../../../telemetry/fragment.js';
 import { withStandIns } from '../../../telemetry/session/stand-ins.js';
+import { batchesOf } from '../../../util/batches.js';
 import type { Sql, SqlValue } from '../sql.js';
 
 /** A row in `fragment_parts`. Sizes are the lengths of JSON. */
@@ -207,14 +208,6 @@ interface BodyRow {
 /** How much JSON `FragmentLoader.each` decodes at once. */
 const BATCH_SIZE = 2 * 1024 * 1024;
 
-/** Splits a list into runs that reach `limit` in size, or hold the rest. */
-export function* runsOf<T>(items: T[], limit: number, sizeOf: (item: T) => number): Generator<T[]> {
-  for (let from = 0, to = 0; from < items.length; from = to) {
-    for (let size = 0; to < items.length && size < limit; to++) size += sizeOf(items[to]!);
-    yield items.slice(from, to);
-  }
-}
-
 export interface FragmentLoaderDeps {
   sql: Sql;
   loadTexts(ids: number[]): Promise<Map<number, string>>;
@@ -238,9 +231,9 @@ export class FragmentLoader {
 
   /** Like `all`, but it holds only a few at a time. */
   async *each(entries: FragmentEntry[]): AsyncGenerator<[FragmentEntry, Fragment]> {
-    for (const run of runsOf(entries, BATCH_SIZE, sizeOfEntry)) {
-      const fragments = await this.all(run);
-      for (const [at, entry] of run.entries()) yield [entry, fragments[at]!];
+    for (const batch of batchesOf(entries, BATCH_SIZE, sizeOfEntry)) {
+      const fragments = await this.all(batch);
+      for (const [at, entry] of batch.entries()) yield [entry, fragments[at]!];
     }
   }
 

@@ -1,3 +1,4 @@
+import { batchesOf } from '../../../util/batches.js';
 import type { Sql, SqlValue } from '../sql.js';
 import { toExactText } from './exact-text.js';
 import { withName, type LogRow, type RecordRow, type SpanColumns, type SpanRow } from './records.js';
@@ -150,9 +151,7 @@ export async function* deleteRecords(
   );
   const statement = (where: string) =>
     `DELETE FROM ${table} WHERE ${where} RETURNING trace, session_id, origin, packed`;
-  for (let from = 0, to = 0; from < keys.length; from = to) {
-    for (let size = 0; to < keys.length && size < DELETED_BYTES; to++) size += keys[to]!.size;
-    const part = keys.slice(from, to);
+  for (const part of batchesOf(keys, DELETED_BYTES, ({ size }) => size)) {
     if (part.length === keys.length) yield await sql.all(statement(where), ...values);
     else if (table === 'logs') {
       yield await sql.all(

@@ -1,6 +1,7 @@
 import { parseJson } from '../../../../src/lib/domain/json.js';
 import type { Attributes, LogRecord, Span } from '../../../../src/lib/protocol/records.js';
 import type { SpanRole } from '../../../../src/lib/protocol/telemetry.js';
+import { batchesOf } from '../../../util/batches.js';
 import type { Sql } from '../sql.js';
 import { fromExactText, type ExactText } from './exact-text.js';
 import { LOG_FIELDS, SPAN_FIELDS, textIdsOf, unpack } from './packing.js';
@@ -108,13 +109,8 @@ async function* withTextSizes<Row extends Packed>(
   sql: Sql,
   rows: Row[],
 ): AsyncGenerator<{ row: Row; ids: number[] }[] & { sizes: Map<number, number> }> {
-  for (let at = 0; at < rows.length;) {
-    const part: { row: Row; ids: number[] }[] = [];
-    for (let length = 0; at < rows.length && length < SIZED_ROW_LENGTH; at++) {
-      const row = rows[at]!;
-      part.push({ row, ids: textIdsOf(row) });
-      length += row.packed.length;
-    }
+  for (const batch of batchesOf(rows, SIZED_ROW_LENGTH, ({ packed }) => packed.length)) {
+    const part = batch.map((row) => ({ row, ids: textIdsOf(row) }));
     const sizes = await textSizes(
       sql,
       part.flatMap(({ ids }) => ids),

@@ -12,9 +12,10 @@ import { summarizeTraces } from '../../../telemetry/session/trace-summary.js';
 import { draftOf, tracesOf } from '../../../telemetry/session/turn-plan.js';
 import { TurnSummary, type CostNotes, type SessionHead } from '../../../telemetry/session/turn-summary.js';
 import type { SessionRow } from '../../../../src/lib/protocol/telemetry.js';
+import { batchesOf } from '../../../util/batches.js';
 import { groupBy } from '../../../util/group-by.js';
 import type { Sql } from '../sql.js';
-import { findFragments, FragmentLoader, runsOf, sizeOfEntry, type FragmentEntry } from './fragments.js';
+import { findFragments, FragmentLoader, sizeOfEntry, type FragmentEntry } from './fragments.js';
 import { loadCheckpoint } from './long-sessions.js';
 import { findSessions, type SessionEntry } from './sessions.js';
 import { loadTexts, loadTextsByHash } from './texts.js';
@@ -159,9 +160,9 @@ export class StoredSession {
       const entriesOf = (row: (typeof rows)[number]) => tracesOfRow(row).map((trace) => entries.get(trace)!);
       const sizeOf = (row: (typeof rows)[number]) =>
         entriesOf(row).reduce((sum, it) => sum + sizeOfEntry(it), 0);
-      for (const run of runsOf(rows, READ_AHEAD, sizeOf)) {
-        const loaded = await this.#load([...new Set(run.flatMap(entriesOf))]);
-        for (const row of run) {
+      for (const batch of batchesOf(rows, READ_AHEAD, sizeOf)) {
+        const loaded = await this.#load([...new Set(batch.flatMap(entriesOf))]);
+        for (const row of batch) {
           const fragments = tracesOfRow(row).map((trace) => loaded.get(trace)!);
           yield [draftOf(planOfRow(row), fragments), fragments];
         }
@@ -203,7 +204,7 @@ export async function* loadTurns<Wanted extends { session: number; position: num
   sql: Sql,
   wanted: Wanted[],
 ): AsyncGenerator<[Wanted, Turn]> {
-  for (const some of runsOf(wanted, 2 * ROWS_PER_QUERY, () => 1)) {
+  for (const some of batchesOf(wanted, 2 * ROWS_PER_QUERY)) {
     const ids = some.map(({ session }) => session);
     const assemblies = new Map((await findSessions(sql, 'id IN ?', ids)).map((it) => [it.id, it.assembly]));
     for (const item of some.filter(({ session }) => !assemblies.get(session))) {
@@ -224,15 +225,15 @@ export async function* loadTurns<Wanted extends { session: number; position: num
     const [rowsOf, entriesOf] = [groupBy(rows, (it) => it.session), groupBy(entries, (it) => it.session)];
     const sizeOf = ({ session }: Wanted) =>
       entriesOf.get(session)!.reduce((sum, it) => sum + sizeOfEntry(it), 0);
-    for (const run of runsOf(
+    for (const batch of batchesOf(
       some.filter(({ session }) => rowsOf.has(session)),
       READ_AHEAD,
       sizeOf,
     )) {
-      const loaded = run.flatMap(({ session }) => entriesOf.get(session)!);
+      const loaded = batch.flatMap(({ session }) => entriesOf.get(session)!);
       const fragments = await loaderOn(sql).all(loaded);
       const byKey = new Map(loaded.map(({ session, trace }, at) => [`${session} ${trace}`, fragments[at]!]));
-      for (const item of run) {
+      for (const item of batch) {
         const [draft, next] = rowsOf.get(item.session)!.map((row) =>
           draftOf(
             planOfRow(row),

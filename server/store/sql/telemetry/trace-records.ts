@@ -1,4 +1,5 @@
 import type { LogRecord, Span } from '../../../../src/lib/protocol/records.js';
+import { batchesOf } from '../../../util/batches.js';
 import type { Sql } from '../sql.js';
 import { readLogs, readSpans, withName, type LogRow, type SpanColumns, type SpanRow } from './records.js';
 
@@ -38,8 +39,8 @@ export async function* spansOf(
   trace: TraceKey,
   wanted: { span_id: string }[],
 ): AsyncGenerator<[Span, SpanRow]> {
-  for (let at = 0; at < wanted.length; at += ROWS_AT_A_TIME) {
-    const ids = wanted.slice(at, at + ROWS_AT_A_TIME).map(({ span_id }) => span_id);
+  for (const batch of batchesOf(wanted, ROWS_AT_A_TIME)) {
+    const ids = batch.map(({ span_id }) => span_id);
     const rows = await sql.all<SpanRow>(
       'SELECT * FROM spans WHERE trace = ? AND span_id IN ?',
       trace.id,

@@ -5,6 +5,7 @@ import {
   type ScoreGroup,
 } from '../../../../telemetry/aggregates/scores.js';
 import { attributeWord } from '../../../../telemetry/attribute-words.js';
+import { batchesOf } from '../../../../util/batches.js';
 import type { ResponseSpan } from '../../../score-store.js';
 import { peopleOf } from '../../people.js';
 import type { Sql } from '../../sql.js';
@@ -118,8 +119,6 @@ async function findResponses(
 
 export async function responseSpans(sql: Sql, responseIds: string[]): Promise<ResponseSpan[]> {
   const found = new Map<string, ResponseSpan>();
-  for (let at = 0; at < responseIds.length; at += RESPONSES_PER_SEARCH) {
-    await findResponses(sql, responseIds.slice(at, at + RESPONSES_PER_SEARCH), found);
-  }
+  for (const batch of batchesOf(responseIds, RESPONSES_PER_SEARCH)) await findResponses(sql, batch, found);
   return responseIds.flatMap((id) => found.get(id) ?? []);
 }
