@@ -1,6 +1,7 @@
 import { FREE_LABEL } from '../../../../src/lib/protocol/score-rules.js';
 import type { ScoreSource } from '../../../../src/lib/protocol/scores.js';
 import type { NewScore, ScoreStore } from '../../score-store.js';
+import { hint } from '../hint.js';
 import type { Scrub, Sql, SqlValue } from '../sql.js';
 
 /** The columns `kind`, `number` and `label`. */
@@ -51,7 +52,7 @@ export async function saveCommentLabels(tx: Sql, commentId: string, labels: stri
 
 export function scoreStore(sql: Sql, scrub: Scrub): ScoreStore {
   // Left to itself, SQLite reads every score in order of position.
-  const byResponse = sql.dialect === 'sqlite' ? 'INDEXED BY scores_by_response' : '';
+  const byResponse = hint(sql, 'INDEXED BY scores_by_response');
   return {
     save: (scores) => sql.transaction((tx) => save(tx, lastOfEach(scores))),
     async originOf(id) {

@@ -1,5 +1,6 @@
 import type { Batch, LogRecord, Span } from '../../../../src/lib/protocol/records.js';
 import { sizeOf } from '../../../telemetry/large-values.js';
+import { hint } from '../hint.js';
 import type { Sql } from '../sql.js';
 import { readLogs, readSpans, withName, type LogRow, type SpanRow } from './records.js';
 import { sessionOf, type TraceKey } from './trace-records.js';
@@ -50,7 +51,7 @@ class PageReader {
     if (cursor.stage === 'loose logs') {
       // The plus makes SQLite walk the index of times, and not sort all such logs for each page.
       const afterMs = await this.#readLogs(
-        this.#sql.dialect === 'sqlite' ? '+trace IS NULL' : 'trace IS NULL',
+        `${hint(this.#sql, '+')}trace IS NULL`,
         [],
         cursor.afterMs,
         () => true,

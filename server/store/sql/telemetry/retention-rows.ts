@@ -1,8 +1,8 @@
+import { hint } from '../hint.js';
 import type { Sql } from '../sql.js';
 
 /** SQLite would rather go through all the logs that have no trace, by the index of traces. */
-const looseLogs = (sql: Sql) =>
-  `logs ${sql.dialect === 'sqlite' ? 'INDEXED BY loose_logs_by_arrival' : ''} WHERE trace IS NULL`;
+const looseLogs = (sql: Sql) => `logs ${hint(sql, 'INDEXED BY loose_logs_by_arrival')} WHERE trace IS NULL`;
 
 export interface Aged<Id> {
   id: Id;

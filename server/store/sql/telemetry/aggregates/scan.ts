@@ -1,5 +1,5 @@
+import { hint } from '../../hint.js';
 import type { Sql } from '../../sql.js';
-import { hint } from '../list/clause.js';
 import { inPeriod, narrowed, sessionsFor, type Condition } from '../list/filter.js';
 import { passing } from '../list/paging.js';
 import type { SummedRow } from './aggregators.js';

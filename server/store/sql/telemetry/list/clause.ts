@@ -25,6 +25,3 @@ export const exists = (select: string): string => `EXISTS (${select} LIMIT 1 OFF
 
 export const isRare = async (sql: Sql, { text, values }: Clause): Promise<boolean> =>
   (await sql.get(`${text} LIMIT 1 OFFSET ${MAX_SELECTIVE_MATCHES}`, ...values)) === undefined;
-
-/** SQLite keeps no statistics here, so it is told which index to use. PostgreSQL chooses for itself. */
-export const hint = (sql: Sql, text: string): string => (sql.dialect === 'sqlite' ? text : '');

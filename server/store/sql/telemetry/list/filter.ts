@@ -1,18 +1,11 @@
 import { LABEL_KINDS } from '../../../../telemetry/aggregates/calls.js';
 import type { SessionScope } from '../../../telemetry-store.js';
+import { hint } from '../../hint.js';
 import type { Sql, SqlValue } from '../../sql.js';
 import { labelKey } from '../sessions.js';
 import { scoreRestrictions, sessionsLabelled } from '../scores/joins.js';
 import { findMatches, type SessionTest } from '../search/matches.js';
-import {
-  clause,
-  exists,
-  hint,
-  isRare,
-  MAX_SELECTIVE_MATCHES,
-  startFrom,
-  type Restriction,
-} from './clause.js';
+import { clause, exists, isRare, MAX_SELECTIVE_MATCHES, startFrom, type Restriction } from './clause.js';
 
 /** A filter, as a condition on `sessions s`. */
 export interface Condition extends Restriction {

@@ -10,8 +10,9 @@ import {
 } from '../../../../telemetry/aggregates/scores.js';
 import { AppError } from '../../../../util/errors.js';
 import { groupBy } from '../../../../util/group-by.js';
+import { hint } from '../../hint.js';
 import type { Sql } from '../../sql.js';
-import { clause, exists, hint, isRare, startFrom, type Clause, type Restriction } from '../list/clause.js';
+import { clause, exists, isRare, startFrom, type Clause, type Restriction } from '../list/clause.js';
 
 // SQLite joins the tables of a CROSS JOIN in the order given.
 

@@ -7,9 +7,10 @@ import {
 import { attributeWord } from '../../../../telemetry/attribute-words.js';
 import { batchesOf } from '../../../../util/batches.js';
 import type { ResponseSpan } from '../../../score-store.js';
+import { hint } from '../../hint.js';
 import { peopleOf } from '../../people.js';
 import type { Sql } from '../../sql.js';
-import { clause, hint } from '../list/clause.js';
+import { clause } from '../list/clause.js';
 import { readSpans, spanRows } from '../records.js';
 import { engineOf } from '../search/engines.js';
 import { fromSessions, MEAN, SESSION_OF_SCORE } from './joins.js';
