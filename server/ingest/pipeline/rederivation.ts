@@ -1,14 +1,15 @@
 import type { Settings } from '../../../src/lib/protocol/settings.js';
 import type { Sql } from '../../store/sql/sql.js';
+import { findLogs } from '../../store/sql/telemetry/record-writes.js';
 import { logRows, readLogs, spanRows, unpackedSizes } from '../../store/sql/telemetry/records.js';
-import {
-  logsById,
-  newStage,
-  pendingRows,
-  type PendingRow,
-} from '../../store/sql/telemetry/rederivation-rows.js';
+import { newStage, pendingRows, type PendingRow } from '../../store/sql/telemetry/rederivation-rows.js';
 import { clearSetAside, mayFitNow, setAside, tracesSetAside } from '../../store/sql/telemetry/set-aside.js';
-import { readState, writeState, type Rederivation } from '../../store/sql/telemetry/state.js';
+import {
+  readState,
+  writeState,
+  type Rederivation,
+  type RederivationStage,
+} from '../../store/sql/telemetry/state.js';
 import { digest } from '../../store/sql/telemetry/texts.js';
 import { DERIVATION_VERSION, traceOfLog } from '../../telemetry/index.js';
 import { log } from '../../util/log.js';
@@ -26,9 +27,7 @@ const ATTEMPTS_ALONE = 2;
 /** Held by whoever changes the plan or its progress. */
 const REDERIVATION_LOCK = 'rederivation';
 
-type Stage = Rederivation['stages'][number];
-
-const isOpen = ({ after, last }: Stage) => after < last;
+const isOpen = ({ after, last }: RederivationStage) => after < last;
 
 const derivedWith = ({ sessionKeys = [], prices = {} }: Settings) => ({
   version: DERIVATION_VERSION,
@@ -94,7 +93,7 @@ async function reassignLogs(changes: RecordChanges, rows: PendingRow[]): Promise
   const moves: LogMove[] = [];
   const sizes = new Map<string | null, number>();
   let last = rows.at(-1)?.id;
-  for await (const [record, { id }] of readLogs(tx.sql, await logsById(tx.sql, [...pending.keys()]))) {
+  for await (const [record, { id }] of readLogs(tx.sql, await findLogs(tx.sql, [...pending.keys()]))) {
     const { key: from, size } = pending.get(id)!;
     const to = traceOfLog(record, tx);
     if (to === from) continue;
@@ -109,7 +108,7 @@ async function reassignLogs(changes: RecordChanges, rows: PendingRow[]): Promise
 }
 
 /** Re-derives the next few rows of a stage, and returns the last id that is done. */
-async function advance(changes: RecordChanges, stage: Stage): Promise<number> {
+async function advance(changes: RecordChanges, stage: RederivationStage): Promise<number> {
   const { sql } = changes.tx;
   const all = await pendingRows(sql, stage, stage.singly ? 1 : ROWS_PER_STEP[stage.name]);
   const aside = stage.name === 'sessions' ? new Set() : await tracesSetAside(sql);
@@ -126,7 +125,7 @@ async function advance(changes: RecordChanges, stage: Stage): Promise<number> {
   return rows.at(-1)!.id;
 }
 
-async function giveUp(sql: Sql, stage: Stage): Promise<void> {
+async function giveUp(sql: Sql, stage: RederivationStage): Promise<void> {
   const [row] = await pendingRows(sql, stage, 1);
   stage.after = row?.id ?? stage.last;
   if (!row) return;

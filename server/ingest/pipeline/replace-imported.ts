@@ -13,6 +13,7 @@ import { usedBytes } from '../../store/sql/telemetry/counts.js';
 import { rootSpansOf, sessionExtents, type RootRow } from '../../store/sql/telemetry/imported-rows.js';
 import { findSpans, type SpanKey, type StoredTraceRow } from '../../store/sql/telemetry/record-writes.js';
 import { readSpans } from '../../store/sql/telemetry/records.js';
+import { sessionOf } from '../../store/sql/telemetry/trace-records.js';
 import { IMPORTED } from '../../telemetry/request/imported.js';
 import { toMs } from '../../telemetry/time.js';
 import { groupBy } from '../../util/group-by.js';
@@ -119,7 +120,7 @@ export async function removeReplaced(
       if (span.scope.name === IMPORTED.scope || contentOf(stored) === contentOf(span)) continue;
       if (mayReplace(stored, span)) {
         changed.push({ trace, spanId: row.span_id });
-        const sessionId = row.session_id ?? trace.inferred_session_id;
+        const sessionId = sessionOf(trace, row);
         if (sessionId !== null) replaced.add(sessionId);
       } else conflicts++;
     }

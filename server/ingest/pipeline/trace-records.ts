@@ -1,5 +1,5 @@
 import { textIdsOf } from '../../store/sql/telemetry/packing.js';
-import { findSpans, type SpanKey } from '../../store/sql/telemetry/record-writes.js';
+import { findLogs, findSpans, type SpanKey } from '../../store/sql/telemetry/record-writes.js';
 import {
   logRows,
   readLogs,
@@ -9,7 +9,6 @@ import {
   type SpanRow,
 } from '../../store/sql/telemetry/records.js';
 import { hashText, type HashedText } from '../../store/sql/telemetry/texts.js';
-import { findLogs } from '../../store/sql/telemetry/traces.js';
 import { compareTimes } from '../../telemetry/time.js';
 import type { Reading } from '../../telemetry/trace/reading.js';
 import { mapContents, readAhead } from '../../telemetry/trace/segments/compact.js';

@@ -11,7 +11,7 @@ const safeCut = (text: string, at: number): number => (/[\udc00-\udfff]/.test(te
 export const clip = (text: string, length: number): string =>
   text.length > length ? `${text.slice(0, safeCut(text, length))}…` : text;
 
-type Snippet = NonNullable<SessionRow['snippet']>;
+export type Snippet = NonNullable<SessionRow['snippet']>;
 
 function excerpt(text: string, matches: Match[]): Snippet {
   const first = matches[0]?.start ?? 0;

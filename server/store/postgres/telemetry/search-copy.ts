@@ -5,6 +5,7 @@ import { splitDocument } from '../../../telemetry/search/documents.js';
 import type { Sql } from '../../sql/sql.js';
 import type { Piece } from '../../sql/telemetry/search/engine.js';
 import { tableOf, TERMS_SHARD } from '../../sqlite/telemetry/search-shards.js';
+import type { TableCount } from '../copy-tables.js';
 import { postgresSearch } from './search-engine.js';
 
 const ROWS_AT_ONCE = 500;
@@ -99,10 +100,7 @@ async function copyBySession<Row extends { session: number }>(
  * Copies the search indexes, terms and vectors, and returns the counts on both sides. Copy `sessions` first, and keep
  * their ids. If it is cut short, call it again with the same file. The hourly sums are worked out again later.
  */
-export async function copySearch(
-  from: Sql,
-  to: Sql,
-): Promise<{ table: string; source: number; target: number }[]> {
+export async function copySearch(from: Sql, to: Sql): Promise<TableCount[]> {
   const documents = await copyDocuments(from, to);
   await copyBySession<{ session: number; terms: Buffer; sample_rank: number }>(
     from,

@@ -14,6 +14,10 @@ export const sessionsOfTraces = (
 export const hasSession = async (sql: Sql, sessionId: string): Promise<boolean> =>
   (await sql.value('SELECT 1 FROM sessions WHERE session_id = ?', sessionId)) !== undefined;
 
+/** Those of the sessions that are stored. */
+export const sessionsAmong = (sql: Sql, sessionIds: string[]): Promise<string[]> =>
+  sql.column('SELECT session_id FROM sessions WHERE session_id IN ?', sessionIds);
+
 export const traceIdsOfSessions = (sql: Sql, sessionIds: string[]): Promise<string[]> =>
   sql.column(
     `SELECT DISTINCT t.trace_id FROM sessions s JOIN fragments f ON f.session = s.id JOIN traces t ON t.id = f.trace

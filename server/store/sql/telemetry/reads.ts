@@ -1,6 +1,7 @@
 import type { Pricer, ReadOptions } from '../../../telemetry/index.js';
 import type { TelemetryReads } from '../../telemetry-store.js';
 import type { Sql } from '../sql.js';
+import { sessionsAmong } from './membership.js';
 import { createQueries } from './queries.js';
 import { sessionReads } from './session-reads.js';
 import { findAttributes, findCalls } from './session-records.js';
@@ -40,9 +41,7 @@ export function createReads(context: ReadContext): Reads {
     sets: (sql, options) => listSets(sql, options?.withMissing),
     replaySessionIds: (sql) => sql.column('SELECT session_id FROM replay_sessions ORDER BY session_id'),
     async missing(sql, sessionIds) {
-      const found = new Set(
-        await sql.column('SELECT session_id FROM sessions WHERE session_id IN ?', sessionIds),
-      );
+      const found = new Set(await sessionsAmong(sql, sessionIds));
       return sessionIds.filter((sessionId) => !found.has(sessionId));
     },
   };

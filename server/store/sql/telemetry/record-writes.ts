@@ -56,6 +56,9 @@ export async function findSpans(sql: Sql, keys: SpanKey[]): Promise<SpanRow[]> {
   return rows.map((row) => withName(sql, row));
 }
 
+export const findLogs = async (sql: Sql, ids: number[]): Promise<LogRow[]> =>
+  ids.length === 0 ? [] : sql.all('SELECT * FROM logs WHERE id IN ? ORDER BY id', ids);
+
 /** The fingerprints of those logs that are stored. A fingerprint covers the log's time. */
 export async function storedFingerprints(sql: Sql, keys: LogKey[]): Promise<string[]> {
   const statement = (where: string) => `SELECT fingerprint FROM logs WHERE ${where}`;

@@ -1,8 +1,5 @@
 import type { Sql } from '../sql.js';
-import type { LogRow } from './records.js';
-import type { Rederivation } from './state.js';
-
-type Stage = Rederivation['stages'][number];
+import type { RederivationStage } from './state.js';
 
 export interface PendingRow {
   id: number;
@@ -20,11 +17,15 @@ const ROWS = {
   sessions: 'SELECT id, session_id AS key, turn_count AS size FROM sessions r',
 };
 
-export const pendingRows = (sql: Sql, { name, after, last }: Stage, limit: number): Promise<PendingRow[]> =>
+export const pendingRows = (
+  sql: Sql,
+  { name, after, last }: RederivationStage,
+  limit: number,
+): Promise<PendingRow[]> =>
   sql.all(`${ROWS[name]} WHERE r.id > ? AND r.id <= ? ORDER BY r.id LIMIT ?`, after, last, limit);
 
 /** A stage that has all of a table's rows before it. */
-export async function newStage(sql: Sql, name: Stage['name']): Promise<Stage> {
+export async function newStage(sql: Sql, name: RederivationStage['name']): Promise<RederivationStage> {
   const from = ((await sql.value<number | null>(`SELECT min(id) FROM ${name}`)) ?? 1) - 1;
   return {
     name,
@@ -33,6 +34,3 @@ export async function newStage(sql: Sql, name: Stage['name']): Promise<Stage> {
     last: (await sql.value<number | null>(`SELECT max(id) FROM ${name}`)) ?? 0,
   };
 }
-
-export const logsById = (sql: Sql, ids: number[]): Promise<LogRow[]> =>
-  sql.all('SELECT * FROM logs WHERE id IN ? ORDER BY id', ids);

@@ -3,6 +3,7 @@ import type { NewSessionSet, SessionSet } from '../../../../src/lib/protocol/tel
 import { AppError } from '../../../util/errors.js';
 import { groupBy } from '../../../util/group-by.js';
 import type { Sql } from '../sql.js';
+import { sessionsAmong } from './membership.js';
 
 /** A session that is gone, and the one that took over its traces, if any did. */
 export interface SessionMove {
@@ -25,9 +26,7 @@ export async function saveSet(tx: Sql, set: NewSessionSet & { id?: string }): Pr
   const sessionIds = [...new Set(set.sessionIds)];
   await tx.lock(['session sets']);
   if (set.id === undefined) {
-    const stored = new Set(
-      await tx.column('SELECT session_id FROM sessions WHERE session_id IN ?', sessionIds),
-    );
+    const stored = new Set(await sessionsAmong(tx, sessionIds));
     const missing = sessionIds.find((sessionId) => !stored.has(sessionId));
     if (missing !== undefined) throw new AppError('not_found', `There is no session ${missing}.`);
   }

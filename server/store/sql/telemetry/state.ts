@@ -18,6 +18,8 @@ export interface Rederivation {
   }[];
 }
 
+export type RederivationStage = Rederivation['stages'][number];
+
 interface State {
   /** In SQLite, the number of the last record to arrive. */
   arrivals: number;

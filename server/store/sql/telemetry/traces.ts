@@ -4,7 +4,6 @@ import { rowOf, type Summary } from '../../../telemetry/trace/summary.js';
 import { groupBy } from '../../../util/group-by.js';
 import type { Sql, SqlValue } from '../sql.js';
 import type { StoredTraceRow } from './record-writes.js';
-import type { LogRow } from './records.js';
 
 /** The columns of `traces` that the trace stage reads. */
 export interface DerivedTraceRow extends StoredTraceRow {
@@ -55,9 +54,6 @@ export function saveTraces(sql: Sql, traces: TraceFields[]): Promise<void> {
 export async function deleteTraces(sql: Sql, ids: number[]): Promise<void> {
   if (ids.length > 0) await sql.run('DELETE FROM traces WHERE id IN ?', ids);
 }
-
-export const findLogs = async (sql: Sql, ids: number[]): Promise<LogRow[]> =>
-  ids.length === 0 ? [] : sql.all('SELECT * FROM logs WHERE id IN ?', ids);
 
 /** A stored record whose role or session has changed. `key` is a span's id or a log's row. */
 export interface Reassignment {

@@ -1,5 +1,6 @@
 import type { Session } from '../../../../src/lib/protocol/conversation.js';
 import type { Sql } from '../sql.js';
+import { sessionsAmong } from './membership.js';
 import type { SessionMove } from './session-sets.js';
 
 interface Mark {
@@ -14,8 +15,7 @@ const takeMarks = (sql: Sql, sessionIds: string[]): Promise<Mark[]> =>
 /** Notes how many more records retention has removed from each session. */
 export async function markAsTrimmed(sql: Sql, records: Map<string, number>): Promise<void> {
   const at = new Date().toISOString();
-  const query = 'SELECT session_id FROM sessions WHERE session_id IN ?';
-  const sessionIds = await sql.column<string>(query, [...records.keys()]);
+  const sessionIds = await sessionsAmong(sql, [...records.keys()]);
   const earlier = new Map((await takeMarks(sql, sessionIds)).map((mark) => [mark.session_id, mark.records]));
   await sql.insert(
     'trimmed_sessions',

@@ -1,6 +1,5 @@
 import { readingsOf, textOfJson, type Term } from '../../../../../src/lib/domain/search-text.js';
-import type { SessionRow } from '../../../../../src/lib/protocol/telemetry.js';
-import { snippetOf } from '../../../../telemetry/search/snippets.js';
+import { snippetOf, type Snippet } from '../../../../telemetry/search/snippets.js';
 import { piecesOf, type SearchPiece } from '../../../../telemetry/session/search-pieces.js';
 import { valueOf } from '../../../../telemetry/session/stand-ins.js';
 import type { Sql } from '../../sql.js';
@@ -8,8 +7,6 @@ import { TEXT, type Hit } from '../search/engine.js';
 import { engineOf } from '../search/engines.js';
 import { loadTurns, openSession } from '../stored-session.js';
 import { loadTextsByHash } from '../texts.js';
-
-type Snippet = NonNullable<SessionRow['snippet']>;
 
 /** For each session, the first piece that matches: with every term if there is one, otherwise with the first. */
 async function firstHits(sql: Sql, sessions: number[], terms: Term[]): Promise<Hit[]> {
