@@ -23,7 +23,14 @@ import type { HashedText } from '../../store/sql/telemetry/texts.js';
 import type { TelemetryChange } from '../../store/telemetry-store.js';
 import { groupBy } from '../../util/group-by.js';
 import { fillTemplate, type PreparedBatch } from './prepared.js';
-import type { IngestTransaction, NewLog, NewSpan, Stages, TraceChange } from './stages.js';
+import {
+  emptyChange,
+  type IngestTransaction,
+  type NewLog,
+  type NewSpan,
+  type Stages,
+  type TraceChange,
+} from './stages.js';
 
 /** A stored log that belongs to another trace now. Either trace may be none. */
 export interface LogMove {
@@ -211,18 +218,7 @@ export class RecordChanges {
   #change(traceId: string): TraceChange {
     let change = this.#changes.get(traceId);
     if (!change) {
-      const row = this.#rows.get(traceId) ?? null;
-      const arrivals = { first: row?.first_arrival ?? Infinity, last: row?.last_arrival ?? 0 };
-      change = {
-        id: row?.id ?? 0,
-        traceId,
-        row,
-        spans: [],
-        logs: [],
-        rebuild: false,
-        isEmpty: false,
-        arrivals,
-      };
+      change = emptyChange(traceId, this.#rows.get(traceId) ?? null);
       this.#changes.set(traceId, change);
     }
     return change;

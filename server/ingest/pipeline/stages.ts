@@ -47,6 +47,18 @@ export interface TraceChange {
   arrivals: { first: number; last: number };
 }
 
+/** A change that does nothing yet. Without a row, its id is 0. */
+export const emptyChange = (traceId: string, row: StoredTraceRow | null): TraceChange => ({
+  id: row?.id ?? 0,
+  traceId,
+  row,
+  spans: [],
+  logs: [],
+  rebuild: false,
+  isEmpty: false,
+  arrivals: { first: row?.first_arrival ?? Infinity, last: row?.last_arrival ?? 0 },
+});
+
 /** Writes the rows of traces, and works out what each gives to which session. */
 export interface TraceStage {
   /** `traceIds` includes the traces that only moved to another inferred session. */

@@ -5,7 +5,7 @@ import { saveMembers } from '../../store/sql/telemetry/threads.js';
 import { deleteTraces, saveTraces } from '../../store/sql/telemetry/traces.js';
 import { deriveTrace, placeNewRecords, rowOf, type DerivedTrace } from './derive-trace.js';
 import type { FragmentUpdate } from './read-records.js';
-import type { IngestTransaction, TraceChange, TraceStage } from './stages.js';
+import { emptyChange, type IngestTransaction, type TraceChange, type TraceStage } from './stages.js';
 import { placeInThreads, type Placement } from './threads.js';
 import { TraceRecords } from './trace-records.js';
 import { TraceSegments } from './trace-segments.js';
@@ -141,16 +141,7 @@ class TraceBatch {
     );
     if (traceIds.length === 0) return [];
     await this.#tx.lock('trace', traceIds);
-    return (await findTraces(this.#tx.sql, traceIds)).map((row) => ({
-      id: row.id,
-      traceId: row.trace_id,
-      row,
-      spans: [],
-      logs: [],
-      rebuild: false,
-      isEmpty: false,
-      arrivals: { first: row.first_arrival, last: row.last_arrival },
-    }));
+    return (await findTraces(this.#tx.sql, traceIds)).map((row) => emptyChange(row.trace_id, row));
   }
 
   async #contributionsOf(change: TraceChange, inferred: string | null): Promise<TraceContributions> {
