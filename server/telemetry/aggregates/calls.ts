@@ -32,9 +32,6 @@ export const noCalls = (): CallCounts => ({
   partialCost: false,
 });
 
-export const addKnown = (a: number | null, b: number | null | undefined): number | null =>
-  b == null ? a : (a ?? 0) + b;
-
 /** Rounds to three significant digits, which bounds the number of different times. */
 function rounded(ms: number): number {
   if (ms < 100) return ms;

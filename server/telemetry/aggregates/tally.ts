@@ -1,5 +1,6 @@
+import { addKnown } from '../../../src/lib/domain/measures.js';
 import type { OverviewTotals } from '../../../src/lib/protocol/telemetry.js';
-import { addKnown, addLatencies, noCalls, type CallCounts, type ModelCalls } from './calls.js';
+import { addLatencies, noCalls, type CallCounts, type ModelCalls } from './calls.js';
 
 /** A tally as JSON holds it. Times and their counts alternate. */
 export type SavedTally = [sessions: number, counts: CallCounts, latencies: number[]];

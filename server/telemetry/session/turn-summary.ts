@@ -1,9 +1,15 @@
 import { isUntimedWork } from '../../../src/lib/domain/clock.js';
-import { addMeasures, noMeasures, totalOf, type MeasureSum } from '../../../src/lib/domain/measures.js';
+import {
+  addKnown,
+  addMeasures,
+  noMeasures,
+  totalOf,
+  type MeasureSum,
+} from '../../../src/lib/domain/measures.js';
 import { failureOf } from '../../../src/lib/domain/tool-failures.js';
 import type { ModelCall, Session, ToolCall, Turn } from '../../../src/lib/protocol/conversation.js';
 import type { SessionRow } from '../../../src/lib/protocol/telemetry.js';
-import { addKnown, countLatencies, noCalls, type Labels, type ModelCalls } from '../aggregates/calls.js';
+import { countLatencies, noCalls, type Labels, type ModelCalls } from '../aggregates/calls.js';
 import { clip } from '../search/snippets.js';
 import { countGaps, describeGaps, noGaps, type GapCounts } from './content-gaps.js';
 import type { TurnDraft } from './draft.js';

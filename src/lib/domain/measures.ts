@@ -13,12 +13,13 @@ export const UNKNOWN_MEASURES: Measures = {
   partialCost: false,
 };
 
+export const addKnown = (sum: number | null, value: number | null | undefined): number | null =>
+  value == null ? sum : (sum ?? 0) + value;
+
 /** The sum of the known values, or null if none is known. */
 export function sumKnown(values: (number | null)[]): number | null {
-  return values.reduce<number | null>((sum, value) => (value === null ? sum : (sum ?? 0) + value), null);
+  return values.reduce<number | null>(addKnown, null);
 }
-
-const plus = (sum: number | null, value: number | null) => (value === null ? sum : (sum ?? 0) + value);
 
 /** A running sum of turns' measures. */
 export interface MeasureSum {
@@ -39,13 +40,13 @@ export const noMeasures = (): MeasureSum => ({
 export function addMeasures(sum: MeasureSum, item: Measures): void {
   const { sums } = sum;
   // Spelled out, because a long run sums all its turns at every commit, and a loop over keys is many times slower.
-  sums.durationMs = plus(sums.durationMs, item.durationMs);
-  sums.timeToFirstTokenMs = plus(sums.timeToFirstTokenMs, item.timeToFirstTokenMs);
-  sums.inputTokens = plus(sums.inputTokens, item.inputTokens);
-  sums.cachedInputTokens = plus(sums.cachedInputTokens, item.cachedInputTokens);
-  sums.outputTokens = plus(sums.outputTokens, item.outputTokens);
-  sums.totalTokens = plus(sums.totalTokens, item.totalTokens);
-  sums.estimatedCost = plus(sums.estimatedCost, item.estimatedCost);
+  sums.durationMs = addKnown(sums.durationMs, item.durationMs);
+  sums.timeToFirstTokenMs = addKnown(sums.timeToFirstTokenMs, item.timeToFirstTokenMs);
+  sums.inputTokens = addKnown(sums.inputTokens, item.inputTokens);
+  sums.cachedInputTokens = addKnown(sums.cachedInputTokens, item.cachedInputTokens);
+  sums.outputTokens = addKnown(sums.outputTokens, item.outputTokens);
+  sums.totalTokens = addKnown(sums.totalTokens, item.totalTokens);
+  sums.estimatedCost = addKnown(sums.estimatedCost, item.estimatedCost);
   sums.toolCallCount += item.toolCallCount;
   sums.partial ||= Boolean(item.partial);
   sums.partialCost ||= Boolean(item.partialCost);
