@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Unsubscribe } from '../util/channel.js';
-import { AppError } from '../util/errors.js';
+import type { AppError } from '../util/errors.js';
+import { stopping } from '../util/failures.js';
 import { hashToken } from '../util/tokens.js';
 import { Lease } from './lease.js';
 import type { Leases } from './leases.js';
@@ -8,8 +9,6 @@ import type { Leases } from './leases.js';
 /** How long shutdown waits for model calls in progress, since they are already paid for. */
 const GRACE_MS = 3000;
 const POLL_MS = 250;
-
-const stopping = () => new AppError('unavailable', 'Lockstep is stopping. Retry when it is back.');
 
 export interface Flight {
   signal: AbortSignal;

@@ -1,11 +1,11 @@
 // A tool's result or an attachment can be megabytes long, and assembly never looks inside one. So stored steps hold a
 // reference in its place: a ToolStep or a part with `large` set, and its own `output` or `url` left empty.
 
-import { isJsonObject, parseJson, stringifyJson } from '../../src/lib/domain/json.js';
+import { isJsonObject, parseJson } from '../../src/lib/domain/json.js';
 import { errorInResult } from '../../src/lib/domain/tool-failures.js';
 import type { Message, Part } from '../../src/lib/protocol/conversation.js';
 import type { Json } from '../../src/lib/protocol/json.js';
-import { parseIfJson } from './content/values.js';
+import { parseIfJson, toText } from './content/values.js';
 import type { FragmentSteps, LargeValue, RecentHistory, ToolStep } from './fragment.js';
 
 export const LARGE_VALUE_SIZE = 16 * 1024;
@@ -84,7 +84,7 @@ function mapSteps<T extends FragmentSteps>(
 }
 
 function referTo(value: Json, parsed: Json, keep: KeepText): LargeValue {
-  const text = typeof value === 'string' ? value : stringifyJson(value);
+  const text = toText(value);
   return {
     hash: keep(text),
     length: text.length,

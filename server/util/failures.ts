@@ -15,6 +15,8 @@ const NETWORK_CAUSES: Record<string, string> = {
 
 export const unavailable = (message: string): AppError => new AppError('unavailable', message);
 
+export const stopping = (): AppError => unavailable('Lockstep is stopping. Retry when it is back.');
+
 /** The start of someone else's text, on one line, for an error message. */
 export function excerpt(text: string): string {
   const line = text.replace(/\s+/g, ' ').trim();

@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import type { Worker } from 'node:worker_threads';
+import { workerStopped } from '../../store/sql/telemetry/worker-client.js';
 import type { OtlpPayload } from '../../store/telemetry-store.js';
 import { AppError, codeOf } from '../../util/errors.js';
 import { startWorker } from '../../util/launch.js';
@@ -163,7 +164,7 @@ export class PreparePool {
 
   /** Fails the one request that the thread was working on, or starting for. Another thread gets the rest. */
   #lose(thread: Thread, crash: Error | undefined): Error {
-    const stopped = new AppError('unavailable', 'The telemetry worker stopped before it answered. Retry.');
+    const stopped = workerStopped();
     if (!this.#threads.delete(thread)) return stopped;
     if (crash) log.error({ err: crash }, 'a telemetry worker failed');
     const [failed, ...rest] = thread.isReady ? thread.jobs : this.#queue.splice(0, 1);

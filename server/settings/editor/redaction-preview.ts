@@ -1,5 +1,5 @@
 import { setImmediate as yieldToEventLoop } from 'node:timers/promises';
-import { stringifyJson, tryParseJson } from '../../../src/lib/domain/json.js';
+import { tryParseJson } from '../../../src/lib/domain/json.js';
 import type { Json, JsonObject } from '../../../src/lib/protocol/json.js';
 import type { LogRecord, Span } from '../../../src/lib/protocol/records.js';
 import type { RedactionPreview } from '../../../src/lib/protocol/settings-view.js';
@@ -8,6 +8,7 @@ import { sessionQuery } from '../../../src/lib/protocol/telemetry.js';
 import { keysIn } from '../../redaction/keys.js';
 import { createRedactor, redactorFor } from '../../redaction/redactor.js';
 import type { TelemetryStore } from '../../store/telemetry-store.js';
+import { toText } from '../../telemetry/content/values.js';
 
 const SESSIONS = 50;
 const SAMPLE_CHARS = 2_000_000;
@@ -16,8 +17,6 @@ const CONTEXT_CHARS = 40;
 
 type Telemetry = Pick<TelemetryStore, 'sessions' | 'records'>;
 type Field = [key: string, value: Json];
-
-const asText = (value: Json) => (typeof value === 'string' ? value : stringifyJson(value));
 
 function fieldsOf(record: Span | LogRecord): Field[] {
   const own: JsonObject[] =
@@ -37,7 +36,7 @@ async function sample(telemetry: Telemetry): Promise<Field[][]> {
   for (const { session_id } of await telemetry.sessions(sessionQuery.parse({ limit: SESSIONS }))) {
     for await (const { spans, logs } of telemetry.records([session_id])) {
       for (const fields of [...spans, ...logs].map(fieldsOf)) {
-        const size = fields.reduce((sum, [key, value]) => sum + key.length + asText(value).length, 0);
+        const size = fields.reduce((sum, [key, value]) => sum + key.length + toText(value).length, 0);
         // One huge record must not use up the sample.
         if (size > SAMPLE_CHARS / 4) continue;
         if ((room -= size) < 0) return records;
@@ -87,7 +86,7 @@ export async function previewRedaction(telemetry: Telemetry, settings: Settings)
         // A JSON text is written again without its spacing, which is not the change to show.
         const parsed = typeof value === 'string' && /^\s*[[{]/.test(value) ? tryParseJson(value) : undefined;
         const after = redacted[where] === undefined ? redacted : redacted[where];
-        result.examples.push({ where, ...aroundChange(asText(parsed ?? value), asText(after)) });
+        result.examples.push({ where, ...aroundChange(toText(parsed ?? value), toText(after)) });
       }
       if (changed) result.records += 1;
     }

@@ -1,8 +1,8 @@
-import { stringifyJson } from '../../../src/lib/domain/json.js';
 import { errorInResult } from '../../../src/lib/domain/tool-failures.js';
 import { withValuesAt } from '../../../src/lib/domain/value-paths.js';
 import type { Json } from '../../../src/lib/protocol/json.js';
 import type { Preview, ValuePath } from '../../../src/lib/protocol/previews.js';
+import { toText } from '../content/values.js';
 import { sizeOf } from '../large-values.js';
 import { largeOf, type StandIn } from '../session/stand-ins.js';
 
@@ -75,7 +75,7 @@ export function shorten<Root extends object>(
   starts: Map<string, string>,
 ): Preview<Root> {
   const cuts = values.map(({ path, value, large }) => {
-    const text = large ? starts.get(large.hash)! : typeof value === 'string' ? value : stringifyJson(value);
+    const text = large ? starts.get(large.hash)! : toText(value);
     const isResult = path.at(-1) === 'output';
     const looksFailed = isResult && (large ? large.looksFailed : errorInResult(value) !== null);
     // A slice would keep the whole text alive, and may end in half a character.

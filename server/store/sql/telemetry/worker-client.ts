@@ -1,5 +1,6 @@
 import type { Worker } from 'node:worker_threads';
 import { codeOf, AppError, messageOf } from '../../../util/errors.js';
+import { stopping } from '../../../util/failures.js';
 import { startWorker } from '../../../util/launch.js';
 import { log } from '../../../util/log.js';
 import { connectToWorker, type Rpc } from '../../../util/worker-rpc.js';
@@ -17,6 +18,9 @@ export function explainDatabaseError(error: unknown): unknown {
   }
   return error;
 }
+
+export const workerStopped = (): AppError =>
+  new AppError('unavailable', 'The telemetry worker stopped before it answered. Retry.');
 
 interface WorkerClientDeps {
   module: URL;
@@ -44,7 +48,7 @@ export class WorkerClient<Api extends object> {
 
   readonly call: Rpc<Api>['$call'] = (name, ...args) =>
     new Promise((resolve) => {
-      if (this.#stopped) throw new AppError('unavailable', 'Lockstep is stopping. Retry when it is back.');
+      if (this.#stopped) throw stopping();
       resolve((this.#thread ??= this.#start()).rpc.$call(name, ...args));
     });
 
@@ -66,7 +70,7 @@ export class WorkerClient<Api extends object> {
       if (err) log.error({ err }, 'a telemetry worker failed');
       this.#thread = undefined;
       if (err) onCrash?.();
-      return new AppError('unavailable', 'The telemetry worker stopped before it answered. Retry.');
+      return workerStopped();
     };
     return { worker, rpc: connectToWorker<Api>(worker, { functions, onExit }) };
   }
