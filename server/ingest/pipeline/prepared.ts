@@ -49,7 +49,7 @@ class Packer {
     this.#table = table;
   }
 
-  /** `packing.ts` describes the format. */
+  /** `store/sql/telemetry/packing.ts` describes the format. */
   pack(record: Span | LogRecord, values: Json[]): PreparedRecord {
     const { attributes } = record;
     const keys = Object.keys(attributes);

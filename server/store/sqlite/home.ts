@@ -17,7 +17,7 @@ export function sqliteHome(sql: Sql, folder: DataFolder): Home {
   return {
     async isCopy() {
       const home = await stored();
-      // There is no note in a new file, nor in one that an early release served last.
+      // The table is empty in a new file, and in one that an early release served last.
       return home === undefined ? !folder.wasServed : home !== inode();
     },
     async mark() {

@@ -40,7 +40,7 @@ async function remove(tx: Sql, personId: string): Promise<void> {
 }
 
 export function accountStore(sql: Sql): AccountStore {
-  /** Accounts change rarely, so all changes share one lock. */
+  /** Accounts change rarely, so all changes that take several statements share one lock. */
   const inTurn = <Result>(work: (tx: Sql) => Promise<Result>) =>
     sql.transaction(async (tx) => {
       await tx.lock(['accounts']);

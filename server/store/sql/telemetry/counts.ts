@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import type { Sql } from '../sql.js';
 
-/** Running totals. Only PostgreSQL's size is worked out from the bytes, so SQLite's need not be complete. */
+/** Running totals. Only PostgreSQL's size is estimated from the two byte counts, so on SQLite they are incomplete. */
 export interface Counts {
   spans: number;
   logs: number;

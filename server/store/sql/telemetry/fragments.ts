@@ -15,6 +15,7 @@ import {
 import { withStandIns } from '../../../telemetry/session/stand-ins.js';
 import { batchesOf } from '../../../util/batches.js';
 import type { Sql, SqlValue } from '../sql.js';
+import { COMPRESSION } from './read-budget.js';
 
 /** A row in `fragment_parts`. Sizes are the lengths of JSON. */
 export type LaterPart = [part: number, id: number, size: number];
@@ -74,12 +75,12 @@ function unpackHead(text: string, traceId: string, sessionId: string): FragmentH
   };
 }
 
-/** Roughly how much smaller a body is than its JSON. It stands in for the size that older rows lack. */
-const COMPRESSION = 5;
-
 type EntryRow = Omit<FragmentEntry, 'head' | 'later'> & Record<'head' | 'parts', string | null>;
 
-/** `where` names the fragment `f`. An id is empty while its session has no row yet, or its trace none any more. */
+/**
+ * `where` names the fragment `f`. `sessionId` is empty until the session has a row, and `traceId` once the trace has
+ * lost its own. A row from an older release has no size, so that is estimated from its body.
+ */
 export async function findFragments(
   sql: Sql,
   where: string,
@@ -139,7 +140,7 @@ const encodingOf = ({ setups, json, body }: PackedPart): EncodedPart => ({
   size: json.length,
 });
 
-/** Returns a first part that `encodePart` has no more work with. */
+/** Returns a trace's first part, and remembers its encoding so that `encodePart` need not make it again. */
 export function unpackPart(packed: PackedPart): FragmentPart {
   const part = Object.assign(parseJson(packed.json) as object, {
     setups: packed.setups.value,

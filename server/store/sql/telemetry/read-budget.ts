@@ -5,8 +5,8 @@ import type { Sql, SqlValue } from '../sql.js';
 const QUICK_BYTES = 2 * 1024 * 1024;
 /** What making a row costs, in bytes of text. */
 const ROW_BYTES = 200;
-/** Stored bytes are compressed text. */
-const COMPRESSION = 5;
+/** Roughly how much smaller a stored body is than its JSON. */
+export const COMPRESSION = 5;
 /** How long a slow read runs before the others on its thread get a turn. */
 const SLICE_MS = 20;
 

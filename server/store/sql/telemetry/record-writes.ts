@@ -6,7 +6,7 @@ import { withName, type LogRow, type RecordRow, type SpanColumns, type SpanRow }
 /** Deleted rows come back in parts of about this size. */
 const DELETED_BYTES = 4 * 1024 * 1024;
 
-/** The columns of `traces` that the writer's frame reads. The trace stage has more. */
+/** The columns of `traces` that `RecordChanges` reads. `DerivedTraceRow` adds those of the trace stage. */
 export interface StoredTraceRow {
   id: number;
   trace_id: string;

@@ -58,7 +58,7 @@ export interface SessionUpdate extends SessionListing {
   id: number;
   isReplay: boolean;
   assembly: Assembly;
-  /** The labels that it has so far. */
+  /** The labels that its stored row has, before this update. */
   stored: Labels;
 }
 
