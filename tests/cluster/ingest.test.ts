@@ -1,5 +1,6 @@
-import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { openTelemetryStore } from '../../server/ingest/pipeline/open.js';
+import { postgresConnection } from '../../server/store/postgres/driver.js';
 import { connectAndMigrate } from '../../server/store/postgres/open.js';
 import type { TelemetryStore } from '../../server/store/telemetry-store.js';
 import { Channel } from '../../server/util/channel.js';
@@ -146,6 +147,44 @@ test('background work is done once, though every node looks for it', async () =>
   configure({ sessionKeys: ['desk.ticket'], retention: { maxAgeDays: 7 } });
   await expect.poll(() => nodes[0].status(), { timeout: 60_000 }).toMatchObject({ sessions: 1, logs: 0 });
   expect((await nodes[0].status()).removed).toMatchObject({ sessions: 250, spans: 500, logs: 1 });
+});
+
+test('retention spares an old session that another node is just adding to', async () => {
+  await nodes[0].write(batchOf(conversation('resumed', ['hi'], { startMs: EPOCH_MS - 1e11 })));
+  const waiting = () => sql.value('SELECT count(*) FROM pg_locks WHERE NOT granted');
+  const attributes = { 'gen_ai.conversation.id': 'resumed' };
+  const { writing } = await sql.transaction(async (tx) => {
+    await tx.lock(['session resumed']);
+    // Two nodes are left to do the background work.
+    const writing = nodes[1].write(
+      batchOf(conversation('later', ['hi again'], { startMs: Date.now(), attributes })),
+    );
+    await expect.poll(waiting).toBe(1);
+    configure({ retention: { maxAgeDays: 7 } });
+    await expect.poll(waiting).toBe(2);
+    return { writing };
+  });
+  await writing;
+  await expect.poll(() => nodes[0].status()).toMatchObject({ removed: { sessions: 0, spans: 0 } });
+  expect((await nodes[0].session('resumed'))!.turns).toHaveLength(2);
+});
+
+test('a reset gives up behind a long read, and holds up nobody afterwards', async () => {
+  await nodes[0].write(batchOf(conversation('kept', ['hi'])));
+  const reader = postgresConnection(postgres.url, { idleTransactionMs: 120_000 });
+  onTestFinished(() => reader.close());
+  await reader.snapshot(async (tx) => {
+    await tx.run('SELECT count(*) FROM spans');
+    await expect(nodes[0].reset()).rejects.toThrow('A long read');
+    await nodes[1].write(batchOf(conversation('next', ['hi'])));
+  });
+  expect(await nodes[2].status()).toMatchObject({ sessions: 2 });
+});
+
+test('a database with tables that only a newer Lockstep knows is refused', async () => {
+  await sql.run("INSERT INTO migrations VALUES ('later', 1)");
+  onTestFinished(async () => void (await sql.run("DELETE FROM migrations WHERE part = 'later'")));
+  await expect(connectAndMigrate(postgres.url)).rejects.toThrow('newer Lockstep');
 });
 
 test('while PostgreSQL is away writes are refused for now, and afterwards they and the background work go on', async () => {

@@ -165,7 +165,7 @@ test("neither a standalone comparison nor mounted routes replace the owner's tok
     LOCKSTEP_REDIS_URL: redis.url,
     LOCKSTEP_TOKEN: 'a-key-for-ci',
   };
-  const args = ['--data-dir', dataDir, '--demo', '--otlp-port', '0', '--session', 'any', '--model', 'other'];
+  const args = ['--data-dir', dataDir, '--demo', 'docs/examples/refunds.experiment.json'];
   const { code, stderr } = await runCli(['compare', ...args], env);
   expect(stderr).toContain('LOCKSTEP_DATABASE_URL is set');
   expect(code).not.toBe(0);

@@ -2,6 +2,7 @@ import { DAY_MS } from '../../../src/lib/domain/clock.js';
 import type { Settings } from '../../../src/lib/protocol/settings.js';
 import type { Sql } from '../../store/sql/sql.js';
 import { readCounts, usedBytes } from '../../store/sql/telemetry/counts.js';
+import { traceIdsOfSessions } from '../../store/sql/telemetry/membership.js';
 import type { DeletedRow } from '../../store/sql/telemetry/record-writes.js';
 import {
   looseLogsBefore,
@@ -29,9 +30,7 @@ const OLDEST_SHARE = 0.1;
 /** One step of retention. It returns how many whole sessions it removed. */
 export type Removal = (changes: RecordChanges) => Promise<number>;
 
-/** Removes the oldest few sessions that ended too long ago, and likewise traces and logs that have no session. */
-async function byAge(sql: Sql, maxAgeDays: number): Promise<Removal | null> {
-  const beforeMs = Date.now() - maxAgeDays * DAY_MS;
+async function endedBefore(sql: Sql, beforeMs: number) {
   const sessions = await sessionsEndedBefore(sql, beforeMs, PER_STEP.sessions);
   const traces = await looseTracesEndedBefore(
     sql,
@@ -39,6 +38,16 @@ async function byAge(sql: Sql, maxAgeDays: number): Promise<Removal | null> {
     beforeMs,
     PER_STEP.traces,
   );
+  return { sessions, traces };
+}
+
+const stillAmong = (ids: string[], rows: Aged<string>[]) =>
+  ids.filter((id) => rows.some((row) => row.id === id));
+
+/** Removes the oldest few sessions that ended too long ago, and likewise traces and logs that have no session. */
+async function byAge(sql: Sql, maxAgeDays: number): Promise<Removal | null> {
+  const beforeMs = Date.now() - maxAgeDays * DAY_MS;
+  const { sessions, traces } = await endedBefore(sql, beforeMs);
   const logs = await looseLogsBefore(sql, beforeMs, PER_STEP.logs);
   if (sessions.length + traces.length + logs.length === 0) return null;
   // Use one cutoff for all three kinds, so that nothing is deleted while something older remains.
@@ -49,10 +58,16 @@ async function byAge(sql: Sql, maxAgeDays: number): Promise<Removal | null> {
   );
   const reached = <Id>(rows: Aged<Id>[]) => rows.filter((row) => row.start_ms <= cutoff).map(({ id }) => id);
   return async (changes) => {
-    await changes.removeSessions(reached(sessions));
-    await changes.removeTraces(reached(traces));
+    const { tx } = changes;
+    // Another node may have added to them since they were chosen, so they are locked and then checked again.
+    await changes.lockTraces([...(await traceIdsOfSessions(tx.sql, reached(sessions))), ...reached(traces)]);
+    await tx.lock('session', reached(sessions));
+    const now = await endedBefore(tx.sql, beforeMs);
+    const oldSessions = stillAmong(reached(sessions), now.sessions);
+    await changes.removeSessions(oldSessions);
+    await changes.removeTraces(stillAmong(reached(traces), now.traces));
     await changes.removeLogs(reached(logs));
-    return reached(sessions).length;
+    return oldSessions.length;
   };
 }
 

@@ -7,6 +7,15 @@ export type PostgresMigration = string | ((tx: Sql) => Promise<void>);
 /** Groups of tables, each with its own numbered migrations. */
 export type PostgresSchema = Record<string, PostgresMigration[]>;
 
+const writtenByNewer = () =>
+  new AppError('conflict', 'The database was written by a newer Lockstep. Upgrade Lockstep to open it.');
+
+/** Rejects if the database has a group of tables that is not in `schema`. */
+export async function refuseUnknownParts(sql: Sql, schema: PostgresSchema): Promise<void> {
+  if (await sql.value('SELECT 1 FROM migrations WHERE part NOT IN ?', Object.keys(schema)))
+    throw writtenByNewer();
+}
+
 /** Brings the given groups of tables up to date. Nodes that start together wait for the first, and then find nothing to do. */
 export function migratePostgres(sql: Sql, schema: PostgresSchema): Promise<void> {
   return sql.transaction(async (tx) => {
@@ -17,12 +26,7 @@ export function migratePostgres(sql: Sql, schema: PostgresSchema): Promise<void>
     for (const [part, migrations] of Object.entries(schema)) {
       const applied =
         (await tx.value<number>('SELECT max(version) FROM migrations WHERE part = ?', part)) ?? 0;
-      if (applied > migrations.length) {
-        throw new AppError(
-          'conflict',
-          'The database was written by a newer Lockstep. Upgrade Lockstep to open it.',
-        );
-      }
+      if (applied > migrations.length) throw writtenByNewer();
       for (const [index, migration] of [...migrations.entries()].slice(applied)) {
         await (typeof migration === 'string' ? tx.run(migration) : migration(tx));
         await tx.run('INSERT INTO migrations VALUES (?, ?)', part, index + 1);

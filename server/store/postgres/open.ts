@@ -9,7 +9,7 @@ import { postgresConnection } from './driver.js';
 import { isHalfCopied } from './folder-copy.js';
 import { postgresHome } from './home.js';
 import { postgresLeases } from './leases.js';
-import { migratePostgres } from './migrate.js';
+import { migratePostgres, refuseUnknownParts } from './migrate.js';
 import { POSTGRES_SCHEMA } from './schema.js';
 
 const MIN_VERSION = 14;
@@ -44,6 +44,7 @@ export async function connectAndMigrate(
     if (reason) throw unusable(url, reason);
     await check?.(sql);
     await migratePostgres(sql, POSTGRES_SCHEMA);
+    await refuseUnknownParts(sql, POSTGRES_SCHEMA);
     return sql;
   } catch (error) {
     await sql.close();

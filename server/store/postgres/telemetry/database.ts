@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { AppError, codeOf } from '../../../util/errors.js';
 import type { TelemetryDatabase } from '../../sql/telemetry/database.js';
 import { RESET_TABLES, resetState } from '../../sql/telemetry/reset.js';
 import { postgresConnection } from '../driver.js';
@@ -14,6 +15,10 @@ const IDLE_MS = 2000;
 /** By default PostgreSQL has room for about 6,000 locks in all. A transaction that wants more locks the whole kind. */
 const MAX_NAMED_LOCKS = 750;
 
+/** A reset waits for reads that are under way, and all other work waits behind it. */
+const RESET_WAIT_MS = 5000;
+const LOCK_TIMED_OUT = '55P03';
+
 const LOCK_KIND = 'SELECT pg_advisory_xact_lock(hashtextextended(?, 0))';
 /** The kind comes first and is shared. The names follow in one order, so that two lists cannot deadlock. */
 const LOCK_NAMES = `SELECT count(CASE WHEN is_kind THEN pg_advisory_xact_lock_shared(key) ELSE pg_advisory_xact_lock(key) END)
@@ -26,6 +31,14 @@ const LOCK_NAMES = `SELECT count(CASE WHEN is_kind THEN pg_advisory_xact_lock_sh
 const CLAIM = `UPDATE maintenance_lease SET node = ?, expires = now() + make_interval(secs => ?)
   WHERE id IN (SELECT id FROM maintenance_lease WHERE node = ? OR expires < now() FOR UPDATE SKIP LOCKED)`;
 const GIVE_UP = "UPDATE maintenance_lease SET expires = '-infinity' WHERE node = ?";
+
+function explainBusy(error: unknown): never {
+  if (codeOf(error) !== LOCK_TIMED_OUT) throw error;
+  throw new AppError(
+    'unavailable',
+    'A long read, such as an export or a backup, is under way. Reset when it has ended.',
+  );
+}
 
 /** Connects one node's writer, and brings the telemetry tables up to date. */
 export async function openPostgresTelemetry(url: string): Promise<TelemetryDatabase> {
@@ -57,7 +70,8 @@ export async function openPostgresTelemetry(url: string): Promise<TelemetryDatab
     clear: () =>
       sql.transaction(async (tx) => {
         await tx.run(LOCK_KIND, 'every trace');
-        await tx.run(`TRUNCATE ${RESET_TABLES.join()}`);
+        await tx.run(`SET LOCAL lock_timeout = ${RESET_WAIT_MS}`);
+        await tx.run(`TRUNCATE ${RESET_TABLES.join()}`).catch(explainBusy);
         await resetState(tx);
       }),
     async close() {
