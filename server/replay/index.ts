@@ -53,6 +53,8 @@ export class Replay implements RunReader {
   readonly #deps: ReplayDeps;
   readonly #held: LeasedWork<HeldRun>;
   readonly #stored: StoredRuns;
+  /** The runs whose folders `delete` is about to remove. */
+  readonly #deleting = new Set<string>();
   readonly #subscriptions: Unsubscribe[];
 
   constructor(deps: ReplayDeps) {
@@ -96,6 +98,7 @@ export class Replay implements RunReader {
       this.changes.subscribe(({ runId, deleted }) => {
         if (!deleted) return;
         this.#stored.forget(runId);
+        if (this.#deleting.has(runId)) return;
         agents.forget(runId).catch((err: unknown) => log.warn({ err }, 'a run’s folders were not deleted'));
       }),
       () => [arrivals, toRuns].forEach((outbox) => outbox.close()),
@@ -201,7 +204,8 @@ export class Replay implements RunReader {
   }
 
   async delete(runId: string): Promise<void> {
-    await this.#held.delete(runId);
+    this.#deleting.add(runId);
+    await this.#held.delete(runId).finally(() => this.#deleting.delete(runId));
     await this.#deps.agents.forget(runId);
   }
 

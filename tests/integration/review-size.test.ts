@@ -106,7 +106,9 @@ test.skipIf(ON_POSTGRES)(
     }
     const upgraded = reviewBytes(folder.root);
     expect(upgraded).toBeLessThan(before / 20);
-    await stores.runs.delete(runId);
+    const lease = { name: `run:${runId}`, node: 'test', number: 1 };
+    await stores.leases.take(lease, 60_000, await stores.leases.get(lease.name));
+    await stores.runs.delete(runId, { ...lease, commits: 0 });
     expect(reviewBytes(folder.root)).toBeLessThan(upgraded - 1e6);
   },
 );
