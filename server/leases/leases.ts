@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { setTimeout as delay } from 'node:timers/promises';
 import { topic, type Bus } from '../cluster/bus.js';
 import { LeaseLost, type LeaseRow, type LeaseStore } from '../store/lease-store.js';
 import { Channel, type Unsubscribe } from '../util/channel.js';
@@ -113,8 +114,12 @@ export class Leases {
     return this.#store.release(name, number);
   }
 
-  /** For a restored database, whose leases are those of the original. */
+  /** For a restored database, whose leases are those of the original. Those of a fresh backup first have to expire. */
   async discardAbandoned(): Promise<void> {
+    const deadline = performance.now() + this.ms + this.beatMs;
+    const isUnheard = ({ node }: LeaseRow) => !this.bus.nodes.includes(node);
+    while (performance.now() < deadline && (await this.#store.held()).some(isUnheard))
+      await delay(this.beatMs);
     for (const row of await this.#store.abandoned()) await this.discard(row);
   }
 

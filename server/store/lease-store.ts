@@ -30,6 +30,7 @@ export interface LeaseStore {
   get(name: string): Promise<LeaseRow | null>;
   /** The leases that are no longer held, and that were not released. Their work may be unfinished. */
   abandoned(): Promise<LeaseRow[]>;
+  held(): Promise<LeaseRow[]>;
   /** Takes a free lease, or the one in `previous` if that is abandoned or the node's own. False if another was quicker. */
   take(lease: Omit<LeaseRow, 'state'>, ms: number, previous: LeaseRow | null): Promise<boolean>;
   /** Extends the node's leases of these numbers, even expired ones. Returns the commits of each that it still has. */

@@ -28,7 +28,7 @@ test('the documented nginx spreads one session over both nodes, by HTTP and gRPC
   const taken = await onEach('ingest_records_total{signal="spans"}');
   expect(Math.min(...taken)).toBeGreaterThan(0);
   expect(taken[0] + taken[1]).toBe(rest.length + 1);
-  const turns = await cluster.api.get('/api/conversation?sessionId=spread');
+  const turns = await cluster.api.get('/api/session-conversation?sessionId=spread');
   expect(turns.map((turn) => turn.userInput)).toEqual(questions);
   expect(await onEach('nodes')).toEqual([2, 2]);
 });

@@ -350,7 +350,8 @@ test('while Redis is away nothing is lost, no limit or revocation lapses, and af
     .toEqual(['From node 1', 'From node 0']);
   await expect.poll(() => live.run().comments).toMatchObject([{ body: 'Meanwhile' }]);
   await expect.poll(() => namesIn(guest)).toEqual(['Ada']);
-  await expect.poll(() => presentationOf(guest).presenterId).toBeNull();
+  // The presenter is shown as away, and after a while the presentation is dropped.
+  await expect.poll(() => presentationOf(guest)?.presenterId ?? null).toBeNull();
   expect(await owner.act('presenter:view', { view: viewOf(1) })).toEqual({ success: true });
 
   await cluster.redis.start();

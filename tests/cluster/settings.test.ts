@@ -172,5 +172,5 @@ test("neither a standalone comparison nor mounted routes replace the owner's tok
   expect(() => createDebuggerRoutes({ dbPath: join(dataDir, 'telemetry.db'), databaseUrl })).toThrow(
     'give a token',
   );
-  expect(await node.api.get('/api/me')).toMatchObject({ role: 'owner' });
+  expect(await node.api.get('/api/me')).toMatchObject({ kind: 'owner' });
 });

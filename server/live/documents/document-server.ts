@@ -122,9 +122,11 @@ export class DocumentServer {
     const { accessControl } = this.#deps;
     const { actor, room } = peer;
     try {
+      // In this order, a revocation between the two reads is not taken for a change of role.
+      const mayWrite = await this.#mayWrite(actor, room);
       if (!(await accessControl.may(actor, DOCUMENTS[room.kind].read, room.id))) {
         peer.close(CLOSE.forbidden, `Your link no longer opens this ${DOCUMENTS[room.kind].on}.`);
-      } else if (peer.mayWrite !== (await this.#mayWrite(actor, room))) {
+      } else if (peer.mayWrite !== mayWrite) {
         peer.close(CLOSE.roleChanged, 'Your role changed.');
       }
     } catch (err) {

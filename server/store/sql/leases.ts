@@ -25,6 +25,7 @@ export function sqlLeaseStore(sql: Sql, now: string): Omit<LeaseStore, 'isShared
   return {
     get: async (name) => (await sql.get<LeaseRow>(`${rows} WHERE name = ?`, name)) ?? null,
     abandoned: () => sql.all(`${rows} WHERE expires_at < ${now}`),
+    held: () => sql.all(`${rows} WHERE expires_at >= ${now}`),
     async take({ name, node, number }, ms, previous) {
       const changed = previous
         ? await sql.run(
