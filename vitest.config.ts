@@ -1,5 +1,9 @@
+import { existsSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { defineConfig } from 'vitest/config';
+import { defineConfig, type Plugin } from 'vitest/config';
+
+const ROOT = fileURLToPath(new URL('.', import.meta.url));
 
 // Time limits only catch hangs; tests wait for conditions, and speed belongs in benchmarks.
 const project = (name: string, more: object = {}) => ({
@@ -14,6 +18,29 @@ const project = (name: string, more: object = {}) => ({
     ...more,
   },
 });
+
+/** Gives a test the built module in place of its source. Node loads that by itself, in a fraction of Vite's time. */
+const builtModules: Plugin = {
+  name: 'built-modules',
+  enforce: 'pre',
+  resolveId(source, importer) {
+    if (!importer || !source.startsWith('../') || !source.endsWith('.js')) return null;
+    const built = join(ROOT, 'dist', relative(ROOT, join(dirname(importer), source)));
+    return existsSync(built) ? built : null;
+  },
+};
+
+/** A project whose servers run from the build, if a test script has just made one. */
+const serverProject = (name: string, more: object = {}) =>
+  process.env.LOCKSTEP_USE_BUILD
+    ? {
+        ...project(name, { ...more, server: { deps: { external: [/\/dist\/(server|src)\//] } } }),
+        plugins: [builtModules],
+      }
+    : project(name, more);
+
+// This one replaces a module, which only works on the source.
+const MOCKING = 'tests/integration/agent-kinds.test.ts';
 
 // These test the limits of a server that runs in the test's own process, so that process gets a memory cap.
 const CAPPED = ['live/limits', 'live/notes', 'review-comments', 'review-links'].map(
@@ -43,14 +70,14 @@ const withModel = (include: string, minutes: number) => ({
 export default defineConfig({
   test: {
     projects: [
-      ...['unit', 'public', 'proxy', 'package', 'agents', 'snippets', 'cluster', 'docker'].map((name) =>
-        project(name),
-      ),
-      project('integration', { exclude: CAPPED }),
-      project('capped', { include: CAPPED, execArgv: ['--max-old-space-size=384'] }),
-      project('integration-postgres', {
+      project('unit', { include: ['tests/unit/**/*.test.ts', MOCKING] }),
+      ...['package', 'docker'].map((name) => project(name)),
+      ...['public', 'proxy', 'agents', 'snippets', 'cluster'].map((name) => serverProject(name)),
+      serverProject('integration', { exclude: [...CAPPED, MOCKING] }),
+      serverProject('capped', { include: CAPPED, execArgv: ['--max-old-space-size=384'] }),
+      serverProject('integration-postgres', {
         include: ['tests/integration/**/*.test.ts'],
-        exclude: WITHOUT_POSTGRES,
+        exclude: [...WITHOUT_POSTGRES, MOCKING],
         globalSetup: 'tests/support/shared-services.ts',
       }),
       project('real-model', withModel('*.test.ts', 20)),

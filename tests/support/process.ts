@@ -7,8 +7,10 @@ import type { ServiceUrls } from '../../server/util/service-url.js';
 import { servicesFor } from './database.js';
 import { apiClient } from './server.js';
 
-export const CLI = nodeArguments(new URL('../../server/cli/main.js', import.meta.url));
 export const BUILT = [fileURLToPath(new URL('../../dist/server/cli/main.js', import.meta.url))];
+export const CLI = process.env.LOCKSTEP_USE_BUILD
+  ? BUILT
+  : nodeArguments(new URL('../../server/cli/main.js', import.meta.url));
 
 // No provider key or token of whoever runs the tests may reach the server.
 const { PATH, HOME, TMPDIR, SystemRoot } = process.env;
