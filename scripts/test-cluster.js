@@ -1,8 +1,21 @@
+// npm run test:cluster -- [--short]
 import { spawnSync } from 'node:child_process';
 import { availableParallelism, tmpdir } from 'node:os';
+import { parseArgs } from 'node:util';
 import { tool } from './setup.js';
 import { installProgram } from './test-agent-packages.js';
 import { prepareForTests } from './test-setup.js';
+
+/** `--short` leaves these integration tests to SQLite. They are slow, and are about agents, providers, files and commands. */
+const LEFT_OUT = [
+  '{strict-captures,control-requests,provider-*,gateway*,event-stream-fuzz}.test.ts',
+  '{acp-agent,agent-runs,programs,two-commits,compare-command,gate*,starting}.test.ts',
+  'http-agents/**',
+  'otlp/{limits,import-tools,import-formats}.test.ts',
+  'telemetry/{preparing,*-memory}.test.ts',
+];
+
+const { values } = parseArgs({ options: { short: { type: 'boolean' } } });
 
 /** conda-forge's PostgreSQL is the newest, and has pgvector. Root's home folder is closed to the user that runs it. */
 function newestPostgres() {
@@ -14,5 +27,6 @@ function newestPostgres() {
 await prepareForTests();
 const vitest = ['vitest', 'run', `--maxWorkers=${availableParallelism()}`, '--project'];
 tool([...vitest, 'cluster'], newestPostgres());
-tool([...vitest, 'integration-postgres']);
+const leftOut = values.short ? LEFT_OUT.map((files) => `--exclude=tests/integration/${files}`) : [];
+tool([...vitest, 'integration-postgres', ...leftOut]);
 tool(['playwright', 'test', '--project', 'cluster']);

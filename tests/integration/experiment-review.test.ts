@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { ON_POSTGRES } from '../support/database.js';
 import { startExperiment, voteOnItems } from '../support/experiment-review.js';
 import { connectDocument, openDocument, openSocket } from '../support/live.js';
 import { startModelServer } from '../support/model-server.js';
@@ -332,6 +333,8 @@ test('after the reveal people stand beside the checks and the judge, in the repo
     votes: judged,
     decision: 'Ship it <script>on Monday',
   });
+  // Nodes that share Redis go by the client's copy, and not by the name.
+  if (ON_POSTGRES) return;
   const stale = connectDocument(own.url, `progress.old.${experiment.id}`, own.token);
   expect(await stale.closed).toBe(4409);
   stale.close();

@@ -2,6 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import { BAD_REFUNDS } from '../../../server/example/conversations.js';
+import { ON_POSTGRES } from '../../support/database.js';
 import { useAnalysisServer } from '../../support/analysis.js';
 import { startProcess } from '../../support/process.js';
 import { recordSession } from '../../support/recording.js';
@@ -142,7 +143,7 @@ test('vectors of different lengths are not compared', async () => {
   expect(await find('parcel')).toMatchObject({ similar: [{ session_id: 'keys' }], usedVectors: false });
 });
 
-test('where sqlite-vec has no build, text alone is used', async () => {
+test.skipIf(ON_POSTGRES)('where sqlite-vec has no build, text alone is used', async () => {
   const dataDir = scratchFolder();
   const settings = { providers: [world.models.provider()], analysis: { embeddingModel: 'local/embed' } };
   writeFileSync(join(dataDir, 'settings.json'), JSON.stringify(settings));

@@ -5,6 +5,7 @@ import * as Y from 'yjs';
 import { syncReplyMessage, syncRequestMessage } from '../../../server/live/documents/messages.js';
 import { LazyRoom } from '../../../server/live/documents/lazy-room.js';
 import { LIMITS } from '../../../server/live/limits.js';
+import { ON_POSTGRES } from '../../support/database.js';
 import { connectDocument, openRawSocket } from '../../support/live.js';
 import { gate } from '../../support/town-agent.js';
 import { useLiveServer } from './setup.js';
@@ -180,7 +181,8 @@ test('deleting a run closes its documents with 4404', async () => {
   expect(await Promise.all(clients.map(({ closed }) => closed))).toEqual([4404, 4404]);
 });
 
-test('a name that nobody has used is good for five minutes, and no longer', async () => {
+// Nodes that share Redis go by the client's copy, and not by the name. `tests/cluster/nodes.test.ts` has that rule.
+test.skipIf(ON_POSTGRES)('a name that nobody has used is good for five minutes, and no longer', async () => {
   fakeTimeouts();
   const [used, unused] = [await live.newRun(), await live.newRun()];
   vi.advanceTimersByTime(LIMITS.reservedMs - 20_000);
@@ -218,6 +220,6 @@ test('rooms are freed once they have been idle, and come back under a new name',
   for (const client of clients) client.close();
   await expect.poll(aliveAfterIdling, { interval: 100 }).toBe(0);
 
-  await expect(live.document(runs[0].room)).rejects.toThrow('4409');
+  if (!ON_POSTGRES) await expect(live.document(runs[0].room)).rejects.toThrow('4409');
   await expectEqualToRun(await live.document((await runs[0].get()).room), runs[0]);
 });
