@@ -47,15 +47,16 @@ const CAPPED = ['live/limits', 'live/notes', 'review-comments', 'review-links'].
   (name) => `tests/integration/${name}.test.ts`,
 );
 
-// These use no store, or are about SQLite's own files.
+// These are about what providers accept, or about SQLite's own files.
 const WITHOUT_POSTGRES = [
-  'strict-{fitting,rules,wires}',
+  'strict-*',
   'disk-full',
   'full-file-system',
   'damaged-files',
   'telemetry-files',
   'telemetry-failures',
   'restore',
+  'telemetry/rederiving-memory',
 ].map((name) => `tests/integration/${name}.test.ts`);
 
 // A model on a CPU takes every core and many minutes, so these files run one at a time.

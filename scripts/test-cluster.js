@@ -8,11 +8,11 @@ import { prepareForTests } from './test-setup.js';
 
 /** `--short` leaves these integration tests to SQLite. They are slow, and are about agents, providers, files and commands. */
 const LEFT_OUT = [
-  '{strict-captures,control-requests,provider-*,gateway*,event-stream-fuzz}.test.ts',
+  '{control-requests,provider-*,gateway*,event-stream-fuzz}.test.ts',
   '{acp-agent,agent-runs,programs,two-commits,compare-command,gate*,starting}.test.ts',
   'http-agents/**',
   'otlp/{limits,import-tools,import-formats}.test.ts',
-  'telemetry/{preparing,*-memory}.test.ts',
+  'telemetry/{preparing,long-trace-memory}.test.ts',
 ];
 
 const { values } = parseArgs({ options: { short: { type: 'boolean' } } });

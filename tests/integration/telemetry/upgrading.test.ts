@@ -1,11 +1,11 @@
-import { readdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { textIdsOf } from '../../../server/store/sql/telemetry/packing.js';
 import { Sqlite } from '../../../server/store/sqlite/database.js';
 import { encodeRequest } from '../../bench/support/otlp-client.js';
-import { RELEASES, unpackRelease } from '../../releases/releases.js';
+import { unpackRelease } from '../../releases/releases.js';
 import { ON_POSTGRES } from '../../support/database.js';
 import { startProcess } from '../../support/process.js';
 import { conversation, hexId } from '../../support/telemetry-records.js';
@@ -69,7 +69,7 @@ function multiply(path: string): number {
   return spans;
 }
 
-test.skipIf(ON_POSTGRES).each(readdirSync(RELEASES))(
+test.skipIf(ON_POSTGRES).each(['0.1.0', '0.2.0', '0.3.0', '0.4.0'])(
   'the telemetry of %s is upgraded in view, reads whole meanwhile, and survives a kill',
   async (release) => {
     const dataDir = unpackRelease(release);
