@@ -16,10 +16,10 @@ import { Inbox } from './inbox/index.js';
 import { shareStatus } from './ingest/cluster-status.js';
 import { Ingest } from './ingest/index.js';
 import { Leases, leaseSeconds } from './leases/leases.js';
-import { createLive } from './live/index.js';
-import { createModels } from './providers/index.js';
+import { createLive, type Live } from './live/index.js';
+import { createModels, type ProviderModels } from './providers/index.js';
 import { Replay } from './replay/index.js';
-import { createReview } from './review/index.js';
+import { createReview, type Review } from './review/index.js';
 import { Scores } from './scores/index.js';
 import { LabelQueues } from './scores/label-queues.js';
 import { SettingsEditor } from './settings/editor/index.js';
@@ -38,8 +38,34 @@ export interface ServiceOptions {
   httpServer: () => Server | undefined;
 }
 
+export interface Services {
+  access: Access;
+  agents: Agents;
+  analysis: Analysis;
+  datasets: Datasets;
+  deletion: SessionDeletion;
+  experimentReviews: ExperimentReviews;
+  experiments: Experiments;
+  inbox: Inbox;
+  ingest: Ingest;
+  ingestStatus: ReturnType<typeof shareStatus>;
+  labelQueues: LabelQueues;
+  leases: Leases;
+  live: Live;
+  models: ProviderModels;
+  replay: Replay;
+  review: Review;
+  scorers: Scorers;
+  scores: Scores;
+  settingsEditor: SettingsEditor;
+}
+
 /** Builds the services and connects them to each other. */
-export async function createServices(options: ServiceOptions, foundation: Foundation, owned: Owned) {
+export async function createServices(
+  options: ServiceOptions,
+  foundation: Foundation,
+  owned: Owned,
+): Promise<Services> {
   const { folder, address, agentName } = options;
   const { bus, stores, telemetry, settings, notices, redactor, exclusively } = foundation;
   const seconds = leaseSeconds(process.env.LOCKSTEP_LEASE_SECONDS);

@@ -24,7 +24,7 @@ export function relayThroughDatabase(
   }
 
   const timer = setInterval(
-    () => (writing ??= write().then(() => (writing = undefined))),
+    () => void (writing ??= write().then(() => (writing = undefined))),
     POLL_MS / 2,
   ).unref();
   const subscriptions = [

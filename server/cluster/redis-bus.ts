@@ -74,7 +74,7 @@ export class RedisBus extends LocalBus {
     return bus;
   }
 
-  private constructor({ url, namespace }: RedisBusOptions) {
+  constructor({ url, namespace }: RedisBusOptions) {
     super();
     this.link = new RedisLink(url);
     // Redis's channels ignore the database number, which is how people keep deployments apart.

@@ -76,7 +76,7 @@ export class ExperimentRunner implements Work {
     return runner;
   }
 
-  private constructor({ stored: { experiment, trials }, lease, ...deps }: ExperimentRunnerDeps) {
+  constructor({ stored: { experiment, trials }, lease, ...deps }: ExperimentRunnerDeps) {
     this.#experiment = experiment;
     this.#trials = trials;
     this.#deps = deps;

@@ -180,8 +180,7 @@ export class Leases {
 
   async #giveUp({ name, number }: Lease, how: 'release' | 'handOver'): Promise<void> {
     if (this.#held.get(name)?.number === number) this.#held.delete(name);
-    await this.#store
-      [how](name, number)
-      .catch((error: unknown) => log.debug(`A lease is left to expire: ${messageOf(error)}`));
+    const givingUp = this.#store[how](name, number);
+    await givingUp.catch((error: unknown) => log.debug(`A lease is left to expire: ${messageOf(error)}`));
   }
 }

@@ -40,7 +40,7 @@ export class HeldRun implements Work {
     return new HeldRun(run, deps);
   }
 
-  private constructor(run: ActiveRun, deps: ReplayDeps) {
+  constructor(run: ActiveRun, deps: ReplayDeps) {
     this.record = run.record;
     this.#run = run;
     this.#deps = deps;

@@ -60,7 +60,7 @@ export class SharedSettings implements SettingsStore {
     }
   }
 
-  private constructor(deps: SharedSettingsDeps) {
+  constructor(deps: SharedSettingsDeps) {
     this.#deps = deps;
     this.#unsubscribe = deps.values.changes.subscribe((name) => name === SETTINGS_VALUE && this.#read());
     watchFile(deps.path, { interval: FILE_POLL_MS, persistent: false }, this.#onEdit);

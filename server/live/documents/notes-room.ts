@@ -80,7 +80,7 @@ export class NotesRoom implements Room {
     return room;
   }
 
-  private constructor(deps: NotesRoomDeps) {
+  constructor(deps: NotesRoomDeps) {
     const { bus, changes } = deps;
     this.#deps = deps;
     this.#cursors = new Cursors(bus, `cursors:${deps.id}`, () => this.#ticker.request());

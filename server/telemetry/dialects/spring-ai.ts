@@ -20,7 +20,7 @@ const ROLES_GUESS: Guess = {
     "Spring AI records messages without their roles. The last text before any tool call is taken to be the user's.",
 };
 
-const withoutResults = (messages: Message[]) =>
+const withoutResults = (messages: Message[]): Message[] =>
   messages.map((message) => (message.role === 'tool' ? { ...message, parts: [] } : message));
 
 /**

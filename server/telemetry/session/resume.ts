@@ -99,7 +99,7 @@ export function resumePointOf(
   for (const step of [...steps.calls, ...steps.tools].filter(spansTraces)) {
     const traceIds = recordsOf(step).map(({ traceId }) => traceId);
     for (const traceId of traceIds)
-      partners.get(traceId)?.push(...traceIds) ?? partners.set(traceId, [...traceIds]);
+      if (!partners.get(traceId)?.push(...traceIds)) partners.set(traceId, [...traceIds]);
   }
   for (const traceId of needed) partners.get(traceId)?.forEach((partner) => needed.add(partner));
 

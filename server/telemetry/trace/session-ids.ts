@@ -23,7 +23,10 @@ type TelemetryRecord = Span | LogRecord;
 const METADATA_KEYS = ['session_id', 'thread_id', 'conversation_id'];
 
 /** Only configured keys are looked up on the resource, where `session.id` often identifies the process. */
-export const configuredSession = (record: TelemetryRecord, { sessionKeys = [], owner }: ReadOptions) =>
+export const configuredSession = (
+  record: TelemetryRecord,
+  { sessionKeys = [], owner }: ReadOptions,
+): string | undefined =>
   owner ??
   firstOf(record.attributes, sessionKeys, asId) ??
   firstOf(record.resource_attributes, sessionKeys, asId);
@@ -31,7 +34,7 @@ export const configuredSession = (record: TelemetryRecord, { sessionKeys = [], o
 /** MLflow encodes every attribute as JSON. */
 const asEncodedId = (value: MaybeJson) => asId(unquote(value));
 
-export const builtInSession = (attributes: Attributes) =>
+export const builtInSession = (attributes: Attributes): string | undefined =>
   firstOf(attributes, SESSION_KEYS, 'mlflow.traceRequestId' in attributes ? asEncodedId : asId) ??
   firstOf(asObject(attributes.metadata), METADATA_KEYS, asId);
 

@@ -132,7 +132,11 @@ export class SessionWriter {
   }
 
   /** Call it after the session's last turn. */
-  async end({ change, summary, excerpt, firstChanged }: Progress, traces: TraceSummary, long?: LongState) {
+  async end(
+    { change, summary, excerpt, firstChanged }: Progress,
+    traces: TraceSummary,
+    long?: LongState,
+  ): Promise<void> {
     const { tx, index } = this.#deps;
     const { id, sessionId, stored, isReplay, isPlayed } = change;
     const { turnCount, hasSeveralAgents } = summary;

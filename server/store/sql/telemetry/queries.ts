@@ -4,8 +4,13 @@ import type { ReadContext, Reads } from './reads.js';
 import { listScores, responseSpans } from './scores/reads.js';
 import { findSimilar } from './search/similar.js';
 
+type Queries = Pick<
+  Reads,
+  'sessions' | 'facets' | 'overview' | 'similar' | 'scores' | 'scoreNames' | 'scoreOverview' | 'responseSpans'
+>;
+
 /** The reads that look across sessions. */
-export function createQueries({ hasScores }: ReadContext) {
+export function createQueries({ hasScores }: ReadContext): Queries {
   const aggregates = new Aggregates(hasScores);
   return {
     sessions: (sql, query) => listSessions(sql, query, hasScores),
@@ -16,5 +21,5 @@ export function createQueries({ hasScores }: ReadContext) {
     scoreNames: (sql) => aggregates.scoreNames(sql),
     scoreOverview: (sql, filter) => aggregates.scoreOverview(sql, filter),
     responseSpans,
-  } satisfies Partial<Reads>;
+  };
 }

@@ -34,7 +34,23 @@ const inSession =
     return session && read(sql, session, ...args);
   };
 
-export function sessionReads(pricer: Pricer) {
+type SessionReads = Pick<
+  Reads,
+  | 'session'
+  | 'sessionChanges'
+  | 'linkedSession'
+  | 'conversation'
+  | 'image'
+  | 'firstMessage'
+  | 'metrics'
+  | 'sessionHead'
+  | 'turnPage'
+  | 'sessionValue'
+  | 'sessionOutline'
+  | 'sessionMatches'
+>;
+
+export function sessionReads(pricer: Pricer): SessionReads {
   function allTurns(sql: Sql, session: StoredSession, price = pricer): AsyncIterable<Turn> {
     spend(sql, session.turnCount * TURN_BYTES);
     return session.turns(price);
@@ -154,5 +170,5 @@ export function sessionReads(pricer: Pricer) {
       }
       return { turns: found, excerpts: [] };
     }),
-  } satisfies Partial<Reads>;
+  };
 }

@@ -77,7 +77,7 @@ async function relabel(sql: Sql, changes: { id: number; stored: Labels; labels: 
       const old = new Set(stored[kind]);
       for (const value of labels[kind] ?? [])
         if (!old.delete(value)) added.push([kind, labelKey(sql, value), id]);
-      for (const value of old) losers.get(value)?.push(id) ?? losers.set(value, [id]);
+      for (const value of old) if (!losers.get(value)?.push(id)) losers.set(value, [id]);
     }
   }
   for (const [kind, losers] of dropped) {

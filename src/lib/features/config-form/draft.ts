@@ -1,4 +1,4 @@
-import type { AgentDescription, Dimension } from '../../protocol/agents.js';
+import type { Dimension } from '../../protocol/agents.js';
 import { VARIANT_NAMES } from '../../protocol/arm-names.js';
 import { armsOf, type ArmSpec } from '../../domain/arms.js';
 import type { Config, ConfigInput, PromptEdit, Replacement, Variant } from '../../protocol/config.js';

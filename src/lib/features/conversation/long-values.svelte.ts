@@ -37,6 +37,8 @@ export class LongValue {
   }
 }
 
+/* eslint-disable svelte/prefer-svelte-reactivity -- the maps are filled before a preview is shown */
+
 /** The long values of one turn, span or trace. What was loaded stays so when its preview is fetched again. */
 export class LongValues {
   #known = new Map<string, LongValue>();

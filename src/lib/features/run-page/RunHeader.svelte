@@ -45,11 +45,12 @@
 <div class="header">
   <div class="title row">
     {#if run.experimentId && experiment.value}
-      <a class="muted" href={links.experiment(run.experimentId)}>Experiment</a><OnDemand
+      {@const experimentId = run.experimentId}
+      <a class="muted" href={links.experiment(experimentId)}>Experiment</a><OnDemand
         module={import('./ExperimentSteps.svelte')}
       >
         {#snippet children(ExperimentSteps)}
-          <ExperimentSteps experimentId={run.experimentId} runId={run.id} />
+          <ExperimentSteps {experimentId} runId={run.id} />
         {/snippet}
       </OnDemand>
       <span class="muted" aria-hidden="true"> / </span>

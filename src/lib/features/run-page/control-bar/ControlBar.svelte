@@ -59,9 +59,10 @@
       {/snippet}
     </OnDemand>
   {:else if controls.stagedTurn !== null}
+    {@const turn = controls.stagedTurn}
     <OnDemand module={import('./StagedTurnBar.svelte')}>
       {#snippet children(StagedTurnBar)}
-        <StagedTurnBar turn={controls.stagedTurn} />
+        <StagedTurnBar {turn} />
       {/snippet}
     </OnDemand>
   {:else if run.status === 'completed'}
