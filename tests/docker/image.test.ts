@@ -103,6 +103,8 @@ test.each(['compose.yaml', 'compose.cluster.yaml'])(
     expect(uid).toBeGreaterThan(0);
     const env = {
       PATH,
+      // This Node would look for the file where it was installed, which the image's user cannot read.
+      OPENSSL_CONF: '/dev/null',
       ...image.env,
       ...JSON.parse(onLoopback(JSON.stringify(nodeServiceIn(file).environment))),
     };
@@ -129,7 +131,7 @@ test.each(['compose.yaml', 'compose.cluster.yaml'])(
       `http://127.0.0.1:${otlpPort}`,
       encodeRequests(conversation('one', [{ user: 'Hello', answer: 'Hi' }])),
     );
-    expect(await api.get('/api/sessions')).toMatchObject([{ sessionId: 'one' }]);
+    expect(await api.get('/api/sessions')).toMatchObject([{ session_id: 'one' }]);
     expect(await api.get('/runs')).toContain('/_app/immutable/');
     server.kill();
     expect(await once(server, 'exit')).toEqual([0, null]);

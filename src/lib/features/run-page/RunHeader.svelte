@@ -45,7 +45,7 @@
 <div class="header">
   <div class="title row">
     {#if run.experimentId && experiment.value}
-      {@const experimentId = run.experimentId}
+      {const experimentId = $derived(run.experimentId)}
       <a class="muted" href={links.experiment(experimentId)}>Experiment</a><OnDemand
         module={import('./ExperimentSteps.svelte')}
       >

@@ -59,7 +59,7 @@
       {/snippet}
     </OnDemand>
   {:else if controls.stagedTurn !== null}
-    {@const turn = controls.stagedTurn}
+    {const turn = $derived(controls.stagedTurn)}
     <OnDemand module={import('./StagedTurnBar.svelte')}>
       {#snippet children(StagedTurnBar)}
         <StagedTurnBar {turn} />
