@@ -96,7 +96,7 @@ test.each(['compose.yaml', 'compose.cluster.yaml'])(
       text
         .replace('@postgres/lockstep', `@127.0.0.1:${postgres.port}/postgres`)
         .replace('redis://redis', redis.url)
-        .replace('0.0.0.0', '127.0.0.1')
+        .replace('"0.0.0.0"', '"127.0.0.1"')
         .replace(':4000', `:${port}`)
         .replace(`"${image.config.VOLUME}"`, `"${join(image.root, image.config.VOLUME)}"`);
     const [uid, gid] = image.config.USER.split(':').map(Number);
