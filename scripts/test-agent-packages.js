@@ -110,7 +110,7 @@ export function installPackages(name, wanted) {
 export const installAgent = (name) =>
   installPackages(name, ACP_AGENTS[name] ?? HTTP_AGENTS[name] ?? PYTHON_PLAYERS[name]);
 
-/** Installs a package from conda-forge, and returns the folder of its programs. */
+/** Installs packages from conda-forge, and returns the folder of their programs. */
 export function installProgram(name, wanted, parent) {
   const folder = installOnce(
     name,
@@ -120,7 +120,8 @@ export function installProgram(name, wanted, parent) {
         fail(`These tests need ${wanted}. Install micromamba, so that they can fetch it.`);
       }
       const source = ['--override-channels', '--channel', 'conda-forge'];
-      run('micromamba', ['create', '--yes', '--quiet', '--prefix', join(folder, 'env'), ...source, wanted]);
+      const options = ['--yes', '--quiet', '--prefix', join(folder, 'env'), ...source];
+      run('micromamba', ['create', ...options, ...wanted.split(' ')]);
     },
     parent,
   );

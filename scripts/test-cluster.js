@@ -1,10 +1,10 @@
 // npm run test:cluster -- [--short]
 import { spawnSync } from 'node:child_process';
-import { availableParallelism, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { parseArgs } from 'node:util';
 import { tool } from './setup.js';
 import { installProgram } from './test-agent-packages.js';
-import { prepareForTests } from './test-setup.js';
+import { prepareForTests, VITEST } from './test-setup.js';
 
 /** `--short` leaves these integration tests to SQLite. They are slow, and are about agents, providers, files and commands. */
 const LEFT_OUT = [
@@ -17,15 +17,16 @@ const LEFT_OUT = [
 
 const { values } = parseArgs({ options: { short: { type: 'boolean' } } });
 
-/** conda-forge's PostgreSQL is the newest, and has pgvector. Root's home folder is closed to the user that runs it. */
+/** conda-forge has a newer PostgreSQL than Debian, and pgvector. Root's home folder is closed to the user that runs it. */
 function newestPostgres() {
   if (spawnSync('micromamba', ['--version']).status !== 0) return {};
   const parent = process.getuid?.() === 0 ? tmpdir() : undefined;
-  return { LOCKSTEP_TEST_POSTGRES_BIN: installProgram('lockstep-test-postgres', 'pgvector', parent) };
+  const programs = installProgram('lockstep-test-postgres', 'postgresql=18 pgvector', parent);
+  return { LOCKSTEP_TEST_POSTGRES_BIN: programs };
 }
 
 await prepareForTests();
-const vitest = ['vitest', 'run', `--maxWorkers=${availableParallelism()}`, '--project'];
+const vitest = [...VITEST, '--project'];
 tool([...vitest, 'cluster'], newestPostgres());
 const leftOut = values.short ? LEFT_OUT.map((files) => `--exclude=tests/integration/${files}`) : [];
 tool([...vitest, 'integration-postgres', ...leftOut]);

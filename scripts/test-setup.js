@@ -1,6 +1,10 @@
 import { existsSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { findChromium } from './chromium.js';
 import { build, install, tool } from './setup.js';
+
+/** Tests often wait for their servers, so one more runs than there are cores. */
+export const VITEST = ['vitest', 'run', `--maxWorkers=${availableParallelism() + 1}`];
 
 /** Installs, builds and finds a browser, each only if it is missing. */
 export async function prepareForTests() {
