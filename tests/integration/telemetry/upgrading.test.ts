@@ -12,7 +12,7 @@ import { conversation, hexId } from '../../support/telemetry-records.js';
 import { startTownAgent } from '../../support/town-agent.js';
 
 const ORIGINAL = 'demo-cancelacion';
-const COPIES = 500;
+const COPIES = 800;
 const copyName = (n: number) => `copy-${n}`;
 
 const agent = await startTownAgent();
@@ -78,6 +78,13 @@ test.skipIf(ON_POSTGRES).each(['0.1.0', '0.2.0', '0.3.0', '0.4.0'])(
     const start = () => startProcess({ dataDir, env, args: ['--agent-url', agent.url] });
     let server = await start();
     onTestFinished(() => server.kill().then(() => rmSync(dataDir, { recursive: true })));
+    const firstProgress = () =>
+      Number(/Upgrading stored telemetry: ([\d,]+)/.exec(server.output.stderr)?.[1].replace(',', ''));
+    await expect.poll(firstProgress, { interval: 5 }).toBeGreaterThan(0);
+    await server.kill('SIGKILL');
+    const killedAt = firstProgress();
+
+    server = await start();
     const status = () => server.api.get('/api/telemetry-status');
     const turnsOf = async (sessionId: string) =>
       (await server.api.get(`/api/session?sessionId=${sessionId}`)).turns.map((turn) => [
@@ -92,7 +99,8 @@ test.skipIf(ON_POSTGRES).each(['0.1.0', '0.2.0', '0.3.0', '0.4.0'])(
       [{ user: 'zeppelin', tool: { name: 'find', result: 'none' } }],
       { startMs: Date.now() + 86_400_000 },
     );
-    const [notYetUpgraded, sent] = await Promise.all([
+    const [{ rederiving }, notYetUpgraded, sent] = await Promise.all([
+      status(),
       turnsOf(copyName(COPIES - 1)),
       fetch(`${server.otlpUrl}/v1/traces`, {
         method: 'POST',
@@ -101,19 +109,12 @@ test.skipIf(ON_POSTGRES).each(['0.1.0', '0.2.0', '0.3.0', '0.4.0'])(
       }),
     ]);
     expect(sent.status).toBe(200);
-    await expect.poll(() => server.output.stderr, { interval: 5 }).toMatch(/Upgrading stored telemetry: \d/);
-    const { rederiving } = await status();
     expect(rederiving).toMatchObject({ upgrade: true });
-    await server.kill('SIGKILL');
 
-    server = await start();
     await expect
       .poll(status, { timeout: 90_000 })
       .toMatchObject({ rederiving: null, spans: spans + late.length });
-    const resumedAt = Number(
-      /Upgrading stored telemetry: ([\d,]+)/.exec(server.output.stderr)![1].replace(',', ''),
-    );
-    expect(resumedAt).toBeGreaterThan(rederiving.done);
+    expect(firstProgress()).toBeGreaterThan(killedAt);
     expect((await status()).setAside).toBeUndefined();
 
     const original = await turnsOf(ORIGINAL);
