@@ -6,7 +6,7 @@ import { afterAll, afterEach, beforeAll, beforeEach, expect, onTestFinished, tes
 import { createDebuggerRoutes } from '../../server/index.js';
 import { openSocket } from '../support/live.js';
 import { addKey, cookieClient } from '../support/members.js';
-import { runCli } from '../support/process.js';
+import { runCli, startProcess } from '../support/process.js';
 import { recordSession } from '../support/recording.js';
 import { apiClient, scratchFolder, startTestServer, type TestServer } from '../support/server.js';
 import { startPostgres, startRedis } from '../support/services.js';
@@ -119,6 +119,29 @@ test('a node without Redis must be alone', async () => {
   await stopAll();
   await startNode();
   await expect(startNode({ redisUrl: undefined })).rejects.toThrow('Another Lockstep');
+});
+
+test('nodes that were given different Redis servers say that they do not hear each other', async () => {
+  const other = await startRedis();
+  onTestFinished(() => other.dispose());
+  const start = async (redisUrl: string, url = databaseUrl) => {
+    const dataDir = scratchFolder();
+    const node = await startProcess({ dataDir, databaseUrl: url, redisUrl });
+    onTestFinished(() => node.kill().then(() => rmSync(dataDir, { recursive: true })));
+    return node;
+  };
+  const stranger = await start(redis.url, await postgres.createDatabase());
+  await startNode();
+  const [first, apart] = await Promise.all([start(redis.url), start(other.url)]);
+  for (const [node, heard] of [
+    [first, 2],
+    [apart, 1],
+  ] as const) {
+    await expect
+      .poll(() => node.output.stderr, { timeout: 60_000 })
+      .toContain(`3 nodes use this database, but this one hears only ${heard},`);
+  }
+  expect(stranger.output.stderr).not.toContain('nodes use this database');
 });
 
 test('a revocation on a node whose connection to Redis has gone silent closes sockets on the other', async () => {

@@ -2,6 +2,7 @@ import pg from 'pg';
 import { localLocks, type Exclusively } from '../../cluster/locks.js';
 import { AppError } from '../../util/errors.js';
 import { log } from '../../util/log.js';
+import type { Sql } from '../sql/sql.js';
 import { postgresConnection } from './driver.js';
 
 const KEEP_ALIVE_MS = 1000;
@@ -32,6 +33,16 @@ export function postgresLocks(url: string): { exclusively: Exclusively; close():
   }
 
   return { exclusively: (name, work) => inTurn(name, () => holding(name, work)), close: () => sql.close() };
+}
+
+/** How many nodes hold the claim below. */
+export async function countClaims(sql: Sql): Promise<number> {
+  const count = await sql.value<number>(
+    `SELECT count(*) FROM pg_locks JOIN pg_database ON pg_database.oid = database
+     WHERE datname = current_database() AND locktype = 'advisory' AND granted
+       AND classid = hashtext('lockstep')::oid AND objid = 0 AND objsubid = 2`,
+  );
+  return count ?? 0;
 }
 
 /**
