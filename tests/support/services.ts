@@ -1,18 +1,36 @@
 import { execFileSync, spawn, type ChildProcess } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
+import { randomInt, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { chownSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import pg from 'pg';
 
-export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), 'close');
-  return port;
+/** These lie below the ports that the system deals out, which any connection could take while a server is down. */
+const PORTS = { first: 20_000, blocks: 120, blockSize: 100 };
+const unusedPorts: number[] = [];
+
+async function listenOn(port: number) {
+  const server = createServer().listen(port, '127.0.0.1').unref();
+  return once(server, 'listening').then(
+    () => server,
+    () => undefined,
+  );
+}
+
+/** A port that no other test is given. Each process holds a block of them, by listening on the first. */
+export async function freePort(): Promise<number> {
+  for (;;) {
+    const port = unusedPorts.pop();
+    if (port) {
+      const server = await listenOn(port);
+      if (server) return once(server.close(), 'close').then(() => port);
+    } else {
+      const first = PORTS.first + randomInt(PORTS.blocks) * PORTS.blockSize;
+      if (await listenOn(first)) for (let n = 1; n < PORTS.blockSize; n++) unusedPorts.push(first + n);
+    }
+  }
 }
 
 /** A server program that can be stopped and started again, on the same port and files. */

@@ -1,12 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { availableParallelism } from 'node:os';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Agent, setGlobalDispatcher } from 'undici';
+import { freePort } from '../../support/services.js';
 
 const TEMPLATE = fileURLToPath(new URL('chat-template.jinja', import.meta.url));
 // A busy CPU can take longer over an answer, the model's or Lockstep's, than fetch waits by default.
@@ -18,16 +19,9 @@ function readSetup() {
   return JSON.parse(setup);
 }
 
-async function listen(server = createServer()) {
+async function listen(server: Server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return (server.address() as AddressInfo).port;
-}
-
-async function freePort() {
-  const server = createServer();
-  const port = await listen(server);
-  await once(server.close(), 'close');
-  return port;
 }
 
 async function startProcess(args: string[]) {
