@@ -117,7 +117,7 @@ export class Leases {
   /** For a restored database, whose leases are those of the original. Those of a fresh backup first have to expire. */
   async discardAbandoned(): Promise<void> {
     const deadline = performance.now() + this.ms + this.beatMs;
-    const isUnheard = ({ node }: LeaseRow) => !this.bus.nodes.includes(node);
+    const isUnheard = ({ node }: LeaseRow) => node !== this.bus.nodeId && !this.bus.nodes.includes(node);
     while (performance.now() < deadline && (await this.#store.held()).some(isUnheard))
       await delay(this.beatMs);
     for (const row of await this.#store.abandoned()) await this.discard(row);

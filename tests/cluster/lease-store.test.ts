@@ -48,6 +48,17 @@ test('one of many nodes gets a free or expired lease, and the last holder can th
   await second.commit(write);
 });
 
+test('a start on a restored database does not wait for the leases that it has taken itself', async () => {
+  await sql.run('DELETE FROM leases');
+  const leases = node();
+  const own = (await leases.acquire('own')) as Lease;
+  await node().acquire('copied');
+  await expire('copied');
+  await leases.discardAbandoned();
+  expect(await sql.column('SELECT name FROM leases')).toEqual(['own']);
+  await own.release();
+});
+
 test('a commit that is frozen half-way does not hold up the takeover, and is never completed', async () => {
   const lease = (await node().acquire('frozen')) as Lease;
   await expire('frozen');

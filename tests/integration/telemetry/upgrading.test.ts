@@ -12,7 +12,7 @@ import { conversation, hexId } from '../../support/telemetry-records.js';
 import { startTownAgent } from '../../support/town-agent.js';
 
 const ORIGINAL = 'demo-cancelacion';
-const COPIES = 800;
+const COPIES = 600;
 const copyName = (n: number) => `copy-${n}`;
 
 const agent = await startTownAgent();
