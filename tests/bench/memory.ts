@@ -7,7 +7,8 @@ import { memoryOf } from './support/memory.js';
 import { fill, storesIn, type Server } from './support/stores.js';
 import { loadWorkload } from './support/workload.js';
 
-const IDLE_MS = 15_000;
+/** V8 gives memory back up to 35 s after the last work. */
+const IDLE_MS = 45_000;
 const ROUNDS = { warmUp: 2, measured: 10 };
 
 const { values } = parseArgs({
