@@ -1,4 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { MAX_MESSAGE_BYTES } from '../../server/agents/town/client.js';
 import { TownAgent } from '../../server/agents/town/agent.js';
@@ -35,6 +37,18 @@ describe('a Town agent', () => {
     const session = await openArm(agent, { overrides: { model: 'big' } });
     expect(remote.sessions[0].overrides).toEqual({ model: 'big' });
     expect(session.overrides).toMatchObject([{ dimension: 'model', status }]);
+  });
+
+  it('keeps nothing of a closed session in memory', async () => {
+    const { agent } = await setUp();
+    const closed = await openArm(agent).then(async (session) => {
+      await play(session, 'Hello').done;
+      await session.close();
+      return new WeakRef(session);
+    });
+    setFlagsFromString('--expose-gc');
+    const collectGarbage = runInNewContext('gc');
+    await expect.poll(() => (collectGarbage(), closed.deref() === undefined), { interval: 200 }).toBe(true);
   });
 
   it('sends overrides under the field that the setting names', async () => {

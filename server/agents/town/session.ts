@@ -112,7 +112,8 @@ export class TownSession implements AgentSession {
     const post = new AbortController();
     // A prompt that has yet to leave must not, once another node has the run.
     signal.throwIfAborted();
-    signal.addEventListener('abort', () => signal.reason instanceof LeaseLost && post.abort(signal.reason));
+    const onAbort = () => signal.reason instanceof LeaseLost && post.abort(signal.reason);
+    signal.addEventListener('abort', onAbort);
     const params = { sessionId: this.id, prompt: [{ type: 'text', text }] };
     let answered = false;
     const answer = this.#client
@@ -133,6 +134,8 @@ export class TownSession implements AgentSession {
       }
       throw error;
     } finally {
+      // Node keeps a combined signal for as long as it has a listener, and with it the whole run.
+      signal.removeEventListener('abort', onAbort);
       post.abort();
     }
   }
