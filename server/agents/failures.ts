@@ -32,6 +32,8 @@ const OUTSIDE = anyOf(
   /(?:service|temporarily|currently).?unavailable|bad gateway|internal.?server.?(?:error|exception)|\b(?:api|server)_error/,
   /model_not_found|not_found_error|had an error (?:while )?processing your request/,
   /\bE(?:CONN(?:RESET|REFUSED|ABORTED)|TIMEDOUT|NOTFOUND|AI_AGAIN|PIPE|HOSTUNREACH|NETUNREACH|NOSPC)\b/,
+  // A taken port, as Node, Python, Go, Java and Windows report it.
+  /\bEADDRINUSE\b|address already in use|only one usage of each socket address/,
   /fetch failed|socket hang up|other side closed|cannot connect|stream disconnected|network.?error/,
   /connect(?:ion)?.?(?:error|reset|refused|closed|aborted|timeout)|timed.?out|deadline.?exceeded/,
   // Matches "timeout", but not `setTimeout` or `Timeout._onTimeout` in a stack trace.

@@ -170,6 +170,15 @@ describe('processes', () => {
     expect(await visit(more)).toMatchObject({ text: 'Please wait.', continues: false });
   });
 
+  test('a crash because something else took its port is not the arm’s failure', async () => {
+    const takesItsOwnPort = `const listen = (onConnection) => net.createServer(onConnection).listen(process.env.PORT, '127.0.0.1');
+      listen((socket) => socket.on('data', () => listen()))`;
+    const lease = await acquire(script(takesItsOwnPort));
+    const error = await ask(lease).catch(lease.explain);
+    expect(error.message).toMatch(/^shop exited with code 1\.[^]*EADDRINUSE/);
+    expect(error).not.toBeInstanceOf(ArmFailure);
+  });
+
   test('their number is bounded, and an idle one stops', async () => {
     await programs.close();
     programs = open({ programs: 1, placeWaitMs: 100, idleMs: 300 });

@@ -151,7 +151,10 @@ test('one line of lockstep compare, with no file and no server, says that the br
     join(dataDir, 'sessions.jsonl'),
     ...flags,
   ]);
-  expect(better).toMatchObject({ code: 0, stdout: expect.stringContaining('The variant is better') });
+  expect(better, better.stderr).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('The variant is better'),
+  });
   expect(better.stdout).toContain('## The working tree against main');
   expect(better.stdout).toContain(`The control ran main at ${repo.commits.main}.`);
   expect(repo.contents()).toEqual(before);

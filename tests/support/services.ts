@@ -7,8 +7,8 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import pg from 'pg';
 
-/** These lie below the ports that the system deals out, which any connection could take while a server is down. */
-const PORTS = { first: 20_000, blocks: 120, blockSize: 100 };
+/** These lie below the ports that the system deals out and those of started programs, so nothing takes one while its server is down. */
+const PORTS = { first: 11_000, blocks: 90, blockSize: 100 };
 const unusedPorts: number[] = [];
 
 async function listenOn(port: number) {

@@ -4,6 +4,8 @@ export const MAX_PROGRAMS = 64;
 export const PLACE_WAIT_MS = 10_000;
 /** A program with no arm to serve is stopped after this long, and so much later its checkout is deleted. */
 export const IDLE_MS = 5 * 60_000;
+/** These lie below the ports that the system deals out, which any socket could take before the program does. */
+export const PROGRAM_PORTS = { first: 20_000, last: 29_999 };
 export const START_SECONDS = 120;
 export const SETUP_SECONDS = 1800;
 /** For this long, runs get the error of a setup command that failed, and do not run it again. */

@@ -7,7 +7,7 @@ import { variablesInFiles } from './env-files.js';
 import { START_SECONDS } from './limits.js';
 import { LastOutput } from './output.js';
 import { launchAt, type Place } from './place.js';
-import { accepts, releasePort, reservePort, untilOpen } from './ports.js';
+import { accepts, reservePort, untilOpen, type ReservedPort } from './ports.js';
 import { nameOf, type ProgramSetting } from './setting.js';
 
 /** A dropped connection is noticed before the exit that caused it. */
@@ -33,8 +33,10 @@ export interface StartRequest<Gateway> {
 
 /** One process of an agent's program, with its port and its gateway. */
 export class RunningProgram<Gateway extends ProgramGateway> {
+  readonly port: number;
   readonly output: LastOutput;
   readonly #ending = new AbortController();
+  readonly #reserved: ReservedPort;
   readonly #program: Program;
   readonly #reported: Promise<void>;
   #isReady = false;
@@ -45,32 +47,34 @@ export class RunningProgram<Gateway extends ProgramGateway> {
     request: StartRequest<Gateway>,
   ): Promise<RunningProgram<Gateway>> {
     const { setting, place, otlpUrl, signal } = request;
-    const port = await reservePort();
+    const reserved = await reservePort();
     let running: RunningProgram<Gateway> | undefined;
     try {
-      const { secrets, env, ...launch } = await launchAt(setting, place, { port, otlpUrl });
+      const { secrets, env, ...launch } = await launchAt(setting, place, { port: reserved.port, otlpUrl });
       signal.throwIfAborted();
       // Our variables will hide a base URL in the program's `.env`, so the gateway must forward to that one.
       const gateway = await request.openGateway({ ...(await variablesInFiles(launch.cwd)), ...env });
       const program = startProgram({ ...launch, env: { ...env, ...gateway.env }, needsSignal: true });
       const output = new LastOutput(program, secrets, (text) => request.redact(gateway.withoutKeys(text)));
-      running = new RunningProgram(nameOf(setting), port, gateway, program, output);
+      running = new RunningProgram(nameOf(setting), reserved, gateway, program, output);
       await running.#untilReady(setting.startSeconds ?? START_SECONDS, signal);
       return running;
     } catch (error) {
       if (running) await running.stop();
-      else releasePort(port);
+      else reserved.release();
       throw error;
     }
   }
 
   constructor(
     readonly name: string,
-    readonly port: number,
+    reserved: ReservedPort,
     readonly gateway: Gateway,
     program: Program,
     output: LastOutput,
   ) {
+    this.port = reserved.port;
+    this.#reserved = reserved;
     this.#program = program;
     this.output = output;
     this.#reported = program.ended.then(() => this.#reportExit());
@@ -96,7 +100,7 @@ export class RunningProgram<Gateway extends ProgramGateway> {
     this.#stopped ??= this.#program
       .stop()
       .then(() => this.gateway.close())
-      .finally(() => releasePort(this.port));
+      .finally(() => this.#reserved.release());
     this.#ending.abort(unavailable(`${this.name} was stopped.`));
     return this.#stopped;
   }
