@@ -13,7 +13,8 @@ import { recordSession } from '../support/recording.js';
 import { createRun } from '../support/replay.js';
 import { invite } from '../support/review.js';
 import { scratchFolder, startTestServer } from '../support/server.js';
-import { freePort, postgresPrograms, startPostgres } from '../support/services.js';
+import { freePort } from '../support/ports.js';
+import { postgresPrograms, startPostgres } from '../support/services.js';
 import { gate, startTownAgent } from '../support/town-agent.js';
 
 const postgres = await startPostgres({ fsync: 'off' });

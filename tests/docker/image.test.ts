@@ -9,7 +9,8 @@ import { validate } from 'dockerfile-utils';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { encodeRequests, post } from '../bench/support/otlp-client.js';
 import { apiClient, scratchFolder } from '../support/server.js';
-import { freePort, startPostgres, startRedis } from '../support/services.js';
+import { freePort } from '../support/ports.js';
+import { startPostgres, startRedis } from '../support/services.js';
 import { conversation } from '../support/telemetry-records.js';
 
 const DOCKERFILE = readFileSync('Dockerfile', 'utf8');

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { reservePort } from '../../server/agents/programs/ports.js';
-import { freePort } from '../support/services.js';
+import { freePort } from '../support/ports.js';
 
 const PORTS_MODULE = new URL('../../server/agents/programs/ports.ts', import.meta.url);
 /** Linux deals out ports from here up. macOS and Windows start higher. */

@@ -12,7 +12,8 @@ import * as Y from 'yjs';
 import { MAX_WRONG_TOKENS } from '../../server/access/login-rate-limit.js';
 import { createRun } from '../support/replay.js';
 import { scratchFolder, startTestServer, type TestServer } from '../support/server.js';
-import { freePort, startNginx } from '../support/services.js';
+import { freePort } from '../support/ports.js';
+import { startNginx } from '../support/services.js';
 import { startTownAgent, type TownAgent } from '../support/town-agent.js';
 
 const NAME = 'lockstep.example';

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import pg from 'pg';
 import { startProcess } from './process.js';
 import { apiClient, scratchFolder } from './server.js';
-import { freePort, startNginx, startPostgres, startRedis } from './services.js';
+import { freePort } from './ports.js';
+import { startNginx, startPostgres, startRedis } from './services.js';
 
 const BALANCER = readFileSync(new URL('../../docs/examples/cluster.nginx.conf', import.meta.url), 'utf8');
 const DEFAULT_PORTS = { port: 4000, otlpPort: 4318, grpcPort: 4317 };

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { freePort } from './ports.js';
 
 /** Holds a script until the test calls `open`. */
 export function gate() {
@@ -12,7 +13,7 @@ export function gate() {
 /** An HTTP server on loopback that hands `handle` each request with its body. `stop` cuts every connection. */
 export async function startLoopback(
   handle: (request: IncomingMessage, response: ServerResponse, body: string, bytes: Buffer) => unknown,
-  port = 0,
+  port?: number,
 ) {
   const server = createServer(async (request, response) => {
     const chunks: Buffer[] = [];
@@ -22,7 +23,7 @@ export async function startLoopback(
       handle(request, response, bytes.toString(), bytes);
     });
   });
-  await once(server.listen(port, '127.0.0.1'), 'listening');
+  await once(server.listen(port ?? (await freePort()), '127.0.0.1'), 'listening');
   const address = server.address() as AddressInfo;
   return {
     server,

@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { nodeArguments } from '../../server/util/launch.js';
 import type { ServiceUrls } from '../../server/util/service-url.js';
 import { servicesFor } from './database.js';
+import { freePort } from './ports.js';
 import { apiClient } from './server.js';
 
 export const BUILT = [fileURLToPath(new URL('../../dist/server/cli/main.js', import.meta.url))];
@@ -55,7 +56,7 @@ interface Options extends ServiceUrls {
 /** Starts `lockstep serve` as a separate process, and reads its URLs and token from its output. */
 export async function startProcess({ dataDir, args = [], env, entry = CLI, through, ...given }: Options) {
   const { databaseUrl, redisUrl } = { ...(await servicesFor(dataDir, given)), ...given };
-  const ports = ['--port', '0', '--otlp-port', '0', '--grpc-port', '0'];
+  const ports = ['--port', `${await freePort()}`, '--otlp-port', `${await freePort()}`, '--grpc-port', '0'];
   const { child, output, exited } = launch(
     entry,
     ['serve', '--no-open', '--data-dir', dataDir, ...ports, ...args],

@@ -6,6 +6,7 @@ import { serveDemo } from '../../server/demo.js';
 import { serve, type ServeOptions } from '../../server/serve.js';
 import { DataFolder } from '../../server/store/data-folder.js';
 import { dropDatabaseOf, servicesFor } from './database.js';
+import { freePort } from './ports.js';
 
 export const scratchFolder = () => mkdtempSync(join(tmpdir(), 'lockstep-'));
 
@@ -63,8 +64,8 @@ export async function startTestServer({
   const serving = await (options.demo ? serveDemo : serve)({
     folder: DataFolder.at(dataDir),
     host: '127.0.0.1',
-    port: 0,
-    otlpPort: 0,
+    port: await freePort(),
+    otlpPort: await freePort(),
     agentName: 'Agent',
     agents: () => (agentUrl ? [{ id: 'agent', kind: 'town', name: 'Agent', url: agentUrl }] : []),
     ...(await servicesFor(dataDir, options)),

@@ -7,7 +7,7 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Agent, setGlobalDispatcher } from 'undici';
-import { freePort } from '../../support/services.js';
+import { freePort } from '../../support/ports.js';
 
 const TEMPLATE = fileURLToPath(new URL('chat-template.jinja', import.meta.url));
 // A busy CPU can take longer over an answer, the model's or Lockstep's, than fetch waits by default.
