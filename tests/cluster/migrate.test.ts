@@ -174,3 +174,15 @@ test('a database that holds other data is refused, and so is a folder that is da
   );
   await expect(serveFrom(empty)).rejects.toThrow('part of a data folder');
 });
+
+test('a search document that the database loses shows in the counts', async () => {
+  const dataDir = removedLater(unpackRelease('0.1.0'));
+  const databaseUrl = await postgres.createDatabase();
+  // A failed try leaves the tables, and no rows.
+  const damaged = removedLater(unpackRelease('0.1.0'));
+  writeFileSync(join(damaged, 'review.db'), 'Not a database. '.repeat(100));
+  await expect(migrate(damaged, databaseUrl)).rejects.toThrow('is damaged');
+
+  await runOn(databaseUrl, 'CREATE RULE losing AS ON INSERT TO search_documents DO INSTEAD NOTHING');
+  await expect(migrate(dataDir, databaseUrl)).rejects.toThrow(/search_documents has -?\d+ rows, and should/);
+});

@@ -16,7 +16,8 @@ const PROGRESS = 'searchCopied';
 interface Progress {
   shard: number;
   number: number;
-  documents: number;
+  /** How many more rows than documents were written: a long document takes several, and one without words none. */
+  extraRows: number;
 }
 
 async function copyShard(from: Sql, to: Sql, progress: Progress): Promise<void> {
@@ -50,7 +51,7 @@ async function copyShard(from: Sql, to: Sql, progress: Progress): Promise<void> 
       );
       const pieces = rows.map((row) => ({ ...row, hash: null, documents: splitDocument(row.words ?? '') }));
       progress.number = rows.at(-1)!.number;
-      progress.documents += rows.length;
+      for (const { documents } of pieces) progress.extraRows += documents.length - 1;
       await to.transaction(async (tx) => {
         await postgresSearch.changeDocuments(tx, { removedSessions: [], removals: [], pieces });
         await tx.insert(
@@ -65,16 +66,16 @@ async function copyShard(from: Sql, to: Sql, progress: Progress): Promise<void> 
   }
 }
 
-/** Returns how many documents have been copied, in this try and in earlier ones. */
+/** Returns the `extraRows` of this try and of earlier ones. */
 async function copyDocuments(from: Sql, to: Sql): Promise<number> {
   const saved = await to.value<string>('SELECT value FROM state WHERE name = ?', PROGRESS);
-  const progress: Progress = saved ? (JSON.parse(saved) as Progress) : { shard: 0, number: 0, documents: 0 };
+  const progress: Progress = saved ? (JSON.parse(saved) as Progress) : { shard: 0, number: 0, extraRows: 0 };
   const query = 'SELECT id FROM search_shards WHERE id >= ? AND id <> ? ORDER BY id';
   for (const shard of await from.column<number>(query, progress.shard, TERMS_SHARD)) {
     if (shard > progress.shard) Object.assign(progress, { shard, number: 0 });
     await copyShard(from, to, progress);
   }
-  return progress.documents;
+  return progress.extraRows;
 }
 
 /** Goes on after the last session that the table has. */
@@ -101,7 +102,7 @@ async function copyBySession<Row extends { session: number }>(
  * their ids. If it is cut short, call it again with the same file. The hourly sums are worked out again later.
  */
 export async function copySearch(from: Sql, to: Sql): Promise<TableCount[]> {
-  const documents = await copyDocuments(from, to);
+  const extraRows = await copyDocuments(from, to);
   await copyBySession<{ session: number; terms: Buffer; sample_rank: number }>(
     from,
     to,
@@ -136,6 +137,7 @@ export async function copySearch(from: Sql, to: Sql): Promise<TableCount[]> {
 
   const count = async (sql: Sql, table: string) =>
     (await sql.value<number>(`SELECT count(*) FROM ${table}`))!;
+  const documents = (await count(to, 'search_documents')) - extraRows;
   const counts = [
     { table: 'search_documents', source: await count(from, 'search_documents'), target: documents },
   ];
