@@ -4,7 +4,7 @@ import type { Bus } from './cluster/bus.js';
 import { LocalBus } from './cluster/local-bus.js';
 import { localLocks, type Exclusively } from './cluster/locks.js';
 import { SharedValues } from './cluster/shared-values.js';
-import { warnOfUnheardNodes } from './cluster/unheard-nodes.js';
+import { watchForUnheardNodes } from './cluster/unheard-nodes.js';
 import { localWrongTries, type WrongTries } from './cluster/wrong-tries.js';
 import type { FoundationOptions, Owned } from './foundation.js';
 import { SettingsFile, settingsSchema, type SettingsStore } from './settings/settings-store.js';
@@ -47,7 +47,7 @@ async function joinNodes(url: string, sql: Sql, owned: Owned) {
   const bus = owned(await RedisBus.open({ url, namespace: await deploymentOf(sql) }));
   const values = owned(new SharedValues(valueStore(sql), bus));
   owned(relayThroughDatabase(bus, valueStore(sql), values));
-  owned(warnOfUnheardNodes(bus, () => countClaims(sql)));
+  owned(watchForUnheardNodes(bus, () => countClaims(sql)));
   return { bus, values, socketAdapter: socketAdapter(bus) };
 }
 

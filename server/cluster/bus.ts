@@ -39,6 +39,8 @@ export interface Bus {
   /** False if there can be no other node. */
   readonly isShared: boolean;
   readonly connected: boolean;
+  /** False while Redis is away, or while a node that uses the database is not heard through it. */
+  readonly reachesAll: boolean;
   /** The other nodes that were heard lately. */
   readonly nodes: readonly string[];
   /** A node has stopped, or has gone silent. A silent one may come back. */

@@ -25,6 +25,10 @@ export class LocalBus implements Bus {
     return true;
   }
 
+  get reachesAll(): boolean {
+    return true;
+  }
+
   get nodes(): readonly string[] {
     return [];
   }

@@ -52,7 +52,7 @@ function errorOf({ message, kind, mayHaveRun }: Failure): Error {
 /** The bus of a cluster, over Redis's publish and subscribe. It stores nothing there. */
 export class RedisBus extends LocalBus {
   override readonly isShared = true;
-  /** The topic of a message that did not reach Redis, or null if it is not known which were lost. */
+  /** The topic of a message that may not have reached every node, or null if it is not known which were lost. */
   readonly dropped = new Channel<string | null>();
   readonly link: RedisLink;
   /** The start of the name of each Redis channel. */
@@ -60,6 +60,7 @@ export class RedisBus extends LocalBus {
   readonly #heartbeats: Heartbeats;
   readonly #pending = new Map<number, Pending>();
   #lastId = 0;
+  #hasUnheardNodes = false;
 
   static async open(options: RedisBusOptions): Promise<RedisBus> {
     const bus = new RedisBus(options);
@@ -100,8 +101,20 @@ export class RedisBus extends LocalBus {
     return this.link.connected;
   }
 
+  override get reachesAll(): boolean {
+    return this.connected && !this.#hasUnheardNodes;
+  }
+
   override get nodes(): readonly string[] {
     return this.#heartbeats.nodes;
+  }
+
+  /** Only the database can tell that there are such nodes. What was sent before it did has not reached them either. */
+  setUnheardNodes(hasUnheardNodes: boolean): void {
+    if (hasUnheardNodes === this.#hasUnheardNodes) return;
+    this.#hasUnheardNodes = hasUnheardNodes;
+    if (hasUnheardNodes) this.dropped.publish(null);
+    this.missed.publish();
   }
 
   override publish<Message>(topic: Topic<Message>, message: Message): void {
@@ -116,6 +129,7 @@ export class RedisBus extends LocalBus {
         lost();
       },
     );
+    if (this.#hasUnheardNodes) this.dropped.publish(topic.name);
     super.publish(topic, message);
   }
 

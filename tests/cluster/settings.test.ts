@@ -121,7 +121,7 @@ test('a node without Redis must be alone', async () => {
   await expect(startNode({ redisUrl: undefined })).rejects.toThrow('Another Lockstep');
 });
 
-test('nodes that were given different Redis servers say that they do not hear each other', async () => {
+test('nodes that were given different Redis servers say so, and pass revocations through the database', async () => {
   const other = await startRedis();
   onTestFinished(() => other.dispose());
   const start = async (redisUrl: string, url = databaseUrl) => {
@@ -133,6 +133,13 @@ test('nodes that were given different Redis servers say that they do not hear ea
   const stranger = await start(redis.url, await postgres.createDatabase());
   await startNode();
   const [first, apart] = await Promise.all([start(redis.url), start(other.url)]);
+  const keys = [await addKey(first.api, 'read'), await addKey(first.api, 'read')];
+  const [early, late] = await Promise.all(keys.map(({ token }) => openSocket(apart.url, token)));
+  const page = await openSocket(first.url, first.token);
+  onTestFinished(page.close);
+  const resync = () => page.received.findLast(([name]) => name === 'resync')?.[1];
+  await first.api.delete(`/api/keys/${keys[0].id}`);
+
   for (const [node, heard] of [
     [first, 2],
     [apart, 1],
@@ -142,6 +149,13 @@ test('nodes that were given different Redis servers say that they do not hear ea
       .toContain(`3 nodes use this database, but this one hears only ${heard},`);
   }
   expect(stranger.output.stderr).not.toContain('nodes use this database');
+  await expect.poll(resync).toEqual({ delayed: true });
+  await early.closed;
+  await first.api.delete(`/api/keys/${keys[1].id}`);
+  await late.closed;
+
+  await apart.kill();
+  await expect.poll(resync, { timeout: 30_000 }).toEqual({ delayed: false });
 });
 
 test('a revocation on a node whose connection to Redis has gone silent closes sockets on the other', async () => {

@@ -252,6 +252,6 @@ export class ExperimentReviews {
 
   /** Without Redis the caches can be seconds behind, which a command must not be. */
   #distrustIfAlone(): void {
-    if (!this.#deps.bus.connected) this.#forgetAll();
+    if (!this.#deps.bus.reachesAll) this.#forgetAll();
   }
 }

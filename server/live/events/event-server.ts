@@ -130,7 +130,7 @@ export class EventServer {
   /** Tells this node's clients that they may have missed notices. */
   resync(): void {
     this.#sessions.clear();
-    this.#io.local.emit('resync', { delayed: !this.#deps.bus.connected } satisfies Resync);
+    this.#io.local.emit('resync', { delayed: !this.#deps.bus.reachesAll } satisfies Resync);
   }
 
   /** Clears the session cache, because an arm may have gained a session. */
@@ -205,7 +205,7 @@ export class EventServer {
   #onConnection(socket: Socket, { actor, permissions }: Identity): void {
     const client = new Client(socket, actor, permissions, this.#deps.accessControl);
     this.#clients.add(client);
-    if (!this.#deps.bus.connected) socket.emit('resync', { delayed: true } satisfies Resync);
+    if (!this.#deps.bus.reachesAll) socket.emit('resync', { delayed: true } satisfies Resync);
     void client.enqueue(() => client.refreshPermissions());
     socket.onAny((name: unknown, ...rest: unknown[]) => this.#receive(client, name, rest));
     socket.on('disconnect', () => {

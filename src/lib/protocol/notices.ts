@@ -32,7 +32,7 @@ export type Notice =
 
 /**
  * The Socket.IO event `resync`: notices from other nodes may have been lost, so read everything again. While `delayed`,
- * this node cannot reach Redis, and knows nothing of the others' presence or streaming.
+ * this node cannot reach Redis or another node, and lacks the others' presence and streaming.
  */
 export interface Resync {
   delayed: boolean;

@@ -27,8 +27,8 @@
 {:else if isDelayed}
   <div role="status" aria-label="Live updates">
     <Banner tone="warning" icon={WifiOff}>
-      <strong>Live updates are delayed,</strong> because the server cannot reach Redis. Your changes are saved,
-      but you may not see who else is here.
+      <strong>Live updates are delayed,</strong> because the server cannot reach Redis, or one of its other nodes.
+      Your changes are saved, but you may not see who else is here.
     </Banner>
   </div>
 {/if}
