@@ -6,6 +6,7 @@ import { sentTraceId } from '../replay/attempts.js';
 import type { CopyStore } from '../store/copy-store.js';
 import type { Attempt, RunRecord, RunStore } from '../store/run-store.js';
 import type { TelemetryStore } from '../store/telemetry-store.js';
+import { AppError } from '../util/errors.js';
 
 export interface FindDeps {
   store: CopyStore;
@@ -41,7 +42,13 @@ async function doubtAbout(deps: FindDeps, run: RunRecord, sessionId: string): Pr
   const sent = run.attempts.filter((attempt) => attempt.sessionId === sessionId);
   if (sent.some(({ arm }) => capabilitiesOf(run.inputs.plans[arm]!.setup.agent).tracedByLockstep))
     return null;
-  const turns = (await deps.telemetry.session(sessionId))?.turns;
+  let turns: Turn[] | undefined;
+  try {
+    turns = (await deps.telemetry.session(sessionId))?.turns;
+  } catch (error) {
+    if (!(error instanceof AppError) || error.kind !== 'too_large') throw error;
+    return 'An arm used it, and it is too large to check for records that the run did not make.';
+  }
   const isOwn = (turn: Turn) => sent.some((attempt) => wasPlayedBy(turn, attempt, run));
   if (!turns || (turns.length > 0 && turns.every(isOwn))) return null;
   return 'An arm used it, but it holds records that the run may not have made.';

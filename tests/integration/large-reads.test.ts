@@ -63,6 +63,28 @@ test('the trace, the metrics and the export give everything under a 256 MB heap'
   expect(bytes).toBeGreaterThan(2 * TURNS * LENGTH);
 });
 
+test('what needs the whole session in memory is refused with the cause, and the server lives on', async () => {
+  const config = { agentId: 'model', variants: [{ model: 'other' }] };
+  const { id: configId } = await server.api.post('/api/comparison-config', config);
+  const cause = expect.stringMatching(
+    /too large to replay.* over \d+ million characters.*max-old-space-size/,
+  );
+  for (const [path, body] of [
+    ['/api/review-room', { sessionId: 'large' }],
+    ['/api/run-comparison', { sessionId: 'large', configId }],
+    ['/api/analyze-session/large', {}],
+  ] as const) {
+    const { status, body: answer } = await server.api.request('POST', path, body);
+    expect([path, status, answer.error]).toEqual([path, 413, cause]);
+  }
+  const { problems } = await server.api.post('/api/comparison-preview', { sessionIds: ['large'], config });
+  expect(problems).toEqual([{ message: cause, sessionIds: ['large'] }]);
+
+  await postLargeResults(server, 'just under', 2, LENGTH);
+  expect(await server.api.post('/api/review-room', { sessionId: 'just under' })).toHaveProperty('runId');
+  await server.api.delete('/api/session?sessionId=just under&withRuns=true');
+});
+
 test('a download that is abandoned makes room for the next', async () => {
   for (let count = 0; count < 6; count++) {
     const leaving = new AbortController();

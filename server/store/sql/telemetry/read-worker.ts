@@ -18,6 +18,7 @@ import {
 } from './read-connections.js';
 import { createReads, QUERIES, SUMS, type Reads } from './reads.js';
 import { readRecordPage, type RecordCursor } from './record-pages.js';
+import { assertFitsInMemory } from './whole-reads.js';
 
 export type ReadSettings = Pick<Settings, 'prices' | 'sessionKeys'>;
 
@@ -66,11 +67,12 @@ async function inSnapshot<Result>(work: (sql: Sql) => Promise<Result>, name?: ke
 const call = async (sql: Sql, name: keyof Reads, args: unknown[]) =>
   ((await reads)[name] as (sql: Sql, ...args: unknown[]) => Promise<unknown>)(sql, ...args);
 
-async function toJson(sql: Sql, answer: unknown): Promise<string> {
+async function toJson(sql: Sql, answer: unknown, check?: (length: number) => void): Promise<string> {
   let text = '';
   try {
     for await (const piece of jsonPieces(answer)) {
       spend(sql, piece.length);
+      check?.(text.length + piece.length);
       text += piece;
     }
   } catch (cause) {
@@ -89,7 +91,7 @@ const api = {
     inSnapshot(async (sql) => {
       const answer = await call(sql, name, args);
       const hasGaps = STREAMED_READS.some((streamed) => streamed === name);
-      return hasGaps ? parseJson(await toJson(sql, answer)) : answer;
+      return hasGaps ? parseJson(await toJson(sql, answer, assertFitsInMemory)) : answer;
     }, name),
 
   encoded: (name: keyof Reads, args: unknown[]) =>

@@ -17,6 +17,7 @@ import { spend } from './read-budget.js';
 import type { Reads } from './reads.js';
 import { openSession, withLargeValues, type StoredSession } from './stored-session.js';
 import { trimmedOf } from './trimmed-sessions.js';
+import { assertFitsInMemory } from './whole-reads.js';
 
 /** Building a turn costs about as much as loading this much text. */
 const TURN_BYTES = 10_000;
@@ -66,10 +67,14 @@ export function sessionReads(pricer: Pricer): SessionReads {
   async function wholeSession(sql: Sql, session: StoredSession, from: number): Promise<Session> {
     spend(sql, (session.turnCount - from) * TURN_BYTES);
     const turns: Turn[] = [];
+    let length = 0;
     for await (const turn of session.turns(pricer, from)) {
-      for (const { large } of longValuesIn(turn)) spend(sql, large?.length ?? 0);
-      turns.push(await withLargeValues(sql, turn));
+      const largeLength = longValuesIn(turn).reduce((sum, { large }) => sum + (large?.length ?? 0), 0);
+      spend(sql, largeLength);
+      assertFitsInMemory((length += sizeOf(turn) + largeLength));
+      turns.push(turn);
     }
+    for (const [at, turn] of turns.entries()) turns[at] = await withLargeValues(sql, turn);
     return { ...(await summaryOf(sql, session)).head, turns };
   }
 

@@ -11,6 +11,7 @@ import { logRows, RecordReader, spanRows } from './records.js';
 import { loadFragments, openSession } from './stored-session.js';
 import { loadTexts, textSizes } from './texts.js';
 import { allSpanHeads, logsOf, sessionOf, spansOf, type TraceKey } from './trace-records.js';
+import { assertFitsInMemory } from './whole-reads.js';
 
 /** With no keys given, longer values are left out: they are prompts and results, not facts about the session. */
 const SHORT_LENGTH = 1000;
@@ -40,7 +41,9 @@ export async function findCalls(
   const logs = await logRows(sql, [...idOf.values()]);
   const textIds = new Set<number>();
   for (const row of [...spans, ...logs]) for (const id of textIdsOf(row)) textIds.add(id);
-  for (const size of (await textSizes(sql, textIds)).values()) spend(sql, size);
+  const size = [...(await textSizes(sql, textIds)).values()].reduce((sum, each) => sum + each, 0);
+  spend(sql, size);
+  assertFitsInMemory(size);
   const reader = new RecordReader(await loadTexts(sql, textIds));
   const [spansBy, logsBy] = [groupBy(spans, ({ trace }) => trace), groupBy(logs, ({ trace }) => trace)];
 
