@@ -22,6 +22,13 @@ export function explainDatabaseError(error: unknown): unknown {
 export const workerStopped = (): AppError =>
   new AppError('unavailable', 'The telemetry worker stopped before it answered. Retry.');
 
+/** Every call in flight gets this, and only one of them need be the cause. */
+const workerOutOfMemory = (): AppError =>
+  new AppError(
+    'unavailable',
+    'The telemetry worker ran out of memory before it answered. Retry. If it happens again, this request needs a larger heap: set --max-old-space-size in NODE_OPTIONS.',
+  );
+
 interface WorkerClientDeps {
   module: URL;
   /** Called at each start. The worker reads the result as `workerData`. */
@@ -70,7 +77,7 @@ export class WorkerClient<Api extends object> {
       if (err) log.error({ err }, 'a telemetry worker failed');
       this.#thread = undefined;
       if (err) onCrash?.();
-      return workerStopped();
+      return codeOf(err) === 'ERR_WORKER_OUT_OF_MEMORY' ? workerOutOfMemory() : workerStopped();
     };
     return { worker, rpc: connectToWorker<Api>(worker, { functions, onExit }) };
   }
