@@ -154,7 +154,7 @@ export interface Agent {
    * Only agents whose requests Lockstep builds or edits have this. Their overrides hold edits, not final values. Throws like
    * `check`.
    */
-  forecast?(request: ForecastRequest): Forecast;
+  forecast?(request: ForecastRequest): Forecast | Promise<Forecast>;
   readonly context?: ContextNeeds;
   /** For an agent that `showsExchange`: sends one message. The agent's faults are in the result, and not thrown. */
   exchange?(request: ExchangeRequest): Promise<AgentExchange>;

@@ -108,8 +108,15 @@ function fromAnswers({ answers, tools, isTrusted, correction }: Evidence): Propo
   const worked = calls.filter(({ failed }) => !failed);
   const order = [...new Set(worked.map(({ name }) => name))];
   const isRight = isTrusted && !correction;
-  const results = worked.map(({ output }) => stringifyJson(output)).join('\n');
-  const facts = answers.map(({ output }) => factsIn(output).filter((fact) => says(results, fact)));
+  const results = worked
+    .map(({ output }) => stringifyJson(output))
+    .join('\n')
+    .toLowerCase();
+  const factsFromTools = ({ output }: Answer) =>
+    factsIn(output).filter((fact) => results.includes(fact.toLowerCase()));
+  const lastWithFacts = correction
+    ? undefined
+    : answers.findLast((answer) => factsFromTools(answer).length > 0);
   const propose = (check: Check, suggested: boolean, reason: string): ProposedCheck => ({
     check,
     suggested,
@@ -139,7 +146,7 @@ function fromAnswers({ answers, tools, isTrusted, correction }: Evidence): Propo
           ),
         ]
       : []),
-    ...(correction ? [] : (facts.findLast((it) => it.length > 0) ?? []))
+    ...(lastWithFacts ? factsFromTools(lastWithFacts) : [])
       .slice(0, MAX_FACTS)
       .map((text) => propose({ type: 'contains', text }, false, 'An answer took this from a tool’s result.')),
     ...(calls.length === 0 && !correction ? factsIn(answers.at(-1)?.output ?? '') : [])

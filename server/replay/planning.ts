@@ -116,13 +116,13 @@ async function planArm(deps: ReplayDeps, request: PlanRequest, spec: ArmSpec): P
     differences,
     calls,
     notes = [],
-  } = agent.forecast?.({
+  } = (await agent.forecast?.({
     recording,
     overrides,
     baseModel: spec.baseModel,
     history: config.history ?? 'own',
     runsOtherCode,
-  }) ?? forecastFromSettings(base, spec, recording, turns);
+  })) ?? forecastFromSettings(base, spec, recording, turns);
 
   const known = base.tools.map(({ name }) => name);
   // In a fork, a change counts only from the branching turn on. A typed turn uses the last recorded turn's request.

@@ -286,7 +286,9 @@ describe('direct replay', () => {
     [{ parameters: { reasoningEffort: 'heroic' } }, 'does not take reasoningEffort "heroic"'],
   ])('refuses a parameter that would not arrive', async (overrides, cause) => {
     const { remote, agent } = await setUp(undefined, 'openai');
-    expect(() => agent.forecast({ recording, overrides, baseModel: null, history: 'own' })).toThrow(cause);
+    await expect(agent.forecast({ recording, overrides, baseModel: null, history: 'own' })).rejects.toThrow(
+      cause,
+    );
     expect(remote.requests).toEqual([]);
   });
 
@@ -310,8 +312,8 @@ describe('direct replay', () => {
       properties: { id: { type: 'string' }, full: { type: 'boolean' } },
       required: ['id'],
     });
-    expect(() =>
+    await expect(
       agent.forecast({ recording, overrides: { model: 'huge' }, baseModel: null, history: 'own' }),
-    ).toThrow('No provider offers the model "huge"');
+    ).rejects.toThrow('No provider offers the model "huge"');
   });
 });

@@ -135,7 +135,7 @@ export class DirectAgent implements Agent {
   /** Direct replay can deliver any change. `forecast` finds those that a model would refuse. */
   check(): void {}
 
-  forecast(request: ForecastRequest): Forecast {
+  forecast(request: ForecastRequest): Promise<Forecast> {
     return forecast(request, (step, model) => this.#resolve(request.recording, step, model));
   }
 

@@ -1,3 +1,4 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { ReplayDifference } from '../../../src/lib/protocol/agents.js';
 import type { ModelRequest, RequestDifference } from '../../../src/lib/protocol/request.js';
 import { stringifyJson } from '../../../src/lib/domain/json.js';
@@ -12,6 +13,9 @@ import { isAgentMessage, toolsCalledIn } from './messages.js';
 import { playedSteps } from './steps.js';
 
 export type ModelFinder = (step: RecordedStep, model: string | undefined) => ModelRef;
+
+/** A long session takes seconds, so other requests get a turn after this many steps. */
+const STEPS_AT_ONCE = 200;
 
 const changed = (subject: string, message: string): RequestDifference => ({
   kind: 'changed',
@@ -67,7 +71,7 @@ const withoutOwnCalls = (request: ModelRequest): ModelRequest => ({
 });
 
 /** Applies an arm's changes to every recorded request that it will play, and fits each to its model. Sends nothing. */
-export function forecast(request: ForecastRequest, modelOf: ModelFinder): Forecast {
+export async function forecast(request: ForecastRequest, modelOf: ModelFinder): Promise<Forecast> {
   const { recording, overrides, baseModel, history } = request;
   const flow = new AgentFlow(recording);
   const applied = new Map<ChangeKey, Set<number>>();
@@ -95,6 +99,7 @@ export function forecast(request: ForecastRequest, modelOf: ModelFinder): Foreca
     );
     if (refusal) throw new AppError('invalid', refusal);
     fittings.push({ target, fitted });
+    if (fittings.length % STEPS_AT_ONCE === 0) await yieldToOthers();
     for (const difference of [...step.gaps, ...fitted]) note(turn, difference);
     if (isFirst) {
       for (const difference of flowDifferences(flow, turn, history !== 'recorded')) note(turn, difference);
