@@ -26,8 +26,12 @@ test('a thumbs-down becomes a case, which is edited, outlives its session and is
     comment: 'Too much',
   });
   await page.goto(`${server.url}/session?id=..`);
-  await button(page, 'Add to dataset').click();
   const dialog = page.getByRole('dialog');
+  await button(page, 'Add to dataset').click();
+  await expect(dialog).toBeVisible();
+  await page.mouse.click(5, 5);
+  await expect(dialog).toBeHidden();
+  await button(page, 'Add to dataset').dblclick();
   await expect(dialog).toContainText('feedback: down');
   await expect(dialog.getByRole('checkbox', { name: /^Calls refund with/ })).not.toBeChecked();
   await dialog.getByLabel('Name', { exact: true }).fill('Refunds');

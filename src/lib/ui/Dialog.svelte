@@ -26,6 +26,13 @@
     open = false;
     onclose?.();
   }
+
+  function closeFromBackdrop(event: MouseEvent) {
+    if (event.target !== event.currentTarget) return;
+    // A double click on the button that opens the dialog ends here. It must not close it, or take the focus.
+    event.preventDefault();
+    if (event.detail <= 1) close();
+  }
 </script>
 
 {#if open}
@@ -34,7 +41,7 @@
     aria-labelledby={id}
     style:width="{width}px"
     onclose={close}
-    onpointerdown={(event) => event.target === event.currentTarget && close()}
+    onmousedown={closeFromBackdrop}
   >
     <header>
       <h2 {id}>{title}</h2>
