@@ -22,6 +22,8 @@ import { ScratchStore } from '../support/telemetry-store.js';
 // Three writers share one database, as those of three nodes do.
 const postgres = await startPostgres({ deadlock_timeout: '100ms' });
 const sql = await connectAndMigrate(postgres.url);
+/** For a transaction that stays open while the test waits. */
+const patient = postgresConnection(postgres.url, { idleTransactionMs: 120_000 });
 const settings = { current: {} as Settings, changes: new Channel<Settings>() };
 const configure = (next: Settings) => settings.changes.publish((settings.current = next));
 const single = new ScratchStore('sqlite');
@@ -36,7 +38,7 @@ beforeEach(async () => {
   await Promise.all([single.store.reset(), ...nodes.map((node) => node.reset())]);
 });
 afterAll(async () => {
-  await Promise.all([single.dispose(), sql.close(), ...nodes.map((node) => node.close())]);
+  await Promise.all([single.dispose(), sql.close(), patient.close(), ...nodes.map((node) => node.close())]);
   await postgres.dispose();
 });
 
@@ -107,7 +109,7 @@ test('nodes that take the spans of one trace, session or thread at once store wh
 });
 
 test('a node waits only for the traces that another is writing, and a huge request fits in the locks', async () => {
-  await sql.transaction(async (tx) => {
+  await patient.transaction(async (tx) => {
     await tx.lock([`trace ${hexId('held#0', 16)}`]);
     let isStored = false;
     void nodes[0].write(batchOf(conversation('held', ['hi']))).then(() => (isStored = true));
@@ -153,9 +155,9 @@ test('retention spares an old session that another node is just adding to', asyn
   await nodes[0].write(batchOf(conversation('resumed', ['hi'], { startMs: EPOCH_MS - 1e11 })));
   const waiting = () => sql.value('SELECT count(*) FROM pg_locks WHERE NOT granted');
   const attributes = { 'gen_ai.conversation.id': 'resumed' };
-  const { writing } = await sql.transaction(async (tx) => {
+  const { writing } = await patient.transaction(async (tx) => {
     await tx.lock(['session resumed']);
-    // Two nodes are left to do the background work.
+    // Two nodes are left to do the background work. If this one had its lease, they wait for that to run out.
     const writing = nodes[1].write(
       batchOf(conversation('later', ['hi again'], { startMs: Date.now(), attributes })),
     );
@@ -171,9 +173,7 @@ test('retention spares an old session that another node is just adding to', asyn
 
 test('a reset gives up behind a long read, and holds up nobody afterwards', async () => {
   await nodes[0].write(batchOf(conversation('kept', ['hi'])));
-  const reader = postgresConnection(postgres.url, { idleTransactionMs: 120_000 });
-  onTestFinished(() => reader.close());
-  await reader.snapshot(async (tx) => {
+  await patient.snapshot(async (tx) => {
     await tx.run('SELECT count(*) FROM spans');
     await expect(nodes[0].reset()).rejects.toThrow('A long read');
     await nodes[1].write(batchOf(conversation('next', ['hi'])));
