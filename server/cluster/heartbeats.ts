@@ -21,7 +21,7 @@ export interface HeartbeatsDeps {
 /** Knows which other nodes are alive, and when one of them may have failed to say something. */
 export class Heartbeats {
   readonly #deps: HeartbeatsDeps;
-  readonly #others = new Map<string, { silent: number; gaps: number }>();
+  readonly #others = new Map<string, { silent: number; gaps: number | null }>();
   readonly #timer = setInterval(() => this.#beat(), HEARTBEAT_MS).unref();
   #gaps = 0;
   #silent = 0;
@@ -51,6 +51,11 @@ export class Heartbeats {
     if (says === 'hello') this.#deps.send({ gaps: this.#gaps });
     // Only a node that has just started has certainly said nothing yet.
     if (known ? known.gaps !== gaps : says !== 'hello' || gaps > 0) this.#deps.onMissed();
+  }
+
+  /** A node that was given up can send a message and die before its next beat. It must then depart again. */
+  hearMessage(from: string): void {
+    if (!this.#others.has(from)) this.#others.set(from, { silent: 0, gaps: null });
   }
 
   close(): void {

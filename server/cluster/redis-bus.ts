@@ -61,6 +61,7 @@ export class RedisBus extends LocalBus {
   readonly #pending = new Map<number, Pending>();
   #lastId = 0;
   #hasUnheardNodes = false;
+  #hasSaidGoodbye = false;
 
   static async open(options: RedisBusOptions): Promise<RedisBus> {
     const bus = new RedisBus(options);
@@ -178,12 +179,14 @@ export class RedisBus extends LocalBus {
 
   override async close(): Promise<void> {
     this.#heartbeats.close();
+    this.#hasSaidGoodbye = true;
     this.#failPending('This node is stopping.');
     await this.link.close();
   }
 
   async #send(channel: string, packet: Packet): Promise<number | null> {
-    if (!this.connected) return null;
+    // After the goodbye, a message would bring back on the others what they have just forgotten.
+    if (!this.connected || this.#hasSaidGoodbye) return null;
     const bytes = serialize([this.nodeId, packet]);
     if (bytes.length > MAX_MESSAGE_BYTES) {
       throw new AppError('too_large', `A message between nodes may take ${MAX_MESSAGE_BYTES} bytes.`);
@@ -201,7 +204,10 @@ export class RedisBus extends LocalBus {
         const pending = this.#pending.get(packet.id);
         if (packet.failure) pending?.reject(errorOf(packet.failure));
         else pending?.resolve(packet.answer);
-      } else if (from !== this.nodeId) this.deliver(packet.topic, packet.message, from);
+      } else if (from !== this.nodeId) {
+        this.#heartbeats.hearMessage(from);
+        this.deliver(packet.topic, packet.message, from);
+      }
     } catch (err) {
       log.error({ err }, 'a message from another node could not be read');
     }

@@ -1,3 +1,4 @@
+import { serialize } from 'node:v8';
 import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
 import { method, topic } from '../../server/cluster/bus.js';
 import { MAX_MESSAGE_BYTES, RedisBus } from '../../server/cluster/redis-bus.js';
@@ -99,6 +100,22 @@ test('a node works alone while Redis is away, and a shared channel then says tha
   await eventually(() => expect(remote.mock.calls).toEqual([[2]]));
   expect(own.mock.calls).toEqual([[1], [2]]);
   expect(ownThere).not.toHaveBeenCalled();
+});
+
+test('whatever a node says is followed by its departure', async () => {
+  const [a, b] = [await open(), await open()];
+  const heard = await heardBy(b);
+  b.departures.subscribe((nodeId) => heard.push(`${nodeId} left`));
+  a.publish(news, 'before its goodbye');
+  const closing = a.close();
+  a.publish(news, 'after its goodbye');
+  await closing;
+
+  const lastWords = { type: 'message', topic: news.name, message: 'with no heartbeat' };
+  await b.link.publish(`${b.prefix}topic:${news.name}`, serialize(['silent', lastWords]));
+  await eventually(() =>
+    expect(heard).toEqual(['before its goodbye', `${a.nodeId} left`, 'with no heartbeat', 'silent left']),
+  );
 });
 
 test('a wrong login is refused with its cause', async () => {

@@ -205,6 +205,7 @@ test('a presenter who loses access is not awaited, and a reveal lets a blind rev
   await expect.poll(() => blind.status()?.shown).toEqual({ room: whole, view: VIEW });
 
   await live.server.api.delete(`/api/links/${ann.link.id}`);
+  await presenter.closed;
   await expect.poll(blind.status).toBeNull();
   expect(JSON.stringify(blind.received)).not.toContain('"presenterId":null');
 });
