@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { expect } from '@playwright/test';
+import { expect, type Route } from '@playwright/test';
 import { newPerson } from '../support/browser.js';
 import { longSession, postLargeResults, postSpans, turnSpans } from '../support/explorer-data.js';
 import { expectAccessibleInBothThemes, mostElementsWhileScrolling, test } from '../support/explorer-test.js';
@@ -234,14 +234,18 @@ test('turns that cannot be loaded say so, and can be tried again', async ({ page
   await postSpans(server, longSession('long', 100));
   await page.goto(`${server.url}/session?id=long`);
   await expect(turn(page, 1)).toContainText('Question 1.');
-  await page.route('**/api/session-turns?*', async (route) =>
-    (await page.evaluate(() => 'isMended' in window)) ? route.continue() : route.abort(),
-  );
+  let answer = (route) => route.abort();
+  await page.route('**/api/session-turns?*', (route) => answer(route));
   await page.keyboard.press('End');
   await expect(turn(page, 100)).toContainText('This turn could not be loaded');
-  // Any row that is mounted tries again too, so the network comes back only with the click.
-  await turn(page, 100)
-    .getByRole('button', { name: 'Try again' })
-    .evaluate((button: HTMLElement) => (Object.assign(window, { isMended: true }), button.click()));
+
+  // The network comes back while a request that will fail is still under way. The second click must count.
+  const retry = turn(page, 100).getByRole('button', { name: 'Try again' });
+  const held = new Promise<Route>((resolve) => (answer = resolve));
+  await retry.click();
+  const failing = await held;
+  answer = (route) => route.continue();
+  await retry.click();
+  await failing.abort();
   await expect(turn(page, 100)).toContainText('Question 100.');
 });

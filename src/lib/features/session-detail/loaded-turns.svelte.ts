@@ -21,6 +21,7 @@ export class LoadedTurns {
   /** The turns that were fetched since the session last changed. Others are shown until they are replaced. */
   #fresh = new Set<number>();
   #fetching: Promise<void> | undefined;
+  #askedAgain = false;
 
   constructor(readonly sessionId: string) {}
 
@@ -51,12 +52,22 @@ export class LoadedTurns {
   /* eslint-enable svelte/prefer-svelte-reactivity */
 
   fetchWanted(): Promise<void> {
-    return (this.#fetching ??= this.#fetchPages());
+    this.#askedAgain = true;
+    return (this.#fetching ??= this.#fetchWhileAsked());
+  }
+
+  /** A request that was already under way may fail, so whoever asks during it gets an attempt of their own. */
+  async #fetchWhileAsked(): Promise<void> {
+    // Rows that are mounted together ask together.
+    await Promise.resolve();
+    while (this.#askedAgain) {
+      this.#askedAgain = false;
+      await this.#fetchPages();
+    }
+    this.#fetching = undefined;
   }
 
   async #fetchPages(): Promise<void> {
-    // Rows that are mounted together ask together.
-    await Promise.resolve();
     try {
       for (let index = this.#firstMissing(); index < Infinity; index = this.#firstMissing()) {
         await this.#fetchPage(index);
@@ -65,7 +76,6 @@ export class LoadedTurns {
     } catch (error) {
       this.error = messageOf(error);
     }
-    this.#fetching = undefined;
   }
 
   #firstMissing(): number {
