@@ -94,6 +94,7 @@ export class JobRunner implements Work {
       });
       await lease.confirm();
       sent = true;
+      notices.publish({ topic: 'jobs', id: this.id });
     };
     try {
       const { outcome, findings } = await this.#withRetry(() =>

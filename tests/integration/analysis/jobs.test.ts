@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { BATCH_CONCURRENCY } from '../../../server/analysis/jobs.js';
 import { useAnalysisServer } from '../../support/analysis.js';
+import { openSocket } from '../../support/live.js';
 import { gate } from '../../support/model-server.js';
 import { startProcess } from '../../support/process.js';
 import { recordSession } from '../../support/recording.js';
@@ -52,6 +53,24 @@ test('a batch by rules does not overwrite what a model was paid for', async () =
   await world.configure({});
   await world.server.api.post(BATCH, { sessionIds });
   expect((await world.server.api.get('/api/session-analyses?sessionId=paid-0')).method).toBe('model');
+});
+
+test('pages are told when a session leaves the queue, and not only when it is done', async () => {
+  await world.configure({ model: 'local/large' });
+  const { api, url, token } = world.server;
+  const sessionIds = await recordMany(world.server, 'watched', 1);
+  const thinking = gate();
+  world.models.script = () => thinking.opened.then(() => reading());
+  const { notices, close } = await openSocket(url, token);
+  onTestFinished(() => (thinking.open(), close()));
+
+  const { jobId } = await api.post(BATCH, { sessionIds, background: true });
+  const job = `/api/analysis-jobs/${jobId}`;
+  // One is for the new job.
+  await expect.poll(() => notices.filter(({ id }) => id === jobId)).toHaveLength(2);
+  expect((await api.get(job)).results).toMatchObject([{ status: 'running' }]);
+  thinking.open();
+  await expect.poll(() => api.get(job)).toMatchObject({ status: 'completed' });
 });
 
 test('a few run at once over all jobs, and a cancel keeps what was paid for', async () => {
