@@ -162,13 +162,16 @@ test("revocation and expiry close that link's sockets of both kinds, and nobody 
   const expiresAt = new Date(Date.now() + 15_000).toISOString();
   const second = await connect(await live.invite(run, 'viewer', { expiresAt }));
 
-  await revoked.revoke();
-  vi.advanceTimersByTime(15_000);
-  for (const { documents, events } of [first, second]) {
+  const expectClosed = async ({ documents, events }) => {
     expect(await Promise.all(documents.map(({ closed }) => closed))).toEqual([4403, 4403]);
     await events.closed;
     expect(events.notices.at(-1)).toEqual({ topic: 'access', runId: run.id });
-  }
+  };
+  await revoked.revoke();
+  // Moving the clock sooner would cut off sockets that are still saying why they close.
+  await expectClosed(first);
+  vi.advanceTimersByTime(15_000);
+  await expectClosed(second);
   await expect(live.socket(revoked.token)).rejects.toThrow();
   expect(await kept.events.send('room:join', { runId: run.id })).toEqual({ success: true });
   expect(kept.documents.map(({ provider }) => provider.wsconnected)).toEqual([true, true]);
