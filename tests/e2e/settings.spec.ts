@@ -111,6 +111,11 @@ test('adds an Azure deployment, keeps it through an edit, and suggests what a pr
   await expect(page.locator('datalist option[value="local/large"]').first()).toBeAttached();
   await expect(await tested(page, 'local')).toContainText('local/small answered');
   expect(provider.requests).toMatchObject([{ stream: true, tools: [{ name: 'ping' }] }]);
+
+  await server.api.patch('/api/settings', { sessionKeys: ['app.ticket'] });
+  const local = page.getByRole('group', { name: 'local', exact: true });
+  await expect(local).toContainText('2 models');
+  await expect(local).toContainText('local/small answered');
 });
 
 test('saves one section without losing what is typed in another, and follows the file', async ({ page }) => {

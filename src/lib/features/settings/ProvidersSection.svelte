@@ -17,7 +17,8 @@
   description="Models for direct replay and analysis. Keys stay in the server's environment."
   add={{ label: 'Add provider', onclick: () => (editing = {}) }}
 >
-  {#each settings.view.providers as provider (JSON.stringify(provider))}
+  <!-- An edit clears the result of a test. A list of models that arrives later does not. -->
+  {#each settings.view.providers as provider (JSON.stringify({ ...provider, models: null }))}
     <Entry
       name={provider.id}
       test={{ what: 'provider', name: provider.id }}
