@@ -59,6 +59,13 @@ export class Resource<T> {
     this.#refreshing = false;
   }
 
+  /** Shows what a write has answered. Loads under way may be older or newer, so a new one replaces them. */
+  set(value: T): void {
+    this.#latest++;
+    this.value = value;
+    void this.refresh();
+  }
+
   #latest = 0;
 
   async #fetch(): Promise<void> {

@@ -103,7 +103,7 @@ export class SessionScores {
         ...label,
         targets: [{ sessionId: this.sessionId, traceId: traceId ?? undefined }],
       });
-      this.loaded.value = await this.#read().catch(() => this.all);
+      this.loaded.set(await this.#read().catch(() => this.all));
       return true;
     } catch (error) {
       toastError(error);

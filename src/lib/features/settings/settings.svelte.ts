@@ -47,15 +47,15 @@ export class SettingsEditor {
       );
     }
     this.fetchedModels = {};
-    this.resource.value = await api.put(apiUrl(`/api/settings/${collection}/:id`, { id }), input);
+    this.resource.set(await api.put(apiUrl(`/api/settings/${collection}/:id`, { id }), input));
   }
 
   async remove(collection: Collection, id: string): Promise<void> {
-    this.resource.value = await api.delete(apiUrl(`/api/settings/${collection}/:id`, { id }));
+    this.resource.set(await api.delete(apiUrl(`/api/settings/${collection}/:id`, { id })));
   }
 
   async patch(changes: SettingsPatch): Promise<void> {
-    this.resource.value = await api.patch('/api/settings', changes);
+    this.resource.set(await api.patch('/api/settings', changes));
   }
 }
 

@@ -79,11 +79,11 @@ export class Poll {
 
   async reveal(): Promise<void> {
     await this.#queue;
-    this.votes.value = await api.post(runUrl(this.runId, '/reveal'));
+    this.votes.set(await api.post(runUrl(this.runId, '/reveal')));
   }
 
   async startRound(): Promise<void> {
-    this.votes.value = await api.post(runUrl(this.runId, '/rounds'));
+    this.votes.set(await api.post(runUrl(this.runId, '/rounds')));
   }
 
   async includeToolCalls(toolCalls: boolean): Promise<void> {
