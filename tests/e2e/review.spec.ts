@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, type Browser, type Locator, type Page } from '@playwright/test';
 import { newPerson } from '../support/browser.js';
+import { gate } from '../support/loopback.js';
 import { recordSession } from '../support/recording.js';
 import { expectAccessibleInBothThemes, runPageOn, test } from '../support/run-page.js';
 
@@ -327,9 +328,18 @@ test('a recorded session opens as a room to annotate and present, with nothing r
   await select(owner.cell('Original', 1), 'my parcel', 'my parcel');
   await page.keyboard.press('m');
   await page.keyboard.type('It only repeats the question');
+  // The second thread is begun before the answer to the first has come.
+  const answer = gate();
+  await page.route('**/comments', async (route) => {
+    const response = await route.fetch();
+    await answer.opened;
+    await route.fulfill({ response });
+  });
   await page.keyboard.press('Control+Enter');
   await owner.button('Start another thread here').click();
   await owner.button('incomplete').click();
+  answer.open();
+  await expect(page.getByRole('textbox', { name: 'Comment', exact: true })).toHaveValue('');
   await owner.button('Comment').click();
   await expect(owner.button('2 comments on the original’s answer in turn 1')).toBeVisible();
 

@@ -33,6 +33,15 @@ export function keyFor({ text, sent }: CommentDraft): string {
     : crypto.getRandomValues(new Uint32Array(4)).join('-');
 }
 
+/** What was typed, labelled or asked for while `posted` was on its way is the start of another comment. */
+export function draftAfter(posted: CommentDraft, latest: CommentDraft): CommentDraft | undefined {
+  const text = latest.text.startsWith(posted.text) ? latest.text.slice(posted.text.length) : latest.text;
+  const labels = latest.labels.filter((label) => !labelsOf(posted).includes(label));
+  // Asking for a new thread clears `sent`.
+  if (latest.sent && !text.trim() && labels.length === 0) return undefined;
+  return { ...latest, text, labels, typedLabel: '', sent: undefined };
+}
+
 /** Forgets those whose `@name` has been deleted. Of several with one name, the latest picks stay. */
 export function stillMentioned(text: string, picked: Actor[]): Actor[] {
   return picked.filter(({ name }, index) => {

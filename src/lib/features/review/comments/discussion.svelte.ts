@@ -9,7 +9,7 @@ import { getPresence } from '$lib/features/presence/presence.svelte.js';
 import type { Comment, CommentAnchor, Reaction } from '$lib/protocol/review.js';
 import { toast, toastError } from '$lib/ui/toast.svelte.js';
 import { elementAnchor, scrollToAnchor } from './comment-anchors.js';
-import { blankDraft, keyFor, labelsOf, NEW_THREAD, type CommentDraft } from './comment-draft.js';
+import { blankDraft, draftAfter, keyFor, labelsOf, NEW_THREAD, type CommentDraft } from './comment-draft.js';
 import { CommentIndex, type Filter } from './comment-index.svelte.js';
 import { byRank, type LiveThread } from './thread-list.svelte.js';
 
@@ -168,11 +168,9 @@ export class Discussion {
       idempotencyKey: key,
     });
 
-    // Whatever was typed while it was on its way is the start of another.
     const latest = this.drafts.get(id);
-    const rest = latest?.text.startsWith(text) ? latest.text.slice(text.length) : latest?.text;
-    if (latest && rest?.trim())
-      this.drafts.set(id, { ...latest, text: rest, labels: [], typedLabel: '', sent: undefined });
+    const next = latest && draftAfter(draft, latest);
+    if (next) this.drafts.set(id, next);
     else this.drafts.delete(id);
     if (!anchor) return;
     this.filter = 'open';
