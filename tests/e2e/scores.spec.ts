@@ -39,6 +39,7 @@ test('scores are columns, filters and charts, and many sessions are labelled at 
   await expect(titles(page)).toHaveCount(4);
   await server.api.post('/api/scores', { sessionId: 's5', name: 'reward', value: 0 });
   await expect(page.getByText('5 matching')).toBeVisible();
+  await expect(titles(page)).toHaveCount(5);
 
   await page.getByLabel('Select this page').check();
   await button(page, 'Label').click();
@@ -76,6 +77,7 @@ test('two people label turns and work through a queue, and see each other do it'
 
   const firstTurn = ana.getByRole('group', { name: 'Label this turn' }).first();
   await button(firstTurn, 'Thumbs up').dblclick();
+  await expect(onTurns.first()).toContainText('feedback: up');
   await button(firstTurn, 'Label').click();
   await ana.getByLabel('Label or value').fill('2');
   await ana.getByLabel('Score’s name').fill('tone');
