@@ -37,12 +37,16 @@
   {/if}
 {/snippet}
 
+{#snippet leaf()}
+  <span class={root && !quote ? null : typeof value}>
+    {quote}{showsAll ? text : text.slice(0, CHARACTERS_SHOWN)}{quote}
+  </span>
+{/snippet}
+
 {#if entries.length === 0}
   <div class={['plain-text', { leaf: !root }]}>
-    {#if !root}<span class="key">{name}:</span>{/if}
-    <span class={root && !quote ? null : typeof value}>
-      {quote}{showsAll ? text : text.slice(0, CHARACTERS_SHOWN)}{quote}
-    </span>
+    <!-- White space is kept here, so a value that has no key must have none before it. -->
+    {#if root}{@render leaf()}{:else}<span class="key">{name}:</span> {@render leaf()}{/if}
     {#if !showsAll && text.length > CHARACTERS_SHOWN}
       <button type="button" class="more" onclick={() => (showsAll = true)}>
         Show {plural(text.length - CHARACTERS_SHOWN, 'more character')}
