@@ -221,8 +221,16 @@ test('a large value is shortened, can be found, and is loaded on demand', async 
     turnSpans('large', { user: 'One more', at: Date.now() + 5000, reply: '&copy; &notit; &semi; &amp;lt;' }),
   );
   await expect(turn(page, 4)).toContainText('© &notit; ; &lt;');
-  await second.getByRole('button', { name: 'Show 299,400 more characters' }).click();
+  // A click counts even if the list is still coming to rest.
+  await second.getByRole('button', { name: 'Show 299,400 more characters' }).hover();
+  await page.mouse.down();
+  await page.locator('[aria-label=Conversation]').evaluate(async (list) => {
+    list.scrollTop -= 1;
+    await new Promise((resolve) => list.addEventListener('scroll', resolve, { once: true }));
+  });
+  await page.mouse.up();
   await expect(second).toContainText('finished export-2-done');
+  expect(await second.locator('.tree .plain-text').last().textContent()).toMatch(/^row 0 in stock/);
 
   await second.getByRole('link', { name: 'Show in the trace' }).click();
   await page.getByRole('tab', { name: /Attributes/ }).click();

@@ -129,6 +129,8 @@
     align-items: flex-start;
     gap: var(--space-2);
     padding-block: var(--space-4) var(--space-2);
+    /* The virtual list turns them off until just after a scroll, which would lose a quick click. */
+    pointer-events: auto;
   }
   .number {
     flex: none;

@@ -74,6 +74,8 @@
     height: 28px;
     padding-inline: var(--space-2) var(--space-4);
     cursor: pointer;
+    /* The virtual list turns them off until just after a scroll, which would lose a quick click. */
+    pointer-events: auto;
   }
   .span:hover {
     background: var(--surface-2);
