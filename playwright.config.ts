@@ -16,8 +16,9 @@ export default defineConfig({
     { name: 'public', testDir: 'tests/public' },
   ],
   testMatch: '**/*.spec.ts',
-  timeout: 180_000,
-  expect: { timeout: 30_000 },
+  // Time limits only catch hangs, and some tests wait for a whole experiment in one step.
+  timeout: 240_000,
+  expect: { timeout: 60_000 },
   workers: Math.min(availableParallelism(), MAX_WORKERS),
   forbidOnly: Boolean(process.env.CI),
   reporter: 'list',
