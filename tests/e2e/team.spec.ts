@@ -1,6 +1,7 @@
 import { expect, type BrowserContextOptions, type Page } from '@playwright/test';
 import { expectAccessible, logIn, newPerson } from '../support/browser.js';
 import { startExperiment } from '../support/experiment-review.js';
+import { gate } from '../support/loopback.js';
 import { addMember } from '../support/members.js';
 import { invite } from '../support/review.js';
 import { expectAccessibleInBothThemes, runPageOn, test } from '../support/run-page.js';
@@ -181,11 +182,17 @@ test('two members and a guest on a phone review an experiment from one link, and
     await expect(presentation(kim)).toContainText('Ann is presenting a page that your link does not open');
     await expect(presentation(ann)).toContainText('2 following · 1 may not see this page');
     await expect(kim).toHaveURL(runUrl);
+    // Ben is still on his way to the run when the presentation ends.
+    const arrival = gate();
+    await ben.route('**/api/comparison-run/**', (route) => arrival.opened.then(() => route.continue()));
     await ann.goBack();
+    await expectAll((page) => expect(page).toHaveURL(runUrl));
     await reasoningOn(ann).click();
     await expect(reasoningOn(kim)).toHaveAttribute('aria-expanded', 'true');
     await button(ann, 'Stop presenting').click();
-    await expectAll((page) => expect(presentation(page)).toContainText('Ann is no longer presenting'));
+    await expect(presentation(gus)).toContainText('Ann is no longer presenting');
+    arrival.open();
+    await expect(presentation(ben)).toContainText('Ann is no longer presenting');
   });
 
   await test.step('a mention finds the guest on their home page', async () => {

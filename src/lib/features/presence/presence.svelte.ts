@@ -53,6 +53,8 @@ export class Presence {
   #beforeReload = takeTabMemory();
   readonly #writing = new Writing();
   #hasJustArrived = false;
+  /** The room that following last led to. Whoever arrives there is told if the presentation ended on the way. */
+  #ledTo: RoomId | undefined;
   #place: Place | null | undefined;
   /** Pending navigations that follow the presenter. Any other navigation is the user's, and stops following. */
   #expectedPlaces: string[] = [];
@@ -102,7 +104,8 @@ export class Presence {
     const [previous, wasPresenting, { presented }] = [this.#connection, this.presenting, this.#beforeReload];
     previous?.close();
     this.presentedView = null;
-    this.endedBy = null;
+    if (this.#ledTo && roomKey(this.#ledTo) !== roomKey(room)) this.#ledTo = undefined;
+    if (!this.#ledTo) this.endedBy = null;
     this.#hasJustArrived = true;
     if (!previous && presented?.roomKey === roomKey(room)) {
       this.#presentedId = presented.id;
@@ -128,7 +131,7 @@ export class Presence {
     if (this.presenting) this.#stopOnLeaving(connection);
     connection.send('room:leave');
     connection.close();
-    this.#connection = this.#presentedId = this.#place = undefined;
+    this.#connection = this.#presentedId = this.#place = this.#ledTo = undefined;
     this.presentation = null;
     this.#beforeReload = {};
     this.#isResuming = false;
@@ -161,6 +164,7 @@ export class Presence {
 
   expectNavigation(place: Place): void {
     this.#expectedPlaces.push(placeKey(place));
+    this.#ledTo = place.room;
   }
 
   /** `place` is null on a page that cannot be presented, such as a review queue. */
@@ -238,7 +242,7 @@ export class Presence {
     if (isOwn && !wasPresenting && before?.presenterId) toast('You are presenting now.');
     if (wasPresenting && !isOwn) this.follow();
     if (status) this.endedBy = null;
-    else if (before && !wasPresenting && !hasJustArrived) this.endedBy = before.presenter;
+    else if (before && !wasPresenting && (!hasJustArrived || this.#ledTo)) this.endedBy = before.presenter;
 
     if (!hasJustArrived || !status || isOwn) return;
     // The presenter loaded another page of the presentation by its address.
