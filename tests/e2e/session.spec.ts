@@ -255,5 +255,5 @@ test('turns that cannot be loaded say so, and can be tried again', async ({ page
   answer = (route) => route.continue();
   await retry.click();
   await failing.abort();
-  await expect(turn(page, 100)).toContainText('Question 100.');
+  await expect(turn(page, 100).getByText('Question 100.')).toBeInViewport();
 });

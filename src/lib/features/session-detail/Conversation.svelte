@@ -138,8 +138,16 @@
         />
       {/if}
     {/snippet}
-    {#snippet turn(index)}
-      <LazyTurn turns={session.turns} {index} {folds} {scores} {startsOpen} excerpts={found?.excerpts} />
+    {#snippet turn(index, onretry)}
+      <LazyTurn
+        turns={session.turns}
+        {index}
+        {folds}
+        {scores}
+        {onretry}
+        {startsOpen}
+        excerpts={found?.excerpts}
+      />
     {/snippet}
   </TurnList>
 </div>

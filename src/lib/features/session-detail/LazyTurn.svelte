@@ -11,12 +11,13 @@
     index: number;
     folds: FoldState;
     scores: SessionScores;
+    onretry: () => void;
     startsOpen?: (text: string) => boolean;
     /** What a search found in the session's shortened values. */
     excerpts?: SessionMatches['excerpts'];
   }
 
-  let { turns, index, excerpts = [], ...rest }: Props = $props();
+  let { turns, index, onretry, excerpts = [], ...rest }: Props = $props();
 
   const source = $derived(turns);
   const loaded = $derived(source.at(index));
@@ -34,7 +35,7 @@
 {#if loaded}
   <TurnView sessionId={turns.sessionId} turn={loaded.turn} {index} {...rest} />
 {:else if turns.error}
-  <ErrorNote error={turns.error} title="This turn could not be loaded" onretry={() => turns.fetchWanted()} />
+  <ErrorNote error={turns.error} title="This turn could not be loaded" {onretry} />
 {:else}
   <p class="waiting muted small" aria-busy="true">Loading the turn…</p>
 {/if}

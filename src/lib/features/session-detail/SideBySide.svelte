@@ -69,13 +69,13 @@
         </div>
       </div>
     {/snippet}
-    {#snippet turn(index)}
+    {#snippet turn(index, onretry)}
       <div class="pair">
         {#each sides as { key, label, session, turns, scores } (key)}
           <div class="stack" role="group" aria-label={label}>
             <span class="label eyebrow">{label}</span>
             {#if session && turns && index < session.turnCount}
-              <LazyTurn {turns} {index} {folds} {scores} />
+              <LazyTurn {turns} {index} {folds} {scores} {onretry} />
             {:else if session}
               <p class="ended muted">This session has no turn {index + 1}.</p>
             {/if}

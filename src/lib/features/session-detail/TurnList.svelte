@@ -11,7 +11,8 @@
     width: number;
     /** Scrolls with the turns, above the first. */
     header?: Snippet;
-    turn: Snippet<[index: number]>;
+    /** `retry` fetches the turn again, and keeps it in view as the turns around it arrive. */
+    turn: Snippet<[index: number, retry: () => void]>;
     /** Resolves when a turn has been fetched. */
     load: (index: number) => Promise<unknown>;
   }
@@ -104,7 +105,7 @@
         >
           {index + 1}
         </button>
-        <div class="grow">{@render turn(index)}</div>
+        <div class="grow">{@render turn(index, () => show(index))}</div>
       </article>
     {/snippet}
   </Virtualizer>

@@ -33,25 +33,25 @@ export class LoadedTurns {
   want(index: number): () => void {
     const wish = { index };
     this.#wanted.add(wish);
-    void this.fetchWanted();
+    void this.#fetchWanted();
     return () => void this.#wanted.delete(wish);
   }
 
   /** Resolves when the turn has been fetched, or could not be. */
   async load(index: number): Promise<void> {
     const stop = this.want(index);
-    await this.fetchWanted();
+    await this.#fetchWanted();
     stop();
   }
 
   /** Call it when the session has changed. */
   refresh(): Promise<void> {
     this.#fresh = new Set();
-    return this.fetchWanted();
+    return this.#fetchWanted();
   }
   /* eslint-enable svelte/prefer-svelte-reactivity */
 
-  fetchWanted(): Promise<void> {
+  #fetchWanted(): Promise<void> {
     this.#askedAgain = true;
     return (this.#fetching ??= this.#fetchWhileAsked());
   }
